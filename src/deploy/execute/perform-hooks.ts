@@ -1,5 +1,5 @@
-import { errorAbout, stringAt } from '../../base/index.ts';
-import { assess, type HealthRules, type Verdict } from '../../health/index.ts';
+import { errorAbout } from '../../base/index.ts';
+import type { HealthRules } from '../../health/index.ts';
 import { ApiError, wasReplaced } from '../../kube/index.ts';
 import { type LiveObject, nameOf } from '../../manifest/index.ts';
 import { isContainer, isJob, isPod } from '../kinds.ts';
@@ -9,8 +9,8 @@ import { hooksInTheWay, isOwnHook } from '../plan/phases.ts';
 import { type ApplyStep, type HookStep, isHook, type Step } from '../plan/step.ts';
 import type { Want } from '../prepare/want.ts';
 import { Application, type ApplyContext } from './apply.ts';
-import { vanished } from './perform-upsert.ts';
 import { readAgain } from './read.ts';
+import { Readiness } from './readiness.ts';
 import { refusalTo } from './refusal.ts';
 import { untilGone } from './remove.ts';
 import { writePastWebhooks } from './run.ts';
@@ -23,13 +23,13 @@ interface Ran extends HookRun {
 /** Performs the steps that run a hook. The order sees to it that they come one at a time. */
 export class Hooks {
   readonly #run: ApplyContext;
-  readonly #rules: HealthRules;
+  readonly #readiness: Readiness;
   readonly #steps: HookStep[];
   #ran: Ran[] = [];
 
   constructor(run: Omit<ApplyContext, 'policy' | 'needsBody'>, steps: readonly Step[], rules: HealthRules) {
     this.#run = { ...run, policy: effectivePolicy({}), needsBody: () => true };
-    this.#rules = rules;
+    this.#readiness = new Readiness(run, rules);
     this.#steps = steps.filter(isHook);
   }
 
@@ -88,16 +88,8 @@ export class Hooks {
   }
 
   async #untilFinished(want: Want, known: LiveObject): Promise<void> {
-    const { waits, emit, record } = this.#run;
-    const { key, type } = want;
-    const judge = (live: LiveObject | undefined): Verdict => {
-      if (live?.metadata.uid !== known.metadata.uid) return vanished(want);
-      const verdict = assess(live, this.#rules);
-      const isRunning = verdict.state === 'ready' && isPod(type) && stringAt(live, 'status', 'phase') !== 'Succeeded';
-      return isRunning ? { state: 'waiting', cause: 'it is still running' } : verdict;
-    };
-    await waits.until({ key, type, appId: record.head.id, known, judge });
-    emit({ type: 'ready', key });
+    await this.#readiness.untilFinished(want, known);
+    this.#run.emit({ type: 'ready', key: want.key });
   }
 
   /** Deletes in reverse, so that a Job's account outlives it. A hook that failed stays in the app, to be asked about. */

@@ -1,12 +1,13 @@
-import { objectsAt, sleep, stringsAt, valueAt } from '../../base/index.ts';
-import { assess, type HealthRules, type Verdict } from '../../health/index.ts';
+import { objectsAt, sleep, stringsAt } from '../../base/index.ts';
+import type { HealthRules } from '../../health/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import { baselineOf, fingerprintOf } from '../fields/drift.ts';
-import { isJob, isWebhookConfiguration, isWorkload } from '../kinds.ts';
+import { isWebhookConfiguration, isWorkload } from '../kinds.ts';
 import { isApply, phaseOf, type Step } from '../plan/step.ts';
 import type { Want } from '../prepare/want.ts';
 import { Application, type Applied, type ApplyContext } from './apply.ts';
 import { readAgain } from './read.ts';
+import { Readiness } from './readiness.ts';
 import { stamp } from './remove.ts';
 import type { Reach } from './schedule.ts';
 
@@ -16,12 +17,12 @@ const podHeadStartMs = 3000;
 /** Performs the steps that make, change or check a wanted object. */
 export class Upserts {
   readonly #run: ApplyContext;
-  readonly #rules: HealthRules;
+  readonly #readiness: Readiness;
   readonly #rollouts: Promise<unknown>[] = [];
 
   constructor(run: ApplyContext, rules: HealthRules) {
     this.#run = run;
-    this.#rules = rules;
+    this.#readiness = new Readiness(run, rules);
   }
 
   async perform(planned: Step, reach: Reach): Promise<void> {
@@ -70,25 +71,15 @@ export class Upserts {
   }
 
   async #untilHealthy(want: Want, known: LiveObject, reach: Reach, announce: boolean): Promise<void> {
-    const { waits, emit, record } = this.#run;
     reach('written');
     if (!this.#run.needsBody(want)) return;
-    let waited = false;
-    const judge = (live: LiveObject | undefined): Verdict => {
-      const verdict = live?.metadata.uid === known.metadata.uid ? assess(live, this.#rules) : vanished(want);
-      waited ||= verdict.state !== 'ready';
-      return verdict;
-    };
-    const { key, type } = want;
-    await waits.until({ key, type, appId: record.head.id, known, judge, onUnblocked: () => reach('settled') });
-    if (announce || waited) emit({ type: 'ready', key });
+    const waited = await this.#readiness.untilHealthy(want, known, () => reach('settled'));
+    if (announce || waited) this.#run.emit({ type: 'ready', key: want.key });
   }
 
   async #untilEstablished(want: Want, known: LiveObject, action: Applied['action']): Promise<void> {
-    const { key, type } = want;
-    if (action) this.#run.emit({ type: 'applied', key, action });
-    const judge = (live: LiveObject | undefined) => (live ? assess(live, this.#rules) : vanished(want));
-    if (this.#run.needsBody(want)) await this.#run.waits.until({ key, type, known, judge });
+    if (action) this.#run.emit({ type: 'applied', key: want.key, action });
+    if (this.#run.needsBody(want)) await this.#readiness.untilEstablished(want, known);
   }
 
   async #untilPresent({ key, type }: Want, known: LiveObject | undefined): Promise<void> {
@@ -102,16 +93,6 @@ export class Upserts {
     });
     this.#run.emit({ type: 'ready', key });
   }
-}
-
-export function cleansUpAfterItself({ type, resource }: Want): boolean {
-  return isJob(type) && valueAt(resource, 'spec', 'ttlSecondsAfterFinished') !== undefined;
-}
-
-export function vanished(want: Want): Verdict {
-  return cleansUpAfterItself(want)
-    ? { state: 'ready' }
-    : { state: 'failed', cause: 'someone deleted it while it was waited for' };
 }
 
 function blocksPods({ type, resource }: Want): boolean {
