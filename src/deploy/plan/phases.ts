@@ -1,5 +1,5 @@
 import { counted, StrakeError } from '../../base/index.ts';
-import { type Key, type LiveObject, type Manifest, nameOf } from '../../manifest/index.ts';
+import { type LiveObject, type Manifest, nameOf } from '../../manifest/index.ts';
 import { isContainer } from '../kinds.ts';
 import type { Hook, HookPhase, Phases } from '../phases.ts';
 import type { Want } from '../prepare/want.ts';
@@ -7,8 +7,12 @@ import type { Entry } from '../record/record.ts';
 import { describeApp, isSameApp, type Owner, stampedBy } from '../stamp.ts';
 import type { CreateStep, Situation } from './step.ts';
 
-/** A resource of a phase, in its place. */
-export type PhasedWant = { want: Want } & ({ phase: 'prerequisite' } | { phase: HookPhase; hook: Hook });
+/** A hook, in its place. */
+export interface PhasedWant {
+  want: Want;
+  phase: HookPhase;
+  hook: Hook;
+}
 
 export function manifestsOf({ prerequisites = [], before = [], after = [] }: Phases = {}): Manifest[] {
   return [...prerequisites, ...before, ...after];
@@ -17,14 +21,7 @@ export function manifestsOf({ prerequisites = [], before = [], after = [] }: Pha
 export function placePhases(place: (manifests: readonly Manifest[]) => Want[], phases: Phases = {}): PhasedWant[] {
   const hooksOf = (phase: HookPhase) =>
     (phases[phase] ?? []).flatMap((hook) => place([hook]).map((want) => ({ want, phase, hook })));
-  // Sub-charts often bring the same CRD, in one version or another. The first is made, and the others find it there.
-  const prerequisites = (phases.prerequisites ?? []).flatMap((manifest) => place([manifest]));
-  const distinct = new Map(prerequisites.toReversed().map((want) => [want.key, want]));
-  return [
-    ...[...distinct.values()].reverse().map((want) => ({ want, phase: 'prerequisite' as const })),
-    ...hooksOf('before'),
-    ...hooksOf('after'),
-  ];
+  return [...hooksOf('before'), ...hooksOf('after')];
 }
 
 /** Hooks outlive their app, so the stamp of an earlier life counts too. */
@@ -33,11 +30,10 @@ export function isOwnHook(live: LiveObject, { app }: Owner, phases: Phases | und
   return maker ? isSameApp(maker.app, app) : (phases?.isEarlierHook?.(live) ?? false);
 }
 
-/** `own` are the keys of the app's own objects, which need not be made for it. Throws if a hook's place is taken. */
+/** Throws if a hook's place is taken. */
 export function planPhases(
   wants: readonly PhasedWant[],
   { observed, owner }: Situation,
-  own: ReadonlySet<Key>,
   phases: Phases | undefined,
 ): CreateStep[] {
   const taken = new Map<Want, LiveObject>();
@@ -45,10 +41,6 @@ export function planPhases(
     const { key, type } = want;
     const live = observed.objects.get(key);
     const entry: Entry = { key, version: type.version, plural: type.plural, tenure: 'shared' };
-    if (role.phase === 'prerequisite') {
-      const needed = !own.has(key) && (!live || live.metadata.deletionTimestamp);
-      return needed ? { action: 'create', want, entry, predecessor: live, ...role } : [];
-    }
     // As a hook, a Namespace or CRD is only ever made.
     if (live && isContainer(type)) return [];
     if (live && !isOwnHook(live, owner, phases)) taken.set(want, live);

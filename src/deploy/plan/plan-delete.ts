@@ -58,7 +58,7 @@ export async function planDelete(
   for (const [key, { tenure }] of found.entries) if (tenure === 'shared') found.observed.forbidden.delete(key);
   const situation: Situation = { ...found, owner: record.head, config };
   const stays = (_: Key, live: LiveObject) => options.filter?.(live) === false;
-  const hooks = planPhases(phased, situation, new Set(), phases);
+  const hooks = planPhases(phased, situation, phases);
   const isRunAgain = ({ entry }: Step) => entry.hook && hooks.some((hook) => hook.entry.key === entry.key);
   return {
     situation,

@@ -29,6 +29,7 @@ import { needsOf, recordNeeds, unreadNeeds } from '../rights/needs.ts';
 import { describeApp } from '../stamp.ts';
 import { knowsAll, survey } from '../survey.ts';
 import { manifestsOf, type PhasedWant, placePhases, planPhases } from './phases.ts';
+import { placePrerequisites, planPrerequisites } from './prerequisites.ts';
 import { awaitedAmong, lookCloser, needsContent, surveyAhead, targetOf } from './reading.ts';
 import type { DeploySituation, Step } from './step.ts';
 import { planUnwanted, refuseDataLoss } from './unwanted.ts';
@@ -88,7 +89,8 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
       place(some, { types, config, placement, appId: record.head.id, warn: context.warn });
     const all = placeAll(manifests);
     const phased = placePhases(placeAll, phases);
-    const besides = phased.map(({ want }) => want);
+    const prerequisites = placePrerequisites(placeAll, phases?.prerequisites);
+    const besides = [...prerequisites, ...phased.map(({ want }) => want)];
     const placed = all.filter(({ resource }) => options.filter?.(resource) ?? true);
     const resources = placed.map(({ resource }) => resource);
     const rules = await withStorageClasses(client, resources, await loadHealthRules(placed, config.waitRules), signal);
@@ -131,7 +133,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const situation = { ...known, keepers: await findKeepers(client, foreign, signal, predecessor), policy, now };
     // What a filter passes over is still named by the manifests, as is what is only named.
     const named = new Set([...retained, ...all.filter(hasPlainName).map(({ key }) => key)]);
-    const steps = await decide(context, managed, phased, situation, named);
+    const steps = await decide(context, managed, prerequisites, phased, situation, named);
     return { steps, situation, placed, types, rules, awaits, kapp, legacy: found.legacy };
   };
   return withDiscovery(client, isEnough, look, signal);
@@ -140,6 +142,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
 async function decide(
   context: PlanContext,
   wants: readonly Want[],
+  prerequisites: readonly Want[],
   phased: readonly PhasedWant[],
   situation: DeploySituation,
   named: ReadonlySet<Key>,
@@ -147,7 +150,11 @@ async function decide(
   const { client, options, signal } = context;
   const { steps: own, conflicts } = planWanted(wants, situation, options);
   if (conflicts.length > 0) throw conflictError(conflicts, situation.policy);
-  const wanted = [...planPhases(phased, situation, named, options.phases), ...own];
+  const wanted = [
+    ...planPrerequisites(prerequisites, situation, named),
+    ...planPhases(phased, situation, options.phases),
+    ...own,
+  ];
   const stays = (key: Key, live: LiveObject) =>
     options.prune === false || named.has(key) || options.filter?.(live) === false;
   const steps = [
@@ -161,7 +168,7 @@ async function decide(
 
   const { observed } = situation;
   if (observed.forbidden.size > 0) {
-    const wantedKeys = new Set([...wants, ...phased.map(({ want }) => want)].map(({ key }) => key));
+    const wantedKeys = new Set([...wants, ...prerequisites, ...phased.map(({ want }) => want)].map(({ key }) => key));
     const unread = unreadNeeds(observed, (key) => (wantedKeys.has(key) ? [] : ['delete']));
     await checkRights(
       client,
