@@ -9,11 +9,11 @@ import {
 } from '../deploy/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { addFilterFlags, appOf } from './app-flags.ts';
+import { evaluators } from './evaluators.ts';
 import { commaList, usage, wholeNumber } from './flags.ts';
 import { loadInputs } from './inputs.ts';
 import { acceptWithNotice, addHidden, refuse } from './kapp-flags.ts';
 import { type RunFlags, runOptionsOf } from './run-flags.ts';
-import { loadEvaluators } from './ytt-evaluators.ts';
 
 /** What a deploy may do to objects. A rollback has these too. */
 export interface PolicyFlags extends RunFlags {
@@ -103,7 +103,7 @@ export function policyOptionsOf(flags: PolicyFlags, client: KubeClient): Omit<De
   return {
     ...runOptionsOf(flags),
     app,
-    loadEvaluators,
+    evaluators,
     ownership: overrides
       ? { existing: flags.existing ?? 'adopt', adoptFrom: 'any' }
       : { existing: flags.existing, adoptFrom },

@@ -1,6 +1,6 @@
 import { identityOf, keyOf, originNamed, type Resource } from '../manifest/index.ts';
 import { findConfigDocuments, isConfigDocument, parseConfig } from './config/config.ts';
-import type { LoadEvaluators } from './config/evaluators.ts';
+import type { Evaluators } from './config/evaluators.ts';
 import { diffObjects } from './diff/index.ts';
 import type { ObjectDiff } from './proposal.ts';
 import { maskedPaths } from './redact.ts';
@@ -9,11 +9,11 @@ import { maskedPaths } from './redact.ts';
 export async function diffManifests(
   before: readonly Resource[],
   after: readonly Resource[],
-  loadEvaluators?: LoadEvaluators,
+  evaluators?: Evaluators,
 ): Promise<ObjectDiff[]> {
   const origin = originNamed('a stored revision');
   const documents = findConfigDocuments([...before, ...after].map((resource) => ({ resource, origin })));
-  const config = await parseConfig(documents, loadEvaluators);
+  const config = await parseConfig(documents, evaluators);
   const byKey = (resources: readonly Resource[]) =>
     new Map(
       resources

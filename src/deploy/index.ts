@@ -1,6 +1,8 @@
 // The deploy engine: plan, ownership, order, apply, record, delete.
+
+export { localCheckEvaluator } from '../health/index.ts';
 export { type Config, recordedConfig } from './config/config.ts';
-export type { LoadEvaluators } from './config/evaluators.ts';
+export type { Evaluators } from './config/evaluators.ts';
 export { deleteApp, foreseeDeletion } from './delete.ts';
 export { deployApp, deployFromRecord, diffApp } from './deploy.ts';
 export {

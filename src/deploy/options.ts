@@ -2,7 +2,7 @@ import type { Json } from '../base/index.ts';
 import type { HealthRules } from '../health/index.ts';
 import type { ResourceType } from '../kube/index.ts';
 import type { Key, Manifest, Resource } from '../manifest/index.ts';
-import type { LoadEvaluators } from './config/evaluators.ts';
+import type { Evaluators } from './config/evaluators.ts';
 import type { Emit } from './events.ts';
 import type { Feed } from './execute/feed.ts';
 import type { OwnershipRequest } from './ownership/policy.ts';
@@ -76,8 +76,8 @@ export interface DeployOptions extends RunOptions {
   /** By default, resources that name no namespace go to the app's. */
   placement?: Partial<Placement>;
   ownership?: OwnershipRequest;
-  /** Runs kapp Config rules that are written in ytt. Called only if there are any. */
-  loadEvaluators?: LoadEvaluators;
+  /** Runs the app's checks and ytt rules. Without it, checks run on this thread and a ytt rule is refused. */
+  evaluators?: Evaluators;
 
   /** Whether objects that the manifests no longer name are deleted. True by default. */
   prune?: boolean;

@@ -2,7 +2,7 @@ import { type HealthRules, loadLiveHealthRules } from '../health/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import type { Key, LiveObject } from '../manifest/index.ts';
 import { type Config, recordedConfig } from './config/config.ts';
-import type { LoadEvaluators } from './config/evaluators.ts';
+import type { Evaluators } from './config/evaluators.ts';
 import { withStorageClasses } from './inspect/index.ts';
 import { withDiscovery } from './observe.ts';
 import { notOursBecause } from './plan/unwanted.ts';
@@ -35,7 +35,7 @@ export interface ObservedApp {
 export async function observeApp(
   client: KubeClient,
   record: AppRecord,
-  { signal, loadEvaluators }: { signal?: AbortSignal; loadEvaluators?: LoadEvaluators } = {},
+  { signal, evaluators }: { signal?: AbortSignal; evaluators?: Evaluators } = {},
 ): Promise<ObservedApp> {
   const { observed } = await withDiscovery(
     client,
@@ -55,8 +55,8 @@ export async function observeApp(
       ? { key, entry, state: 'present', live }
       : { key, entry, state: 'foreign', reason: notOursBecause(live) };
   });
-  const config = await recordedConfig(record.config, loadEvaluators);
+  const config = await recordedConfig(record.config, evaluators);
   const objects = [...observed.objects.values()];
-  const rules = await loadLiveHealthRules(objects, config.waitRules);
+  const rules = await loadLiveHealthRules(objects, config.waitRules, evaluators);
   return { members, config, rules: await withStorageClasses(client, objects, rules, signal) };
 }

@@ -2,7 +2,7 @@ import { groupKindOf, identityOf, isCustomResource, type LiveObject, type Resour
 import { checksHealth, declaredChecks } from './checks.ts';
 import { apiServiceHealth, carvelHealth, crdHealth, customResourceHealth } from './extensions.ts';
 import { podHealth } from './pod.ts';
-import type { HealthRules } from './rules.ts';
+import { defaultHealthRules, type HealthRules } from './rules.ts';
 import { claimHealth, ingressHealth, isLoadBalancer, serviceHealth } from './services.ts';
 import { terminationCause } from './terminating.ts';
 import { ready, type Verdict, waiting } from './verdict.ts';
@@ -36,13 +36,19 @@ function kindRuleFor(resource: Resource): KindRule | undefined {
   return kindRules.get(groupKindOf(identity)) ?? (reportsStatus ? customResourceHealth : undefined);
 }
 
-/** Whether an object is usable. `now` matters only to a wait rule with a timeout. */
-export function assess(object: LiveObject, rules: HealthRules, now = Date.now()): Verdict {
+/** Whether an object is usable by the rule for its kind, whatever checks and wait rules its app adds. */
+export function assessKind(object: LiveObject, rules = defaultHealthRules): Verdict {
   if (object.metadata.deletionTimestamp) return waiting(terminationCause(object));
+  return kindRuleFor(object)?.(object, rules) ?? ready;
+}
+
+/** Whether an object is usable. `now` matters only to a wait rule with a timeout. */
+export async function assess(object: LiveObject, rules: HealthRules, now = Date.now()): Promise<Verdict> {
+  if (object.metadata.deletionTimestamp) return assessKind(object, rules);
   const waitRule = rules.waitRules.find((rule) => rule.matches(object));
-  const own = waitRule ? waitRuleHealth(object, waitRule, now) : (kindRuleFor(object)?.(object, rules) ?? ready);
+  const own = waitRule ? await waitRuleHealth(object, waitRule, now) : assessKind(object, rules);
   if (own.state === 'failed') return own;
-  const checked = checksHealth(object, rules.checks);
+  const checked = await checksHealth(object, rules.checks);
   if (checked.state === 'ready') return own;
   return own.state === 'ready' || checked.state === 'failed'
     ? checked

@@ -4,7 +4,7 @@ import { strings } from '@bufbuild/cel/ext';
 import { isObject, type Json, messageOf, nearest } from '../base/index.ts';
 import type { Resource } from '../manifest/index.ts';
 
-import type { Check, CheckResult } from './checks.ts';
+import type { CheckResult } from './checks.ts';
 
 type Expression = ReturnType<typeof parse>['expr'];
 
@@ -15,68 +15,71 @@ const timeLimitMs = 1000;
 const standardVariables = ['self', 'object', 'apiVersion', 'kind', 'metadata', 'spec', 'status', 'data'];
 const typeNames = ['bool', 'bytes', 'double', 'int', 'list', 'map', 'null_type', 'string', 'type', 'uint', 'google'];
 
-export class CheckCompiler {
-  readonly #env = celEnv({ funcs: strings });
-  // Nested comprehensions can run for hours, and only `vm` can interrupt synchronous code.
-  readonly #call = new Script('task()');
-  readonly #context = createContext();
+const env = celEnv({ funcs: strings });
+// Nested comprehensions can run for hours, and only `vm` can interrupt synchronous code.
+const call = new Script('task()');
+const context = createContext();
 
-  /** A check for objects like `resource`, or what is wrong with the expression. */
-  compile(text: string, resource: Resource): Check | { mistake: string } {
-    if (text.length > maxExpressionLength) return { mistake: `it is longer than ${maxExpressionLength} characters` };
-    try {
-      const { expr } = parse(text);
-      const mistake = this.#unknownName(expr, [...standardVariables, ...Object.keys(resource)]);
-      if (mistake) return { mistake };
-      const program = plan(this.#env, expr);
-      return { run: (object) => this.#withinTimeLimit(() => resultOf(program(bindingsFor(object)))) };
-    } catch (error) {
-      return { mistake: messageOf(error).replace(/^<input>:/, 'at ') };
-    }
+/** What is wrong with an expression about objects that have these top-level fields, if anything is. */
+export function lintCheck(text: string, fields: readonly string[]): string | undefined {
+  if (text.length > maxExpressionLength) return `it is longer than ${maxExpressionLength} characters`;
+  try {
+    const { expr } = parse(text);
+    const mistake = unknownName(expr, [...standardVariables, ...fields]);
+    if (!mistake) plan(env, expr);
+    return mistake;
+  } catch (error) {
+    return messageOf(error).replace(/^<input>:/, 'at ');
   }
+}
 
-  #unknownName(expression: Expression | undefined, variables: readonly string[]): string | undefined {
-    const within = (parts: (Expression | undefined)[], scope = variables) =>
-      parts.map((part) => this.#unknownName(part, scope)).find(Boolean);
-    const node = expression?.exprKind;
-    switch (node?.case) {
-      case 'identExpr': {
-        const { name } = node.value;
-        if (variables.includes(name) || typeNames.includes(name)) return undefined;
-        return `there is no variable ${name}; did you mean ${nearest(name, variables) ?? `self.${name}`}?`;
-      }
-      case 'callExpr': {
-        const { function: name, target, args } = node.value;
-        const prefix = target?.exprKind.case === 'identExpr' ? target.exprKind.value.name : '';
-        if (this.#env.funcs.find(`${prefix}.${name}`)) return within(args);
-        const isOperator = !/^[a-z]\w*$/i.test(name);
-        return isOperator || this.#env.funcs.find(name) ? within([target, ...args]) : `there is no function ${name}`;
-      }
-      case 'selectExpr':
-        return within([node.value.operand]);
-      case 'listExpr':
-        return within(node.value.elements);
-      case 'structExpr':
-        return within(node.value.entries.map(({ value }) => value));
-      case 'comprehensionExpr': {
-        const { iterRange, iterVar, accuVar, loopStep } = node.value;
-        return within([iterRange]) ?? within([loopStep], [...variables, iterVar, accuVar]);
-      }
-      default:
-        return undefined;
+/** Runs an expression that `lintCheck` has passed. */
+export function runCheck(text: string, object: Resource): CheckResult {
+  const program = plan(env, parse(text).expr);
+  return withinTimeLimit(() => resultOf(program(bindingsFor(object))));
+}
+
+function unknownName(expression: Expression | undefined, variables: readonly string[]): string | undefined {
+  const within = (parts: (Expression | undefined)[], scope = variables) =>
+    parts.map((part) => unknownName(part, scope)).find(Boolean);
+  const node = expression?.exprKind;
+  switch (node?.case) {
+    case 'identExpr': {
+      const { name } = node.value;
+      if (variables.includes(name) || typeNames.includes(name)) return undefined;
+      return `there is no variable ${name}; did you mean ${nearest(name, variables) ?? `self.${name}`}?`;
     }
+    case 'callExpr': {
+      const { function: name, target, args } = node.value;
+      const prefix = target?.exprKind.case === 'identExpr' ? target.exprKind.value.name : '';
+      if (env.funcs.find(`${prefix}.${name}`)) return within(args);
+      const isOperator = !/^[a-z]\w*$/i.test(name);
+      return isOperator || env.funcs.find(name) ? within([target, ...args]) : `there is no function ${name}`;
+    }
+    case 'selectExpr':
+      return within([node.value.operand]);
+    case 'listExpr':
+      return within(node.value.elements);
+    case 'structExpr':
+      return within(node.value.entries.map(({ value }) => value));
+    case 'comprehensionExpr': {
+      const { iterRange, iterVar, accuVar, loopStep } = node.value;
+      return within([iterRange]) ?? within([loopStep], [...variables, iterVar, accuVar]);
+    }
+    default:
+      return undefined;
   }
+}
 
-  #withinTimeLimit(task: () => CheckResult): CheckResult {
-    this.#context.task = task;
-    try {
-      return this.#call.runInContext(this.#context, { timeout: timeLimitMs });
-    } catch (error) {
-      if (isObject(error) && error.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') {
-        return { broken: `it ran for more than ${timeLimitMs} ms` };
-      }
-      throw error;
+function withinTimeLimit(task: () => CheckResult): CheckResult {
+  context.task = task;
+  try {
+    return call.runInContext(context, { timeout: timeLimitMs });
+  } catch (error) {
+    if (isObject(error) && error.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') {
+      return { broken: `it ran for more than ${timeLimitMs} ms` };
     }
+    throw error;
   }
 }
 

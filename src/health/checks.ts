@@ -8,8 +8,21 @@ export const checkPrefix = 'strake.dev/check.';
 export type CheckResult = { holds: boolean; error?: string } | { broken: string };
 
 export interface Check {
-  run(object: Resource): CheckResult;
+  run(object: Resource): Promise<CheckResult>;
 }
+
+/** Where CEL expressions are parsed and run. */
+export interface CheckEvaluator {
+  /** What is wrong with an expression about objects that have these top-level fields, if anything is. */
+  lintCheck(expression: string, fields: string[]): Promise<string | undefined>;
+  runCheck(expression: string, object: Resource): Promise<CheckResult>;
+}
+
+/** Evaluates on the calling thread, which suits one's own manifests only. CEL is loaded with the first check. */
+export const localCheckEvaluator: CheckEvaluator = {
+  lintCheck: async (expression, fields) => (await import('./cel.ts')).lintCheck(expression, fields),
+  runCheck: async (expression, object) => (await import('./cel.ts')).runCheck(expression, object),
+};
 
 /** Compiled checks by the text of their expression. */
 export type Checks = ReadonlyMap<string, Check>;
@@ -21,11 +34,11 @@ export function declaredChecks({ metadata }: Resource): { name: string; expressi
 }
 
 /** Names every check of the object that does not hold. */
-export function checksHealth(object: Resource, checks: Checks): Verdict {
+export async function checksHealth(object: Resource, checks: Checks): Promise<Verdict> {
   if (checks.size === 0) return ready;
   const causes: string[] = [];
   for (const { name, expression } of declaredChecks(object)) {
-    const result = checks.get(expression)?.run(object) ?? { holds: true };
+    const result = (await checks.get(expression)?.run(object)) ?? { holds: true };
     if ('broken' in result) return failed(`check ${name} cannot be used: ${result.broken}`);
     if (result.holds) continue;
     // An expression may compare a Secret's value, and an error may quote one.

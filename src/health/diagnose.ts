@@ -39,15 +39,19 @@ interface Finding extends PodTrouble {
 }
 
 /** Undefined for a healthy object. */
-export function diagnose(object: LiveObject, evidence: Evidence, rules: HealthRules): Diagnosis | undefined {
-  const verdict = assess(object, rules);
+export async function diagnose(
+  object: LiveObject,
+  evidence: Evidence,
+  rules: HealthRules,
+): Promise<Diagnosis | undefined> {
+  const verdict = await assess(object, rules);
   if (verdict.state === 'ready') return undefined;
   const symptom = verdict.cause;
   const findings = object.metadata.deletionTimestamp
     ? deletionFindings(object, evidence.family)
-    : rolloutFindings(object, evidence.family, rules);
+    : await rolloutFindings(object, evidence.family, rules);
   const own: Finding = { object, cause: symptom, severity: 'progress', since: troubledSince(object) };
-  const finding = refine(findings[0] ?? own, evidence, rules);
+  const finding = await refine(findings[0] ?? own, evidence, rules);
 
   const events = eventsAbout(finding.object, evidence.events);
   const culprit = identityOf(finding.object);
@@ -66,9 +70,9 @@ export function diagnose(object: LiveObject, evidence: Evidence, rules: HealthRu
 }
 
 /** The trouble among an object's descendants, the most telling first. */
-function rolloutFindings(root: LiveObject, family: Family, rules: HealthRules): Finding[] {
+async function rolloutFindings(root: LiveObject, family: Family, rules: HealthRules): Promise<Finding[]> {
   // Where only a check fails, no pod is to blame.
-  if (assess(root, { ...rules, checks: new Map() }).state === 'ready') return [];
+  if ((await assess(root, { ...rules, checks: new Map() })).state === 'ready') return [];
   if (isKind(root, 'Pod')) return findingsIn(root);
   const isWorkload = identityOf(root).group === 'apps';
   // Until the controller has caught up, what seems the current revision is the one that a deploy has just repaired.
@@ -157,12 +161,12 @@ const tellingReasons = new Set([
 ]);
 
 /** Looks one step further than the status does: to the claim that a pod needs, or to a warning. */
-function refine(finding: Finding, { family, events }: Evidence, rules: HealthRules): Finding {
+async function refine(finding: Finding, { family, events }: Evidence, rules: HealthRules): Promise<Finding> {
   const { object } = finding;
   if (object.metadata.deletionTimestamp) return finding;
   if (isKind(object, 'Pod') && !stringAt(object, 'spec', 'nodeName') && /claim|volume/i.test(finding.cause)) {
     for (const claim of family.claimsOf(object)) {
-      const verdict = assess(claim, rules);
+      const verdict = await assess(claim, rules);
       if (verdict.state === 'ready') continue;
       const cause = `${verdict.cause}; pod ${object.metadata.name} cannot be scheduled without it`;
       return { object: claim, cause, severity: 'error', since: claim.metadata.creationTimestamp };

@@ -1,5 +1,6 @@
 // Pure functions from live objects to a verdict and its cause.
-export { assess, needsAssessing } from './assess.ts';
+export { assess, assessKind, needsAssessing } from './assess.ts';
+export { type CheckEvaluator, localCheckEvaluator } from './checks.ts';
 export { type Diagnosis, diagnose } from './diagnose.ts';
 export { reportOf } from './events.ts';
 export { claimNamesOf, Family, isKind } from './family.ts';

@@ -1,6 +1,13 @@
 import { StrakeError } from '../base/index.ts';
 import { identityOf, type Manifest, nameOf, type Resource } from '../manifest/index.ts';
-import { type Check, type Checks, checkPrefix, declaredChecks } from './checks.ts';
+import {
+  type Check,
+  type CheckEvaluator,
+  type Checks,
+  checkPrefix,
+  declaredChecks,
+  localCheckEvaluator,
+} from './checks.ts';
 import type { StorageClasses } from './services.ts';
 import type { WaitRule } from './wait-rule.ts';
 import { minimumReplicas, minimumReplicasAnnotation } from './workloads.ts';
@@ -20,6 +27,7 @@ export const defaultHealthRules: HealthRules = { waitRules: [], checks: new Map(
 export async function loadHealthRules(
   manifests: readonly Manifest[],
   waitRules: readonly WaitRule[],
+  evaluator = localCheckEvaluator,
 ): Promise<HealthRules> {
   for (const manifest of manifests) {
     const minimum = manifest.resource.metadata.annotations?.[minimumReplicasAnnotation];
@@ -27,7 +35,7 @@ export async function loadHealthRules(
       throw badAnnotation(manifest, minimumReplicasAnnotation, 'must be a number or a percentage, such as "2" or "5%"');
     }
   }
-  const checks = await compileChecks(manifests, (manifest, name, mistake) => {
+  const checks = await compileChecks(manifests, evaluator, (manifest, name, mistake) => {
     throw badAnnotation(manifest, checkPrefix + name, `is not a valid CEL expression: ${mistake}`);
   });
   return { waitRules, checks };
@@ -37,23 +45,25 @@ export async function loadHealthRules(
 export async function loadLiveHealthRules(
   objects: readonly Resource[],
   waitRules: readonly WaitRule[],
+  evaluator = localCheckEvaluator,
 ): Promise<HealthRules> {
   const holders = objects.map((resource) => ({ resource }));
-  return { waitRules, checks: await compileChecks(holders, (_, __, broken) => ({ run: () => ({ broken }) })) };
+  const checks = await compileChecks(holders, evaluator, (_, __, broken) => ({ run: async () => ({ broken }) }));
+  return { waitRules, checks };
 }
 
 async function compileChecks<Holder extends { resource: Resource }>(
   holders: readonly Holder[],
+  evaluator: CheckEvaluator,
   onMistake: (holder: Holder, name: string, mistake: string) => Check,
 ): Promise<Checks> {
   const checks = new Map<string, Check>();
   const declared = holders.flatMap((holder) => declaredChecks(holder.resource).map((check) => ({ holder, ...check })));
-  if (declared.length === 0) return checks;
-  const compiler = new (await import('./cel.ts')).CheckCompiler();
   for (const { holder, name, expression } of declared) {
     if (checks.has(expression)) continue;
-    const compiled = compiler.compile(expression, holder.resource);
-    checks.set(expression, 'mistake' in compiled ? onMistake(holder, name, compiled.mistake) : compiled);
+    const mistake = await evaluator.lintCheck(expression, Object.keys(holder.resource));
+    const run = (object: Resource) => evaluator.runCheck(expression, object);
+    checks.set(expression, mistake ? onMistake(holder, name, mistake) : { run });
   }
   return checks;
 }

@@ -9,7 +9,7 @@ export interface WaitRule {
   supportsObservedGeneration?: boolean;
   conditionMatchers?: readonly ConditionMatcher[];
   /** A rule written as a function. With it, `conditionMatchers` are not looked at. */
-  evaluate?(object: LiveObject): Verdict;
+  evaluate?(object: LiveObject): Promise<Verdict>;
 }
 
 export interface ConditionMatcher {
@@ -29,7 +29,7 @@ interface Match {
   condition: Condition;
 }
 
-export function waitRuleHealth(object: LiveObject, rule: WaitRule, now: number): Verdict {
+export async function waitRuleHealth(object: LiveObject, rule: WaitRule, now: number): Promise<Verdict> {
   const pending = rule.supportsObservedGeneration && untilObserved(object);
   if (pending) return pending;
   if (rule.evaluate) return rule.evaluate(object);

@@ -7,6 +7,7 @@ import {
   type RunOptions as EngineRunOptions,
   type ExistingPolicy,
   findRecord,
+  localCheckEvaluator,
   type ObjectDiff,
   observeApp,
   type RunResult,
@@ -58,14 +59,14 @@ export interface App {
   history(options?: { signal?: AbortSignal }): Promise<Revision[]>;
 }
 
-const loadEvaluators = async () => kappEvaluators();
+const evaluators = { ...localCheckEvaluator, ...kappEvaluators() };
 
 export function appOn(client: KubeClient, app: AppRef): App {
   const forEngine = <Options extends DeployOptions>({ existing, ...options }: Options) => ({
     ...options,
     app,
     ownership: { existing },
-    loadEvaluators,
+    evaluators,
   });
   const releaseBehind = async (signal?: AbortSignal) => releaseOf(await findRecord(client, app, signal));
 
@@ -105,7 +106,7 @@ function asManifests(given: Manifest | Resource, index: number): Manifest[] {
 }
 
 async function healthOf(client: KubeClient, app: AppRef, signal: AbortSignal): Promise<ObjectHealth[]> {
-  const { members, rules } = await observeApp(client, await readApp(client, app, signal), { signal, loadEvaluators });
+  const { members, rules } = await observeApp(client, await readApp(client, app, signal), { signal, evaluators });
   const reports = await reportHealth(client, members, rules, signal);
   return reports.map(({ key, health, explanation }) => ({
     key,

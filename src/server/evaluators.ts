@@ -1,4 +1,4 @@
-import { loadRationedEvaluators } from '../packaging/index.ts';
+import { rationedEvaluators } from '../packaging/index.ts';
 
 /** A package's ytt rules run on the thread that serves every user, so all of them share a short time. */
-export const loadEvaluators = () => loadRationedEvaluators({ burstMs: 500, refill: 0 });
+export const evaluators = rationedEvaluators({ burstMs: 500, refill: 0 });

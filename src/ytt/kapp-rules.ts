@@ -32,9 +32,9 @@ export type RuleMeter = <Result>(run: (limits?: Partial<Limits>) => Result) => R
 /** Both kinds of rule, in the form that the deploy engine takes. */
 export function kappEvaluators(meter: RuleMeter = (run) => run()) {
   return {
-    rebase: (overlay: string, sources: RebaseSources) =>
+    rebase: async (overlay: string, sources: RebaseSources) =>
       meter((limits) => evaluateRebaseOverlay(overlay, sources, limits)),
-    wait: (source: string, resource: JsonObject) => meter((limits) => evaluateWaitRule(source, resource, limits)),
+    wait: async (source: string, resource: JsonObject) => meter((limits) => evaluateWaitRule(source, resource, limits)),
   };
 }
 

@@ -160,11 +160,13 @@ const annotations = {
 documents('annotations', configMap('a', undefined, { annotations }), async (value) => {
   const manifests = manifestsOf(value);
   const rules = await loadHealthRules(manifests, []);
-  return manifests.map((manifest) => [
-    parseDirectives(manifest),
-    parseOrdering(manifest),
-    assess(manifest.resource, rules),
-  ]);
+  return Promise.all(
+    manifests.map(async (manifest) => [
+      parseDirectives(manifest),
+      parseOrdering(manifest),
+      await assess(manifest.resource, rules),
+    ]),
+  );
 });
 
 documents(

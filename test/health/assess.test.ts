@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import {
   assess,
+  assessKind,
   defaultHealthRules,
   loadHealthRules,
   loadLiveHealthRules,
@@ -11,8 +12,8 @@ import { parseManifests } from '../../src/manifest/index.ts';
 import { condition, live } from './objects.ts';
 
 /** `ready`, or the state and the cause. */
-function verdictOf(object, rules = defaultHealthRules, now = undefined) {
-  const verdict = assess(object, rules, now);
+async function verdictOf(object, rules = defaultHealthRules, now = undefined) {
+  const verdict = await assess(object, rules, now);
   return verdict.state === 'ready' ? 'ready' : `${verdict.unblocks ? 'unblocking' : verdict.state}: ${verdict.cause}`;
 }
 
@@ -156,8 +157,8 @@ test.for([
     ),
     'waiting: it is being deleted, held by finalizer kubernetes: pods remain',
   ],
-])('%s', ([, object, expected]) => {
-  expect(verdictOf(object).slice(0, expected.length)).toBe(expected);
+])('%s', async ([, object, expected]) => {
+  expect((await verdictOf(object)).slice(0, expected.length)).toBe(expected);
 });
 
 test.for([
@@ -174,12 +175,12 @@ test.for([
 ])('a pending claim that $name is $state', ({ className, annotations, known = true, state }) => {
   const classes = new Map(Object.entries({ late: { waitsForConsumer: true }, prompt: { waitsForConsumer: false } }));
   const rules = { ...defaultHealthRules, storageClasses: known ? classes : undefined };
-  expect(assess(claim({ phase: 'Pending' }, { storageClassName: className }, { annotations }), rules).state).toBe(
+  expect(assessKind(claim({ phase: 'Pending' }, { storageClassName: className }, { annotations }), rules).state).toBe(
     state,
   );
 });
 
-test('a status of any shape gets a verdict', () => {
+test('a status of any shape gets a verdict', async () => {
   const kinds = ['Deployment', 'StatefulSet', 'Job', 'Pod', 'Ingress', 'CustomResourceDefinition', 'App', 'Widget'];
   const fields = fc.constantFrom(
     'conditions',
@@ -191,10 +192,10 @@ test('a status of any shape gets a verdict', () => {
     'nodeName',
   );
   const body = fc.oneof(fc.jsonValue(), fc.dictionary(fields, fc.jsonValue()));
-  const judged = (kind, spec, status) => {
-    expect(verdictOf(live(kind, { spec, status }))).toMatch(/^ready$|^\w+: \S/);
+  const judged = async (kind, spec, status) => {
+    expect(await verdictOf(live(kind, { spec, status }))).toMatch(/^ready$|^\w+: \S/);
   };
-  fc.assert(fc.property(fc.constantFrom(...kinds), body, body, judged), { seed: 1, numRuns: 500 });
+  await fc.assert(fc.asyncProperty(fc.constantFrom(...kinds), body, body, judged), { seed: 1, numRuns: 500 });
 });
 
 describe('a wait rule', () => {
@@ -221,13 +222,17 @@ describe('a wait rule', () => {
     ['unblocks', having('Started=True'), 'unblocking'],
     ['bears a failure within its timeout', having(shaky('01:30')), 'waiting'],
     ['fails after it', having(shaky('00:30')), 'failed: for more than 1m, Shaky is True'],
-  ])('%s', ([, status, expected]) => {
-    const verdict = verdictOf(widget({ observedGeneration: 2, ...status }), rules, Date.parse('2025-01-01T00:02:00Z'));
+  ])('%s', async ([, status, expected]) => {
+    const verdict = await verdictOf(
+      widget({ observedGeneration: 2, ...status }),
+      rules,
+      Date.parse('2025-01-01T00:02:00Z'),
+    );
     expect(verdict.slice(0, expected.length)).toBe(expected);
   });
 
-  test('may be a function, and may match any kind', () => {
-    expect([verdictOf(live('ConfigMap'), rules), needsAssessing(live('ConfigMap'), rules)]).toEqual([
+  test('may be a function, and may match any kind', async () => {
+    expect([await verdictOf(live('ConfigMap'), rules), needsAssessing(live('ConfigMap'), rules)]).toEqual([
       'failed: by function',
       true,
     ]);
@@ -268,12 +273,12 @@ describe('checks', () => {
     ],
   ])('%s', async ([, checks, expected]) => {
     const object = checked('Widget', checks, { status: { size: 2, ports: [80, 443] } });
-    expect(verdictOf(object, await rulesFor(object)).slice(0, expected.length)).toBe(expected);
+    expect((await verdictOf(object, await rulesFor(object))).slice(0, expected.length)).toBe(expected);
   });
 
   test("add to the kind's own rule", async () => {
     const object = checked('Ingress', { a: 'false' });
-    expect(verdictOf(object, await rulesFor(object))).toMatch(
+    expect(await verdictOf(object, await rulesFor(object))).toMatch(
       /^waiting: no ingress controller.*; check a does not hold/,
     );
   });
@@ -281,7 +286,10 @@ describe('checks', () => {
   test('quote nothing of a Secret', async () => {
     const object = checked('Secret', { a: 'int(data.password) > 0' }, { data: { password: 'aHVudGVyMg==' } });
     const rules = await rulesFor(object);
-    expect([verdictOf(object, rules), needsAssessing(object, rules)]).toEqual(['waiting: check a does not hold', true]);
+    expect([await verdictOf(object, rules), needsAssessing(object, rules)]).toEqual([
+      'waiting: check a does not hold',
+      true,
+    ]);
   });
 
   test.for([
@@ -292,7 +300,7 @@ describe('checks', () => {
   ])('%s is refused before a deploy, and is a verdict afterwards', async ([text, says]) => {
     const object = checked('Widget', { a: text });
     await expect(rulesFor(object)).rejects.toMatchObject({ at: { line: 11 }, message: expect.stringContaining(says) });
-    expect(verdictOf(object, await loadLiveHealthRules([object], []))).toMatch(/^failed: check a cannot be used/);
+    expect(await verdictOf(object, await loadLiveHealthRules([object], []))).toMatch(/^failed: check a cannot be used/);
   });
 
   test('a minimum of replicas that is no number is refused too', async () => {

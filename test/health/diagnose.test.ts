@@ -28,9 +28,9 @@ const warning = ({ metadata: { uid } }, reason, message) =>
 const diagnosisOf = (root, members, events = [], rules = defaultHealthRules) =>
   diagnose(root, { family: new Family([root, oldSet, newSet, ...members]), events }, rules);
 
-test('a crash loop names the pod, the container, the exit and the log to read', () => {
+test('a crash loop names the pod, the container, the exit and the log to read', async () => {
   expect(
-    diagnosisOf(web, [pod('starting', newSet, stuck('ContainerCreating')), pod('bad', newSet, crashing)]),
+    await diagnosisOf(web, [pod('starting', newSet, stuck('ContainerCreating')), pod('bad', newSet, crashing)]),
   ).toMatchObject({
     cause: 'pod bad: container main keeps crashing (CrashLoopBackOff); its last run exited with code 137 (OOMKilled)',
     container: { name: 'main', restarts: 4, log: 'previous' },
@@ -63,44 +63,48 @@ test.for([
     pods: [pod('new', newSet, hopeless)],
     blamed: 'deployment',
   },
-])('$name', ({ root = web, pods, blamed, fatal = false }) => {
-  expect(diagnosisOf(root, pods)).toMatchObject({ culprit: expect.stringMatching(`/${blamed}$`), fatal });
+])('$name', async ({ root = web, pods, blamed, fatal = false }) => {
+  expect(await diagnosisOf(root, pods)).toMatchObject({ culprit: expect.stringMatching(`/${blamed}$`), fatal });
 });
 
-test("a failing probe is told by the pod's own event", () => {
+test("a failing probe is told by the pod's own event", async () => {
   const unready = pod('a', newSet, { state: { running: {} } });
   const events = [
     warning(unready, 'Unhealthy', 'Readiness probe failed: 503'),
     warning(web, 'Unhealthy', 'of another'),
   ];
 
-  expect(diagnosisOf(web, [unready], events).cause).toBe(
+  expect((await diagnosisOf(web, [unready], events)).cause).toBe(
     'pod a: container main is running but not ready: Readiness probe failed: 503',
   );
 });
 
-test('a scheduled pod is not reported with what kept it from a node', () => {
+test('a scheduled pod is not reported with what kept it from a node', async () => {
   const starting = pod('a', newSet, {});
 
-  expect(diagnosisOf(web, [starting], [warning(starting, 'FailedScheduling', 'no node')]).event).toBeUndefined();
+  expect(
+    (await diagnosisOf(web, [starting], [warning(starting, 'FailedScheduling', 'no node')])).event,
+  ).toBeUndefined();
 });
 
 test('a failing check is not put down to a pod', async () => {
   const object = live('Widget', { metadata: { annotations: { 'strake.dev/check.size': 'false' } } });
   const rules = await loadLiveHealthRules([object], []);
 
-  expect(diagnosisOf(object, [pod('a', object, crashing)], [], rules).cause).toBe('check size does not hold: false');
+  expect((await diagnosisOf(object, [pod('a', object, crashing)], [], rules)).cause).toBe(
+    'check size does not hold: false',
+  );
 });
 
-test('owner references that form a cycle end', () => {
+test('owner references that form a cycle end', async () => {
   const object = live('Widget', { status: { conditions: [condition('Ready=False')] } });
   const child = pod('a', object, hopeless);
   Object.assign(object.metadata, ownedBy(child));
 
-  expect(diagnosisOf(object, [child])).toMatchObject({ culprit: '/Pod/shop/a', fatal: false });
+  expect(await diagnosisOf(object, [child])).toMatchObject({ culprit: '/Pod/shop/a', fatal: false });
 });
 
-test('a deletion in the foreground is followed to the finalizer that holds it', () => {
+test('a deletion in the foreground is followed to the finalizer that holds it', async () => {
   const deleting = (object, finalizer) => ({
     ...object,
     metadata: {
@@ -112,7 +116,7 @@ test('a deletion in the foreground is followed to the finalizer that holds it', 
   });
 
   expect(
-    diagnosisOf(deleting(web, 'foregroundDeletion'), [deleting(pod('a', newSet, {}), 'example.com/hold')]),
+    await diagnosisOf(deleting(web, 'foregroundDeletion'), [deleting(pod('a', newSet, {}), 'example.com/hold')]),
   ).toMatchObject({
     cause: 'pod a: it is being deleted, held by finalizer example.com/hold',
     since: '2025-01-01T00:00:00Z',

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { explain, withStorageClasses } from '../../src/deploy/index.ts';
-import { assess, defaultHealthRules } from '../../src/health/index.ts';
+import { assessKind, defaultHealthRules } from '../../src/health/index.ts';
 import { widgetDefinition } from '../kube/fixtures.ts';
 import { test, until } from '../support/cluster.ts';
 import { condition, ownedBy } from './objects.ts';
@@ -116,7 +116,7 @@ test('a claim that waits for its first pod is ready', async ({ cluster }) => {
 
   const rules = await withStorageClasses(cluster.client, claims, defaultHealthRules, signal);
 
-  expect(claims.map((each) => assess(each, rules).state)).toEqual(['ready', 'waiting']);
+  expect(claims.map((each) => assessKind(each, rules).state)).toEqual(['ready', 'waiting']);
 });
 
 test('without rights on pods, it says what it knows and what it could not read', async ({ cluster }) => {

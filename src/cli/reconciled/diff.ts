@@ -8,12 +8,12 @@ import {
   readTarget,
   withSite,
 } from '../../packaging/index.ts';
+import { evaluators } from '../evaluators.ts';
 import { printNotice } from '../output.ts';
 import { addWishFlags, type WishFlags, wishOf } from '../package/wish-flags.ts';
 import { showDiff } from '../show-diff.ts';
 import { userSourceContext } from '../source-context.ts';
 import { printPendingUpgrade } from '../views/reconciled.ts';
-import { loadEvaluators } from '../ytt-evaluators.ts';
 import { addTargetFlags, type Job, runJob, type TargetFlags } from './flags.ts';
 
 type Flags = TargetFlags & WishFlags & { markdown?: boolean };
@@ -48,7 +48,7 @@ async function diff({ client, target, flags, signal }: Job<Deployable['kind'], F
     // A deletion that would need consent is just what a diff should show.
     return showDiff(
       site.client,
-      { ...settings, allowDataLoss: true, app: site.app, manifests, loadEvaluators, signal },
+      { ...settings, allowDataLoss: true, app: site.app, manifests, evaluators, signal },
       flags,
     );
   });

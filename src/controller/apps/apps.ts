@@ -16,7 +16,7 @@ import { type ClusterFacts, parseTemplateSteps } from '../../render/index.ts';
 import { parseFetchSteps } from '../../sources/index.ts';
 import type { Clusters, Target } from '../clusters/index.ts';
 import { Connections, type Scope } from '../connections/index.ts';
-import { type Deployable, Installation, loadEvaluators } from '../installation/index.ts';
+import { type Deployable, evaluators, Installation } from '../installation/index.ts';
 import {
   clipped,
   describeResolved,
@@ -88,7 +88,7 @@ export class Apps {
     return {
       target,
       product,
-      options: { ...settings, app: ref, manifests: product.manifests(), loadEvaluators, signal },
+      options: { ...settings, app: ref, manifests: product.manifests(), evaluators, signal },
     };
   }
 

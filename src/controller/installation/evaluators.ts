@@ -1,4 +1,4 @@
-import { loadRationedEvaluators } from '../../packaging/index.ts';
+import { rationedEvaluators } from '../../packaging/index.ts';
 
 /** One app's ytt rules must hold up neither the other apps nor the renewal of the Lease. */
-export const loadEvaluators = () => loadRationedEvaluators({ burstMs: 3000, refill: 0.25, ruleMs: 1000 });
+export const evaluators = rationedEvaluators({ burstMs: 3000, refill: 0.25, ruleMs: 1000 });

@@ -53,7 +53,7 @@ export class Examiner {
     if (!assessed || this.#isStillHealthy(key, fleeting)) return [];
     const live = await readAgain(client, type, key, signal);
     if (!live) return fleeting ? [] : [{ key, cause: 'it does not exist', faulty: true }];
-    const verdict = assess(live, rules);
+    const verdict = await assess(live, rules);
     if (verdict.state !== 'ready') return [{ key, cause: verdict.cause, faulty: verdict.state === 'failed', live }];
     this.#healthy.set(key, live.metadata.resourceVersion);
     return [];

@@ -8,7 +8,7 @@ import { associationsOf } from './associations.ts';
 import type { Deployable, InstallationStatus, Shipment } from './deployable.ts';
 import { runDry } from './dry-run.ts';
 import { refuseEndingNamespace } from './ending-namespace.ts';
-import { loadEvaluators } from './evaluators.ts';
+import { evaluators } from './evaluators.ts';
 import { Monitor } from './monitor.ts';
 import { type Recalled, recalled, recallLast } from './recall.ts';
 import { Removal } from './removal.ts';
@@ -146,7 +146,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
   async #runDry({ signal }: Pass<Item>, target: Target, { product, settings }: Shipment): Promise<void> {
     this.#monitor.stop();
     this.#attempt = undefined;
-    const options = { ...settings, app: this.#appAt(target), manifests: product.manifests(), loadEvaluators, signal };
+    const options = { ...settings, app: this.#appAt(target), manifests: product.manifests(), evaluators, signal };
     await runDry(target.client, options, product, this.#host.report);
   }
 
@@ -221,7 +221,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
       app,
       manifests,
       signal,
-      loadEvaluators,
+      evaluators,
       labels: remote ? { ...settings.labels, [declaredInLabel]: home } : settings.labels,
       feed: new SharedFeed(client, cluster.sightings),
       approve: () => pass.hold().then(() => true),

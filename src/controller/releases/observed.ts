@@ -1,5 +1,5 @@
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
-import { assess, defaultHealthRules } from '../../health/index.ts';
+import { assessKind } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { identityOf, keyOf, splitApiVersion } from '../../manifest/index.ts';
 import {
@@ -46,9 +46,7 @@ export async function observeHealth(
       { object: wanted, version: splitApiVersion(resource.apiVersion).version },
       signal,
     );
-    const verdict = live
-      ? assess(live, defaultHealthRules)
-      : ({ state: 'failed', cause: 'it does not exist' } as const);
+    const verdict = live ? assessKind(live) : ({ state: 'failed', cause: 'it does not exist' } as const);
     if (verdict.state === 'ready') return [];
     return [{ ...troubleOf(keyOf(object), verdict.cause), faulty: verdict.state === 'failed' }];
   });

@@ -3,7 +3,7 @@ import type { ConditionMatcher, Verdict, WaitRule } from '../../health/index.ts'
 import { identityOf, type Manifest, type Origin, originNamed, parseManifests } from '../../manifest/index.ts';
 import { isConfigMap } from '../kinds.ts';
 import { type ChangeRule, parseChangeGroup, parseChangeRule } from './change-rule.ts';
-import type { Evaluators, LoadEvaluators } from './evaluators.ts';
+import type { YttEvaluator } from './evaluators.ts';
 import { Field } from './field.ts';
 import { type Matcher, parseMatchers } from './matchers.ts';
 import { type CompileRegex, type PathPattern, parsePathPattern } from './path-pattern.ts';
@@ -13,7 +13,7 @@ type Matched<Rule> = Rule & { matches: Matcher };
 export type RebaseRule = Matched<
   | { type: 'copy'; paths: PathPattern[]; sources: ('new' | 'existing')[] }
   | { type: 'remove'; paths: PathPattern[] }
-  | { type: 'ytt'; overlay(values: Parameters<Evaluators['rebase']>[1]): unknown }
+  | { type: 'ytt'; overlay(values: Parameters<YttEvaluator['rebase']>[1]): Promise<unknown> }
 >;
 
 /** Where resources refer by name to a versioned resource. */
@@ -62,14 +62,12 @@ export function findConfigDocuments(manifests: readonly Manifest[]): Manifest[] 
 
 export async function parseConfig(
   documents: readonly { resource: JsonObject; origin: Origin }[],
-  loadEvaluators: LoadEvaluators | undefined,
+  evaluators: YttEvaluator | undefined,
 ): Promise<Config> {
   const roots = documents.map(({ resource, origin }) => new Field(resource, origin));
   for (const root of roots) root.keys(sections);
   const section = (name: string) => roots.flatMap((root) => root.at(name).items());
 
-  const usesYtt = [...section('rebaseRules'), ...section('waitRules')].some((rule) => rule.at('ytt').present);
-  const evaluators = usesYtt ? await loadEvaluators?.() : undefined;
   const compileRegex = await regexCompilerFor(roots);
   const path = (field: Field) => parsePathPattern(field, compileRegex);
   const matched = <Rule>(rule: Field, keys: string[], parse: () => Rule): Matched<Rule> => {
@@ -120,16 +118,15 @@ export async function parseConfig(
   };
 }
 
-/** The Config that an app's record holds. Without `loadEvaluators`, a rule in ytt throws when it is used. */
-export function recordedConfig(documents: readonly JsonObject[], loadEvaluators?: LoadEvaluators): Promise<Config> {
+/** The Config that an app's record holds. Without `evaluators`, a rule in ytt throws when it is used. */
+export function recordedConfig(documents: readonly JsonObject[], evaluators?: YttEvaluator): Promise<Config> {
   const origin = originNamed("the app's record");
-  const unavailable = () => {
+  const unavailable = async () => {
     throw new StrakeError('rules written in ytt cannot be run here', { code: 'unsupported' });
   };
-  const load = loadEvaluators ?? (async () => ({ rebase: unavailable, wait: unavailable }));
   return parseConfig(
     documents.map((resource) => ({ resource, origin })),
-    load,
+    evaluators ?? { rebase: unavailable, wait: unavailable },
   );
 }
 
@@ -143,7 +140,7 @@ async function regexCompilerFor(roots: readonly Field[]): Promise<CompileRegex> 
   };
 }
 
-function parseRebase(rule: Field, path: (field: Field) => PathPattern, evaluators: Evaluators | undefined) {
+function parseRebase(rule: Field, path: (field: Field) => PathPattern, evaluators: YttEvaluator | undefined) {
   if (rule.at('ytt').present) {
     const source = rule.at('ytt', 'overlayContractV1', 'overlay.yml').text();
     const { rebase } = required(evaluators, rule);
@@ -161,7 +158,7 @@ function parseRebase(rule: Field, path: (field: Field) => PathPattern, evaluator
   };
 }
 
-function parseWait(rule: Field, evaluators: Evaluators | undefined): Omit<WaitRule, 'matches'> {
+function parseWait(rule: Field, evaluators: YttEvaluator | undefined): Omit<WaitRule, 'matches'> {
   const supportsObservedGeneration = rule.at('supportsObservedGeneration').flag();
   if (!rule.at('ytt').present) {
     return {
@@ -173,8 +170,8 @@ function parseWait(rule: Field, evaluators: Evaluators | undefined): Omit<WaitRu
   const { wait } = required(evaluators, rule);
   return {
     supportsObservedGeneration,
-    evaluate(object): Verdict {
-      const { done, successful, message, unblockChanges } = wait(source, object);
+    async evaluate(object): Promise<Verdict> {
+      const { done, successful, message, unblockChanges } = await wait(source, object);
       if (!done)
         return { state: 'waiting', cause: message || 'its wait rule is not met yet', unblocks: unblockChanges };
       return successful ? { state: 'ready' } : { state: 'failed', cause: message || 'its wait rule reports a failure' };
@@ -195,7 +192,7 @@ function parseConditionMatcher(field: Field): ConditionMatcher {
   };
 }
 
-function required(evaluators: Evaluators | undefined, rule: Field): Evaluators {
-  if (!evaluators) throw rule.at('ytt').error('needs the ytt engine', 'pass loadEvaluators to the deploy');
+function required(evaluators: YttEvaluator | undefined, rule: Field): YttEvaluator {
+  if (!evaluators) throw rule.at('ytt').error('needs the ytt engine', 'pass evaluators to the deploy');
   return evaluators;
 }

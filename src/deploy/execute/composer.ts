@@ -112,7 +112,7 @@ export class Composer {
     const parked = numberAt(current, 'spec', 'replicas') === 0 && ownsReplicas(live);
     if (autoscaled && !parked) rules.push(yieldReplicas);
 
-    return { current, ...rebase(withCarried(want.resource, entry.carried), current, rules) };
+    return { current, ...(await rebase(withCarried(want.resource, entry.carried), current, rules)) };
   }
 
   #marked(resource: Resource, want: Want, live: LiveObject | undefined): Resource {

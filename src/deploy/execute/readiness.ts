@@ -20,8 +20,8 @@ export class Readiness {
   async untilHealthy(want: Want, known: LiveObject, onUnblocked: () => void): Promise<boolean> {
     const { waits, record } = this.#run;
     let waited = false;
-    const judge = (live: LiveObject | undefined): Verdict => {
-      const verdict = live?.metadata.uid === known.metadata.uid ? assess(live, this.#rules) : vanished(want);
+    const judge = async (live: LiveObject | undefined): Promise<Verdict> => {
+      const verdict = live?.metadata.uid === known.metadata.uid ? await assess(live, this.#rules) : vanished(want);
       waited ||= verdict.state !== 'ready';
       return verdict;
     };
@@ -39,9 +39,9 @@ export class Readiness {
   untilFinished(want: Want, known: LiveObject): Promise<void> {
     const { waits, record } = this.#run;
     const { key, type } = want;
-    const judge = (live: LiveObject | undefined): Verdict => {
+    const judge = async (live: LiveObject | undefined): Promise<Verdict> => {
       if (live?.metadata.uid !== known.metadata.uid) return vanished(want);
-      const verdict = assess(live, this.#rules);
+      const verdict = await assess(live, this.#rules);
       const isRunning = verdict.state === 'ready' && isPod(type) && stringAt(live, 'status', 'phase') !== 'Succeeded';
       return isRunning ? { state: 'waiting', cause: 'it is still running' } : verdict;
     };

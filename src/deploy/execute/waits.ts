@@ -17,7 +17,7 @@ const lastExplanationTimeoutMs = 10_000;
 export interface Wait extends Followed {
   /** The latest state that is known. What the feed has from before it is ignored. */
   known: LiveObject | undefined;
-  judge(live: LiveObject | undefined): Verdict;
+  judge(live: LiveObject | undefined): Verdict | Promise<Verdict>;
   /** The object that the wait is reported under, where that is not the one followed. */
   onBehalfOf?: Key;
   onUnblocked?(): void;
@@ -67,15 +67,21 @@ export class Waits {
 
   /** Resolves when the judge is content. A `failed` verdict ends the wait at once. */
   async until(wait: Wait): Promise<void> {
-    const first = wait.judge(wait.known);
+    const first = await wait.judge(wait.known);
     if (first.state === 'ready') return;
     const { client, feed } = this.#options;
     await this.#hold(wait.onBehalfOf ?? wait.key, first.cause, (pending, succeed, signal) => {
       let unseen = false;
+      let judging = Promise.resolve();
+      // A verdict can take a while, and none may overtake that of an earlier state.
       const judge = (live: LiveObject | undefined) => {
-        if (signal.aborted || isOlder(live, pending.live)) return;
+        if (signal.aborted || isOlder(live, pending.live)) return judging;
         pending.live = live;
-        const verdict = wait.judge(live);
+        judging = judging.then(() => (signal.aborted ? undefined : conclude(live))).catch(pending.fail);
+        return judging;
+      };
+      const conclude = async (live: LiveObject | undefined) => {
+        const verdict = await wait.judge(live);
         if (verdict.state === 'ready') return succeed();
         if (verdict.cause !== pending.cause)
           Object.assign(pending, { cause: verdict.cause, shown: this.#redact(verdict.cause), details: [] });
@@ -89,10 +95,10 @@ export class Waits {
         // Only the server itself can say that an object is gone, or is another of that name.
         unseen = pending.live !== undefined && live?.metadata.uid !== pending.live.metadata.uid;
         if (unseen) void ask();
-        else guarded(pending, () => judge(live));
+        else void judge(live);
       };
-      pending.onTick = () => (unseen ? void ask() : guarded(pending, () => judge(pending.live)));
-      judge(wait.known);
+      pending.onTick = () => void (unseen ? ask() : judge(pending.live));
+      void judge(wait.known);
       if (first.state === 'waiting') feed.follow(wait, { onState, onError: pending.fail }, signal);
     });
   }
@@ -126,7 +132,7 @@ export class Waits {
       const pending: Pending = { ...state, fail: (error) => end(() => reject(error)) };
       this.#pending.add(pending);
       if (!resumed) this.#report(pending);
-      guarded(pending, () => start(pending, () => end(resolve), ended.signal));
+      start(pending, () => end(resolve), ended.signal);
       if (!this.#ticking) void this.#tick();
     });
   }
@@ -193,15 +199,6 @@ export class Waits {
     const report = [cause, ...details].join('\n');
     if (report !== pending.reported) this.#options.emit({ type: 'waiting', key, since, cause, details });
     pending.reported = report;
-  }
-}
-
-/** A judge can run users' rules, which can throw. */
-function guarded(pending: Pending, action: () => void): void {
-  try {
-    action();
-  } catch (error) {
-    pending.fail(error);
   }
 }
 

@@ -40,13 +40,13 @@ export interface Rebased {
 }
 
 /** Lets fields of a manifest yield to the live object, as the rules say. */
-export function rebase(manifest: Resource, live: LiveObject, rules: readonly RebaseRule[]): Rebased {
+export async function rebase(manifest: Resource, live: LiveObject, rules: readonly RebaseRule[]): Promise<Rebased> {
   if (rules.length === 0) return { intended: manifest, toSend: manifest };
   let current = manifest;
   const yielded: JsonPath[] = [];
   for (const rule of rules) {
     if (rule.type === 'ytt') {
-      current = checkedOverlay(rule.overlay({ existing: live, new: manifest, _current: current }), manifest);
+      current = checkedOverlay(await rule.overlay({ existing: live, new: manifest, _current: current }), manifest);
     } else if (rule.type === 'remove') {
       const paths = rule.paths.flatMap((pattern) => expand(current, pattern)).reverse();
       current = paths.reduce((result, path) => withValue(result, path, undefined), current);

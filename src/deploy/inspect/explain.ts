@@ -28,11 +28,13 @@ export async function explain(
   signal: AbortSignal,
   effort: Effort = glance,
 ): Promise<Explanation[]> {
-  const unhealthy = objects.filter((object) => assess(object, rules).state !== 'ready');
+  const verdicts = await Promise.all(objects.map((object) => assess(object, rules)));
+  const unhealthy = objects.filter((_, index) => verdicts[index]?.state !== 'ready');
   const reader = new Reader(client, signal, effort);
   const family = await findRelatives(reader, unhealthy);
-  const outlines = unhealthy.flatMap((object) => {
-    const outline = diagnose(object, { family, events: [] }, rules);
+  const diagnoses = await Promise.all(unhealthy.map((object) => diagnose(object, { family, events: [] }, rules)));
+  const outlines = unhealthy.flatMap((object, index) => {
+    const outline = diagnoses[index];
     return outline ? { object, outline } : [];
   });
   const worstFirst = outlines.toSorted((a, b) => Number(b.outline.faulty) - Number(a.outline.faulty));
@@ -44,7 +46,7 @@ export async function explain(
     const [events, log] = looked.has(each)
       ? await Promise.all([eventsOf(own, outline), logOf(own, outline)])
       : [[], []];
-    const diagnosis = diagnose(object, { family, events }, rules) ?? outline;
+    const diagnosis = (await diagnose(object, { family, events }, rules)) ?? outline;
     const details = [...detailsOf(diagnosis, log, client.serverTime()), ...reader.gaps, ...own.gaps];
     return { key: keyOf(identityOf(object)), ...diagnosis, log, details };
   });

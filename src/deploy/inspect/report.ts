@@ -22,11 +22,12 @@ export async function reportHealth(
 ): Promise<HealthReport[]> {
   const explanations = await explain(client, liveObjectsOf(members), rules, signal, thorough);
   const explained = new Map(explanations.map((explanation) => [explanation.key, explanation]));
-  return members.map((member) => {
+  const reports = members.map(async (member): Promise<HealthReport> => {
     const { key } = member;
-    const [health, explanation] = [standingOf(member, rules), explained.get(key)];
+    const [health, explanation] = [await standingOf(member, rules), explained.get(key)];
     if (!explanation || health.state === 'ready') return { key, health };
     const { cause, fatal } = explanation;
     return { key, explanation, health: fatal ? { state: 'failed', cause } : { ...health, cause } };
   });
+  return Promise.all(reports);
 }

@@ -18,7 +18,7 @@ export interface Branch {
   children: Branch[];
 }
 
-export function standingOf(member: Member, rules: HealthRules): Standing {
+export async function standingOf(member: Member, rules: HealthRules): Promise<Standing> {
   if (member.state === 'present') return assess(member.live, rules);
   return { state: member.state, cause: member.state === 'missing' ? 'it is not in the cluster' : member.reason };
 }
@@ -54,26 +54,22 @@ export async function growTrees(
   // A Deployment's annotations are copied to its ReplicaSets, checks included, but are not meant for them.
   const inherited = { ...rules, checks: defaultHealthRules.checks };
   const placed = new Set(roots.map(({ metadata }) => metadata.uid));
-  const branchesBelow = (owner: LiveObject): Branch[] => {
+  const branchesBelow = (owner: LiveObject): Promise<Branch[]> => {
     const children = below(owner, family).filter(({ metadata }) => !placed.has(metadata.uid));
     for (const { metadata } of children) placed.add(metadata.uid);
-    return children.map((object) => ({
-      key: keyOf(identityOf(object)),
-      object,
-      health: assess(object, inherited),
-      children: branchesBelow(object),
-    }));
+    return Promise.all(
+      children.map((object) => branchOf(keyOf(identityOf(object)), object, assess(object, inherited))),
+    );
   };
-  const trees = members.map((member) => {
-    const object = member.state === 'present' ? member.live : undefined;
-    return {
-      key: member.key,
-      object,
-      health: standingOf(member, rules),
-      children: object ? branchesBelow(object) : [],
-    };
-  });
-  return { trees, gaps: [...reader.gaps] };
+  // What is below is placed before anything is awaited, so that an object with two owners goes under the first.
+  const branchOf = async (key: Key, object: LiveObject | undefined, standing: Promise<Standing>): Promise<Branch> => {
+    const [health, children] = await Promise.all([standing, object ? branchesBelow(object) : []]);
+    return { key, object, health, children };
+  };
+  const trees = members.map((member) =>
+    branchOf(member.key, member.state === 'present' ? member.live : undefined, standingOf(member, rules)),
+  );
+  return { trees: await Promise.all(trees), gaps: [...reader.gaps] };
 }
 
 /** A StatefulSet's claims have no owner, and are shown under the pods that they were made for. */

@@ -67,7 +67,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
   const manifests = options.manifests.filter((manifest) => !isConfigDocument(manifest));
   if (manifests.length === 0) refuseEmpty(options);
   if (!options.predecessor) refuseMirrored(record);
-  const config = await parseConfig(findConfigDocuments(options.manifests), options.loadEvaluators);
+  const config = await parseConfig(findConfigDocuments(options.manifests), options.evaluators);
   const ceilings = readClusterCeiling(client, signal);
   ceilings.catch(() => {});
   const kapp = await findPredecessor(context);
@@ -93,7 +93,8 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const besides = [...prerequisites, ...phased.map(({ want }) => want)];
     const placed = all.filter(({ resource }) => options.filter?.(resource) ?? true);
     const resources = placed.map(({ resource }) => resource);
-    const rules = await withStorageClasses(client, resources, await loadHealthRules(placed, config.waitRules), signal);
+    const appRules = await loadHealthRules(placed, config.waitRules, options.evaluators);
+    const rules = await withStorageClasses(client, resources, appRules, signal);
     const awaits = awaitedAmong([...besides, ...placed], rules, options.wait !== false);
     const targetsOf = (wants: readonly Want[]) =>
       wants.flatMap((want) => targetOf(want, discovery, awaits(want) || needsContent(want, config, options)));
@@ -148,7 +149,7 @@ async function decide(
   named: ReadonlySet<Key>,
 ): Promise<Step[]> {
   const { client, options, signal } = context;
-  const { steps: own, conflicts } = planWanted(wants, situation, options);
+  const { steps: own, conflicts } = await planWanted(wants, situation, options);
   if (conflicts.length > 0) throw conflictError(conflicts, situation.policy);
   const wanted = [
     ...planPrerequisites(prerequisites, situation, named),

@@ -16,17 +16,17 @@ import { type DeploySituation, isOurs, type Step, type UpdateStep } from './step
 export type PlanOptions = Pick<DeployOptions, 'defaultUpdateStrategy' | 'repair' | 'predecessor'>;
 
 /** Decides what to do about each wanted resource. A conflict is a value, so that all are reported together. */
-export function planWanted(
+export async function planWanted(
   wants: readonly Want[],
   situation: DeploySituation,
   options: PlanOptions,
-): { steps: Step[]; conflicts: Conflict[] } {
-  const decisions = wants.map((want) => decide(want, situation, options));
+): Promise<{ steps: Step[]; conflicts: Conflict[] }> {
+  const decisions = await Promise.all(wants.map((want) => decide(want, situation, options)));
   const steps = decisions.filter((decision) => 'action' in decision);
   return { steps: withReachableServices(steps), conflicts: decisions.filter((decision) => 'keeper' in decision) };
 }
 
-function decide(want: Want, situation: DeploySituation, options: PlanOptions): Step | Conflict {
+async function decide(want: Want, situation: DeploySituation, options: PlanOptions): Promise<Step | Conflict> {
   const { key, type, directives } = want;
   const recorded = situation.entries.get(key);
   const live = situation.observed.objects.get(key);
@@ -85,9 +85,9 @@ function decide(want: Want, situation: DeploySituation, options: PlanOptions): S
   if (recorded.hash !== want.hash) return update();
   if (live.metadata.uid !== recorded.uid) return update('it was restored or made anew');
   const isOutdated =
-    (isSecret(type) && !hasSameData(rebased(want, live, situation), live)) ||
+    (isSecret(type) && !hasSameData(await rebased(want, live, situation), live)) ||
     (!options.repair && isDue(want, live, situation.now));
-  if (hasDrifted(want, recorded, live, situation)) {
+  if (await hasDrifted(want, recorded, live, situation)) {
     // A repair writes in any case: the new baseline spares the controller a look at each further edit.
     const ifHarmless = stamped && !isOutdated && !options.repair ? keep() : undefined;
     return { ...update(`edited by ${lastEditor(live) ?? 'someone else'}`), ifHarmless };
@@ -110,13 +110,13 @@ export function madeNamespace(name: string, { entries }: Pick<DeploySituation, '
   return entries.get(namespaceKey(name))?.tenure === 'created';
 }
 
-function hasDrifted(want: Want, recorded: Entry, live: LiveObject, situation: DeploySituation): boolean {
+async function hasDrifted(want: Want, recorded: Entry, live: LiveObject, situation: DeploySituation): Promise<boolean> {
   if (fingerprintOf(live) !== recorded.fingerprint) return true;
-  return live.metadata.generation !== recorded.generation && !keepsOrder(rebased(want, live, situation), live);
+  return live.metadata.generation !== recorded.generation && !keepsOrder(await rebased(want, live, situation), live);
 }
 
-function rebased({ resource }: Want, live: LiveObject, { config }: DeploySituation): Resource {
-  return rebase(resource, live, rebaseRulesFor(resource, config)).intended;
+async function rebased({ resource }: Want, live: LiveObject, { config }: DeploySituation): Promise<Resource> {
+  return (await rebase(resource, live, rebaseRulesFor(resource, config))).intended;
 }
 
 /**

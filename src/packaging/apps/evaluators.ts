@@ -1,6 +1,7 @@
 // The time that a shared process gives the kapp Config rules that are written in ytt.
 import { StrakeError } from '../../base/index.ts';
-import type { LoadEvaluators } from '../../deploy/index.ts';
+import type { Evaluators } from '../../deploy/index.ts';
+import { localCheckEvaluator } from '../../health/index.ts';
 import { kappEvaluators, type RuleMeter } from '../../ytt/index.ts';
 
 /** A rule runs on the main thread, in the middle of a plan, and once for each object. */
@@ -13,8 +14,8 @@ interface Allowance {
   ruleMs?: number;
 }
 
-export async function loadRationedEvaluators(allowance: Allowance): ReturnType<LoadEvaluators> {
-  return kappEvaluators(rationing(allowance));
+export function rationedEvaluators(allowance: Allowance): Evaluators {
+  return { ...localCheckEvaluator, ...kappEvaluators((run) => rationing(allowance)(run)) };
 }
 
 export function rationing({ burstMs, refill, ruleMs }: Allowance, now = () => performance.now()): RuleMeter {

@@ -9,7 +9,7 @@ import {
   releaseOf,
 } from '../../packaging/index.ts';
 import { addressOf, type Visit } from '../catalog/index.ts';
-import { loadEvaluators } from '../evaluators.ts';
+import { evaluators } from '../evaluators.ts';
 import { draftApp, notFromCatalog, originLabels } from './direct.ts';
 import type { Draft } from './installer.ts';
 import { fetchedChart, renderChart } from './render-chart.ts';
@@ -41,7 +41,7 @@ export async function draftDirectRelease(
     values: [{ name: 'the values', content: wish.values, secret: true }],
     labels: repository.length <= 63 ? { [originLabels.helm]: repository } : undefined,
     takeOwnership: wish.adopt,
-    loadEvaluators,
+    evaluators,
     // The install's page shows how its health goes.
     wait: false,
   });

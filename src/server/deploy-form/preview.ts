@@ -13,7 +13,7 @@ import {
   rightsNeeded,
 } from '../../packaging/index.ts';
 import type { Visit } from '../catalog/index.ts';
-import { loadEvaluators } from '../evaluators.ts';
+import { evaluators } from '../evaluators.ts';
 import { expected } from '../expected.ts';
 import { changesOf } from '../installs/changes.ts';
 import type { Draft, Rendering } from './installer.ts';
@@ -66,7 +66,7 @@ export async function deploy(visit: Visit, subject: Subject, wish: DeployWish): 
 
 async function planChanges(visit: Visit, draft: Draft, rendering: Rendering): Promise<Changes> {
   const diff = async (allowDataLoss: boolean | undefined) => {
-    const options = { ...rendering.options, allowDataLoss, loadEvaluators };
+    const options = { ...rendering.options, allowDataLoss, evaluators };
     const proposal = await diffApp(visit.client, options);
     const changes = changesOf(await proposal.diff());
     return { ...unknown, changes, unchanged: proposal.unchanged + proposal.changes.length - changes.length };

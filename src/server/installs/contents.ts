@@ -11,7 +11,7 @@ import {
 } from '../../deploy/index.ts';
 import { diagnose, Family } from '../../health/index.ts';
 import { type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
-import { loadEvaluators } from '../evaluators.ts';
+import { evaluators } from '../evaluators.ts';
 import { addressesOf } from './addresses.ts';
 import type { Call } from './locate.ts';
 import { summaryOf } from './summary.ts';
@@ -26,7 +26,7 @@ export async function readContents(
   record: AppRecord,
 ): Promise<{ contents: Contents; objects: LiveObject[] }> {
   const noEvidence = { family: new Family([]), events: [] };
-  const { members, rules } = await observeApp(client, record, { signal, loadEvaluators });
+  const { members, rules } = await observeApp(client, record, { signal, evaluators });
   const roots = liveObjectsOf(members);
   const [{ trees, gaps }, explanations] = await Promise.all([
     growTrees(client, members, rules, signal),
@@ -35,10 +35,11 @@ export async function readContents(
   const explained = new Map(explanations.map((explanation) => [explanation.key, explanation]));
   const faulty = new Set(explanations.flatMap(({ faulty, key, culprit }) => (faulty ? [key, culprit] : [])));
   // Only one of a workload's pods is explained, and the others may be no better.
-  const isAtFault = ({ key, object, children }: Branch): boolean =>
-    faulty.has(key) ||
-    (object?.kind === 'Pod' && diagnose(object, noEvidence, rules)?.faulty) ||
-    children.some(isAtFault);
+  for (const { branch } of trees.flatMap((tree) => flatten(tree, 0))) {
+    const { key, object } = branch;
+    if (object?.kind === 'Pod' && (await diagnose(object, noEvidence, rules))?.faulty) faulty.add(key);
+  }
+  const isAtFault = ({ key, children }: Branch): boolean => faulty.has(key) || children.some(isAtFault);
   const ordered = trees.flatMap((tree) => allowingForRun(tree, record.head)).sort(byInterest);
   const branches = ordered.flatMap((tree) => flatten(tree, 0));
   const causes = ordered.flatMap((tree) => causeOf(tree, explained.get(tree.key)) ?? []);

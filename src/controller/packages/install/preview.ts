@@ -59,12 +59,12 @@ export async function previewOf(rehearse: () => Promise<Rehearsal>, signal: Abor
 }
 
 async function rightsOf({ target: { client, namespace }, options }: Rehearsal) {
-  const { signal, app, placement, manifests, loadEvaluators } = options;
+  const { signal, app, placement, manifests, evaluators } = options;
   const [discovery, record] = await Promise.all([
     client.discover({ fresh: true, signal }),
     findRecord(client, app, signal),
   ]);
-  const members = record ? (await observeApp(client, record, { signal, loadEvaluators })).members : [];
+  const members = record ? (await observeApp(client, record, { signal, evaluators })).members : [];
   const before = members.flatMap((member) => (member.state === 'present' ? member.live : []));
   const context = { discovery, recordNamespace: namespace };
   const after = inTheirNamespaces(
