@@ -1,18 +1,15 @@
-import { isObject, type Json, mapConcurrently, StrakeError, stringAt, valueAt } from '../base/index.ts';
-import { ApiError, type KubeClient } from '../kube/index.ts';
-import type { LiveObject, Resource } from '../manifest/index.ts';
+import { mapConcurrently } from '../base/index.ts';
+import type { KubeClient } from '../kube/index.ts';
 import type { Config } from './config/config.ts';
 import { diffObjects, type FieldChange } from './diff/index.ts';
 import type { Change } from './events.ts';
 import type { Composer } from './execute/composer.ts';
-import { deadWebhookOf, isInvalid, refusalOf } from './execute/refusal.ts';
-import { splitDropped } from './fields/dropped.ts';
-import { ourEntry, withoutFields } from './fields/field-set.ts';
+import { isInvalid, refusalOf } from './execute/refusal.ts';
+import { dryRunUpdate } from './execute/write.ts';
 import { changeOf, type Step, type UpdateStep } from './plan/step.ts';
 import type { UpdateStrategy } from './prepare/annotations.ts';
 import type { Types } from './prepare/types.ts';
-import { maskedPaths, redactorFor } from './redact.ts';
-import { fieldManager } from './stamp.ts';
+import { maskedPaths } from './redact.ts';
 
 /** What a run is about to do. */
 export interface Proposal {
@@ -65,53 +62,13 @@ async function previewUpdate(step: UpdateStep, previewer: Previewer): Promise<Om
   const { client, composer, config, signal } = previewer;
   const { want } = step;
   const before = (await client.get(await composer.readableType(want), want.identity, { signal })) ?? step.live;
-  const { object, handover } = await composer.forUpdate(step, before, signal);
-  // A dry run needs no guard against a newer version: it changes nothing.
-  object.metadata.resourceVersion = undefined;
+  const { refusal, estimated, outcome } = await dryRunUpdate(previewer, step, before, signal);
   const strategy = want.directives.updateStrategy ?? previewer.defaultUpdateStrategy;
-  const against = (after: Resource) =>
-    diffObjects(
-      before,
-      handover ? withoutFields(after, handover.fields) : after,
-      [before, after].flatMap((side) => maskedPaths(side, config)),
-    );
-  try {
-    const after = await client.apply(want.type, object, {
-      fieldManager,
-      dryRun: true,
-      retryWebhooks: false,
-      redact: redactorFor(want, config),
-      signal,
-    });
-    return { fields: against(after), replaces: strategy === 'always-replace' && step.action === 'update' };
-  } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    const refusal = refusalOf(error, want, config);
-    const replaces = isInvalid(error) && strategy?.endsWith('replace');
-    // Earlier steps of the run can take away the cause: a new CRD version, a webhook's server, a field that must go.
-    const mayPass = !isInvalid(error) || handover || previewer.types.crdOf(want.type) || deadWebhookOf(error);
-    const hopeless =
-      refusal instanceof StrakeError && refusal.code === 'immutable' && !previewer.types.crdOf(want.type);
-    if (!replaces && (hopeless || !mayPass)) throw refusal;
-    return { fields: against(estimate(before, object)), replaces, estimated: true };
-  }
-}
-
-/** What an apply would make of an object, as far as can be told without the server. */
-function estimate(live: LiveObject, object: Resource): Resource {
-  const ours = ourEntry(live)?.fieldsV1 ?? {};
-  return overlaid(withoutFields(live, splitDropped(ours, ours, undefined, object).dropped), object) as Resource;
-}
-
-function overlaid(base: Json | undefined, top: Json | undefined): Json | undefined {
-  if (isObject(base) && isObject(top)) {
-    return {
-      ...base,
-      ...Object.fromEntries(Object.entries(top).map(([key, value]) => [key, overlaid(valueAt(base, key), value)])),
-    };
-  }
-  if (!Array.isArray(base) || !Array.isArray(top)) return top ?? base;
-  const counterpart = (item: Json, index: number) =>
-    stringAt(item, 'name') ? base.find((other) => stringAt(other, 'name') === stringAt(item, 'name')) : base[index];
-  return top.map((item, index) => overlaid(counterpart(item, index), item) ?? null);
+  const replaces = refusal
+    ? isInvalid(refusal) && strategy?.endsWith('replace')
+    : strategy === 'always-replace' && step.action === 'update';
+  if (isInvalid(refusal) && !replaces && !previewer.types.crdOf(want.type)) throw refusalOf(refusal, want, config);
+  const after = outcome(before);
+  const masked = [before, after].flatMap((side) => maskedPaths(side, config));
+  return { fields: diffObjects(before, after, masked), replaces, ...(estimated && { estimated }) };
 }

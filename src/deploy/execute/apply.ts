@@ -1,28 +1,25 @@
 import { backoffMs, StrakeError, sleep } from '../../base/index.ts';
 import { ApiError, hasStatus } from '../../kube/index.ts';
-import { type LiveObject, type ManagedFieldsEntry, nameOf } from '../../manifest/index.ts';
+import { type LiveObject, nameOf } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
 import { diffObjects } from '../diff/index.ts';
-import { isCustomResource } from '../kinds.ts';
 import type { DeployOptions } from '../options.ts';
 import { conflictError } from '../ownership/conflict.ts';
 import { findKeepers } from '../ownership/keepers.ts';
 import { type Policy, rule } from '../ownership/policy.ts';
 import { type ApplyStep, phaseOf } from '../plan/step.ts';
 import { madeNamespace } from '../plan/wanted.ts';
-import { kappAnnotation } from '../prepare/annotations.ts';
 import type { Types } from '../prepare/types.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry } from '../record/record.ts';
-import { redactorFor } from '../redact.ts';
-import { fieldManager, isStillOurs } from '../stamp.ts';
+import { isStillOurs } from '../stamp.ts';
 import type { Composer } from './composer.ts';
-import { createOnly } from './composer.ts';
 import { readAgain } from './read.ts';
 import { isInvalid, isStale, refusalOf } from './refusal.ts';
 import { untilGone } from './remove.ts';
 import { removeForReplacement } from './replace.ts';
 import { keepsChanging, mostConflicts, type Run, writePastWebhooks } from './run.ts';
+import { dryRunUpdate, hasOutdatedManagers, rewriteManagerVersions, sendCreate, sendUpdate } from './write.ts';
 
 export interface ApplyContext extends Run {
   options: Omit<DeployOptions, 'manifests'>;
@@ -91,51 +88,17 @@ export class Application {
 
   /** Gives undefined where the object has to be replaced. */
   async #send(signal: AbortSignal): Promise<LiveObject | undefined> {
-    const { client, composer } = this.#run;
-    const { want } = this.#step;
-    const redact = redactorFor(want, this.#run.config);
-    const options = { fieldManager, metadataOnly: !this.#run.needsBody(want), retryWebhooks: false, redact, signal };
-    if (!this.#live) {
-      const object = composer.forCreate(this.#step);
-      if (!this.#createByPost) return client.apply(want.type, createOnly(object), options);
-      this.#live = await client.create(want.type, object, options);
-    }
-
-    const before = this.#live;
-    const { object, handover } = await composer.forUpdate(this.#step, before, signal);
-    if (kappAnnotation(object, 'noop') !== undefined) return before;
+    const [run, step, live] = [this.#run, this.#step, this.#live];
+    const { want } = step;
+    const options = { metadataOnly: !run.needsBody(want), signal };
+    if (!live) return sendCreate(run, step, this.#createByPost, options);
     if (this.#strategy() === 'always-replace' && this.#action !== 'create' && this.#action !== 'replace') {
-      const outcome = await client.apply(want.type, object, { ...options, metadataOnly: false, dryRun: true });
-      const current = await client.get(want.type, want.identity, { signal });
-      const visible = diffObjects(current, outcome, []).length > 0;
-      if (visible || (handover && this.#action === 'update')) return undefined;
+      const { refusal, outcome } = await dryRunUpdate(run, step, live, signal);
+      if (refusal) throw refusal;
+      const current = await run.client.get(want.type, want.identity, { signal });
+      if (current && diffObjects(current, outcome(current), []).length > 0) return undefined;
     }
-    if (handover)
-      object.metadata.resourceVersion = (
-        await this.#storeManagers(before, handover.managedFields, signal)
-      ).metadata.resourceVersion;
-    const live = await client.apply(want.type, object, options);
-    if (before.metadata.managedFields || !live.metadata.managedFields) return live;
-    // An object without managers gets one for its old fields at the first apply. Only now can any be taken from it.
-    this.#live = live;
-    return this.#send(signal);
-  }
-
-  async #storeManagers(
-    live: LiveObject,
-    managedFields: ManagedFieldsEntry[],
-    signal: AbortSignal,
-  ): Promise<LiveObject> {
-    const { type, identity } = this.#step.want;
-    const { uid, resourceVersion } = live.metadata;
-    const patch = { format: 'merge', body: { metadata: { uid, resourceVersion, managedFields } } } as const;
-    this.#live = await this.#run.client.patch(type, identity, patch, {
-      fieldManager,
-      metadataOnly: true,
-      retryWebhooks: false,
-      signal,
-    });
-    return this.#live;
+    return sendUpdate(run, step, live, options);
   }
 
   /** Reads the object again and decides anew whose it is. Returns early if it turns out to be one to share. */
@@ -178,7 +141,6 @@ export class Application {
   /** Tries what can cure a refusal; false if nothing can. */
   async #remedy(error: unknown): Promise<boolean> {
     const live = this.#live;
-    const { apiVersion } = this.#step.want.resource;
     if (!(error instanceof ApiError)) return false;
     if (!live) {
       const refusesIdiom = !this.#createByPost && /resourceVersion/.test(error.serverMessage);
@@ -189,19 +151,10 @@ export class Application {
       await this.#replace();
       return true;
     }
-    // The server cannot apply over a manager's entry in a version that the CRD has since dropped.
-    const managers = live.metadata.managedFields ?? [];
-    const outdated =
-      isCustomResource(this.#step.want.type) && managers.some((entry) => entry.apiVersion !== apiVersion);
-    if (!hasStatus(error, 500) || !outdated || this.#versionsRewritten) return false;
+    const { want } = this.#step;
+    if (!hasStatus(error, 500) || !hasOutdatedManagers(want, live) || this.#versionsRewritten) return false;
     this.#versionsRewritten = true;
-    await this.#run.write((signal) =>
-      this.#storeManagers(
-        live,
-        managers.map((entry) => ({ ...entry, apiVersion })),
-        signal,
-      ),
-    );
+    this.#live = await this.#run.write((signal) => rewriteManagerVersions(this.#run.client, want, live, signal));
     return true;
   }
 

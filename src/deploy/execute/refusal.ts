@@ -19,6 +19,10 @@ export function isInvalid(error: unknown): error is ApiError {
   return error instanceof ApiError && error.status === 422 && !isStale(error);
 }
 
+export function isImmutable(error: unknown): boolean {
+  return isInvalid(error) && error.causes.some(({ message }) => immutable.test(message));
+}
+
 export function deadWebhookOf(error: unknown): string | undefined {
   return error instanceof ApiError && isUnansweredWebhook(error.serverMessage)
     ? error.serverMessage.replace(/^Internal error occurred: /, '')
