@@ -3,6 +3,7 @@
 export { localCheckEvaluator } from '../health/index.ts';
 export { type Config, recordedConfig } from './config/config.ts';
 export type { Evaluators } from './config/evaluators.ts';
+export { withValue } from './config/path-pattern.ts';
 export { deleteApp, foreseeDeletion } from './delete.ts';
 export { deployApp, deployFromRecord, diffApp } from './deploy.ts';
 export {
@@ -15,7 +16,9 @@ export { diffManifests } from './diff-manifests.ts';
 export { type Change, type DeployEvent, Progress, type Waiting } from './events.ts';
 export { type Feed, type Followed, type Listener, WatchFeed } from './execute/feed.ts';
 export { readAgain } from './execute/read.ts';
+export { sendCrdUpgrade } from './execute/upgrade-crd.ts';
 export { fingerprintOf } from './fields/drift.ts';
+export { holds } from './fields/field-set.ts';
 export { type FilterSpec, matchesWildcard, parseFilter } from './filter.ts';
 export {
   type Branch,
@@ -33,7 +36,7 @@ export {
   subjectOf,
   withStorageClasses,
 } from './inspect/index.ts';
-export { podPathOf } from './kinds.ts';
+export { isCrd, kindDefinedBy, podPathOf } from './kinds.ts';
 export type { DeleteOptions, DeployOptions, RunOptions, Tracked } from './options.ts';
 export {
   discardRecord,
@@ -46,6 +49,7 @@ export {
   kappObjections,
 } from './ownership/hand-back.ts';
 export { findKappApp, findKappMembers, removeKappRecord } from './ownership/kapp.ts';
+export { findKeepers } from './ownership/keepers.ts';
 export {
   type Ceiling,
   clusterConfig,
@@ -54,8 +58,9 @@ export {
   parsePolicy,
 } from './ownership/policy.ts';
 export { legacyOf, type Predecessor } from './ownership/predecessor.ts';
-export type { Hook, HookPhase, HookRun, Journal, Phases } from './phases.ts';
+export type { Hook, HookPhase, HookRun, Journal, Phases, Prerequisite } from './phases.ts';
 export { asksForLogs, type UpdateStrategy, updateStrategies } from './prepare/annotations.ts';
+export { schemaNarrowings } from './prepare/crd-upgrade.ts';
 export { kappBookkeeping } from './prepare/normalize.ts';
 export type { Placement } from './prepare/place.ts';
 export type { ObjectDiff, Proposal } from './proposal.ts';

@@ -13,12 +13,17 @@ export interface Hook extends Manifest {
   unchanged?: boolean;
 }
 
+export interface Prerequisite extends Manifest {
+  /** For a CRD: the live one, which the caller has found safe to upgrade to this. */
+  upgrades?: LiveObject;
+}
+
 export type HookPhase = 'before' | 'after';
 
 /** What a run does besides its work on the app's own objects. All of it is planned, and can fail, before any write. */
 export interface Phases {
-  /** Made first, where they are absent. They belong to nobody: they are never changed, recorded or deleted. */
-  prerequisites?: readonly Manifest[];
+  /** Made first, where they are absent. They belong to nobody: they are never recorded or deleted. */
+  prerequisites?: readonly Prerequisite[];
   /** Hooks run one at a time, in this order. A Job or a Pod must finish. */
   before?: readonly Hook[];
   /** These follow the writing of the app's objects, and come before any prune. */

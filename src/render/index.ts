@@ -1,8 +1,8 @@
 // Files and values in, resources out: ytt, Helm, kustomize, cue, sops and image locks.
 
 export type { Assignment } from './chart/assignments.ts';
-export { type Chart, localChart } from './chart/chart.ts';
-export { readChartCrds } from './chart/crds.ts';
+export { type Chart, type ChartName, localChart } from './chart/chart.ts';
+export { type ChartCrd, readChartCrds } from './chart/crds.ts';
 export { applyPatches, parsePatches } from './chart/patches.ts';
 export type { ClusterReader } from './chart/relay.ts';
 export { type ChartHook, type RenderedChart, renderChart } from './chart/render-chart.ts';

@@ -81,7 +81,7 @@ data: { password: {{ if $old }}{{ $old.data.password }}{{ else }}{{ randAlphaNum
   expect((await passwords())[1]).toBe(first[1]);
 });
 
-test('crds/ are seen by templates, shared between releases and never changed or deleted', async ({ cluster }) => {
+test('crds/ are seen by templates, shared between releases and never deleted', async ({ cluster }) => {
   const { crd, name, apiVersion, widget, kind } = widgets(cluster);
   const dormant = widgets({ namespace: `off-${cluster.namespace}` });
   const subchart = (name, crd) => chartFiles([], { name, 'crds/crd.yaml': yaml([crd]) });

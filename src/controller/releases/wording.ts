@@ -2,6 +2,7 @@ import { type Rewording, reworded } from '../installation/index.ts';
 
 const rewordings: Rewording[] = [
   [/--existing adopt|--take-ownership/, 'spec.forProvider.takeOwnership'],
+  [/--skip-crds/, 'spec.forProvider.skipCRDs'],
   [/--wait-timeout/, 'spec.forProvider.waitTimeout'],
   [/.*--(adopt-from|map-ns).*/, ''],
   [/^sign in again.*/, "check the service account, or the provider config's credentials"],

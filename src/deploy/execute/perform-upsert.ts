@@ -10,6 +10,7 @@ import { readAgain } from './read.ts';
 import { Readiness } from './readiness.ts';
 import { stamp } from './remove.ts';
 import type { Reach } from './schedule.ts';
+import { upgradeCrd } from './upgrade-crd.ts';
 
 /** How long a webhook on pods is held back for the app's own pods. It may be what they wait for. */
 const podHeadStartMs = 3000;
@@ -42,6 +43,8 @@ export class Upserts {
     if (!isApply(step)) return;
 
     const { want } = step;
+    if (step.action === 'update' && step.phase)
+      return this.#untilEstablished(want, await upgradeCrd(this.#run, step), step.action);
     if (step.action === 'create' && blocksPods(want)) await this.#letPodsStart();
     const { live, entry, action } = await new Application(this.#run, step, () => reach('written')).complete();
     if (phaseOf(step) === 'prerequisite') return this.#untilEstablished(want, live, action);

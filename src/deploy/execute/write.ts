@@ -13,6 +13,7 @@ import { redactorFor } from '../redact.ts';
 import { fieldManager } from '../stamp.ts';
 import { type Composer, createOnly } from './composer.ts';
 import { isImmutable, isInvalid } from './refusal.ts';
+import { upgradedCrd } from './upgrade-crd.ts';
 
 export interface WriteContext {
   client: KubeClient;
@@ -135,6 +136,9 @@ export async function dryRunUpdate(
 ): Promise<UpdateDryRun> {
   const { client, composer } = context;
   const { want } = step;
+  // The upgrade of a shared CRD has had its dry run, and holds what the server made of it.
+  if (step.phase === 'prerequisite')
+    return { estimated: false, outcome: (before) => upgradedCrd(before, want.resource) };
   const { object, handover } = await composer.forUpdate(step, live, signal);
   if (kappAnnotation(object, 'noop') !== undefined) return { estimated: false, outcome: (before) => before };
   // A dry run needs no guard against a newer version: it changes nothing.

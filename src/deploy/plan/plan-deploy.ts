@@ -29,7 +29,7 @@ import { needsOf, recordNeeds, unreadNeeds } from '../rights/needs.ts';
 import { describeApp } from '../stamp.ts';
 import { knowsAll, survey } from '../survey.ts';
 import { manifestsOf, type PhasedWant, placePhases, planPhases } from './phases.ts';
-import { placePrerequisites, planPrerequisites } from './prerequisites.ts';
+import { type PrerequisiteWant, placePrerequisites, planPrerequisites } from './prerequisites.ts';
 import { awaitedAmong, lookCloser, needsContent, surveyAhead, targetOf } from './reading.ts';
 import type { DeploySituation, Step } from './step.ts';
 import { planUnwanted, refuseDataLoss } from './unwanted.ts';
@@ -143,7 +143,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
 async function decide(
   context: PlanContext,
   wants: readonly Want[],
-  prerequisites: readonly Want[],
+  prerequisites: readonly PrerequisiteWant[],
   phased: readonly PhasedWant[],
   situation: DeploySituation,
   named: ReadonlySet<Key>,

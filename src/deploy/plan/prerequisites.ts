@@ -1,28 +1,43 @@
-import type { Key, Manifest } from '../../manifest/index.ts';
+import { groupBy } from '../../base/index.ts';
+import type { Key, LiveObject, Manifest } from '../../manifest/index.ts';
+import type { Prerequisite } from '../phases.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry } from '../record/record.ts';
-import type { CreateStep, Situation } from './step.ts';
+import { isOurs, type Situation, type Step } from './step.ts';
 
+export type PrerequisiteWant = Want & Pick<Prerequisite, 'upgrades'>;
+
+/** Of several with one name, the first counts. */
 export function placePrerequisites(
   place: (manifests: readonly Manifest[]) => Want[],
-  manifests: readonly Manifest[] = [],
-): Want[] {
-  // Sub-charts often bring the same CRD, in one version or another. The first is made, and the others find it there.
-  const wants = manifests.flatMap((manifest) => place([manifest]));
-  return [...new Map(wants.toReversed().map((want) => [want.key, want])).values()].reverse();
+  prerequisites: readonly Prerequisite[] = [],
+): PrerequisiteWant[] {
+  const wants = prerequisites.flatMap((one) => place([one]).map((want) => ({ ...want, upgrades: one.upgrades })));
+  return [...groupBy(wants, ({ key }) => key).values()].flatMap((copies) => copies.slice(0, 1));
 }
 
-/** `own` are the keys of the app's own objects, which need not be made for it. */
+/** `own` are the keys that the app's manifests name: those objects are the app's, and no prerequisites. */
 export function planPrerequisites(
-  wants: readonly Want[],
-  { observed }: Situation,
+  wants: readonly PrerequisiteWant[],
+  situation: Situation,
   own: ReadonlySet<Key>,
-): CreateStep[] {
-  return wants.flatMap((want): CreateStep | [] => {
-    const { key, type } = want;
-    const live = observed.objects.get(key);
-    const entry: Entry = { key, version: type.version, plural: type.plural, tenure: 'shared' };
-    const needed = !own.has(key) && (!live || live.metadata.deletionTimestamp);
-    return needed ? { action: 'create', want, entry, predecessor: live, phase: 'prerequisite' } : [];
-  });
+): Step[] {
+  return wants
+    .filter(({ key }) => !own.has(key))
+    .flatMap((want): Step[] => {
+      const { key, type, upgrades } = want;
+      const live = situation.observed.objects.get(key);
+      const entry: Entry = { key, version: type.version, plural: type.plural, tenure: 'shared' };
+      const step = { want, entry, phase: 'prerequisite' } as const;
+      if (!live || live.metadata.deletionTimestamp) return [{ ...step, action: 'create', predecessor: live }];
+      const upgrade: Step[] = upgrades ? [{ ...step, action: 'update', live: upgrades }] : [];
+      return [...upgrade, ...releaseIfOurs(want, live, situation)];
+    });
+}
+
+/** A CRD that has moved from a chart's templates to its `crds/` would otherwise be pruned, with all its instances. */
+function releaseIfOurs({ key, type }: Want, live: LiveObject, situation: Situation): Step[] {
+  const entry = situation.entries.get(key);
+  if (!entry || !isOurs(key, live, situation)) return [];
+  return [{ action: 'release', entry, type, live, reason: 'the chart now shares it with other releases' }];
 }

@@ -54,6 +54,8 @@ export interface UpdateStep {
   reason?: string;
   /** Set where someone's edit is the only reason: the step to take if that edit turns out to need no repair. */
   ifHarmless?: Step;
+  /** Set for the upgrade of a shared CRD. */
+  phase?: 'prerequisite';
 }
 
 /** `release` leaves the object standing and takes the app's marks off it. */
@@ -92,7 +94,7 @@ export function isApply(step: Step): step is ApplyStep {
 }
 
 export function phaseOf(step: Step): CreateStep['phase'] {
-  return step.action === 'create' ? step.phase : undefined;
+  return isApply(step) ? step.phase : undefined;
 }
 
 export function isHook(step: Step): step is HookStep {

@@ -10,21 +10,18 @@ import {
   stringsAt,
   valueAt,
 } from '../../base/index.ts';
-import { type LiveObject, nameOf } from '../../manifest/index.ts';
+import { type LiveObject, nameOf, type Resource } from '../../manifest/index.ts';
 import type { Want } from './want.ts';
 
 /** Refuses a change to a CRD under which objects that are already stored could become invalid or unreadable. */
 export function checkCrdUpgrade({ resource, identity, origin }: Want, live: LiveObject): void {
-  const versions = new Map(objectsAt(resource, 'spec', 'versions').map((version) => [version.name, version]));
-  const schemaOf = (version: Json | undefined) => valueAt(version, 'schema', 'openAPIV3Schema');
+  const versions = new Set(objectsAt(resource, 'spec', 'versions').map(({ name }) => name));
   const risks = [
     ...(stringAt(resource, 'spec', 'scope') === stringAt(live, 'spec', 'scope') ? [] : ['its scope changes']),
     ...stringsAt(live, 'status', 'storedVersions')
       .filter((name) => !versions.has(name))
       .map((name) => `the stored version ${name} is removed`),
-    ...objectsAt(live, 'spec', 'versions')
-      .filter(({ name }) => versions.has(name))
-      .flatMap((old) => narrowings(schemaOf(old), schemaOf(versions.get(old.name)), asText(old.name))),
+    ...schemaNarrowings(live, resource),
   ];
   if (risks.length === 0) return;
   throw new StrakeError(`the change to ${nameOf(identity)} is not safe for existing objects`, {
@@ -33,6 +30,15 @@ export function checkCrdUpgrade({ resource, identity, origin }: Want, live: Live
     details: risks,
     waysOn: ['make the change in a new version, or deploy without the CRDUpgradeSafety check'],
   });
+}
+
+/** Where the schemas of the versions that two CRDs share allow less in the later. */
+export function schemaNarrowings(old: Resource, next: Resource): string[] {
+  const schemaOf = (version: Json | undefined) => valueAt(version, 'schema', 'openAPIV3Schema');
+  const versions = new Map(objectsAt(next, 'spec', 'versions').map((version) => [version.name, version]));
+  return objectsAt(old, 'spec', 'versions')
+    .filter(({ name }) => versions.has(name))
+    .flatMap((version) => narrowings(schemaOf(version), schemaOf(versions.get(version.name)), asText(version.name)));
 }
 
 function narrowings(old: Json | undefined, next: Json | undefined, path: string): string[] {

@@ -1,7 +1,6 @@
 // From what is to become of a release, to the engine's options.
-import type { DeployOptions, Hook, Journal, Phases } from '../../deploy/index.ts';
+import type { DeployOptions, Hook, Journal, Phases, Prerequisite } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import type { Manifest } from '../../manifest/index.ts';
 import type { ChartHook, RenderedChart } from '../../render/index.ts';
 import type { HelmRecord } from './helm-record.ts';
 import { digestOf } from './inputs.ts';
@@ -20,7 +19,7 @@ export interface Course {
   reasons: string[];
   /** The events whose hooks an earlier attempt at this revision has run. */
   done?: readonly string[];
-  prerequisites?: readonly Manifest[];
+  prerequisites?: readonly Prerequisite[];
 }
 
 export function maxHistoryOf({ maxHistory = 10 }: ReleaseOptions): number {

@@ -1,3 +1,4 @@
+import type { Prerequisite } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Manifest } from '../../manifest/index.ts';
 import { originNamed } from '../../manifest/index.ts';
@@ -6,6 +7,7 @@ import { clusterReader } from './cluster-reader.ts';
 import type { Course } from './course.ts';
 import { wasDeployed } from './history.ts';
 import { differences, type Inputs, inputsOf } from './inputs.ts';
+import { factsOf } from './observe.ts';
 import type { DeployReleaseOptions } from './options.ts';
 import type { Kept, Standing } from './standing.ts';
 import { differencesFrom } from './takeover.ts';
@@ -23,11 +25,11 @@ export async function decide(client: KubeClient, standing: Standing, options: De
   const changed = kept?.inputs && differences(kept.inputs, inputs);
   const isSame = changed?.length === 0 && !options.force;
   const steady = isSame && steadyCourse(standing);
-  if (steady) return steady;
+  if (steady) return kept?.skippedCrds ? { ...steady, prerequisites: await crdsOf(client, standing, options) } : steady;
 
   const installs = !history.living.some(wasDeployed);
-  const crds = installs && !options.skipCRDs ? await readChartCrds(options.chart, options, options) : [];
-  const prerequisites = installs ? [...namespaceOf(options), ...crds] : [];
+  const crds = await crdsOf(client, standing, options);
+  const prerequisites = [...(installs ? namespaceOf(options) : []), ...crds];
   // Rendering again would make new passwords, beside objects that may hold the first.
   const neverBegun = last?.status !== 'succeeded' && (latest?.version ?? 0) < (last?.number ?? 0);
   if (isSame && kept && last && (inStep || neverBegun) && (!installs || kept.operation === 'install')) {
@@ -38,6 +40,21 @@ export async function decide(client: KubeClient, standing: Standing, options: De
   const course = await renderAnew(client, standing, inputs, { ...options, installs, crds });
   const known = installs ? ['it is not installed'] : inStep && changed?.length ? changed : course.reasons;
   return { ...course, prerequisites, reasons: known.length > 0 ? known : [otherReason(standing, options)] };
+}
+
+async function crdsOf(
+  client: KubeClient,
+  { history }: Standing,
+  options: DeployReleaseOptions,
+): Promise<Prerequisite[]> {
+  const { signal } = options.sources;
+  const files = options.skipCRDs ? [] : await readChartCrds(options.chart, options, options);
+  if (files.length === 0) return [];
+  const deployed = history.living.findLast(wasDeployed);
+  const record = deployed && (await history.load(deployed.version, signal));
+  // Loaded on use, for the size of its library of regular expressions.
+  const { planCrds } = await import('./crds/plan-crds.ts');
+  return planCrds(client, files, { ...options, installed: record && factsOf(record, undefined), signal });
 }
 
 async function renderAnew(
@@ -67,6 +84,7 @@ async function renderAnew(
     operation,
     description,
     helmsHooks,
+    skippedCrds: options.skipCRDs || undefined,
   });
 
   const isUnknown = latest?.status === 'deployed' && !(inStep && kept?.inputs);

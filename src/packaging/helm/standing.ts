@@ -26,6 +26,8 @@ export type Kept = {
   description: string;
   /** The hooks of the revisions that Helm made, which may have left objects. */
   helmsHooks: string[];
+  /** Its `crds/` were left out on request, so a deploy that no longer asks for that has them still to see to. */
+  skippedCrds?: boolean;
 };
 
 /** Where a release stands, by the app's record and by Helm's. */

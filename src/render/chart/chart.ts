@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
 import { Readable } from 'node:stream';
-import { listFiles, readUserFile, StrakeError, statUserFile } from '../../base/index.ts';
+import { asText, decodeText, listFiles, readUserFile, StrakeError, statUserFile, valueAt } from '../../base/index.ts';
+import { parseYaml } from '../../manifest/index.ts';
 import { gunzipped, readAll, readTar } from '../../sources/index.ts';
 import { ignoredIn } from './helmignore.ts';
 
@@ -12,6 +13,8 @@ export interface Chart {
   /** Equal digests mean equal charts. */
   digest: string;
 }
+
+export type ChartName = { name: string; version: string };
 
 /** What Helm itself unpacks at most. */
 export const maxChartBytes = 100 * 2 ** 20;
@@ -36,6 +39,12 @@ export function localChart(given: string): Chart {
     hash.update(`${name}\0${bytes.length}\0`).update(bytes);
   }
   return { path, digest: `sha256:${hash.digest('hex')}` };
+}
+
+/** What a Chart.yaml says. Whether it is complete is for Helm to judge. */
+export function chartNameIn(description: Uint8Array | undefined, file: string): ChartName {
+  const [metadata] = parseYaml(decodeText(description ?? '', file), file);
+  return { name: asText(valueAt(metadata, 'name') ?? ''), version: asText(valueAt(metadata, 'version') ?? '') };
 }
 
 function chartFilesIn(folder: string): string[] {

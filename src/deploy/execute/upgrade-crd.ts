@@ -1,0 +1,59 @@
+// A shared CRD is patched, not applied: whoever made it holds its fields, and apply would leave those that the new one drops.
+import { canonicalJson, StrakeError } from '../../base/index.ts';
+import { builtin, type KubeClient } from '../../kube/index.ts';
+import { type LiveObject, nameOf, type Resource } from '../../manifest/index.ts';
+import type { UpdateStep } from '../plan/step.ts';
+import { fieldManager } from '../stamp.ts';
+import { readAgain } from './read.ts';
+import { isStale, refusalTo } from './refusal.ts';
+import { keepsChanging, mostConflicts, type Run, writePastWebhooks } from './run.ts';
+
+/** `live` with the spec of `crd`, and with its labels and annotations added. */
+export function upgradedCrd(live: LiveObject, crd: Resource): Resource {
+  const labels = { ...live.metadata.labels, ...crd.metadata.labels };
+  const annotations = { ...live.metadata.annotations, ...crd.metadata.annotations };
+  const metadata = { ...live.metadata, annotations, ...(Object.keys(labels).length > 0 && { labels }) };
+  return { ...live, metadata, spec: crd.spec };
+}
+
+/** Unless it is a dry run, it fails with 409 if the CRD is no longer `live`. */
+export function sendCrdUpgrade(
+  client: KubeClient,
+  live: LiveObject,
+  crd: Resource,
+  options: { dryRun?: boolean; signal?: AbortSignal },
+): Promise<LiveObject> {
+  const { metadata, spec } = upgradedCrd(live, crd);
+  const body = [
+    ...(options.dryRun ? [] : [{ op: 'add', path: '/metadata/resourceVersion', value: metadata.resourceVersion }]),
+    { op: 'add', path: '/metadata/labels', value: metadata.labels ?? {} },
+    { op: 'add', path: '/metadata/annotations', value: metadata.annotations },
+    { op: 'add', path: '/spec', value: spec },
+  ];
+  const request = { ...options, fieldManager, retryWebhooks: false };
+  return client.patch(builtin.customResourceDefinition, live.metadata, { format: 'json', body }, request);
+}
+
+/** The upgrade was judged against the spec that the plan saw, so it is not written over any other. */
+export async function upgradeCrd(run: Run, { want, live: planned }: UpdateStep): Promise<LiveObject> {
+  const { key, type, resource, identity } = want;
+  let live = planned;
+  for (let conflicts = 0; conflicts <= mostConflicts; conflicts++) {
+    try {
+      const send = (signal: AbortSignal) => sendCrdUpgrade(run.client, live, resource, { signal });
+      return await writePastWebhooks(run, key, send, () => {});
+    } catch (error) {
+      if (!isStale(error)) throw refusalTo('update', identity, error);
+    }
+    const current = await readAgain(run.client, type, key, run.signal);
+    const hasSpecOf = ({ spec }: Resource) => canonicalJson(spec) === canonicalJson(current?.spec);
+    if (!current || !(hasSpecOf(planned) || hasSpecOf(resource))) {
+      throw new StrakeError(`${nameOf(identity)} was changed by someone else since the plan was made`, {
+        code: 'conflict',
+        waysOn: ['run the command again'],
+      });
+    }
+    live = current;
+  }
+  throw keepsChanging(live, key);
+}
