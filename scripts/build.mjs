@@ -45,8 +45,8 @@ const inChunks = {
 async function buildProgram() {
   const entryPoints = {
     strake: 'src/cli/main.ts',
-    'deep-render-worker': 'src/cli/deep-render-worker.ts',
-    'template-worker': 'src/controller/pipeline/template-worker.ts',
+    'deep-render-worker': 'src/ytt/deep-render-worker.ts',
+    'tenant-worker': 'src/controller/pipeline/tenant-worker.ts',
     'values-worker': 'src/server/values/values-worker.ts',
   };
   await Promise.all([bundle({ ...inChunks, entryPoints, outdir }), shipLibraries(bundle, outdir)]);

@@ -48,7 +48,13 @@ export {
 export { findProgram, isExecutable } from './programs.ts';
 export { Recent } from './recent.ts';
 export { hasFields, isNumber, isText, listOf, optional } from './shape.ts';
+export { Budget } from './tenancy/budget.ts';
+export { goMemorySettings, outOfMemory, saysOutOfMemory, withKernelLimits } from './tenancy/memory.ts';
+export { Slots } from './tenancy/slots.ts';
+export { type Job, SupervisedProcess } from './tenancy/supervisor.ts';
+export { inTurn, type Tenant } from './tenancy/tenant.ts';
+export { answerRequests } from './tenancy/worker.ts';
+export { WorkerPool } from './tenancy/worker-pool.ts';
 export { counted, decodeText, nearest, printable, unicodeEscape } from './text.ts';
 export { formatDuration, parseDuration, timestamp } from './time.ts';
 export { strakeVersion } from './version.ts';
-export { answerRequests, WorkerPool } from './worker-pool.ts';

@@ -1,7 +1,7 @@
 import { createContext, Script } from 'node:vm';
 import { type CelInput, celEnv, isCelError, parse, plan } from '@bufbuild/cel';
 import { strings } from '@bufbuild/cel/ext';
-import { isObject, type Json, messageOf, nearest } from '../base/index.ts';
+import { isObject, type Json, messageOf, nearest, Recent } from '../base/index.ts';
 import type { Resource } from '../manifest/index.ts';
 
 import type { CheckResult } from './checks.ts';
@@ -19,6 +19,7 @@ const env = celEnv({ funcs: strings });
 // Nested comprehensions can run for hours, and only `vm` can interrupt synchronous code.
 const call = new Script('task()');
 const context = createContext();
+const programs = new Recent<ReturnType<typeof plan>>(200);
 
 /** What is wrong with an expression about objects that have these top-level fields, if anything is. */
 export function lintCheck(text: string, fields: readonly string[]): string | undefined {
@@ -35,7 +36,7 @@ export function lintCheck(text: string, fields: readonly string[]): string | und
 
 /** Runs an expression that `lintCheck` has passed. */
 export function runCheck(text: string, object: Resource): CheckResult {
-  const program = plan(env, parse(text).expr);
+  const program = programs.get(text) ?? programs.set(text, plan(env, parse(text).expr));
   return withinTimeLimit(() => resultOf(program(bindingsFor(object))));
 }
 
@@ -71,16 +72,18 @@ function unknownName(expression: Expression | undefined, variables: readonly str
   }
 }
 
+/** `vm` goes by the clock, so a check that a busy machine kept from running is begun again. */
 function withinTimeLimit(task: () => CheckResult): CheckResult {
+  const began = process.cpuUsage();
   context.task = task;
-  try {
-    return call.runInContext(context, { timeout: timeLimitMs });
-  } catch (error) {
-    if (isObject(error) && error.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') {
-      return { broken: `it ran for more than ${timeLimitMs} ms` };
+  do {
+    try {
+      return call.runInContext(context, { timeout: timeLimitMs });
+    } catch (error) {
+      if (!isObject(error) || error.code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
     }
-    throw error;
-  }
+  } while (process.cpuUsage(began).user / 1000 < timeLimitMs / 2);
+  return { broken: `it ran for more than ${timeLimitMs} ms`, tooSlow: true };
 }
 
 function resultOf(value: unknown): CheckResult {

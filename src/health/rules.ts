@@ -1,13 +1,6 @@
 import { StrakeError } from '../base/index.ts';
 import { identityOf, type Manifest, nameOf, type Resource } from '../manifest/index.ts';
-import {
-  type Check,
-  type CheckEvaluator,
-  type Checks,
-  checkPrefix,
-  declaredChecks,
-  localCheckEvaluator,
-} from './checks.ts';
+import { type Check, type Checks, checkPrefix, declaredChecks, localCheckEvaluator } from './checks.ts';
 import type { StorageClasses } from './services.ts';
 import type { WaitRule } from './wait-rule.ts';
 import { minimumReplicas, minimumReplicasAnnotation } from './workloads.ts';
@@ -35,37 +28,39 @@ export async function loadHealthRules(
       throw badAnnotation(manifest, minimumReplicasAnnotation, 'must be a number or a percentage, such as "2" or "5%"');
     }
   }
-  const checks = await compileChecks(manifests, evaluator, (manifest, name, mistake) => {
-    throw badAnnotation(manifest, checkPrefix + name, `is not a valid CEL expression: ${mistake}`);
-  });
+  const checks = new Map<string, Check>();
+  for (const manifest of manifests) {
+    for (const { name, expression } of declaredChecks(manifest.resource)) {
+      if (checks.has(expression)) continue;
+      const mistake = await evaluator.lintCheck(expression, Object.keys(manifest.resource));
+      if (mistake) throw badAnnotation(manifest, checkPrefix + name, `is not a valid CEL expression: ${mistake}`);
+      checks.set(expression, { run: (object) => evaluator.runCheck(expression, object) });
+    }
+  }
   return { waitRules, checks };
 }
 
-/** The rules that objects in a cluster carry. Anyone may have edited them, so a bad check is a verdict, not an error. */
+/**
+ * The rules that objects in a cluster carry. Anyone may have edited them, so a bad check is a verdict, not an error, and
+ * none is parsed before a verdict is asked for.
+ */
 export async function loadLiveHealthRules(
   objects: readonly Resource[],
   waitRules: readonly WaitRule[],
   evaluator = localCheckEvaluator,
 ): Promise<HealthRules> {
-  const holders = objects.map((resource) => ({ resource }));
-  const checks = await compileChecks(holders, evaluator, (_, __, broken) => ({ run: async () => ({ broken }) }));
-  return { waitRules, checks };
-}
-
-async function compileChecks<Holder extends { resource: Resource }>(
-  holders: readonly Holder[],
-  evaluator: CheckEvaluator,
-  onMistake: (holder: Holder, name: string, mistake: string) => Check,
-): Promise<Checks> {
-  const checks = new Map<string, Check>();
-  const declared = holders.flatMap((holder) => declaredChecks(holder.resource).map((check) => ({ holder, ...check })));
-  for (const { holder, name, expression } of declared) {
-    if (checks.has(expression)) continue;
-    const mistake = await evaluator.lintCheck(expression, Object.keys(holder.resource));
-    const run = (object: Resource) => evaluator.runCheck(expression, object);
-    checks.set(expression, mistake ? onMistake(holder, name, mistake) : { run });
-  }
-  return checks;
+  const checkOf = (expression: string): Check => {
+    let linted: Promise<string | undefined> | undefined;
+    return {
+      async run(object) {
+        linted ??= evaluator.lintCheck(expression, Object.keys(object));
+        const broken = await linted;
+        return broken ? { broken } : evaluator.runCheck(expression, object);
+      },
+    };
+  };
+  const expressions = objects.flatMap(declaredChecks).map(({ expression }) => expression);
+  return { waitRules, checks: new Map(expressions.map((expression) => [expression, checkOf(expression)])) };
 }
 
 function badAnnotation({ resource, origin }: Manifest, annotation: string, problem: string): StrakeError {

@@ -44,7 +44,6 @@ export {
 export { carvel, helmKinds, typeMetaOf } from './api/types.ts';
 export { type AppLike, deleteSettingsOf, deploySettingsOf, kappNamesOf } from './apps/app-settings.ts';
 export { deleteDirectly, recallForRollback, rollBackDirectly } from './apps/direct.ts';
-export { rationedEvaluators } from './apps/evaluators.ts';
 export { recallHeld } from './apps/hold.ts';
 export { declaredInLabel, findNamesake, homeOf, namesakeError } from './apps/namesakes.ts';
 export { type DeleteSettings, type DeploySettings, parseRawOptions } from './apps/raw-options.ts';

@@ -1,4 +1,21 @@
-import { rationedEvaluators } from '../packaging/index.ts';
+import { Budget, Recent, type Tenant } from '../base/index.ts';
+import { evaluatorsFor } from '../controller/index.ts';
+import type { AppRecord, Evaluators } from '../deploy/index.ts';
+import type { KubeClient } from '../kube/index.ts';
 
-/** A package's ytt rules run on the thread that serves every user, so all of them share a short time. */
-export const evaluators = rationedEvaluators({ burstMs: 500, refill: 0 });
+const budgets = new Recent<Budget>(1000);
+
+/** Users take turns at the workers, since any of them can ask about any namespace. One identity has one client. */
+export function tenantOf(client: KubeClient, budget = new Budget()): Tenant {
+  return { id: client, budget };
+}
+
+/** The rules in an app's record have one budget for each revision, however many pages ask and however often. */
+export function evaluatorsOf(
+  { client, signal }: { client: KubeClient; signal: AbortSignal },
+  record?: AppRecord,
+): Evaluators {
+  const key = record && `${client.server} ${record.head.id} ${record.head.revisions.at(-1)?.number}`;
+  const budget = key ? (budgets.get(key) ?? budgets.set(key, new Budget())) : undefined;
+  return evaluatorsFor({ tenant: tenantOf(client, budget), signal });
+}

@@ -1,3 +1,4 @@
+import type { Tenant } from '../base/index.ts';
 import type { Cache } from './cache/cache.ts';
 import type { ImageRef } from './oci/reference.ts';
 
@@ -53,6 +54,8 @@ export interface SourceContext {
   ambientCredentials: boolean;
   /** Refuses link-local addresses and local files, for sources that a tenant wrote. */
   tenantGuard: boolean;
+  /** Set by a process that serves many: outside programs then take turns, and have limits of memory. */
+  tenant?: Tenant;
   /** Keeps inline files that come from Secrets out of the cache: the caller must take them from `secretFiles`. */
   secretsApart?: boolean;
   /** A login for an image, tried after the source's Secret and before the ambient ones. */

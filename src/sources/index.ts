@@ -45,7 +45,7 @@ export type { Platform } from './oci/manifest.ts';
 export { formatImageRef, type ImageRef, parseImageRef } from './oci/reference.ts';
 export { type ResolvedImage, resolveImage } from './oci/resolve.ts';
 export { pathWithin } from './paths.ts';
-export { runProgram } from './program.ts';
+export { type ProgramOptions, runProgram } from './program.ts';
 export {
   type ChartRepository,
   type ChartSource,

@@ -1,6 +1,17 @@
 import { spawn } from 'node:child_process';
+import { isAbsolute } from 'node:path';
 import { PassThrough, pipeline } from 'node:stream';
-import { messageOf, StrakeError, systemCodeOf } from '../base/index.ts';
+import {
+  findProgram,
+  type Job,
+  messageOf,
+  outOfMemory,
+  StrakeError,
+  SupervisedProcess,
+  saysOutOfMemory,
+  systemCodeOf,
+  withKernelLimits,
+} from '../base/index.ts';
 
 export interface ProgramOptions {
   env?: NodeJS.ProcessEnv;
@@ -10,32 +21,40 @@ export interface ProgramOptions {
   detached?: boolean;
   /** For a program that catches the default, SIGTERM, and works on. */
   killSignal?: NodeJS.Signals;
+  /** For a tenant's program: its memory is limited, and its processor time is watched. */
+  job?: Job & { isGo?: boolean };
   signal: AbortSignal;
 }
 
 interface Started {
   stdout: AsyncIterable<Buffer>;
-  /** Rejects only if the program could not start or the signal ended it. `stderr` is the end of what it wrote. */
+  /** Rejects only if the program could not start or the signal or a limit ended it. `stderr` is the end of what it wrote. */
   ended: Promise<{ ok: boolean; stderr: string }>;
   stop(): void;
 }
 
 function startProgram(program: string, args: readonly string[], options: ProgramOptions): Started {
-  const { env, cwd, input, signal } = options;
+  const { env, cwd, input, job, signal } = options;
   signal.throwIfAborted();
   const detached = options.detached && process.platform !== 'win32';
-  const child = spawn(program, args, { env, cwd, detached });
+  // One that is missing is started as it is, to fail as such.
+  const path = job && (isAbsolute(program) ? program : findProgram(program, env));
+  const [command = program, ...rest] = path ? withKernelLimits([path, ...args], job) : [program, ...args];
+  const child = spawn(command, rest, { env, cwd, detached });
   let stderr = '';
   let running = true;
+  let excess: StrakeError | undefined;
+  let lackedMemory = false;
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     stderr += text;
+    lackedMemory ||= saysOutOfMemory(stderr);
     // By whole lines: the second half of a secret is nothing that a mask would know.
     if (stderr.length > 4000) stderr = stderr.slice(-4000).replace(/^.*\n?/, '');
   });
   child.stdin.on('error', () => {}).end(input);
-  const stop = () => {
+  const kill = (killSignal?: NodeJS.Signals) => {
     try {
-      if (running && child.pid) process.kill(detached ? -child.pid : child.pid, options.killSignal);
+      if (running && child.pid) process.kill(detached ? -child.pid : child.pid, killSignal);
     } catch {
       // It has just ended.
     }
@@ -43,7 +62,14 @@ function startProgram(program: string, args: readonly string[], options: Program
     child.stdout.destroy();
     child.stderr.destroy();
   };
+  const stop = () => kill(options.killSignal);
   signal.addEventListener('abort', stop);
+  const overLimit = (reason: StrakeError) => {
+    excess = reason;
+    kill('SIGKILL');
+  };
+  const supervised = job && child.pid ? new SupervisedProcess(child.pid, overLimit) : undefined;
+  if (job) supervised?.begin(job);
   const ended = new Promise<{ ok: boolean; stderr: string }>((resolve, reject) => {
     child.on('error', (cause) => {
       const reason = systemCodeOf(cause) === 'ENOENT' ? 'it is not on PATH' : messageOf(cause);
@@ -57,8 +83,11 @@ function startProgram(program: string, args: readonly string[], options: Program
     });
     child.on('close', (code) => {
       running = false;
+      supervised?.release();
+      if (job && lackedMemory && code !== 0) excess ??= outOfMemory(job.name);
       signal.removeEventListener('abort', stop);
       if (signal.aborted) reject(signal.reason);
+      else if (excess) reject(excess);
       else resolve({ ok: code === 0, stderr });
     });
   });

@@ -26,15 +26,11 @@ export interface WaitRuleResult {
   readonly unblockChanges: boolean;
 }
 
-/** Runs one rule, within the limits that it grants. */
-export type RuleMeter = <Result>(run: (limits?: Partial<Limits>) => Result) => Result;
-
-/** Both kinds of rule, in the form that the deploy engine takes. */
-export function kappEvaluators(meter: RuleMeter = (run) => run()) {
+/** Both kinds of rule, in the form that the deploy engine takes. The limits are for each evaluation. */
+export function kappEvaluators(limits: Partial<Limits> = {}) {
   return {
-    rebase: async (overlay: string, sources: RebaseSources) =>
-      meter((limits) => evaluateRebaseOverlay(overlay, sources, limits)),
-    wait: async (source: string, resource: JsonObject) => meter((limits) => evaluateWaitRule(source, resource, limits)),
+    rebase: async (overlay: string, sources: RebaseSources) => evaluateRebaseOverlay(overlay, sources, limits),
+    wait: async (source: string, resource: JsonObject) => evaluateWaitRule(source, resource, limits),
   };
 }
 

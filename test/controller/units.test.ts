@@ -3,8 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { syncPeriodMs } from '../../src/controller/pipeline/serve.ts';
 import { parseSettings } from '../../src/controller/runtime/settings.ts';
 import { covers, includes } from '../../src/controller/runtime/shares.ts';
-import { Slots } from '../../src/controller/runtime/slots.ts';
-import { rationing } from '../../src/packaging/apps/evaluators.ts';
+import { RunSlots } from '../../src/controller/runtime/slots.ts';
 import { parseRawOptions } from '../../src/packaging/index.ts';
 
 describe('raw options', () => {
@@ -37,18 +36,6 @@ describe('raw options', () => {
   ])('$command refuses $raw', ({ command, raw, says }) => {
     expect(() => parseRawOptions(command, [raw])).toThrow(says);
   });
-});
-
-test("an app's ytt rules get a share of the main thread, and no more", () => {
-  let now = 0;
-  const rationed = rationing({ burstMs: 3000, refill: 0.25 }, () => now);
-  const slowRule = () => rationed(() => (now += 900));
-
-  for (let round = 0; round < 4; round++) slowRule();
-
-  expect(slowRule).toThrow('take too much time');
-  now += 4000;
-  expect(slowRule).not.toThrow();
 });
 
 test('a sync period is at least the minimum', () => {
@@ -97,7 +84,7 @@ describe('sharing', () => {
 });
 
 test('a change gets a slot before a routine run, and a canceled run gets none', async () => {
-  const [slots, order, canceled] = [new Slots(1, () => false), [], new AbortController()];
+  const [slots, order, canceled] = [new RunSlots(1, () => false), [], new AbortController()];
   const { signal } = new AbortController();
   const free = await slots.take('routine', signal);
   const take = (urgency, own = signal) =>
@@ -115,7 +102,7 @@ test('a change gets a slot before a routine run, and a canceled run gets none', 
 });
 
 test('namespaces take turns for a slot', async () => {
-  const [slots, order] = [new Slots(1, () => false), []];
+  const [slots, order] = [new RunSlots(1, () => false), []];
   const { signal } = new AbortController();
   const take = async (tenant) => {
     const free = await slots.take('changed', signal, tenant);
@@ -132,7 +119,7 @@ test('a run that hangs loses its slot, but not while everything is slow', async 
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
   let congested = true;
-  const slots = new Slots(1, () => congested);
+  const slots = new RunSlots(1, () => congested);
   const { signal } = new AbortController();
   await slots.take('changed', signal);
   void slots.take('changed', signal);

@@ -11,13 +11,13 @@ import {
 import {
   formatTemplate,
   quoteJson,
+  renderAtAnyDepth,
   renderYtt,
   typeByName,
   type YttFile,
   type YttRequest,
   type YttResult,
 } from '../../ytt/index.ts';
-import { renderAtAnyDepth } from '../deep-render.ts';
 import { acceptGoFlagSyntax, commaList, repeated } from '../flags.ts';
 import { print, printJson, printNotice } from '../output.ts';
 import type { GlobalFlags } from '../program.ts';

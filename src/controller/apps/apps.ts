@@ -16,10 +16,11 @@ import { type ClusterFacts, parseTemplateSteps } from '../../render/index.ts';
 import { parseFetchSteps } from '../../sources/index.ts';
 import type { Clusters, Target } from '../clusters/index.ts';
 import { Connections, type Scope } from '../connections/index.ts';
-import { type Deployable, evaluators, Installation } from '../installation/index.ts';
+import { type Deployable, Installation } from '../installation/index.ts';
 import {
   clipped,
   describeResolved,
+  evaluatorsFor,
   type Host,
   Producer,
   type Product,
@@ -88,7 +89,7 @@ export class Apps {
     return {
       target,
       product,
-      options: { ...settings, app: ref, manifests: product.manifests(), evaluators, signal },
+      options: { ...settings, app: ref, manifests: product.manifests(), evaluators: evaluatorsFor(run), signal },
     };
   }
 

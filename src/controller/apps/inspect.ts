@@ -3,7 +3,6 @@ import { type AppRecord, liveObjectsOf, observeApp } from '../../deploy/index.ts
 import type { KubeClient } from '../../kube/index.ts';
 import { identityOf, keyOf, nameOf, parseKey } from '../../manifest/index.ts';
 import { type AppStatus, type KappDeploy, parseRawOptions } from '../../packaging/index.ts';
-import { evaluators } from '../installation/index.ts';
 import { clipped, clippedLines } from '../pipeline/index.ts';
 
 /** The app's resources, for `status.inspect`. As under kapp-controller, a failure here is not the run's. */
@@ -17,7 +16,7 @@ export async function inspect(
     const { filter } = parseRawOptions('inspect', rawOptions).settings;
     let entries = [...(record?.entries.values() ?? [])];
     if (record && filter) {
-      const { members } = await observeApp(client, record, { signal, evaluators });
+      const { members } = await observeApp(client, record, { signal });
       const chosen = new Set(
         liveObjectsOf(members)
           .filter(filter)

@@ -47,6 +47,7 @@ export function deploymentOf(
     args,
     env: [
       { name: 'STRAKE_CACHE_DIR', value: '/scratch/cache' },
+      { name: 'STRAKE_MEMORY_MB', valueFrom: { resourceFieldRef: { resource: 'limits.memory', divisor: '1Mi' } } },
       { name: 'HOME', value: '/scratch' },
       { name: 'TMPDIR', value: '/scratch' },
       ...env,

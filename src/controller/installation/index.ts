@@ -1,7 +1,6 @@
 // The part of the pipeline that deploys with an app's own identity: drift, health, rollbacks and deletion.
 export type { Deployable, InstallationStatus } from './deployable.ts';
 export { diffText } from './dry-run.ts';
-export { evaluators } from './evaluators.ts';
 export { healthOf } from './health.ts';
 export { Installation } from './installation.ts';
 export { deletionTimeoutMs } from './removal.ts';

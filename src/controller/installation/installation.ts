@@ -2,13 +2,12 @@ import { messageOf, StrakeError } from '../../base/index.ts';
 import { type AppRecord, type AppRef, type DeployEvent, type DeployOptions, deployApp } from '../../deploy/index.ts';
 import { declaredInLabel, findNamesake, homeOf, namesakeError, recallHeld } from '../../packaging/index.ts';
 import { SharedFeed, type Target } from '../clusters/index.ts';
-import { type Course, clippedLines, followProgress, type Host, type Pass } from '../pipeline/index.ts';
+import { type Course, clippedLines, evaluatorsFor, followProgress, type Host, type Pass } from '../pipeline/index.ts';
 import type { Runtime, Served } from '../runtime/index.ts';
 import { associationsOf } from './associations.ts';
 import type { Deployable, InstallationStatus, Shipment } from './deployable.ts';
 import { runDry } from './dry-run.ts';
 import { refuseEndingNamespace } from './ending-namespace.ts';
-import { evaluators } from './evaluators.ts';
 import { Monitor } from './monitor.ts';
 import { type Recalled, recalled, recallLast } from './recall.ts';
 import { Removal } from './removal.ts';
@@ -143,9 +142,10 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     }
   }
 
-  async #runDry({ signal }: Pass<Item>, target: Target, { product, settings }: Shipment): Promise<void> {
+  async #runDry(pass: Pass<Item>, target: Target, { product, settings }: Shipment): Promise<void> {
     this.#monitor.stop();
     this.#attempt = undefined;
+    const [evaluators, { signal }] = [evaluatorsFor(pass), pass];
     const options = { ...settings, app: this.#appAt(target), manifests: product.manifests(), evaluators, signal };
     await runDry(target.client, options, product, this.#host.report);
   }
@@ -221,7 +221,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
       app,
       manifests,
       signal,
-      evaluators,
+      evaluators: evaluatorsFor(pass, this.#host.signal),
       labels: remote ? { ...settings.labels, [declaredInLabel]: home } : settings.labels,
       feed: new SharedFeed(client, cluster.sightings),
       approve: () => pass.hold().then(() => true),

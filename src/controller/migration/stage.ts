@@ -1,7 +1,7 @@
 // The controller's own parts, set up on the command line with the user's rights and never run.
 
 import { once, setMaxListeners } from 'node:events';
-import { abortable } from '../../base/index.ts';
+import { abortable, Budget } from '../../base/index.ts';
 import { clusterConfig } from '../../deploy/index.ts';
 import { builtin, type KubeClient, type ResourceType } from '../../kube/index.ts';
 import { type App, globalNamespace, type Release } from '../../packaging/index.ts';
@@ -78,6 +78,10 @@ export async function withStage<Result>(
       signal,
       reasons: new Set(),
       log: silent,
+      // This run stands for those of all installs, which must not use up one another's budget.
+      get tenant() {
+        return { id: '', budget: new Budget() };
+      },
       read: (type, name) => client.get(type, name, { signal }),
       aside: (task) => task(),
       stepAside() {},

@@ -22,7 +22,7 @@ import {
 import type { Run, Runtime } from '../runtime/index.ts';
 import { clippedLines } from './failure.ts';
 import type { Report } from './report.ts';
-import { runYtt } from './template-pool.ts';
+import { runYtt } from './tenant-code.ts';
 import { tenantSources } from './tenant-sources.ts';
 
 /** What there is to deploy. While nothing that it was made from has changed, it is the very same object. */

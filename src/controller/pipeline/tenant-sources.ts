@@ -18,6 +18,7 @@ export function tenantSources(runtime: Runtime, run: Run, namespace: string, mas
     tenantGuard: true,
     secretsApart: true,
     network: runtime.settings.network,
+    tenant: run.tenant,
     signal: run.signal,
     readConfigMap: (name) => read(builtin.configMap, name),
     async readSecret(name) {

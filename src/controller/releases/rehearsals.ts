@@ -1,7 +1,7 @@
 import { type ProviderConfig, planRelease, type Release, type ReleasePlan } from '../../packaging/index.ts';
 import type { Rehearsal } from '../apps/index.ts';
 import type { Clusters, Target } from '../clusters/index.ts';
-import { evaluators } from '../installation/index.ts';
+import { evaluatorsFor } from '../pipeline/index.ts';
 import type { Run, Runtime } from '../runtime/index.ts';
 import { fetchChart, installedVersion, sourcesFor } from './chart.ts';
 import { configRefOf, configTypes } from './configs/access.ts';
@@ -52,7 +52,7 @@ export class ReleaseRehearsals {
       app: { kind: 'release', namespace: target.namespace, name: object.metadata.name },
       signal,
       sources,
-      evaluators,
+      evaluators: evaluatorsFor(run),
       skipCRDs,
       helmWait: wait,
       chart: { path: file, digest: resolved.digest },

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { canonicalJson, messageOf, objectAt, StrakeError } from '../../base/index.ts';
+import { Budget, canonicalJson, messageOf, objectAt, StrakeError } from '../../base/index.ts';
 import type { ObjectName } from '../../kube/index.ts';
 import { annotations } from '../../packaging/index.ts';
 import type { Fence } from './fence.ts';
@@ -8,16 +8,16 @@ import type { Dependant, Inputs } from './inputs.ts';
 import type { Log } from './log.ts';
 import type { Metrics } from './metrics.ts';
 import { driftReason, type Next, type Reason, type Reconciler, type Run } from './reconciler.ts';
-import { goesBefore, type Slots, type Urgency } from './slots.ts';
+import { goesBefore, type RunSlots, type Urgency } from './slots.ts';
 
 const longestBackoffMs = 30_000;
 /** The longest that a timer of Node's can run. */
 const longestTimerMs = 2 ** 31 - 1;
 
 export interface QueueContext {
-  slots: Slots;
+  slots: RunSlots;
   /** For what runs do aside. */
-  slotsAside: Record<'routine' | 'other', Slots>;
+  slotsAside: Record<'routine' | 'other', RunSlots>;
   fence: Fence;
   inputs: Inputs;
   log: Log;
@@ -30,6 +30,8 @@ interface Job<Item> extends Dependant {
   object: Item;
   reasons: Set<Reason>;
   failures: number;
+  /** Begins afresh with each change to the object, or to a Secret or ConfigMap that it reads. */
+  budget: Budget;
   timer?: NodeJS.Timeout;
   /** The turn that is waited for or under way. */
   turn?: { stop: AbortController; started: boolean; urgency: Urgency };
@@ -105,6 +107,10 @@ export class Queue<Item extends Served> {
     return this.#context.owns(object, this.#reconciler.shardOf?.(object) ?? keyOf(object.metadata));
   }
 
+  #tenantOf(object: Item): string {
+    return object.metadata.namespace ?? this.#reconciler.namespaceOf?.(object) ?? '';
+  }
+
   #onChange(after: Item | undefined, before: Item | undefined): void {
     if (before && before.metadata.uid !== after?.metadata.uid) this.#drop(before);
     if (!after) return;
@@ -119,17 +125,23 @@ export class Queue<Item extends Served> {
     job.object = after;
     if (now.generation !== then.generation || now.deletionTimestamp !== then.deletionTimestamp) {
       job.failures = 0;
+      job.budget.reset();
       this.enqueue(now, now.deletionTimestamp ? 'deletion' : 'spec', { interrupt: true });
     } else if (canonicalJson([now.labels, now.annotations]) !== canonicalJson([then.labels, then.annotations])) {
+      job.budget.reset();
       this.enqueue(now, 'metadata', { interrupt: this.#reconciler.interrupts?.(after, earlier) });
     }
   }
 
   #add(object: Item, reason: Reason): void {
     const { namespace, name } = object.metadata;
-    const wake = (cause: string) => this.enqueue({ namespace, name }, cause, { interrupt: true });
+    const budget = new Budget();
+    const wake = (cause: string) => {
+      budget.reset();
+      this.enqueue({ namespace, name }, cause, { interrupt: true });
+    };
     const reasons = new Set<Reason>(reason === 'start' && isUnfinished(object) ? ['unfinished'] : []);
-    this.#jobs.set(keyOf(object.metadata), { object, reasons, failures: 0, wake });
+    this.#jobs.set(keyOf(object.metadata), { object, reasons, failures: 0, budget, wake });
     this.enqueue(object.metadata, reason);
   }
 
@@ -166,7 +178,7 @@ export class Queue<Item extends Served> {
   async #takeTurn(job: Job<Item>): Promise<Next> {
     const { slots, slotsAside, fence, inputs, metrics } = this.#context;
     const turn = { stop: new AbortController(), started: false, urgency: urgencyOf(job.reasons) };
-    const [isRoutine, tenant] = [turn.urgency === 'routine', job.object.metadata.namespace];
+    const [isRoutine, tenant] = [turn.urgency === 'routine', this.#tenantOf(job.object)];
     const { signal } = turn.stop;
     setMaxListeners(0, signal);
     job.turn = turn;
@@ -185,6 +197,7 @@ export class Queue<Item extends Served> {
       signal,
       reasons,
       log,
+      tenant: { id: tenant, budget: job.budget },
       read: (type, name) => inputs.read(job, type, name, { cached: onlyTimer, signal }),
       stepAside: () => free?.(),
       async aside(work) {

@@ -1,3 +1,4 @@
+import type { Tenant } from '../../base/index.ts';
 import type { ObjectName, ResourceType } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import type { Served } from './informer.ts';
@@ -23,6 +24,8 @@ export interface Run {
   readonly signal: AbortSignal;
   readonly reasons: ReadonlySet<Reason>;
   readonly log: Log;
+  /** The object's namespace, and its budget, which lasts from run to run. */
+  readonly tenant: Tenant;
   /**
    * Reads a Secret, ConfigMap or ServiceAccount with the controller's rights, so the caller must see to it that the
    * name is one that the object may use. When it appears, goes or gets other content, the object is run again.

@@ -14,7 +14,7 @@ import type { Metrics } from './metrics.ts';
 import { Queue, type QueueContext } from './queue.ts';
 import type { Reason, Reconciler } from './reconciler.ts';
 import { loadSettings, parseSettings, type Settings } from './settings.ts';
-import { Slots } from './slots.ts';
+import { RunSlots } from './slots.ts';
 import { StatusWriter } from './status-writer.ts';
 
 /**
@@ -87,7 +87,7 @@ export class Runtime {
     this.signal = signal;
     this.events = new Events(client, log);
     this.#onlyNamespaces = options.onlyNamespaces;
-    const slotsFor = (count: number) => new Slots(count, () => this.#membership.isCongested);
+    const slotsFor = (count: number) => new RunSlots(count, () => this.#membership.isCongested);
     const slots = slotsFor(options.concurrency);
     this.#turns = { slots, slotsAside: { routine: slotsFor(mostAside.routine), other: slotsFor(mostAside.other) } };
     this.#inputs = new Inputs(client, log, signal);

@@ -1,4 +1,4 @@
-import { counted, formatDuration, StrakeError, sleep } from '../../base/index.ts';
+import { abortable, counted, formatDuration, StrakeError, sleep } from '../../base/index.ts';
 import type { HealthRules, Verdict } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { type Key, type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
@@ -67,7 +67,7 @@ export class Waits {
 
   /** Resolves when the judge is content. A `failed` verdict ends the wait at once. */
   async until(wait: Wait): Promise<void> {
-    const first = await wait.judge(wait.known);
+    const first = await abortable(Promise.resolve(wait.judge(wait.known)), this.#options.signal);
     if (first.state === 'ready') return;
     const { client, feed } = this.#options;
     await this.#hold(wait.onBehalfOf ?? wait.key, first.cause, (pending, succeed, signal) => {

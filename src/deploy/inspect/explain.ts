@@ -1,4 +1,4 @@
-import { counted, formatDuration, mapConcurrently } from '../../base/index.ts';
+import { abortable, counted, formatDuration, mapConcurrently } from '../../base/index.ts';
 import { assess, type Diagnosis, diagnose, type HealthRules } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, parseKey } from '../../manifest/index.ts';
@@ -28,7 +28,7 @@ export async function explain(
   signal: AbortSignal,
   effort: Effort = glance,
 ): Promise<Explanation[]> {
-  const verdicts = await Promise.all(objects.map((object) => assess(object, rules)));
+  const verdicts = await abortable(Promise.all(objects.map((object) => assess(object, rules))), signal);
   const unhealthy = objects.filter((_, index) => verdicts[index]?.state !== 'ready');
   const reader = new Reader(client, signal, effort);
   const family = await findRelatives(reader, unhealthy);

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import { formatDuration, StrakeError, withPrivateFolder } from '../../base/index.ts';
-import { readAll, runProgram } from '../../sources/index.ts';
+import { basename, dirname, join, resolve } from 'node:path';
+import { formatDuration, goMemorySettings, inTurn, Slots, StrakeError, withPrivateFolder } from '../../base/index.ts';
+import { type ProgramOptions, readAll, runProgram } from '../../sources/index.ts';
 import type { ProgramLimits, RenderContext } from '../context.ts';
 import type { Run } from '../run.ts';
 import type { Workspace } from '../workspace.ts';
@@ -24,6 +24,9 @@ const userVariables =
 
 /** Nothing can listen on port 0. */
 const deadProxy = 'http://127.0.0.1:0';
+
+/** For tenants' programs. Six that render ordinary charts fit in the memory that they share. */
+const slots = /* @__PURE__ */ new Slots(6, 1 / 2);
 
 /** One run of an outside program, with a private folder that lasts as long as `use` does. */
 export async function withProgram(
@@ -95,6 +98,21 @@ export class Program {
 
   /** Gives the standard output. The program, and any that it started, end with the signal or at a limit. */
   async output(args: readonly string[], root = this.#scratch, variables: NodeJS.ProcessEnv = {}): Promise<string> {
+    const { tenant, signal } = this.#context.sources;
+    if (!tenant) return this.#output(args, root, variables);
+    const { id, budget } = tenant;
+    const job = { name: basename(this.#path), tenant: id, budget, isGo: true };
+    return inTurn(slots, { name: job.name, tenant, signal }, () =>
+      this.#output(args, root, { ...variables, ...goMemorySettings() }, job),
+    );
+  }
+
+  async #output(
+    args: readonly string[],
+    root: string,
+    variables: NodeJS.ProcessEnv,
+    job?: ProgramOptions['job'],
+  ): Promise<string> {
     const { sources, limits } = this.#context;
     const { timeoutMs, maxOutputBytes } = { ...defaultLimits, ...limits };
     const tooSlow = new AbortController();
@@ -107,6 +125,7 @@ export class Program {
       env: { ...this.#environment(), ...variables },
       detached: true,
       killSignal: 'SIGKILL' as const,
+      job,
       signal,
     };
     try {

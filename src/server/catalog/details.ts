@@ -22,7 +22,7 @@ async function packageDetails(visit: Visit, name: string, wanted?: string): Prom
   const { spec } = chosen;
   const about = entry.metadata?.spec ?? {};
   const model = { kind: 'carvel', schema: spec.valuesSchema?.openAPIv3 ?? undefined } as const;
-  const form = await onValues('form', { model }, visit.signal).catch((error) => void expected(error));
+  const form = await onValues('form', { model }, visit).catch((error) => void expected(error));
   const sections = [
     about.longDescription,
     spec.capacityRequirementsDescription && `## Capacity\n\n${spec.capacityRequirementsDescription}`,

@@ -1,9 +1,10 @@
 import type { Context } from 'hono';
-import { StrakeError } from '../../base/index.ts';
+import { StrakeError, type Tenant } from '../../base/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { globalNamespaceOf } from '../../packaging/index.ts';
 import { Cache, networkFromEnv, type SourceContext } from '../../sources/index.ts';
 import type { ClusterEnv } from '../context.ts';
+import { tenantOf } from '../evaluators.ts';
 import type { PackageId, PackageKind } from './wire.ts';
 
 /** One user's request about one namespace. */
@@ -13,6 +14,8 @@ export interface Visit {
   kinds: readonly PackageKind[];
   /** A package is someone else's code, so it is always fetched as a tenant's. */
   sources: SourceContext;
+  /** With one budget for all that the request renders and evaluates. */
+  tenant: Tenant;
   signal: AbortSignal;
 }
 
@@ -26,6 +29,7 @@ export async function visitOf(c: Context<ClusterEnv>, signal = c.var.signal): Pr
   const namespace = c.req.query('namespace') || (await globalNamespaceOf(client, signal));
   if (!/^[a-z\d][-a-z\d]{0,62}$/.test(namespace)) throw new StrakeError('that is no namespace', { code: 'usage' });
   cache ??= new Cache();
+  const tenant = tenantOf(client);
   const sources: SourceContext = {
     cache,
     // On a laptop the server's logins are the user's own.
@@ -34,9 +38,10 @@ export async function visitOf(c: Context<ClusterEnv>, signal = c.var.signal): Pr
     secretsApart: true,
     // Somebody is waiting, and can try again.
     network: { ...networkFromEnv(), attempts: 2, silenceMs: 20_000 },
+    tenant,
     signal,
   };
-  return { client, namespace, kinds: packageKinds.filter((kind) => settings[kind]), sources, signal };
+  return { client, namespace, kinds: packageKinds.filter((kind) => settings[kind]), sources, tenant, signal };
 }
 
 /** The `kind` and `name` in a query or a path. */

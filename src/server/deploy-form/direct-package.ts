@@ -1,9 +1,9 @@
 // For a user who has no service account with the rights that a package needs, and may not make one, as `edit` may not.
 import { stringAt } from '../../base/index.ts';
+import { evaluatorsFor } from '../../controller/index.ts';
 import { deployApp, loadRevision, type StoredRecord } from '../../deploy/index.ts';
 import { annotations, generatedName, isLowerVersion, type Package, secretOf } from '../../packaging/index.ts';
 import type { Visit } from '../catalog/index.ts';
-import { evaluators } from '../evaluators.ts';
 import { draftApp, originLabels } from './direct.ts';
 import type { Draft } from './installer.ts';
 import { renderPackage } from './render-package.ts';
@@ -51,7 +51,7 @@ export async function draftDirectPackage(
         labels: { [originLabels.carvel]: 'true' },
         description: `${refName} ${version}`,
         attachment: { refName, version, values: wish.values } satisfies DirectPackage,
-        evaluators,
+        evaluators: evaluatorsFor(visit),
         // The install's page shows how its health goes.
         wait: false,
       });

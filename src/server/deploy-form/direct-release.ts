@@ -1,4 +1,6 @@
 // For a user who may not create Releases, as `edit` and `admin` may not.
+
+import { evaluatorsFor } from '../../controller/index.ts';
 import type { StoredRecord } from '../../deploy/index.ts';
 import { toYaml } from '../../manifest/index.ts';
 import {
@@ -9,7 +11,6 @@ import {
   releaseOf,
 } from '../../packaging/index.ts';
 import { addressOf, type Visit } from '../catalog/index.ts';
-import { evaluators } from '../evaluators.ts';
 import { draftApp, notFromCatalog, originLabels } from './direct.ts';
 import type { Draft } from './installer.ts';
 import { fetchedChart, renderChart } from './render-chart.ts';
@@ -41,7 +42,7 @@ export async function draftDirectRelease(
     values: [{ name: 'the values', content: wish.values, secret: true }],
     labels: repository.length <= 63 ? { [originLabels.helm]: repository } : undefined,
     takeOwnership: wish.adopt,
-    evaluators,
+    evaluators: evaluatorsFor(visit),
     // The install's page shows how its health goes.
     wait: false,
   });

@@ -50,7 +50,7 @@ export async function readForm(visit: Visit, subject: Subject, constraint: strin
   const bare = { version, fields: [], defaults: {}, defaultsText: '', schemaless: true };
   if (!model) return { ...bare, unreadable };
   try {
-    return { version, ...(await onValues('form', { model }, visit.signal)) };
+    return { version, ...(await onValues('form', { model }, visit)) };
   } catch (error) {
     return { ...bare, unreadable: expected(error) };
   }
@@ -63,5 +63,5 @@ export async function checkForm(
 ): Promise<ValuesProblem[]> {
   const { model, unreadable } = await (await openInstaller(visit, subject)).resolve(constraint);
   const known = model ?? (unreadable && { kind: 'helm' as const });
-  return known ? onValues('problems', { model: known, text: values }, visit.signal) : [];
+  return known ? onValues('problems', { model: known, text: values }, visit) : [];
 }

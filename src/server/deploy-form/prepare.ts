@@ -36,7 +36,7 @@ export async function prepare(visit: Visit, subject: Subject, wish: DeployWish):
   const resolved = await installer.resolve(wish.constraint);
   const values = await (wish.takeOver
     ? helmsValues(visit, wish.name ?? '')
-    : valuesToStore(resolved, wish.values, signal));
+    : valuesToStore(resolved, wish.values, visit));
   const draft = await installer.draft({ ...wish, values }, resolved);
 
   let rendering: Promise<Rendering> | undefined;
@@ -54,12 +54,12 @@ export async function prepare(visit: Visit, subject: Subject, wish: DeployWish):
   return { draft, version: resolved.version, values: wish.takeOver ? '' : values, render, access };
 }
 
-async function valuesToStore({ model }: Resolved, text: string, signal: AbortSignal): Promise<string> {
+async function valuesToStore({ model }: Resolved, text: string, visit: Visit): Promise<string> {
   if (!model) return text;
-  const problems = await onValues('problems', { model, text }, signal);
+  const problems = await onValues('problems', { model, text }, visit);
   // Helm judges a chart's values itself, knowing those of its sub-charts too.
   const decisive = problems.filter(({ line }) => model.kind === 'carvel' || line !== undefined);
-  if (decisive.length === 0) return onValues('trim', { model, text }, signal);
+  if (decisive.length === 0) return onValues('trim', { model, text }, visit);
   throw new StrakeError(`the values have ${counted(decisive.length, 'problem')}`, {
     code: 'invalid',
     details: decisive.map(({ path, message, line }) =>

@@ -1,4 +1,5 @@
 import { StrakeError } from '../../base/index.ts';
+import { evaluatorsFor } from '../../controller/index.ts';
 import { diffApp } from '../../deploy/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import { identityOf, keyOf } from '../../manifest/index.ts';
@@ -13,7 +14,6 @@ import {
   rightsNeeded,
 } from '../../packaging/index.ts';
 import type { Visit } from '../catalog/index.ts';
-import { evaluators } from '../evaluators.ts';
 import { expected } from '../expected.ts';
 import { changesOf } from '../installs/changes.ts';
 import type { Draft, Rendering } from './installer.ts';
@@ -66,7 +66,7 @@ export async function deploy(visit: Visit, subject: Subject, wish: DeployWish): 
 
 async function planChanges(visit: Visit, draft: Draft, rendering: Rendering): Promise<Changes> {
   const diff = async (allowDataLoss: boolean | undefined) => {
-    const options = { ...rendering.options, allowDataLoss, evaluators };
+    const options = { ...rendering.options, allowDataLoss, evaluators: evaluatorsFor(visit) };
     const proposal = await diffApp(visit.client, options);
     const changes = changesOf(await proposal.diff());
     return { ...unknown, changes, unchanged: proposal.unchanged + proposal.changes.length - changes.length };

@@ -11,7 +11,7 @@ import {
 } from '../../deploy/index.ts';
 import { diagnose, Family } from '../../health/index.ts';
 import { type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
-import { evaluators } from '../evaluators.ts';
+import { evaluatorsOf } from '../evaluators.ts';
 import { addressesOf } from './addresses.ts';
 import type { Call } from './locate.ts';
 import { summaryOf } from './summary.ts';
@@ -26,7 +26,10 @@ export async function readContents(
   record: AppRecord,
 ): Promise<{ contents: Contents; objects: LiveObject[] }> {
   const noEvidence = { family: new Family([]), events: [] };
-  const { members, rules } = await observeApp(client, record, { signal, evaluators });
+  const { members, rules } = await observeApp(client, record, {
+    signal,
+    evaluators: evaluatorsOf({ client, signal }, record),
+  });
   const roots = liveObjectsOf(members);
   const [{ trees, gaps }, explanations] = await Promise.all([
     growTrees(client, members, rules, signal),

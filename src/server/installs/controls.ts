@@ -10,7 +10,7 @@ import {
   releaseHold,
   rollBackDirectly,
 } from '../../packaging/index.ts';
-import { evaluators } from '../evaluators.ts';
+import { evaluatorsOf } from '../evaluators.ts';
 import { readHistory } from './history.ts';
 import {
   type Call,
@@ -68,7 +68,14 @@ export async function rollBack(call: Call, given: Install, revision: number): Pr
   }
   if (given.kind === 'cli') {
     const { app, release } = given;
-    await rollBackDirectly(client, { app, release, to: revision, wait: false, evaluators, signal });
+    await rollBackDirectly(client, {
+      app,
+      release,
+      to: revision,
+      wait: false,
+      evaluators: evaluatorsOf({ client, signal }),
+      signal,
+    });
     return;
   }
   const target = controlled(given);

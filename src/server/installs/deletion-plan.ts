@@ -10,7 +10,7 @@ import {
   hasTwin,
   isGeneratedFor,
 } from '../../packaging/index.ts';
-import { evaluators } from '../evaluators.ts';
+import { evaluatorsOf } from '../evaluators.ts';
 import { flatten } from './contents.ts';
 import { type Inventory, inventoryOf } from './inventory.ts';
 import { type Call, type Install, isCarvel, isRelease, objectNameOf } from './locate.ts';
@@ -85,7 +85,11 @@ async function claimsOf(
   allGo = false,
 ): Promise<Omit<DeletionPlan, 'gaps'>> {
   const entries = new Map([...record.entries].filter(([key]) => parseKey(key).kind === 'StatefulSet'));
-  const { members, rules } = await observeApp(client, { ...record, entries }, { signal, evaluators });
+  const { members, rules } = await observeApp(
+    client,
+    { ...record, entries },
+    { signal, evaluators: evaluatorsOf({ client, signal }, record) },
+  );
   const { trees } = await growTrees(client, members, rules, signal);
   const fates: Omit<DeletionPlan, 'gaps'> = { goes: [], stays: [] };
   for (const { branch } of trees.flatMap((tree) => flatten(tree, 0))) {

@@ -9,7 +9,6 @@ import { type Key, keyOf, nameOf, parseKey, toYaml } from '../../manifest/index.
 import { type Release, readCatalog, readValues, valuesSecretsOf } from '../../packaging/index.ts';
 import { catalogKindOf } from '../deploy-form/direct.ts';
 import { readDirectPackage } from '../deploy-form/direct-package.ts';
-import { evaluators } from '../evaluators.ts';
 import { inventoryOf } from './inventory.ts';
 import { type Call, type CliInstall, findHelmRecord, type Install, isRelease } from './locate.ts';
 import { connectionOf } from './overview.ts';
@@ -116,7 +115,7 @@ export async function readObject({ client, signal }: Call, { record }: Install, 
   const live = type && identity.name ? await client.get(type, identity, { signal }) : undefined;
   if (!live) throw new StrakeError(`there is no ${nameOf(identity)}`, { code: 'not-found' });
   const { apiVersion, kind, metadata, ...body } = live;
-  const config = await recordedConfig(record?.config ?? [], evaluators);
+  const config = await recordedConfig(record?.config ?? []);
   const shown = { apiVersion, kind, metadata: { ...metadata, managedFields: undefined }, ...body };
   return toYaml(withoutSecrets(shown, maskedPaths(live, config)));
 }

@@ -3,7 +3,7 @@ import { diffManifests, loadRevision, type ObjectDiff, statusOf } from '../../de
 import { unlessForbidden } from '../../kube/index.ts';
 import { identityOf, type Resource } from '../../manifest/index.ts';
 import { chartObjectsOf, HelmHistory, type HelmStatus } from '../../packaging/index.ts';
-import { evaluators } from '../evaluators.ts';
+import { evaluatorsOf } from '../evaluators.ts';
 import type { Call, Install } from './locate.ts';
 import { chartSummaryOf } from './rows.ts';
 import type { RevisionEntry } from './wire.ts';
@@ -53,7 +53,7 @@ export async function diffRevisions(
     from === undefined ? [] : resourcesOf(call, install, from),
     resourcesOf(call, install, to),
   ]);
-  return diffManifests(before, after, evaluators);
+  return diffManifests(before, after, evaluatorsOf(call));
 }
 
 async function resourcesOf({ client, signal }: Call, install: Install, number: number): Promise<Resource[]> {

@@ -2,9 +2,8 @@ import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StrakeError } from '../../base/index.ts';
 import { limits, tooLarge } from '../limits.ts';
-import { runProgram } from '../program.ts';
 import { bareEnvironment, type GitRemote } from './environment.ts';
-import { gitFailure, gitRemotely, readText } from './git.ts';
+import { gitFailure, gitRemotely, readText, runGit } from './git.ts';
 
 /** A throw-away repository with no work tree: files leave it only through `git archive`. */
 export class Clone {
@@ -99,8 +98,12 @@ export class Clone {
 
   /** Without the user's settings, so that a commit gives the same bytes on every machine. */
   #run<Output>(args: string[], read: (stdout: AsyncIterable<Buffer>) => Promise<Output>) {
-    const options = { env: bareEnvironment(this.#folder), signal: this.remote.context.signal };
-    return runProgram('git', ['--git-dir', this.#folder, ...args], options, read);
+    return runGit(
+      ['--git-dir', this.#folder, ...args],
+      { env: bareEnvironment(this.#folder) },
+      this.remote.context,
+      read,
+    );
   }
 
   async #fetch(flags: string[], refspecs: string[]): Promise<void> {

@@ -1,9 +1,10 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { type ErrorCode, StrakeError } from '../../base/index.ts';
+import { type ErrorCode, inTurn, Slots, StrakeError } from '../../base/index.ts';
 import { readAll } from '../chunks.ts';
+import type { SourceContext } from '../context.ts';
 import { discard, send } from '../net/http.ts';
-import { runProgram } from '../program.ts';
+import { type ProgramOptions, runProgram } from '../program.ts';
 import { isSameHost, parseGitAddress } from './address.ts';
 import { followsOwnRedirects, type GitRemote, remoteEnvironment } from './environment.ts';
 
@@ -14,20 +15,36 @@ export async function readText(stdout: AsyncIterable<Buffer>): Promise<string> {
   return (await readAll(stdout, "git's output", maxListingBytes)).toString();
 }
 
+/** For tenants. Git mostly waits for a server, and then takes little memory. */
+const slots = /* @__PURE__ */ new Slots(64, 1 / 2);
+
+/** A tenant's git takes turns and has a limit of memory. What a download costs is not charged to the app's budget. */
+export function runGit<Output>(
+  args: readonly string[],
+  options: Omit<ProgramOptions, 'signal'>,
+  { tenant, signal }: SourceContext,
+  read: (stdout: AsyncIterable<Buffer>) => Promise<Output>,
+) {
+  if (!tenant) return runProgram('git', args, { ...options, signal }, read);
+  // In a group of its own, so that its helpers end with it.
+  const supervised = { ...options, detached: true, job: { name: 'git', tenant: tenant.id }, signal };
+  return inTurn(slots, { name: 'git', tenant, signal }, () => runProgram('git', args, supervised, read));
+}
+
 /** Runs a command that talks to a remote. `args` is given the address to use; the result says where that was. */
 export async function gitRemotely(
   remote: GitRemote,
   args: (url: string) => string[],
   input?: string,
 ): Promise<{ output: string; remote: GitRemote }> {
-  const { cache, signal } = remote.context;
+  const { cache } = remote.context;
   const run = (at: GitRemote) =>
     cache.withScratch(async (scratch) => {
       await mkdir(scratch, { mode: 0o700 });
       // The ceiling keeps git from reading the settings of a repository that happens to hold the cache.
       const env = { ...(await remoteEnvironment(at, scratch)), GIT_CEILING_DIRECTORIES: dirname(scratch) };
-      const options = { env, cwd: scratch, input, detached: !at.context.ambientCredentials, signal };
-      return runProgram('git', args(at.address.url), options, readText);
+      const options = { env, cwd: scratch, input, detached: !at.context.ambientCredentials };
+      return runGit(args(at.address.url), options, at.context, readText);
     });
   const first = await run(remote);
   const moved = first.ok || !/returned error: 30\d/.test(first.stderr) ? undefined : await followRedirect(remote);

@@ -5,7 +5,6 @@ import {
   type AppLike,
   annotations,
   carvel,
-  checkValues,
   mergeValues,
   type Package,
   type PackageInstall,
@@ -14,6 +13,7 @@ import {
   valuesText,
 } from '../../../packaging/index.ts';
 import type { AppGuard } from '../../apps/index.ts';
+import { checkValuesFor } from '../../pipeline/index.ts';
 import type { Informer, Run, Runtime } from '../../runtime/index.ts';
 import type { CatalogView } from '../catalog-view.ts';
 import { installReferenceOf, marks } from './app-writer.ts';
@@ -62,7 +62,7 @@ export class InstallGuard implements AppGuard {
     const pkg = versions.find(({ spec }) => spec.version === given[annotations.packageVersion]);
     if (!pkg?.spec.valuesSchema?.openAPIv3) return;
     const files = await readFiles(namespace, secrets, run);
-    if (files) await checkValues(mergeValues(files), pkg.spec);
+    if (files) await checkValuesFor(run, mergeValues(files), pkg.spec);
   }
 
   async valuesOf({ metadata: { namespace = '', annotations: given } }: AppLike, run: Run) {

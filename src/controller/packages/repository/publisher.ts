@@ -1,4 +1,11 @@
-import { type AppRef, type DeployEvent, deleteApp, deployApp, findRecord } from '../../../deploy/index.ts';
+import {
+  type AppRef,
+  type DeployEvent,
+  deleteApp,
+  deployApp,
+  type Evaluators,
+  findRecord,
+} from '../../../deploy/index.ts';
 import type { KubeClient } from '../../../kube/index.ts';
 import type { Resource } from '../../../manifest/index.ts';
 import { originNamed } from '../../../manifest/index.ts';
@@ -8,6 +15,8 @@ import { itemOf, type Offer } from './offer.ts';
 import { providerOf, settle } from './settle.ts';
 
 export interface Publishing {
+  /** A Package can carry checks, like any other object. */
+  evaluators: Evaluators;
   signal: AbortSignal;
   onEvent?(event: DeployEvent): void;
 }

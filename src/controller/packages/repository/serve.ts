@@ -14,6 +14,7 @@ import { inTermsOf } from '../../installation/index.ts';
 import {
   type Course,
   driftReason,
+  evaluatorsFor,
   type Host,
   type Pass,
   Producer,
@@ -92,19 +93,20 @@ class RepositoryCourse implements Course<PackageRepository> {
     if (digest !== report.status.catalog?.digest) report.announce();
     report.step('deploy');
     await pass.hold();
-    await publisher.publish(object, offer, this.#publishing(signal));
+    await publisher.publish(object, offer, this.#publishing(pass));
     this.#published = rendition;
     if (!report.isAnnounced && report.condition === 'ReconcileSucceeded') return;
     const packages = [...offer.values()].filter(({ kind }) => kind === carvel.package.kind).length;
     report.amend({ catalog: { digest, packages, syncedAt: timestamp() } });
   }
 
-  async repair({ object, signal }: Pass<PackageRepository>): Promise<boolean> {
+  async repair(pass: Pass<PackageRepository>): Promise<boolean> {
+    const { object, signal } = pass;
     const { publisher } = this.#shared;
     const offer = publisher.offerBy(object);
     if (!offer) return false;
     try {
-      await publisher.publish(object, offer, { signal });
+      await publisher.publish(object, offer, { signal, evaluators: evaluatorsFor(pass) });
       return true;
     } catch (error) {
       // A sync meets the same obstacle, and reports it.
@@ -113,12 +115,12 @@ class RepositoryCourse implements Course<PackageRepository> {
     }
   }
 
-  remove({ object, signal }: Pass<PackageRepository>): Promise<void> {
+  remove(pass: Pass<PackageRepository>): Promise<void> {
     this.#host.report.step('delete');
-    return this.#shared.publisher.withdraw(object, this.#publishing(signal));
+    return this.#shared.publisher.withdraw(pass.object, this.#publishing(pass));
   }
 
-  #publishing(signal: AbortSignal): Publishing {
+  #publishing(pass: Pass<PackageRepository>): Publishing {
     const { report } = this.#host;
     const progress = new Progress();
     const onEvent = (event: DeployEvent) => {
@@ -126,7 +128,7 @@ class RepositoryCourse implements Course<PackageRepository> {
       if (event.type === 'planned' && event.changes.length > 0) report.announce();
       if (event.type === 'done') report.progress({ done: progress.done, total: progress.total });
     };
-    return { signal, onEvent };
+    return { signal: pass.signal, evaluators: evaluatorsFor(pass), onEvent };
   }
 }
 

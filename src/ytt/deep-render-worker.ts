@@ -1,8 +1,8 @@
 // The thread that deep-render.ts starts: one render, then it ends.
 import { parentPort, workerData } from 'node:worker_threads';
 import { StrakeError } from '../base/index.ts';
-import { renderYtt } from '../ytt/index.ts';
 import type { DeepRenderReport } from './deep-render.ts';
+import { renderYtt } from './render.ts';
 
 const send = (report: DeepRenderReport) => parentPort?.postMessage(report);
 

@@ -1,6 +1,8 @@
 // Node's own stack holds about a thousand calls of a template. A worker can be given one that holds the limit's worth.
 import { type ErrorDetail, StrakeError } from '../base/index.ts';
-import { isStackOverflow, renderYtt, stackSizeMb, type YttRequest, type YttResult } from '../ytt/index.ts';
+import { isStackOverflow } from '../starlark/index.ts';
+import { stackSizeMb } from './limits.ts';
+import { renderYtt, type YttRequest, type YttResult } from './render.ts';
 
 export type DeepRenderReport = { printed: string } | { result: YttResult } | { message: string; detail: ErrorDetail };
 

@@ -1,0 +1,70 @@
+import { StrakeError } from '../error.ts';
+import { formatDuration } from '../time.ts';
+
+const capacityMs = 30_000;
+/** The share of the passing time that an app gets back. */
+const refill = 0.25;
+const firstPauseMs = 60_000;
+const longestPauseMs = 16 * 60_000;
+const everyJob = '*';
+
+interface Pause {
+  error: StrakeError;
+  lengthMs: number;
+  endsAt: number;
+}
+
+/**
+ * The processor time of one app's templates, checks and rules together. Once that is used up they all fail at once for
+ * a while, as does one kind of job after it has hit a limit of its own. Each further pause is twice as long.
+ */
+export class Budget {
+  #leftMs = capacityMs;
+  #chargedAt = performance.now();
+  readonly #pauses = new Map<string, Pause>();
+
+  /** For an app that its owner has changed, perhaps to mend it. */
+  reset(): void {
+    this.#leftMs = capacityMs;
+    this.#pauses.clear();
+  }
+
+  /** Gives the error to stop with, if this was more than the app had left. */
+  charge(ms: number): StrakeError | undefined {
+    const now = performance.now();
+    this.#leftMs = Math.min(capacityMs, this.#leftMs + (now - this.#chargedAt) * refill) - ms;
+    this.#chargedAt = now;
+    if (this.#leftMs >= 0) return undefined;
+    this.#leftMs = capacityMs;
+    const message = `the app's templates, checks and rules have used up their ${formatDuration(capacityMs)} of processor time`;
+    const waysOn = ['make them cheaper, apply them to fewer objects, or split the app'];
+    return this.#pause(everyJob, new StrakeError(message, { code: 'limit', waysOn }));
+  }
+
+  /** Does the work, unless jobs of this kind are paused. */
+  async attempt<Result>(kind: string, work: () => Promise<Result>): Promise<Result> {
+    const refusal = this.#refusal(kind);
+    if (refusal) throw refusal;
+    try {
+      return await work();
+    } catch (error) {
+      const isLimit = error instanceof StrakeError && error.code === 'limit';
+      throw isLimit ? (this.#refusal(kind) ?? this.#pause(kind, error)) : error;
+    }
+  }
+
+  #refusal(kind: string): StrakeError | undefined {
+    const pauses = [this.#pauses.get(everyJob), this.#pauses.get(kind)];
+    return pauses.find((pause) => pause && performance.now() < pause.endsAt)?.error;
+  }
+
+  #pause(kind: string, { message, code, at, details, waysOn }: StrakeError): StrakeError {
+    const [last, now] = [this.#pauses.get(kind), performance.now()];
+    const isRepeat = last !== undefined && now < last.endsAt + longestPauseMs;
+    const lengthMs = isRepeat ? Math.min(2 * last.lengthMs, longestPauseMs) : firstPauseMs;
+    const retry = `it is tried again after ${formatDuration(lengthMs)}, or as soon as the app is changed`;
+    const error = new StrakeError(message, { code, at, details, waysOn: [...waysOn, retry] });
+    this.#pauses.set(kind, { error, lengthMs, endsAt: now + lengthMs });
+    return error;
+  }
+}

@@ -1,0 +1,92 @@
+import { Slots } from './slots.ts';
+import { inTurn, type Turn } from './tenant.ts';
+import { Worker } from './worker.ts';
+
+const mostBusy = 4;
+/** Most jobs take milliseconds, and waiting for a warm worker beats starting a cold one. */
+const patienceMs = 150;
+const idleMs = 20_000;
+/** A worker that is never idle for long would fill its caches with files that have long since been replaced. */
+const lifeMs = 5 * 60_000;
+
+type WorkerJob = Turn & { timeLimitMs: number };
+
+/** Runs tenants' code in worker processes, so that it can neither stall this one nor exhaust its memory. */
+export class WorkerPool {
+  readonly #script: string;
+  readonly #slots = new Slots(mostBusy, 1 / 2);
+  readonly #idle = new Map<Worker, NodeJS.Timeout>();
+  readonly #busy = new Set<Worker>();
+  /** A slow job lowers its worker's priority for good, so that worker serves only the tenant to blame. */
+  readonly #slowedBy = new WeakMap<Worker, unknown>();
+  /** Jobs that have a slot, and hope for a warm worker. */
+  readonly #patient = new Set<(worker: Worker) => void>();
+
+  /** `script` is the path of a module that calls `answerRequests`. */
+  constructor(script: string) {
+    this.#script = script;
+  }
+
+  run(request: unknown, job: WorkerJob): Promise<unknown> {
+    return inTurn(this.#slots, job, () => this.#ask(request, job));
+  }
+
+  async #ask(request: unknown, { name, timeLimitMs, tenant, signal }: WorkerJob): Promise<unknown> {
+    const worker = await this.#take(tenant.id);
+    const onSlow = () => {
+      this.#slowedBy.set(worker, tenant.id);
+      // Another tenant's next job must not have to wait for a worker to start.
+      this.#give(this.#idleOne((other) => !this.#slowedBy.has(other)) ?? new Worker(this.#script));
+    };
+    try {
+      signal.throwIfAborted();
+      return await worker.ask(request, { name, tenant: tenant.id, budget: tenant.budget, onSlow }, timeLimitMs, signal);
+    } finally {
+      this.#busy.delete(worker);
+      if (worker.isAlive && Date.now() - worker.startedAt < lifeMs) this.#give(worker);
+      else worker.stop();
+    }
+  }
+
+  #take(tenant: unknown): Promise<Worker> {
+    return new Promise((resolve) => {
+      let timer: NodeJS.Timeout | undefined;
+      const receive = (worker: Worker) => {
+        clearTimeout(timer);
+        this.#patient.delete(receive);
+        this.#busy.add(worker);
+        resolve(worker);
+      };
+      const isFast = (worker: Worker) => !this.#slowedBy.has(worker);
+      const warm = this.#idleOne((worker) => this.#slowedBy.get(worker) === tenant) ?? this.#idleOne(isFast);
+      if (warm || ![...this.#busy].some(isFast)) return receive(warm ?? new Worker(this.#script));
+      this.#patient.add(receive);
+      timer = setTimeout(() => receive(new Worker(this.#script)), patienceMs);
+    });
+  }
+
+  /** Takes the one that worked last, so that those which a burst left behind stay idle, and end. */
+  #idleOne(suits: (worker: Worker) => boolean): Worker | undefined {
+    const worker = [...this.#idle.keys()].findLast((one) => one.isAlive && suits(one));
+    if (worker) this.#leaveIdle(worker);
+    return worker;
+  }
+
+  #give(worker: Worker): void {
+    const [receive] = this.#slowedBy.has(worker) ? [] : this.#patient;
+    if (receive) receive(worker);
+    else this.#idle.set(worker, setTimeout(() => this.#retire(worker), idleMs).unref());
+    const [oldest] = this.#idle.keys();
+    if (oldest && this.#idle.size > mostBusy) this.#retire(oldest);
+  }
+
+  #retire(worker: Worker): void {
+    this.#leaveIdle(worker);
+    worker.stop();
+  }
+
+  #leaveIdle(worker: Worker): void {
+    clearTimeout(this.#idle.get(worker));
+    this.#idle.delete(worker);
+  }
+}

@@ -1,0 +1,27 @@
+// The entry point of a worker that runs tenants' code, one job at a time.
+import { answerRequests, StrakeError } from '../../base/index.ts';
+import { localCheckEvaluator } from '../../health/index.ts';
+import { identityOf, nameOf, type Resource } from '../../manifest/index.ts';
+import { checkValues } from '../../packaging/index.ts';
+import { kappEvaluators, renderAtAnyDepth, type YttRequest } from '../../ytt/index.ts';
+
+/** The interpreter stops at these and says where. The worker's own limits are for whatever gets past it. */
+const templateLimits = { bytes: 256 * 2 ** 20 };
+const ruleLimits = { steps: 1_000_000, bytes: 64 * 2 ** 20, seconds: 1 };
+
+const jobs = {
+  ...kappEvaluators(ruleLimits),
+  render: async (request: YttRequest) => (await renderAtAnyDepth({ ...request, limits: templateLimits })).stream,
+  lintCheck: localCheckEvaluator.lintCheck,
+  /** Running out of time is thrown, so that the app's other checks are not tried as well. */
+  async runCheck(expression: string, object: Resource) {
+    const result = await localCheckEvaluator.runCheck(expression, object);
+    if (!('broken' in result && result.tooSlow)) return result;
+    throw new StrakeError(`a check of ${nameOf(identityOf(object))} is too slow: ${result.broken}`, { code: 'limit' });
+  },
+  checkValues,
+};
+
+export type Jobs = typeof jobs;
+
+answerRequests(({ job, args }: { job: keyof Jobs; args: unknown[] }) => Reflect.apply(jobs[job], undefined, args));
