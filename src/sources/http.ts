@@ -1,3 +1,4 @@
+import { StrakeError } from '../base/index.ts';
 import { TreeWriter } from './archive/tree-writer.ts';
 import { type ArchiveFormat, archiveFormat, unpack } from './archive/unpack.ts';
 import { fileChunks } from './chunks.ts';
@@ -24,6 +25,12 @@ export async function locateHttp(source: HttpSource, outer: SourceContext): Prom
       const file = await cachedFile(remote, { digest }, context);
       const tree = new TreeWriter(folder, { what, subPath: source.subPath });
       const format = source.disableUnpack ? undefined : await archiveFormat(file);
+      if (!format && !source.disableUnpack && /\.(?:tgz|tar\.gz|tar|zip)$/.test(name)) {
+        throw new StrakeError(`${what} is named as an archive, and is none: it may be empty, or cut short`, {
+          code: 'invalid',
+          waysOn: ['publish it again'],
+        });
+      }
       await (format ? unpack(file, format, tree, context.signal) : tree.addFile(name, fileChunks(file)));
       return tree.finish();
     },

@@ -10,13 +10,17 @@ import type { TreeWriter } from './tree-writer.ts';
 
 export type ArchiveFormat = 'zip' | 'tgz' | 'tar';
 
+const headBytes = 4096;
+
 /** Tells an archive by its first bytes. */
 export async function archiveFormat(file: string): Promise<ArchiveFormat | undefined> {
-  const head = await readAll(fileChunks(file, 0, 4096), file);
+  const head = await readAll(fileChunks(file, 0, headBytes), file);
   if (['504b0304', '504b0506'].includes(head.toString('hex', 0, 4))) return 'zip';
   if (head.toString('hex', 0, 2) !== '1f8b') return isTarHeader(head) ? 'tar' : undefined;
   try {
-    return isTarHeader(gunzipSync(head, { finishFlush: constants.Z_SYNC_FLUSH })) ? 'tgz' : undefined;
+    // A file that ends within its head must also be the end of the gzip stream.
+    const finishFlush = head.length < headBytes ? constants.Z_FINISH : constants.Z_SYNC_FLUSH;
+    return isTarHeader(gunzipSync(head, { finishFlush })) ? 'tgz' : undefined;
   } catch {
     // Unpacking will say how it is damaged.
     return 'tgz';

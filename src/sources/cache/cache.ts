@@ -1,11 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, stat, utimes, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { cacheDir, type Json, makeFolder, messageOf, parseJson, StrakeError, systemCodeOf } from '../../base/index.ts';
+import {
+  cacheDir,
+  type Json,
+  makeFolder,
+  messageOf,
+  parseJson,
+  StrakeError,
+  systemCodeOf,
+  valueAt,
+} from '../../base/index.ts';
 import { dashed, digestOfFile, idOf } from '../digest.ts';
 import { Flights } from './flights.ts';
 import { holding, withLock } from './lock.ts';
 import { blockBytes, discard, type Shelf, shelves, sweep } from './sweep.ts';
+import { treeStamp } from './tree-stamp.ts';
 
 export interface CacheOptions {
   /** By default `cacheDir()`. */
@@ -31,7 +41,8 @@ export interface Waiter {
 }
 
 /**
- * Holds blobs by digest, unpacked trees by id, and small notes. Every entry appears by rename, whole or not at all.
+ * Holds blobs by digest, unpacked trees by id, and small notes. Every entry appears by rename, whole or not at all,
+ * and is checked whenever it is handed out: one that was damaged since counts as absent, and so is fetched again.
  * It decides nothing about access: callers put the origin and the credentials into their keys.
  */
 export class Cache {
@@ -57,8 +68,8 @@ export class Cache {
 
   /** A path on the cache's file system, for something that is not finished. */
   async workPath(name: string = randomUUID()): Promise<string> {
-    // Checked each time: a long-lived process outlives `rm -r` of the cache.
-    if (!(await stat(join(this.#root, 'work')).catch(() => undefined))) this.#create();
+    // Each time: a long-lived process outlives `rm -r` of the cache, or of a part of it.
+    this.#create();
     return this.#path('work', name);
   }
 
@@ -76,7 +87,8 @@ export class Cache {
   async findBlob(digest: string): Promise<string | undefined> {
     const file = this.#path('blobs', dashed(digest));
     if (!(await touch(file))) return undefined;
-    if ((await digestOfFile(file, digest)) === digest) return file;
+    if ((await digestOfFile(file, digest).catch(() => undefined)) === digest) return file;
+    this.#create();
     await discard(this.#root, file);
     return undefined;
   }
@@ -99,8 +111,11 @@ export class Cache {
 
   async findTree(id: string): Promise<(TreeFacts & { folder: string }) | undefined> {
     const path = this.#path('trees', id);
-    const facts = (await readJson(join(path, 'about.json'))) as TreeFacts | undefined;
-    return facts && (await touch(path)) ? { ...facts, folder: join(path, 'files') } : undefined;
+    const folder = join(path, 'files');
+    const about = (await readJson(join(path, 'about.json'))) as (TreeFacts & { stamp?: string }) | undefined;
+    if (!about?.stamp || !(await touch(path))) return undefined;
+    const { stamp, ...facts } = about;
+    return stamp === treeStamp(folder) ? { ...facts, folder } : undefined;
   }
 
   /** The tree of this id; `fill` makes it, in a folder that does not exist yet, if nobody has. */
@@ -109,7 +124,8 @@ export class Cache {
       const path = this.#path('trees', id);
       await mkdir(scratch);
       const facts = await fill(join(scratch, 'files'));
-      await writeFile(join(scratch, 'about.json'), JSON.stringify(facts));
+      const stamp = treeStamp(join(scratch, 'files'));
+      await writeFile(join(scratch, 'about.json'), JSON.stringify({ ...facts, stamp }));
       if (!(await this.findTree(id))) {
         await discard(this.#root, path);
         await rename(scratch, path).catch(unlessAnotherWasFirst);
@@ -122,15 +138,21 @@ export class Cache {
   }
 
   async readNote(key: readonly unknown[]): Promise<Json | undefined> {
-    const file = this.#path('notes', idOf(key));
-    return (await touch(file)) ? readJson(file) : undefined;
+    const file = this.#notePath(key);
+    const note = (await touch(file)) ? await readJson(file) : undefined;
+    const value = valueAt(note, 'value');
+    return value !== undefined && valueAt(note, 'checksum') === idOf(value) ? value : undefined;
   }
 
   async writeNote(key: readonly unknown[], value: unknown = true): Promise<void> {
     const scratch = await this.workPath();
-    await writeFile(scratch, JSON.stringify(value));
-    await rename(scratch, this.#path('notes', idOf(key)));
+    await writeFile(scratch, JSON.stringify({ value, checksum: idOf(value) }));
+    await rename(scratch, this.#notePath(key));
     await this.#grewBy(blockBytes);
+  }
+
+  #notePath(key: readonly unknown[]): string {
+    return this.#path('notes', `${idOf(key)}.json`);
   }
 
   #path(shelf: Shelf, name: string): string {

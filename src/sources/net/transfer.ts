@@ -31,7 +31,11 @@ export async function* resumable(transfer: Transfer, context: SourceContext): As
         offset = position;
         fruitless = 0;
       }
-      return;
+      // A server may also send only a part of the range.
+      const total = reply.status === 206 ? Number(reply.headers['content-range']?.split('/')[1]) : offset;
+      if (!(offset < total)) return;
+      if (fruitless + 1 >= attemptsOf(context))
+        throw new StrakeError(`${what}: the server sent only ${offset} of ${total} bytes`, { code: 'unavailable' });
     } catch (error) {
       context.signal.throwIfAborted();
       const failure = connectionError(reply.url, error);
