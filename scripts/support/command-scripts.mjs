@@ -7,10 +7,10 @@ import { seldomUsed } from './libraries.mjs';
 
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 
-/** `unused` matches other commands, and the child processes that commander can start but never does for us. */
+/** `unused` matches the imports that a group never gets to, such as other commands. */
 const groups = {
   template: {
-    unused: /^\.\/commands\/(?!template\.ts)|\/read-url\.ts$|^node:child_process$/,
+    unused: /^\.\/commands\/(?!template\.ts)|\/read-url\.ts$/,
     sample: ['template', '-f', beside('sample-package'), '--data-values-file', '-', '-v', 'namespace=shop'],
     input: 'replicas: 2',
     status: 0,
@@ -33,8 +33,11 @@ function leaveOut(unused) {
   return {
     name: 'leave-out-unused',
     setup(plugin) {
-      plugin.onResolve({ filter: /^\.|child_process/ }, ({ path }) =>
-        unused.test(path) ? { path, namespace: 'unused' } : undefined,
+      const without = (path) => ({ path, namespace: 'unused' });
+      plugin.onResolve({ filter: /^\./ }, ({ path }) => (unused.test(path) ? without(path) : undefined));
+      // Commander can start child processes, and never does for us.
+      plugin.onResolve({ filter: /child_process/ }, ({ path, importer }) =>
+        importer.includes('commander') ? without(path) : undefined,
       );
       plugin.onLoad({ filter: /^/, namespace: 'unused' }, () => ({ contents: '' }));
     },

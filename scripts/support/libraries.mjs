@@ -4,7 +4,15 @@ import { join } from 'node:path';
 import { root } from './project.mjs';
 
 /** The command scripts and ytt `require` these when they need them, which is seldom. */
-export const seldomUsed = ['@aws-sdk/credential-provider-node', '@bufbuild/cel', 're2js', 'pako', 'smol-toml'];
+export const seldomUsed = [
+  '@aws-sdk/credential-provider-node',
+  '@bufbuild/cel',
+  'age-encryption',
+  'js-yaml',
+  're2js',
+  'pako',
+  'smol-toml',
+];
 
 /** Under the LGPL, so it stays a package of its own, unchanged, that a user can replace. */
 export const unbundled = 'openpgp';

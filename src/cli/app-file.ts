@@ -4,7 +4,7 @@ import { type Origin, parseDocuments } from '../manifest/index.ts';
 import type { AppMetadata } from '../render/index.ts';
 import { Fields, type KeyedData, type Place, type SourceContext, vendirApiVersion } from '../sources/index.ts';
 import { connect } from './connect.ts';
-import { readLocalInput } from './input-files.ts';
+import { decrypted, readLocalInput } from './input-files.ts';
 import type { GlobalFlags } from './program.ts';
 import { userSourceContext } from './source-context.ts';
 
@@ -41,7 +41,7 @@ export function placeOf({ origin }: Document, ...path: JsonPath): Place {
 export async function readDocuments(paths: readonly string[], signal: AbortSignal): Promise<Document[]> {
   const documents: Document[][] = [];
   for (const path of paths) {
-    const files = await readLocalInput(path, signal);
+    const files = await decrypted(await readLocalInput(path, signal), signal);
     documents.push(files.flatMap(({ name, text }) => parseDocuments(text, name)));
   }
   return documents.flat();

@@ -8,7 +8,7 @@ import { type Assignment, type Chart, localChart, type ValuesFile } from '../ren
 import { type ChartSource, fetchChartArchive, type SourceContext, showUrl } from '../sources/index.ts';
 import type { ChartFlags } from './chart-flags.ts';
 import { usage } from './flags.ts';
-import { readInputFile, readLocalInput } from './input-files.ts';
+import { readInputFile, readValuesInput } from './input-files.ts';
 
 /** What the flags say that a release is made from. */
 export async function releaseSourceOf(
@@ -25,7 +25,8 @@ async function readFiles(paths: readonly string[] = [], signal: AbortSignal): Pr
   const files: ValuesFile[] = [];
   for (const path of paths.flatMap((given) => (existsSync(given) ? given : given.split(',')))) {
     if (path !== '-' && statUserFile(path).isDirectory()) throw usage(`${path} is a folder`, 'name each file');
-    for (const { name, text } of await readLocalInput(path, signal)) files.push({ name, content: text });
+    for (const { name, text, secret } of await readValuesInput(path, signal))
+      files.push({ name, content: text, secret });
   }
   return files;
 }

@@ -69,7 +69,7 @@ function pathList(value: string, earlier: string[] = []): string[] {
 
 export function addDeployFlags(command: Command): Command {
   addPolicyFlags(command)
-    .option('--dangerous-allow-empty-list-of-resources', 'allow an input without resources, which prunes everything')
+    .option('--dangerous-allow-empty-list-of-resources', 'allow an input without resources, and prune what it held')
     .option('-p, --patch', 'add and update only; never prune')
     .option('--into-ns <name>', 'move every namespaced resource into this namespace')
     .option('--map-ns <from=to>', 'move the resources of one namespace into another', commaList)
@@ -137,6 +137,8 @@ export async function deployOptionsOf(
     namespaces: flags.allowAllNs ? undefined : (flags.allowNs ?? []),
     cluster: flags.allowCluster ?? false,
   };
+  const allowEmpty = flags.dangerousAllowEmptyListOfResources;
+  const emptyFiles: string[] = [];
   return {
     ...options,
     placement: {
@@ -146,7 +148,8 @@ export async function deployOptionsOf(
       allowed: flags.allowCheck ? allowed : undefined,
     },
     prune: !flags.patch,
-    allowEmpty: flags.dangerousAllowEmptyListOfResources,
+    allowEmpty,
+    emptyFiles,
     checkCrdUpgrades: flags.preflight?.includes('CRDUpgradeSafety'),
     previousName: flags.prevApp,
     labels: labelsOf(flags),
@@ -156,6 +159,8 @@ export async function deployOptionsOf(
       client,
       signal,
       debug: flags.debug,
+      allowEmpty,
+      onEmptyFile: (name) => emptyFiles.push(name),
     }),
   };
 }

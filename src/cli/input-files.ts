@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { decodeText, formatPosition, listFiles, type Position, readUserText, statUserFile } from '../base/index.ts';
-import { type Manifest, parseManifests } from '../manifest/index.ts';
+import { devNull } from 'node:os';
+import { basename, join } from 'node:path';
+import { decodeText, listFiles, type Position, readUserText, StrakeError, statUserFile } from '../base/index.ts';
+import { holdsCiphertext, isBlank } from '../manifest/index.ts';
 import { printNotice } from './output.ts';
 import { readPipeBytes } from './read-pipe.ts';
 import { yttAnnotationLine } from './ytt-marks.ts';
@@ -10,6 +11,12 @@ export interface InputFile {
   /** What messages call it. */
   name: string;
   text: string;
+  /** A program wrote it just now. */
+  piped?: boolean;
+  /** It was downloaded, so someone else may have written it. */
+  remote?: boolean;
+  /** It was decrypted. */
+  secret?: boolean;
 }
 
 export const imageLockPath = '.imgpkg/images.yml';
@@ -33,7 +40,8 @@ export async function readLocalInput(path: string, signal: AbortSignal): Promise
 export function readManifestFolder(folder: string, name = folder): InputFile[] {
   return listFiles(folder).flatMap(({ path, link }) => {
     const shown = `${name.replace(/\/$/, '')}/${path}`;
-    const isManifest = /\.(?:ya?ml|json)$/.test(path);
+    // `.sops.yaml` is sops's own configuration.
+    const isManifest = /\.(?:ya?ml|json)$/.test(path) && basename(path) !== '.sops.yaml';
     if (link && leadsToFolder(join(folder, path))) {
       printNotice('notice', `${shown} is a link to a folder and is left out; name it with -f to include it`);
       return [];
@@ -56,7 +64,7 @@ export function readInputFile(path: string, name = path): InputFile {
 
 async function readPipe(path: string, signal: AbortSignal): Promise<InputFile> {
   const { name, bytes } = await readPipeBytes(path, signal);
-  return { name, text: decodeText(bytes, name) };
+  return { name, text: decodeText(bytes, name), piped: true };
 }
 
 /** Where the first ytt annotation of these files stands, if they are templates. */
@@ -68,7 +76,29 @@ export function firstYttAnnotation(files: readonly InputFile[]): Position | unde
   return undefined;
 }
 
-export function manifestsOf(files: readonly InputFile[]): Manifest[] {
-  const warn = (message: string, at: Position) => printNotice('warning', `${formatPosition(at)}: ${message}`);
-  return files.flatMap(({ name, text }) => parseManifests(text, name, warn));
+/** The files, with those that sops encrypted in the clear. */
+export async function decrypted(files: readonly InputFile[], signal: AbortSignal): Promise<InputFile[]> {
+  const clear: InputFile[] = [];
+  for (const file of files) {
+    const sops = holdsCiphertext(file.text) ? await import('./decrypt.ts') : undefined;
+    const text = await sops?.decryptAsUser(file, signal);
+    clear.push(text === undefined ? file : { ...file, text, secret: true });
+  }
+  return clear;
+}
+
+/** A file or pipe of values, decrypted. An empty pipe is a producer that failed, and would reset every value. */
+export async function readValuesInput(path: string, signal: AbortSignal): Promise<InputFile[]> {
+  const files = await readLocalInput(path, signal);
+  for (const { piped, text } of files) if (piped) refuseEmptyPipe(path, text);
+  return decrypted(files, signal);
+}
+
+export function refuseEmptyPipe(path: string, text: string): void {
+  if (!isBlank(text) || path === devNull) return;
+  throw new StrakeError('nothing came down this pipe', {
+    code: 'invalid',
+    at: { file: path === '-' ? 'stdin' : path },
+    waysOn: ['check what produced it', 'if it has nothing to give, leave it out or have it print a comment'],
+  });
 }

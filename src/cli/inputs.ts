@@ -1,20 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { StrakeError, statUserFile } from '../base/index.ts';
-import type { KubeClient } from '../kube/index.ts';
 import type { Manifest } from '../manifest/index.ts';
-import { firstYttAnnotation, manifestsOf, packagingOf, readLocalInput } from './input-files.ts';
-
-export interface InputOptions {
-  /** A chart's release takes the app's name and namespace. */
-  appName: string;
-  namespace: string;
-  /** Tells a chart the cluster's version and APIs. */
-  client?: KubeClient;
-  signal: AbortSignal;
-  /** Logs the requests of a download. */
-  debug?: boolean;
-}
+import { firstYttAnnotation, packagingOf, readLocalInput } from './input-files.ts';
+import { type InputOptions, manifestsOfInput } from './input-manifests.ts';
 
 const address = /^(?:git::|git\+)?[a-z][a-z\d]*:\/\/|^git::|^[\w.-]+@[\w.-]+:/;
 const archiveName = /\.(?:tgz|tar\.gz|tar|zip)$/;
@@ -25,8 +14,10 @@ export async function loadInputs(references: readonly string[], options: InputOp
   if (references.filter((reference) => reference === '-').length > 1) {
     throw new StrakeError('standard input can be read only once', { code: 'usage', waysOn: ['give -f - once'] });
   }
+  // The engine refuses a lone input that is empty.
+  const allowEmpty = options.allowEmpty || references.length === 1;
   const loaded: Manifest[][] = [];
-  for (const reference of references) loaded.push(await loadInput(reference, options));
+  for (const reference of references) loaded.push(await loadInput(reference, { ...options, allowEmpty }));
   return loaded.flat();
 }
 
@@ -42,7 +33,7 @@ async function loadInput(reference: string, options: InputOptions): Promise<Mani
   const files = await readLocalInput(reference, options.signal);
   // What comes down a pipe has been rendered, and a program may have left any comment in it.
   const at = stats?.isFile() || stats?.isDirectory() ? firstYttAnnotation(files) : undefined;
-  if (!at) return manifestsOf(files);
+  if (!at) return manifestsOfInput(reference === '-' ? 'stdin' : reference, files, options);
   throw new StrakeError('this is a ytt template, and would be deployed with its code left out', {
     code: 'invalid',
     at,

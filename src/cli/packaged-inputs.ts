@@ -5,15 +5,8 @@ import { identityOf, type Manifest, nameOf } from '../manifest/index.ts';
 import { clusterFacts } from '../packaging/index.ts';
 import { render, type TemplateStep } from '../render/index.ts';
 import { type Fetched, fetchSource, pinSource, type Source, type SourceContext, unpackFile } from '../sources/index.ts';
-import {
-  firstYttAnnotation,
-  imageLockPath,
-  manifestsOf,
-  packagingOf,
-  readInputFile,
-  readManifestFolder,
-} from './input-files.ts';
-import type { InputOptions } from './inputs.ts';
+import { firstYttAnnotation, imageLockPath, packagingOf, readInputFile, readManifestFolder } from './input-files.ts';
+import { type InputOptions, manifestsOf, manifestsOfInput } from './input-manifests.ts';
 import { printNotice } from './output.ts';
 import { parseReference } from './references.ts';
 import { userSourceContext } from './source-context.ts';
@@ -25,6 +18,7 @@ interface Content {
   path: string;
   /** What messages call the root. */
   name: string;
+  remote?: boolean;
 }
 
 /** The resources at an address: a registry's, a git repository's or a download's. */
@@ -33,7 +27,7 @@ export async function loadRemote(address: string, options: InputOptions): Promis
   const { folder } = await showingProgress(userSourceContext(options, options.signal), (shown) =>
     fetchAny(source, shown),
   );
-  const content = { root: folder, path: subPath, name };
+  const content = { root: folder, path: subPath, name, remote: true };
   return loadContent(source.kind === 'http' ? unwrapped(content) : content, options);
 }
 
@@ -57,7 +51,7 @@ function unwrapped(content: Content): Content {
   const [only, other] = readdirSync(root);
   if (!only || other || (path && existsSync(join(root, path)))) return content;
   if (statUserFile(join(root, only)).isDirectory()) return { ...content, root: join(root, only) };
-  return path ? content : { root, path: only, name: posix.basename(name) === only ? posix.dirname(name) : name };
+  return path ? content : { ...content, path: only, name: posix.basename(name) === only ? posix.dirname(name) : name };
 }
 
 /** An `oci://` address does not say what it holds. A bundle is known by its lock, and only as one is it relocated. */
@@ -74,7 +68,7 @@ async function fetchAny(source: Source, context: SourceContext): Promise<Fetched
 }
 
 async function loadContent(content: Content, options: InputOptions): Promise<Manifest[]> {
-  const { root, name } = content;
+  const { root, name, remote } = content;
   const isBundle = existsSync(join(root, imageLockPath));
   const path = content.path || (isBundle ? configOfBundle(content) : '');
   const [place, shown] = [join(root, path), path ? `${name.replace(/\/$/, '')}/${path}` : name];
@@ -88,14 +82,15 @@ async function loadContent(content: Content, options: InputOptions): Promise<Man
   } else if (packaging === 'kustomization') steps.push({ kind: 'kustomize', path });
   else if (isBundle) steps.push({ kind: 'ytt', paths: [path], ignoreUnknownComments: true });
   else {
-    const files = isFolder ? readManifestFolder(place, shown) : [readInputFile(place, shown)];
-    if (!firstYttAnnotation(files)) return manifestsOf(files);
+    const read = isFolder ? readManifestFolder(place, shown) : [readInputFile(place, shown)];
+    const files = read.map((file) => ({ ...file, remote }));
+    if (!firstYttAnnotation(files)) return manifestsOfInput(shown, files, options);
     printNotice('notice', `${shown} holds ytt templates, which are rendered with their default values`);
     steps.push({ kind: 'ytt', paths: [path] });
   }
   if (isBundle) steps.push({ kind: 'kbld', paths: ['-', imageLockPath], lockedOnly: true });
 
-  const manifests = await renderSteps(steps, root, shown, options);
+  const manifests = await renderSteps(steps, { ...content, name: shown }, options);
   return packaging === 'chart' ? withoutIdleHooks(manifests) : manifests;
 }
 
@@ -112,8 +107,7 @@ function configOfBundle({ root, name }: Content): string {
 
 async function renderSteps(
   steps: TemplateStep[],
-  folder: string,
-  shown: string,
+  { root: folder, name: shown, remote }: Content,
   options: InputOptions,
 ): Promise<Manifest[]> {
   const { appName: name, namespace, client, signal } = options;
@@ -125,7 +119,7 @@ async function renderSteps(
   };
   const { output, warnings } = await render({ steps, folder, contentId: '' }, context);
   for (const warning of warnings) printNotice('warning', warning);
-  return manifestsOf([{ name: `${shown} (rendered)`, text: output.text }]);
+  return manifestsOf([{ name: `${shown} (rendered)`, text: output.text, remote }], signal);
 }
 
 /** A deploy has no release whose events could run hooks. One that is meant for a test or a deletion must not run now. */

@@ -3,6 +3,7 @@ import { lstatSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isUnder, listFiles, makeFolder, readUserFile, StrakeError, statUserFile, writingTo } from '../base/index.ts';
 import { type OutputFile, outputBytes, type YttFile } from '../ytt/index.ts';
+import { refuseEmptyPipe } from './input-files.ts';
 import { readPipeBytes } from './read-pipe.ts';
 
 export interface ReadingFlags {
@@ -55,7 +56,9 @@ export class TemplateFileReader {
     }
     this.hasReadStdin ||= location === '-';
     if (isUrl(location)) return (await import('./read-url.ts')).readUrlBytes(location, this.flags);
-    return (await readPipeBytes(location)).bytes;
+    const { bytes } = await readPipeBytes(location);
+    refuseEmptyPipe(location, bytes.toString());
+    return bytes;
   }
 
   /** A link in someone else's package could otherwise put any of the user's files into the output. */

@@ -1,5 +1,6 @@
-import { StrakeError } from '../base/index.ts';
+import { decodeText, StrakeError } from '../base/index.ts';
 import { type DataValuesSource, typeByName } from '../ytt/index.ts';
+import { decrypted } from './input-files.ts';
 import type { TemplateFileReader } from './template-files.ts';
 
 export interface DataValuesFlags {
@@ -21,7 +22,10 @@ export async function readDataValuesFlags(
     const { library, rest } = splitLibrary(argument);
     for (const file of await reader.read(rest)) {
       const isStray = file.originalPath?.includes('/') && typeByName(file.path) !== 'yaml';
-      if (!isStray) sources.push({ kind: 'file', name: file.path, content: file.content, library });
+      if (isStray) continue;
+      const given = { name: file.path, text: decodeText(file.content, file.path), remote: rest.includes('://') };
+      const [clear] = await decrypted([given], new AbortController().signal);
+      sources.push({ kind: 'file', name: file.path, content: clear?.secret ? clear.text : file.content, library });
     }
   }
   for (const prefix of flags.dataValuesEnv ?? []) sources.push(...fromEnvironment(prefix, 'string'));

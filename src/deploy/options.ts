@@ -85,6 +85,8 @@ export interface DeployOptions extends RunOptions {
   allowDataLoss?: boolean;
   /** Consent to an input without resources, which prunes the whole app. */
   allowEmpty?: boolean;
+  /** Input files that hold nothing. One may have lost its content, so pruning then needs `allowEmpty`. */
+  emptyFiles?: readonly string[];
   defaultUpdateStrategy?: UpdateStrategy;
   /** For a field that the cluster does not know, which by default fails the plan. */
   onUnknownField?: OnUnknown;

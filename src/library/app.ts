@@ -19,6 +19,7 @@ import type { KubeClient } from '../kube/index.ts';
 import { type Key, type Manifest, parseManifests, type Resource } from '../manifest/index.ts';
 import { deleteDirectly, releaseOf, rollBackDirectly } from '../packaging/index.ts';
 import { kappEvaluators } from '../ytt/index.ts';
+import { decryptManifests } from './decrypt.ts';
 
 export type RunOptions = Pick<EngineRunOptions, 'signal' | 'onEvent' | 'approve' | 'wait' | 'waitTimeoutMs'>;
 
@@ -74,10 +75,12 @@ export function appOn(client: KubeClient, app: AppRef): App {
     name: app.name,
     namespace: app.namespace,
     async deploy(resources, options = {}) {
-      return deployApp(client, { ...forEngine(options), manifests: resources.flatMap(asManifests) });
+      const manifests = await decryptManifests(resources.flatMap(asManifests), options.signal);
+      return deployApp(client, { ...forEngine(options), manifests });
     },
     async diff(resources, options = {}) {
-      return (await diffApp(client, { ...forEngine(options), manifests: resources.flatMap(asManifests) })).diff();
+      const manifests = await decryptManifests(resources.flatMap(asManifests), options.signal);
+      return (await diffApp(client, { ...forEngine(options), manifests })).diff();
     },
     async rollback(options = {}) {
       return rollBackDirectly(client, { ...forEngine(options), release: await releaseBehind(options.signal) });

@@ -5,3 +5,4 @@ export { type Key, type Manifest, parseKey, parseManifests, type Resource } from
 export { renderYtt, type YttFile, type YttRequest, type YttResult } from '../ytt/index.ts';
 export type { App, DeployOptions, ObjectHealth, Revision, RunOptions } from './app.ts';
 export { type Cluster, type ConnectOptions, connect } from './cluster.ts';
+export { decrypt } from './decrypt.ts';

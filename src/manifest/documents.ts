@@ -78,3 +78,8 @@ function readJson(span: Span): Json {
     return readYaml(span);
   }
 }
+
+/** Whether a text holds nothing but white space and the lines between documents: not even a comment. */
+export function isBlank(text: string): boolean {
+  return !/[^\s-]/.test(text);
+}

@@ -1,6 +1,7 @@
 // The resource type, its identity, and YAML in and out.
 
-export { parseYaml } from './documents.ts';
+export { holdsCiphertext, isEncrypted, refuseCiphertext, refuseEncryptedValues, staysEncrypted } from './ciphertext.ts';
+export { isBlank, parseYaml } from './documents.ts';
 export {
   type GroupKind,
   groupKindOf,

@@ -21,5 +21,6 @@ export { parseTemplateSteps } from './parse-steps.ts';
 export { type Rendered, render } from './pipeline.ts';
 export type { ProgramContext } from './programs/program.ts';
 export { type Fingerprint, isStillCurrent } from './reads.ts';
+export { decryptAsUser } from './sops/as-user.ts';
 export type { TemplateStep } from './steps.ts';
 export type { YttRunner } from './ytt-step.ts';

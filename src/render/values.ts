@@ -1,4 +1,4 @@
-import { toYaml } from '../manifest/index.ts';
+import { refuseEncryptedValues, toYaml } from '../manifest/index.ts';
 import { downwardValues } from './downward-api.ts';
 import { documentFiles, type NamedFile, type Run, readObject } from './run.ts';
 import type { ValuesSource } from './steps.ts';
@@ -7,6 +7,7 @@ import type { ValuesSource } from './steps.ts';
 export async function valuesFiles(run: Run, sources: readonly ValuesSource[] = []): Promise<NamedFile[]> {
   const files: NamedFile[] = [];
   for (const source of sources) files.push(...(await filesOf(source, run)));
+  for (const { name, bytes } of files) refuseEncryptedValues(bytes, name);
   return files;
 }
 

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
-import { counted, printable, readUserFile } from '../../base/index.ts';
+import { counted, printable } from '../../base/index.ts';
 import { readProject, releasePackage } from '../../packaging/index.ts';
+import { readValuesInput } from '../input-files.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { colors, print, printJson } from '../output.ts';
 import { addRegistryFlags, type RegistryFlags, registryContext } from '../registry-flags.ts';
@@ -35,6 +36,7 @@ async function release(flags: Flags): Promise<void> {
   const project = readProject('.');
   const { version = timeStamped('0.0.0+build.'), tag = timeStamped('build-'), buildValues } = flags;
   const image = flags.image ?? project.image ?? (await ask(imageQuestion, flags, signal));
+  const [values] = buildValues ? await readValuesInput(buildValues, signal) : [];
   const request = {
     version,
     image,
@@ -42,7 +44,7 @@ async function release(flags: Flags): Promise<void> {
     withSchema: flags.openapiSchema,
     artifactsFolder: flags.copyTo,
     repositoryFolder: flags.repoOutput,
-    values: buildValues ? { name: buildValues, bytes: readUserFile(buildValues) } : undefined,
+    values: values && { name: values.name, bytes: Buffer.from(values.text) },
     skipValidation: !flags.buildYttValidations,
   };
   const { bundle, images, hasSchema, files } = await releasePackage(

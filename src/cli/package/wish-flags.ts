@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { listFiles, StrakeError, statUserFile } from '../../base/index.ts';
 import { type InstallWish, mergeValues, type ValuesFile } from '../../packaging/index.ts';
 import { commaList, repeated } from '../flags.ts';
-import { type InputFile, readInputFile, readLocalInput } from '../input-files.ts';
+import { type InputFile, readInputFile, readValuesInput } from '../input-files.ts';
 
 export interface WishFlags {
   version?: string;
@@ -38,7 +38,7 @@ export async function wishOf(flags: WishFlags, signal: AbortSignal): Promise<Ins
 /** As one text in UTF-8. Each is parsed here, so that an error names the user's file. */
 async function readValuesFiles(paths: readonly string[], signal: AbortSignal): Promise<string> {
   const files: InputFile[] = [];
-  for (const path of paths) files.push(...(await readLocalInput(path, signal)));
+  for (const path of paths) files.push(...(await readValuesInput(path, signal)));
   mergeValues(files.map(({ name, text }) => ({ name, bytes: Buffer.from(text) })));
   return files.map(({ text }) => text).join('\n---\n');
 }

@@ -8,6 +8,7 @@ import {
   type Manifest,
   nameOf,
   parseKey,
+  refuseCiphertext,
   splitApiVersion,
 } from '../../manifest/index.ts';
 import { findConfigDocuments, isConfigDocument, parseConfig } from '../config/config.ts';
@@ -28,6 +29,7 @@ import { checkRights } from '../rights/check.ts';
 import { needsOf, recordNeeds, unreadNeeds } from '../rights/needs.ts';
 import { describeApp } from '../stamp.ts';
 import { knowsAll, survey } from '../survey.ts';
+import { refusePruneBesideEmptyFiles } from './half-inputs.ts';
 import { manifestsOf, type PhasedWant, placePhases, planPhases } from './phases.ts';
 import { type PrerequisiteWant, placePrerequisites, planPrerequisites } from './prerequisites.ts';
 import { awaitedAmong, lookCloser, needsContent, surveyAhead, targetOf } from './reading.ts';
@@ -73,6 +75,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
   const kapp = await findPredecessor(context);
   const { phases, predecessor } = options;
   const everything = [...manifestsOf(phases), ...manifests];
+  for (const manifest of everything) refuseCiphertext(manifest);
 
   const isEnough = (discovery: Discovery) => {
     const isServed = ({ resource }: Manifest) =>
@@ -186,6 +189,7 @@ async function decide(
       { code: 'forbidden' },
     );
   }
+  refusePruneBesideEmptyFiles(steps, options);
   if (!options.allowDataLoss) refuseDataLoss(steps);
   for (const [key, reason] of observed.unreachable)
     context.warn(`${nameOf(parseKey(key))} stays in the app for now: ${reason}`);

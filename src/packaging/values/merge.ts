@@ -1,5 +1,5 @@
 import { decodeText, isObject, type JsonObject, StrakeError, setKey, valueAt } from '../../base/index.ts';
-import { parseYaml } from '../../manifest/index.ts';
+import { parseYaml, refuseEncryptedValues } from '../../manifest/index.ts';
 
 export interface ValuesFile {
   name: string;
@@ -12,6 +12,7 @@ export function mergeValues(files: readonly ValuesFile[]): JsonObject {
 }
 
 function documentsOf({ name, bytes }: ValuesFile): JsonObject[] {
+  refuseEncryptedValues(bytes, name);
   const documents = parseYaml(decodeText(bytes, name), name);
   if (documents.every(isObject)) return documents;
   throw new StrakeError('values must be a map, such as "replicas: 2"', { code: 'invalid', at: { file: name } });

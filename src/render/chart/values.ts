@@ -1,5 +1,5 @@
 import { decodeText, isObject, type Json, type JsonObject, StrakeError, setKey, valueAt } from '../../base/index.ts';
-import { parseYaml } from '../../manifest/index.ts';
+import { parseYaml, refuseEncryptedValues } from '../../manifest/index.ts';
 import { SecretMask } from '../mask.ts';
 import type { Program } from '../programs/program.ts';
 import { type Assignment, assignmentFlags, splitAssignment, textsOf } from './assignments.ts';
@@ -27,6 +27,7 @@ export function mergeValues(files: readonly ValuesFile[] = []): JsonObject {
       throw new StrakeError('values must be a map', { code: 'invalid', at: { file: file.name } });
     });
   try {
+    for (const { content, name } of files) refuseEncryptedValues(content, name);
     return files.flatMap(documentsOf).reduce(merged, {});
   } catch (error) {
     throw maskOf({ values: files }).scrub(error);

@@ -1,18 +1,19 @@
 import { asText, type JsonObject, numberAt, objectsAt, StrakeError, stringAt } from '../../base/index.ts';
 import type { SopsStep } from '../steps.ts';
 
-/** The private keys of one Secret. */
+/** Private keys of one type. */
 export interface Keyring {
   type: SopsStep['keyType'];
-  secretName: string;
+  /** Where they are from, for messages: `the Secret keys`. */
+  holder: string;
   /** Undefined for a message to someone else. */
   open(armored: string): Promise<Uint8Array | undefined>;
 }
 
-export async function readKeyring({ keyType: type, secretName }: SopsStep, text: string): Promise<Keyring> {
-  const unusable = (problem: string) => new StrakeError(`the Secret ${secretName} ${problem}`, { code: 'invalid' });
+export async function readKeyring(type: Keyring['type'], holder: string, text: string): Promise<Keyring> {
+  const unusable = (problem: string) => new StrakeError(`${holder} ${problem}`, { code: 'invalid' });
   const open = await (type === 'age' ? ageOpener : pgpOpener)(text, unusable);
-  return { type, secretName, open: (armored) => open(armored).catch(() => undefined) };
+  return { type, holder, open: (armored) => open(armored).catch(() => undefined) };
 }
 
 type Opener = (text: string, unusable: (problem: string) => Error) => Promise<(armored: string) => Promise<Uint8Array>>;
@@ -66,7 +67,7 @@ export async function recoverDataKey(metadata: JsonObject, keyring: Keyring, fil
     ...objectsAt(group, 'age').map(({ recipient }) => `age ${asText(recipient)}`),
     ...objectsAt(group, 'pgp').map(({ fp }) => `pgp ${asText(fp)}`),
   ]);
-  const keys = `the ${keyring.type} keys of the Secret ${keyring.secretName}`;
+  const keys = `the ${keyring.type} keys of ${keyring.holder}`;
   const problem = needed > 1 ? `open ${shares.length} of the ${needed} key groups needed` : 'do not open the file';
   throw new StrakeError(`${keys} ${problem}`, {
     code: 'unauthorized',

@@ -1,5 +1,5 @@
 import { createHash, type Hash } from 'node:crypto';
-import { formatPath, isObject, type JsonObject, objectAt, StrakeError, stringAt } from '../../base/index.ts';
+import { formatPath, groupBy, isObject, type JsonObject, objectAt, StrakeError, stringAt } from '../../base/index.ts';
 import { parseYaml } from '../../manifest/index.ts';
 import type { SecretMask } from '../mask.ts';
 import { type Keyring, recoverDataKey } from './data-key.ts';
@@ -19,6 +19,25 @@ export function splitDocuments(text: string): string[] {
 export function sopsMetadata(document: string, file: string): JsonObject | undefined {
   const metadata = document.includes('ENC[') ? objectAt(parseYaml(document, file)[0], 'sops') : undefined;
   return metadata?.mac ? metadata : undefined;
+}
+
+/**
+ * Decrypts what is encrypted among the documents of a stream. Documents that came from one file share its MAC, so
+ * `decryptFile` gets them together.
+ */
+export async function decryptEachFile(
+  text: string,
+  name: string,
+  decryptFile: (documents: string[]) => Promise<string[]>,
+): Promise<string> {
+  const documents = splitDocuments(text);
+  const byMac = groupBy([...documents.entries()], ([, document]) => sopsMetadata(document, name)?.mac);
+  byMac.delete(undefined);
+  for (const group of byMac.values()) {
+    const decrypted = await decryptFile(group.map(([, document]) => document));
+    for (const [position, [index]] of group.entries()) documents[index] = decrypted[position] ?? '';
+  }
+  return documents.join('---\n');
 }
 
 /**

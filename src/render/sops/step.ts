@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import { decodeText, groupBy } from '../../base/index.ts';
+import { decodeText } from '../../base/index.ts';
 import { parseYaml } from '../../manifest/index.ts';
 import { fileAt, type Run, readObject } from '../run.ts';
 import { type SopsStep, streamPath } from '../steps.ts';
-import { type Keyring, readKeyring } from './data-key.ts';
-import { decryptDocuments, sopsMetadata, splitDocuments } from './decrypt.ts';
+import { readKeyring } from './data-key.ts';
+import { decryptDocuments, decryptEachFile, splitDocuments } from './decrypt.ts';
 
 const encryptedName = /\.sops(\.(?:ya?ml|json))$/;
 
@@ -12,7 +12,8 @@ const encryptedName = /\.sops(\.(?:ya?ml|json))$/;
 export async function runSops(step: SopsStep, run: Run): Promise<string | undefined> {
   const { files, stream, mask } = run;
   const keys = await readObject(run, 'Secret', step.secretName);
-  const keyring = await readKeyring(step, keys.map(([key, bytes]) => decodeText(bytes, key)).join('\n'));
+  const keysText = keys.map(([key, bytes]) => decodeText(bytes, key)).join('\n');
+  const keyring = await readKeyring(step.keyType, `the Secret ${step.secretName}`, keysText);
 
   const named = (step.paths ?? ['']).filter((path) => path !== streamPath).flatMap((path) => files.list(path));
   for (const path of new Set(named.filter((name) => encryptedName.test(name)))) {
@@ -26,19 +27,7 @@ export async function runSops(step: SopsStep, run: Run): Promise<string | undefi
     const documents = await decryptDocuments(splitDocuments(text), path, keyring, mask);
     files.write(path.replace(encryptedName, '$1'), Buffer.from(documents.join('---\n')));
   }
-  return stream || step.paths?.includes(streamPath) ? decryptStream(run, keyring) : undefined;
-}
-
-/** Documents that came from one file share its MAC, and are decrypted together. */
-async function decryptStream(run: Run, keyring: Keyring): Promise<string> {
+  if (!stream && !step.paths?.includes(streamPath)) return undefined;
   const { name, bytes } = fileAt(run, streamPath);
-  const documents = splitDocuments(decodeText(bytes, name));
-  const byMac = groupBy([...documents.entries()], ([, document]) => sopsMetadata(document, name)?.mac);
-  byMac.delete(undefined);
-  for (const group of byMac.values()) {
-    const texts = group.map(([, document]) => document);
-    const decrypted = await decryptDocuments(texts, name, keyring, run.mask);
-    for (const [position, [index]] of group.entries()) documents[index] = decrypted[position] ?? '';
-  }
-  return documents.join('---\n');
+  return decryptEachFile(decodeText(bytes, name), name, (texts) => decryptDocuments(texts, name, keyring, mask));
 }
