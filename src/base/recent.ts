@@ -14,6 +14,10 @@ export class Recent<Value> {
     return entry?.value;
   }
 
+  values(): Value[] {
+    return Array.from(this.#entries.values(), ({ value }) => value);
+  }
+
   set(key: string, value: Value, weight = 1): Value {
     this.delete(key);
     this.#entries.set(key, { value, weight });

@@ -3,7 +3,7 @@ import { devNull } from 'node:os';
 import { basename, join } from 'node:path';
 import { decodeText, listFiles, type Position, readUserText, StrakeError, statUserFile } from '../base/index.ts';
 import { holdsCiphertext, isBlank } from '../manifest/index.ts';
-import { printNotice } from './output.ts';
+import { mask, printNotice } from './output.ts';
 import { readPipeBytes } from './read-pipe.ts';
 import { yttAnnotationLine } from './ytt-marks.ts';
 
@@ -81,7 +81,7 @@ export async function decrypted(files: readonly InputFile[], signal: AbortSignal
   const clear: InputFile[] = [];
   for (const file of files) {
     const sops = holdsCiphertext(file.text) ? await import('./decrypt.ts') : undefined;
-    const text = await sops?.decryptAsUser(file, signal);
+    const text = await sops?.decryptAsUser(file, mask, signal);
     clear.push(text === undefined ? file : { ...file, text, secret: true });
   }
   return clear;

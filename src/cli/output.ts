@@ -1,7 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
 import { printable } from '../base/index.ts';
+import { Mask } from '../mask/index.ts';
 
 export type Colors = Record<'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan', (text: string) => string>;
+
+/** The secrets that this command has read. All that is printed here passes it. */
+export const mask = new Mask();
 
 /** What flags and the live progress view can change about all output. */
 export const outputSettings = {
@@ -38,15 +42,24 @@ function wantsColor(stream: NodeJS.WriteStream): boolean {
 export const colors = colorsWhen(() => wantsColor(process.stdout));
 export const stderrColors = colorsWhen(() => wantsColor(process.stderr));
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour's code begins with one
+const colorCodeOrText = /\x1b\[\d+m|[^\x1b]+/g;
+
 /** Results go to standard output. Pass text that came from a cluster or a file through `printable` first. */
 export function print(line = ''): void {
+  // A colour's code would seem to be a part of the word after it.
+  printUnmasked(line.replace(colorCodeOrText, (part) => (part.startsWith('\x1b') ? part : mask.text(part))));
+}
+
+/** For what is asked for as it is, and for lines that hold only names and numbers. */
+export function printUnmasked(line: string): void {
   outputSettings.makeRoom();
   process.stdout.write(`${line}\n`);
 }
 
 /** One JSON value a line. */
 export function printJson(value: unknown): void {
-  print(JSON.stringify(value));
+  printUnmasked(JSON.stringify(mask.fields(value)));
 }
 
 /** Remarks go to standard error, so that a pipe carries results alone. */
@@ -54,7 +67,7 @@ export function printNotice(label: 'warning' | 'notice' | 'debug', text: string)
   if (label === 'warning' && !outputSettings.warnings) return;
   outputSettings.makeRoom();
   const paint = label === 'warning' ? stderrColors.yellow : stderrColors.dim;
-  process.stderr.write(`${paint(`${label}:`)} ${printable(text)}\n`);
+  process.stderr.write(`${paint(`${label}:`)} ${printable(mask.text(text))}\n`);
 }
 
 /** Rows in aligned columns under a header. Cells may be coloured. */

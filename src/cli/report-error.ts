@@ -1,8 +1,9 @@
 import { formatPosition, messageOf, printable, StrakeError, systemCodeOf } from '../base/index.ts';
-import { printJson, stderrColors } from './output.ts';
+import { mask, printJson, stderrColors } from './output.ts';
 
 /** The one place that prints a failure: what happened, where, and the ways on. */
-export function reportError(error: unknown, flags: { json?: boolean; debug?: boolean }): void {
+export function reportError(thrown: unknown, flags: { json?: boolean; debug?: boolean }): void {
+  const error = mask.error(thrown);
   const known = error instanceof StrakeError ? error : undefined;
   const { at, details = [], waysOn = [unknownWay(error)] } = known ?? {};
   const message = messageOf(error);

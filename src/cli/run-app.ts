@@ -13,7 +13,7 @@ import {
 import type { KubeClient } from '../kube/index.ts';
 import { requireConsent } from './confirm.ts';
 import { showDeployLogs } from './deploy-logs.ts';
-import { colors, print, printJson } from './output.ts';
+import { colors, mask, print, printJson, printUnmasked } from './output.ts';
 import type { RunFlags } from './run-flags.ts';
 import { showDiff, showProposal, summaryLine } from './show-diff.ts';
 import { formatChanges, summarize } from './views/changes.ts';
@@ -28,7 +28,7 @@ export interface AppRun {
   done: 'Deployed' | 'Rolled back' | 'Deleted';
   /** Whether any pod may want its log shown. */
   hasLogs?: boolean;
-  run(hooks: Pick<RunOptions, 'signal' | 'onEvent' | 'approve'>): Promise<RunResult>;
+  run(hooks: Pick<RunOptions, 'signal' | 'mask' | 'onEvent' | 'approve'>): Promise<RunResult>;
 }
 
 /** What `deploy`, `rollback` and `delete` share: the question, the progress, the last line and the exit status. */
@@ -57,9 +57,9 @@ export async function runApp({ client, app, flags, signal, done, hasLogs, run }:
     if (event.type === 'started' && hasLogs && changes > 0) endLogs = showDeployLogs(client, app, flags);
   };
 
-  const result = await run({ signal, onEvent, approve }).finally(() => endLogs().finally(view.close));
+  const result = await run({ signal, mask, onEvent, approve }).finally(() => endLogs().finally(view.close));
   if (flags.json) printJson({ type: 'finished', app, ...result });
-  else if (result.outcome !== 'declined') print(lastLine(result, app, done, Date.now() - began, flags));
+  else if (result.outcome !== 'declined') printUnmasked(lastLine(result, app, done, Date.now() - began, flags));
   setExitStatus(flags, changes > 0);
 }
 

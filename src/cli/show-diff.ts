@@ -7,7 +7,7 @@ import {
   type Proposal,
 } from '../deploy/index.ts';
 import type { KubeClient } from '../kube/index.ts';
-import { colors, print, printJson, printNotice } from './output.ts';
+import { colors, mask, print, printJson, printNotice } from './output.ts';
 import { formatMarkdown, printDiff, summarize } from './views/changes.ts';
 
 interface DiffFormat {
@@ -18,7 +18,12 @@ interface DiffFormat {
 /** Prints what a deploy would change, and says whether there is anything. */
 export async function showDiff(client: KubeClient, options: DeployOptions, format: DiffFormat): Promise<boolean> {
   return (
-    (await showProposal(client, options.app, await diffApp(client, { ...options, onEvent: printWarning }), format)) > 0
+    (await showProposal(
+      client,
+      options.app,
+      await diffApp(client, { ...options, mask, onEvent: printWarning }),
+      format,
+    )) > 0
   );
 }
 

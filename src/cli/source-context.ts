@@ -1,5 +1,5 @@
 import { Cache, networkFromEnv, type SourceContext, type SourceEvent } from '../sources/index.ts';
-import { printNotice } from './output.ts';
+import { mask, printNotice } from './output.ts';
 
 /** How a command fetches: as the user who runs it, with their logins and proxies. */
 export function userSourceContext(flags: { debug?: boolean }, signal: AbortSignal): SourceContext {
@@ -13,6 +13,7 @@ export function userSourceContext(flags: { debug?: boolean }, signal: AbortSigna
   };
   return {
     cache: new Cache(),
+    mask,
     ambientCredentials: true,
     tenantGuard: false,
     network: networkFromEnv(),

@@ -1,19 +1,23 @@
 import { identityOf, keyOf, originNamed, type Resource } from '../manifest/index.ts';
+import type { Mask } from '../mask/index.ts';
 import { findConfigDocuments, isConfigDocument, parseConfig } from './config/config.ts';
 import type { Evaluators } from './config/evaluators.ts';
-import { diffObjects } from './diff/index.ts';
+import { diffObjects, maskChanges } from './diff/index.ts';
 import type { ObjectDiff } from './proposal.ts';
 import { maskedPaths } from './redact.ts';
+import { addObjects } from './secrets.ts';
 
 /** Two revisions against each other, with no look at the cluster. What either's rules mask is masked in both. */
 export async function diffManifests(
   before: readonly Resource[],
   after: readonly Resource[],
+  mask: Mask,
   evaluators?: Evaluators,
 ): Promise<ObjectDiff[]> {
   const origin = originNamed('a stored revision');
   const documents = findConfigDocuments([...before, ...after].map((resource) => ({ resource, origin })));
   const config = await parseConfig(documents, evaluators);
+  addObjects(mask, [...before, ...after], config);
   const byKey = (resources: readonly Resource[]) =>
     new Map(
       resources
@@ -24,7 +28,7 @@ export async function diffManifests(
   return [...new Set([...next.keys(), ...old.keys()])].flatMap((key): ObjectDiff[] => {
     const [was, is] = [old.get(key), next.get(key)];
     const masked = [was, is].flatMap((side) => (side ? maskedPaths(side, config) : []));
-    const fields = diffObjects(was, is, masked);
+    const fields = maskChanges(diffObjects(was, is, masked), mask);
     return fields.length > 0 ? [{ key, action: was ? (is ? 'update' : 'delete') : 'create', fields }] : [];
   });
 }

@@ -4,19 +4,18 @@ export { localCheckEvaluator } from '../health/index.ts';
 export { type Config, recordedConfig } from './config/config.ts';
 export type { Evaluators } from './config/evaluators.ts';
 export { withValue } from './config/path-pattern.ts';
-export { deleteApp, foreseeDeletion } from './delete.ts';
-export { deployApp, deployFromRecord, diffApp } from './deploy.ts';
+export { foreseeDeletion } from './delete.ts';
 export {
   diffLines,
   diffObjects,
   type FieldChange,
-  withoutSecrets,
 } from './diff/index.ts';
 export { diffManifests } from './diff-manifests.ts';
 export { type Change, type DeployEvent, Progress, type Waiting } from './events.ts';
 export { type Feed, type Followed, type Listener, WatchFeed } from './execute/feed.ts';
 export { readAgain } from './execute/read.ts';
 export { sendCrdUpgrade } from './execute/upgrade-crd.ts';
+export { deleteApp, deployApp, deployFromRecord, diffApp } from './exit.ts';
 export { fingerprintOf } from './fields/drift.ts';
 export { holds } from './fields/field-set.ts';
 export { type FilterSpec, matchesWildcard, parseFilter } from './filter.ts';
@@ -76,7 +75,7 @@ export {
   statusOf,
 } from './record/record.ts';
 export { findRecord, listApps, type StoredRecord } from './record/store.ts';
-export { maskedPaths } from './redact.ts';
 export { recallRevision, type StoredDeploy } from './rollback.ts';
+export { addHistory, addObjects, addRevision, maskedObject } from './secrets.ts';
 export type { RunResult } from './session.ts';
 export { type AppRef, appLabel, describeApp, fieldManager, isSameApp, type Owner, stampedBy } from './stamp.ts';

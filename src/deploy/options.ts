@@ -2,6 +2,7 @@ import type { Json } from '../base/index.ts';
 import type { HealthRules } from '../health/index.ts';
 import type { ResourceType } from '../kube/index.ts';
 import type { Key, Manifest, Resource } from '../manifest/index.ts';
+import type { Mask } from '../mask/index.ts';
 import type { Evaluators } from './config/evaluators.ts';
 import type { Emit } from './events.ts';
 import type { Feed } from './execute/feed.ts';
@@ -20,6 +21,8 @@ export interface RunOptions {
   app: AppRef;
   signal?: AbortSignal;
   onEvent?: Emit;
+  /** Knows the secrets that went into the manifests. The run adds those that it finds. */
+  mask?: Mask;
   /** Asked before the first write, and asked again if another run gets in between. False ends the run unwritten. */
   approve?(proposal: Proposal): Promise<boolean>;
   /** Acts on these objects alone and leaves the rest of the app as it is. */

@@ -1,6 +1,7 @@
 import { type HealthRules, loadLiveHealthRules } from '../health/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import type { Key, LiveObject } from '../manifest/index.ts';
+import type { Mask } from '../mask/index.ts';
 import { type Config, recordedConfig } from './config/config.ts';
 import type { Evaluators } from './config/evaluators.ts';
 import { withStorageClasses } from './inspect/index.ts';
@@ -8,6 +9,7 @@ import { withDiscovery } from './observe.ts';
 import { notOursBecause } from './plan/unwanted.ts';
 import type { AppRecord, Entry } from './record/record.ts';
 import { findRecord, noSuchApp } from './record/store.ts';
+import { addHistory, addObjects } from './secrets.ts';
 import { type AppRef, stampedBy } from './stamp.ts';
 import { knowsAll, survey } from './survey.ts';
 
@@ -31,11 +33,11 @@ export interface ObservedApp {
   config: Config;
 }
 
-/** Reads all of an app's objects whole, with the rules by which their health is judged. */
+/** Reads all of an app's objects whole, with the rules by which their health is judged. `mask` learns their secrets. */
 export async function observeApp(
   client: KubeClient,
   record: AppRecord,
-  { signal, evaluators }: { signal?: AbortSignal; evaluators?: Evaluators } = {},
+  { signal, evaluators, mask }: { signal?: AbortSignal; evaluators?: Evaluators; mask?: Mask } = {},
 ): Promise<ObservedApp> {
   const { observed } = await withDiscovery(
     client,
@@ -57,6 +59,10 @@ export async function observeApp(
   });
   const config = await recordedConfig(record.config, evaluators);
   const objects = [...observed.objects.values()];
+  if (mask) {
+    addObjects(mask, objects, config);
+    addHistory(mask, client, record);
+  }
   const rules = await loadLiveHealthRules(objects, config.waitRules, evaluators);
   return { members, config, rules: await withStorageClasses(client, objects, rules, signal) };
 }

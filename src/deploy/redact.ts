@@ -14,11 +14,6 @@ const shortest = { inReplies: 3, inLogs: 6 };
 
 export type Redactor = (text: string) => string;
 
-/** Masks a resource's secret values in what servers and webhooks say of it, since they quote what they were given. */
-export function redactorFor(want: Want, config: Config): Redactor {
-  return (text) => redactorOf(spellingsOfSecrets(want, config), shortest.inReplies)(text);
-}
-
 /** Masks an app's secret values in what its containers say, which comes line by line. It keeps none of the resources. */
 export function logRedactorFor(wants: readonly Want[], config: Config): Redactor {
   const values = wants.flatMap((want) => spellingsOfSecrets(want, config));

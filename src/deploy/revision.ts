@@ -1,6 +1,7 @@
-import { canonicalJson, messageOf, StrakeError, timestamp } from '../base/index.ts';
+import { abortable, canonicalJson, messageOf, StrakeError, timestamp } from '../base/index.ts';
 import { ApiError, hasStatus, type KubeClient } from '../kube/index.ts';
 import { identityOf, type Key, keyOf, type Resource } from '../manifest/index.ts';
+import { Mask } from '../mask/index.ts';
 import { isConfigDocument } from './config/config.ts';
 import { shortDigest } from './digest.ts';
 import { isSecret } from './kinds.ts';
@@ -17,6 +18,7 @@ import {
 } from './record/history.ts';
 import type { Head, Revision } from './record/record.ts';
 import type { RecordWriter } from './record/writer.ts';
+import { addRevisions, secretsOf } from './secrets.ts';
 
 const defaultRevisionsToKeep = 10;
 
@@ -33,7 +35,7 @@ export async function draftRevision(
   options: DeployOptions,
   signal: AbortSignal,
 ): Promise<NewRevision | undefined> {
-  const { attachment, description = 'deploy' } = options;
+  const { attachment, description = 'deploy', mask = new Mask() } = options;
   const last = head.revisions.at(-1);
   if (last && options.revision === last.number) return undefined;
   const partial = isPartial(options);
@@ -59,7 +61,12 @@ export async function draftRevision(
   } else if (mayRepeat && partial && !steps.some(changeOf)) {
     return undefined;
   }
-  const parts = options.keepsManifests === false ? [] : packRevision(content);
+  // A rollback has no inputs: the revision that it repeats knows which of its values are secret.
+  const repeated = head.revisions.filter((revision) => revision.digest === digest);
+  mask.addLater(() => addRevisions(mask, client, head, repeated, signal));
+  await abortable(mask.complete(), signal);
+  const secrets = options.keepsManifests === false ? undefined : secretsOf(mask, content);
+  const parts = secrets ? packRevision({ ...content, secrets }) : [];
   const startedAt = timestamp(client.serverTime());
   return {
     parts,
@@ -70,12 +77,14 @@ export async function draftRevision(
       description,
       digest,
       parts: parts.length,
+      secretless: (secrets?.length === 0 && !placed.some(({ type }) => isSecret(type))) || undefined,
     },
   };
 }
 
 function isSame(a: RevisionContent, b: RevisionContent): boolean {
-  const text = ({ resources, ...rest }: RevisionContent) => canonicalJson([rest, resources.map(canonicalJson).sort()]);
+  const text = ({ resources, secrets: _, ...rest }: RevisionContent) =>
+    canonicalJson([rest, resources.map(canonicalJson).sort()]);
   return text(a) === text(b);
 }
 

@@ -57,7 +57,7 @@ export interface WriteOptions extends ReadOptions, ChangeOptions {
   dryRun?: boolean;
   subresource?: string;
   /** Applied to the server's warnings, which can quote what was sent. */
-  redact?(warning: string): string;
+  maskWarning?(warning: string): string;
 }
 
 export interface DeleteOptions extends ChangeOptions {

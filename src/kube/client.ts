@@ -53,7 +53,7 @@ function clientOn(channel: Channel, discoverer: Discoverer, requester: Requester
 
   async function write(type: ResourceType, request: Write, options: WriteOptions): Promise<LiveObject> {
     const { method, body, contentType } = request;
-    const { fieldManager, dryRun, metadataOnly, retryWebhooks, redact, signal } = options;
+    const { fieldManager, dryRun, metadataOnly, retryWebhooks, maskWarning, signal } = options;
     const path = withQuery(request.path, { fieldManager, dryRun: dryRun ? 'All' : undefined, ...request.query });
     const reply = await requester.json({
       method,
@@ -62,7 +62,7 @@ function clientOn(channel: Channel, discoverer: Discoverer, requester: Requester
       contentType,
       accept: acceptFor(metadataOnly),
       retryWebhooks,
-      redact,
+      maskWarning,
       signal,
     });
     return asLive(type, reply.value);

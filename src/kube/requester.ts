@@ -47,7 +47,7 @@ export interface Call {
   patienceMs?: number;
   retryWebhooks?: boolean;
   quiet?: boolean;
-  redact?(warning: string): string;
+  maskWarning?(warning: string): string;
   silenceMs?: number;
 }
 
@@ -191,7 +191,7 @@ export class Requester {
       if (status < 502) this.#channel.contacted = true;
       this.#noteClock(performance.now() - started, reply.headers.date);
       const warnings = reply.headers.warning && !call.quiet ? warningsIn(reply.headers.warning) : [];
-      for (const warning of warnings) this.#warn(call.redact?.(warning) ?? warning);
+      for (const warning of warnings) this.#warn(call.maskWarning?.(warning) ?? warning);
       if (status < 300 || status === 304) return await read(reply);
 
       const text = await readText(reply);

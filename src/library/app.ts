@@ -17,9 +17,10 @@ import {
 } from '../deploy/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { type Key, type Manifest, parseManifests, type Resource } from '../manifest/index.ts';
+import { Mask } from '../mask/index.ts';
 import { deleteDirectly, releaseOf, rollBackDirectly } from '../packaging/index.ts';
 import { kappEvaluators } from '../ytt/index.ts';
-import { decryptManifests } from './decrypt.ts';
+import { decryptManifests, maskOfDecrypted } from './decrypt.ts';
 
 export type RunOptions = Pick<EngineRunOptions, 'signal' | 'onEvent' | 'approve' | 'wait' | 'waitTimeoutMs'>;
 
@@ -67,6 +68,7 @@ export function appOn(client: KubeClient, app: AppRef): App {
     ...options,
     app,
     ownership: { existing },
+    mask: maskOfDecrypted(),
     evaluators,
   });
   const releaseBehind = async (signal?: AbortSignal) => releaseOf(await findRecord(client, app, signal));
@@ -109,9 +111,11 @@ function asManifests(given: Manifest | Resource, index: number): Manifest[] {
 }
 
 async function healthOf(client: KubeClient, app: AppRef, signal: AbortSignal): Promise<ObjectHealth[]> {
-  const { members, rules } = await observeApp(client, await readApp(client, app, signal), { signal, evaluators });
+  const mask = new Mask();
+  const { members, rules } = await observeApp(client, await readApp(client, app, signal), { signal, evaluators, mask });
   const reports = await reportHealth(client, members, rules, signal);
-  return reports.map(({ key, health, explanation }) => ({
+  if (reports.some(({ health }) => health.state !== 'ready')) await mask.complete();
+  return mask.fields(reports).map(({ key, health, explanation }) => ({
     key,
     ...health,
     ...(explanation && { details: explanation.details }),

@@ -1,6 +1,17 @@
-import { decodeText, groupBy, stringAt } from '../base/index.ts';
+import { createHash } from 'node:crypto';
+import { decodeText, groupBy, Recent, stringAt } from '../base/index.ts';
 import { isEncrypted, type Manifest, parseManifests, toYaml } from '../manifest/index.ts';
+import { Mask } from '../mask/index.ts';
 import { decryptAsUser } from '../render/index.ts';
+
+/** The masks of the files that were decrypted last. Nothing tells which of them a later deploy is made from. */
+const decrypted = new Recent<Mask>(1000);
+
+export function maskOfDecrypted(): Mask {
+  const mask = new Mask();
+  for (const one of decrypted.values()) mask.include(one);
+  return mask;
+}
 
 /** A YAML or JSON file's text, decrypted as `-f` and `--values` do it if sops encrypted it. */
 export async function decrypt(
@@ -9,7 +20,12 @@ export async function decrypt(
   { signal = new AbortController().signal }: { signal?: AbortSignal } = {},
 ): Promise<string> {
   const text = decodeText(content, file);
-  return (await decryptAsUser({ name: file, text }, signal)) ?? text;
+  const mask = new Mask();
+  const clear = await decryptAsUser({ name: file, text }, mask, signal).catch((error) =>
+    Promise.reject(mask.error(error)),
+  );
+  if (clear !== undefined) decrypted.set(createHash('sha256').update(text).digest('base64'), mask);
+  return clear ?? text;
 }
 
 /** For resources that were parsed before they were decrypted. Those of one file share its MAC, and go together. */

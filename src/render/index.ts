@@ -7,7 +7,7 @@ export { applyPatches, parsePatches } from './chart/patches.ts';
 export type { ClusterReader } from './chart/relay.ts';
 export { type ChartHook, type RenderedChart, renderChart } from './chart/render-chart.ts';
 export { parseSections, resourcesIn } from './chart/sections.ts';
-export { type ChartValues, maskOf, mergeValues, type ValuesFile } from './chart/values.ts';
+export { addSecretValues, type ChartValues, mergeValues, type ValuesFile } from './chart/values.ts';
 export {
   type AppMetadata,
   type ClusterFacts,
@@ -16,7 +16,6 @@ export {
   type RenderContext,
 } from './context.ts';
 export { formatImgpkgLock, formatKbldLock, type ImageLock } from './kbld/lock.ts';
-export { SecretMask } from './mask.ts';
 export { parseTemplateSteps } from './parse-steps.ts';
 export { type Rendered, render } from './pipeline.ts';
 export type { ProgramContext } from './programs/program.ts';

@@ -1,7 +1,6 @@
 import { decodeText, errorAbout } from '../base/index.ts';
 import type { RenderContext } from './context.ts';
 import type { ImageLock } from './kbld/lock.ts';
-import { SecretMask } from './mask.ts';
 import { type Fingerprint, Reads, type RenderSubject } from './reads.ts';
 import { documentFiles, type Run, type Stream } from './run.ts';
 import { streamPath, type TemplateStep } from './steps.ts';
@@ -23,13 +22,13 @@ export interface Rendered {
   fingerprint: Fingerprint;
 }
 
-/** Runs an App's `spec.template`. An error says which step failed, and quotes no Secret and nothing decrypted. */
+/** Runs an App's `spec.template`. An error says which step failed. Secrets that are read or decrypted go into the mask. */
 export async function render(input: RenderInput, context: RenderContext): Promise<Rendered> {
   const files = new Workspace(input.folder);
-  const run: Run = { context, files, reads: new Reads(context), mask: new SecretMask(), warnings: [] };
+  const run: Run = { context, files, reads: new Reads(context), warnings: [] };
   for (const [path, bytes] of input.secretFiles ?? []) {
     files.write(path, bytes);
-    run.mask.addFile(bytes);
+    context.sources.mask.addFile(bytes, path);
   }
   for (const [index, step] of input.steps.entries()) {
     const label = input.steps.length > 1 ? `${step.kind} (step ${index + 1})` : step.kind;
@@ -42,7 +41,7 @@ export async function render(input: RenderInput, context: RenderContext): Promis
       if (text !== undefined) run.stream = { name: `output of ${label}`, text };
     } catch (error) {
       context.sources.signal.throwIfAborted();
-      throw errorAbout(label, run.mask.scrub(error));
+      throw errorAbout(label, error);
     }
   }
   const { stream: output = folderAsStream(run), imageLock, warnings } = run;

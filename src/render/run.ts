@@ -1,7 +1,6 @@
 import { StrakeError } from '../base/index.ts';
 import type { RenderContext } from './context.ts';
 import type { ImageLock } from './kbld/lock.ts';
-import type { SecretMask } from './mask.ts';
 import type { KeyedFiles, Reads } from './reads.ts';
 import { streamPath } from './steps.ts';
 import type { Workspace } from './workspace.ts';
@@ -18,7 +17,6 @@ export interface Run {
   readonly context: RenderContext;
   readonly files: Workspace;
   readonly reads: Reads;
-  readonly mask: SecretMask;
   readonly warnings: string[];
   /** What the last kbld step resolved. */
   imageLock?: ImageLock;
@@ -31,10 +29,10 @@ export interface NamedFile {
   bytes: Uint8Array;
 }
 
-/** The keys of a Secret or ConfigMap. A Secret's values are hidden in errors from here on. */
+/** The keys of a Secret or ConfigMap. A Secret's values are masked from here on. */
 export async function readObject(run: Run, kind: 'Secret' | 'ConfigMap', name: string): Promise<KeyedFiles> {
   const files = await run.reads.ask(kind, name);
-  if (kind === 'Secret') for (const [, bytes] of files) run.mask.addFile(bytes);
+  if (kind === 'Secret') for (const [key, bytes] of files) run.context.sources.mask.addFile(bytes, key);
   return files;
 }
 

@@ -1,6 +1,7 @@
 import { chmod, mkdir, mkdtemp, readFile, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { StrakeError } from '../base/index.ts';
+import { Mask } from '../mask/index.ts';
 import { Cache, download, fetchSource, networkFromEnv, type SourceContext } from '../sources/index.ts';
 import type { InstallOptions } from './conda.ts';
 import type { Release } from './releases.ts';
@@ -15,7 +16,14 @@ export async function downloadRelease(release: Release, destination: string, opt
   try {
     // A cache of its own, so that the program is on the disk only once afterwards.
     const cache = new Cache({ folder: scratch });
-    const context = { cache, signal, network: networkFromEnv(env), ambientCredentials: false, tenantGuard: false };
+    const context = {
+      mask: new Mask(),
+      cache,
+      signal,
+      network: networkFromEnv(env),
+      ambientCredentials: false,
+      tenantGuard: false,
+    };
     const sha256 = await publishedDigest(release, context);
     const { folder } = await fetchSource({ kind: 'http', url, sha256, subPath: member }, context);
     const program = join(folder, basename(member ?? url));

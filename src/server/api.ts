@@ -4,6 +4,7 @@ import { clusterNamed } from './clusters/directory.ts';
 import { clusterRoutes, clusterStateRoutes } from './clusters/routes.ts';
 import type { ClusterEnv, UserEnv } from './context.ts';
 import { deployRoutes } from './deploy-form/routes.ts';
+import { maskReplies } from './http/masking.ts';
 import { fleetRoutes, installRoutes } from './installs/routes.ts';
 import { repositoryRoutes } from './repositories/routes.ts';
 
@@ -21,7 +22,7 @@ export function apiRoutes(): Hono<UserEnv> {
   cluster.route('/deploy', deployRoutes());
   cluster.route('/', installRoutes());
 
-  const api = new Hono<UserEnv>();
+  const api = new Hono<UserEnv>().use(maskReplies);
   api.route('/', clusterStateRoutes());
   api.route('/', fleetRoutes());
   return api.route('/clusters/:cluster', cluster);

@@ -1,5 +1,6 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { KubeClient } from '../kube/index.ts';
+import type { Mask } from '../mask/index.ts';
 
 export interface Settings {
   carvel: boolean;
@@ -24,6 +25,8 @@ interface UserVariables {
   /** Aborts when the reply has been sent, the browser has gone, or the session has ended. */
   signal: AbortSignal;
   clusters: readonly UserCluster[];
+  /** The secrets that this request has read. Its reply passes it. */
+  mask: Mask;
 }
 
 /** What a route under `/api` finds in `c.var`. */

@@ -1,4 +1,5 @@
 import type { Tenant } from '../base/index.ts';
+import type { Mask } from '../mask/index.ts';
 import type { Cache } from './cache/cache.ts';
 import type { ImageRef } from './oci/reference.ts';
 
@@ -47,6 +48,8 @@ export interface RegistryLogin {
 export interface SourceContext {
   /** Share one among all contexts of a process: it is what makes many callers cause one download. */
   cache: Cache;
+  /** The run's. Whatever reads a secret adds it here, and whoever shows the outcome applies it. */
+  mask: Mask;
   /** Undefined for an object that does not exist. */
   readSecret?(name: string): Promise<KeyedData | undefined>;
   readConfigMap?(name: string): Promise<KeyedData | undefined>;

@@ -8,6 +8,7 @@ export async function readKeyed(
   context: SourceContext,
 ): Promise<KeyedData> {
   const found = await (kind === 'Secret' ? context.readSecret?.(name) : context.readConfigMap?.(name));
+  if (kind === 'Secret') for (const [key, bytes] of Object.entries(found?.data ?? {})) context.mask.addFile(bytes, key);
   if (found) return found;
   throw new StrakeError(`${kind} ${name} was not found`, {
     code: 'not-found',

@@ -139,7 +139,7 @@ describe.concurrent("an App's status", () => {
 
     const { status } = await untilCondition(cluster, 'App', 'shop', 'ReconcileFailed');
 
-    expect(status.usefulErrorMessage).toContain('[secret]');
+    expect(status.usefulErrorMessage).toContain('(masked)');
     const said = [status, await untilEvent(cluster, 'ReconcileFailed'), controller.logs(`${cluster.namespace}/shop`)];
     expect(JSON.stringify(said)).not.toContain('sesame');
   });

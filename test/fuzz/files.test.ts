@@ -4,8 +4,8 @@ import { gzipSync } from 'node:zlib';
 import { generateX25519Identity, identityToRecipient } from 'age-encryption';
 import { beforeEach, expect } from 'vitest';
 import { parseYaml, toYaml } from '../../src/manifest/index.ts';
+import { Mask } from '../../src/mask/index.ts';
 import { ignoredIn } from '../../src/render/chart/helmignore.ts';
-import { SecretMask } from '../../src/render/index.ts';
 import { readKeyring } from '../../src/render/sops/data-key.ts';
 import { decryptDocuments, splitDocuments } from '../../src/render/sops/decrypt.ts';
 import { parseIndex } from '../../src/sources/helm/parse-index.ts';
@@ -98,7 +98,7 @@ fuzz('sops', {
   },
   async read(input) {
     const documents = splitDocuments(typeof input === 'string' ? input : toYaml(input));
-    const plain = await decryptDocuments(documents, 'a.yml', (await encrypting).keyring, new SecretMask());
+    const plain = await decryptDocuments(documents, 'a.yml', (await encrypting).keyring, new Mask());
     expect(plain.join('')).toContain(secrets.password);
     return plain;
   },

@@ -173,9 +173,11 @@ test('secret values reach the chart, and no error', async ({ cluster }) => {
   const values = [{ name: 'Secret values', content: 'a: hunter2-one', secret: true }];
   const set = [{ text: 'b=hunter2-two', secret: true }, { text: 'c=plain' }];
 
-  const { text } = await failure(planRelease(cluster.client, optionsFor(cluster, { chart, values, set })));
+  const options = optionsFor(cluster, { chart, values, set });
 
-  expect(text).toContain('[secret] and [secret] and plain');
+  const { text } = await failure(planRelease(cluster.client, options));
+
+  expect(options.sources.mask.text(text)).toContain('(masked) and (masked) and plain');
 });
 
 test("a secret assignment means what it means to Helm, and none of its text is among Helm's arguments", async ({

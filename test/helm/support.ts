@@ -1,6 +1,8 @@
 // Small charts, and the two programs' commands for one release.
+
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
+import { Mask } from '../../src/mask/index.ts';
 import { Cache } from '../../src/sources/index.ts';
 import { appIn, describeWrite, yaml } from '../deploy/support.ts';
 import { folderOf } from '../support/files.ts';
@@ -88,6 +90,12 @@ export function releaseIn(cluster, name = 'shop') {
 export function optionsFor(cluster, more = {}) {
   const { namespace } = cluster;
   const { signal } = new AbortController();
-  const sources = { cache: new Cache(folderOf()), ambientCredentials: false, tenantGuard: true, signal };
+  const sources = {
+    cache: new Cache(folderOf()),
+    mask: new Mask(),
+    ambientCredentials: false,
+    tenantGuard: true,
+    signal,
+  };
   return { app: { kind: 'release', namespace, name: 'shop' }, release: { name: 'shop', namespace }, sources, ...more };
 }

@@ -1,8 +1,5 @@
-import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { StrakeError } from '../../src/base/index.ts';
 import { isStillCurrent, kappControllerVersion, parseTemplateSteps } from '../../src/render/index.ts';
-import { SecretMask } from '../../src/render/mask.ts';
 import { chart, configMap, contextOf, failure, rendered, usePrograms, yaml } from './support.ts';
 
 beforeAll(() => usePrograms('helm', 'kustomize'));
@@ -226,19 +223,5 @@ describe('an error hides', () => {
     expect(error.code).toBe('invalid');
     expect(error.text).not.toContain('hunter2');
     expect(error.cause).toBeUndefined();
-  });
-
-  test('any value, plain, quoted or in base64', () => {
-    const property = fc.property(
-      fc.string({ minLength: 8 }).map((text) => `x${text}y`),
-      (value) => {
-        const mask = new SecretMask();
-        mask.addFile(Buffer.from(yaml({ password: value })));
-        const details = [JSON.stringify(value), Buffer.from(value).toString('base64')];
-        const scrubbed = mask.scrub(new StrakeError(`password is ${value}.`, { code: 'invalid', details }));
-        expect([scrubbed.message, ...scrubbed.details]).toEqual(['password is [secret].', '"[secret]"', '[secret]']);
-      },
-    );
-    fc.assert(property, { seed: 4, numRuns: 300 });
   });
 });

@@ -212,5 +212,5 @@ test('keeps decrypted values out of a later error', async () => {
   };
   const helm = { helmTemplate: { valuesFrom: [{ path: 'v.yml' }] } };
   const error = await failure(rendered([step(), helm], files, withKeys(mine)));
-  expect(error.message).toContain('bad [secret]');
+  expect(error.message).toContain('bad (masked)');
 });

@@ -1,6 +1,7 @@
 import { createServer } from 'node:http';
 import { onTestFinished } from 'vitest';
 import { parseYaml, toYaml } from '../../src/manifest/index.ts';
+import { Mask } from '../../src/mask/index.ts';
 import { parseTemplateSteps, render } from '../../src/render/index.ts';
 import { Cache } from '../../src/sources/index.ts';
 import { folderOf } from '../support/files.ts';
@@ -45,6 +46,7 @@ export function contextOf({ secrets = {}, configMaps = {}, tenant = false, signa
       readSecret: reader(secrets),
       readConfigMap: reader(configMaps),
       ambientCredentials: false,
+      mask: new Mask(),
       tenantGuard: tenant,
       signal: signal ?? new AbortController().signal,
     },
@@ -52,10 +54,13 @@ export function contextOf({ secrets = {}, configMaps = {}, tenant = false, signa
   };
 }
 
-/** Runs a `spec.template` on some files, or on a folder. */
+/** Runs a `spec.template` on some files, or on a folder. An error is masked, as any caller would do. */
 export async function rendered(template, files, options = {}) {
   const folder = typeof files === 'string' ? files : folderOf(files);
-  const result = await render({ steps: parseTemplateSteps(template), folder, contentId: 'files' }, contextOf(options));
+  const context = contextOf(options);
+  const result = await render({ steps: parseTemplateSteps(template), folder, contentId: 'files' }, context).catch(
+    (error) => Promise.reject(context.sources.mask.error(error)),
+  );
   return { ...result, documents: parseYaml(result.output.text, 'output') };
 }
 

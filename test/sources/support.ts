@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { crc32, deflateRawSync, gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
 import { expect } from 'vitest';
+import { Mask } from '../../src/mask/index.ts';
 import { Cache, fetchSource } from '../../src/sources/index.ts';
 import { filesIn, folderOf } from '../support/files.ts';
 import { strake } from '../support/strake.ts';
@@ -23,6 +24,7 @@ export function tenant({ secrets = {}, configMaps = {}, cache = newCache(), ...r
     readSecret: reader(secrets),
     readConfigMap: reader(configMaps),
     ambientCredentials: false,
+    mask: new Mask(),
     tenantGuard: true,
     signal: new AbortController().signal,
     onEvent: (event) => events.push(event),

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { type Json, type JsonObject, valueAt } from '../../base/index.ts';
-import { type Branch, type Config, filterTrees, growTrees, maskedPaths, withoutSecrets } from '../../deploy/index.ts';
+import { type Branch, type Config, filterTrees, growTrees, maskedObject } from '../../deploy/index.ts';
 import { type LiveObject, parseKey, toYaml } from '../../manifest/index.ts';
 import { type AppFlags, addAppFlags, addFilterFlags, type FilterFlags, filterOf } from '../app-flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { findNamedApp } from '../named-app.ts';
 import { observeNamedApp } from '../observed-app.ts';
-import { colors, print, printJson, printNotice } from '../output.ts';
+import { colors, mask, print, printJson, printNotice } from '../output.ts';
 import { formatStanding, formatTally, formatTrees } from '../views/health.ts';
 import { objectName } from '../views/object-name.ts';
 
@@ -60,10 +60,7 @@ function flatten(trees: readonly Branch[]): Branch[] {
 function shownForm(object: LiveObject, config: Config, flags: Flags): Json {
   const { apiVersion, kind, metadata, ...body } = object;
   const managedFields = flags.managedFields ? metadata.managedFields : undefined;
-  return withoutSecrets(
-    { apiVersion, kind, metadata: { ...metadata, managedFields }, ...body },
-    maskedPaths(object, config),
-  );
+  return maskedObject({ apiVersion, kind, metadata: { ...metadata, managedFields }, ...body }, config, mask);
 }
 
 function printStatus({ key, object, health }: Branch, show: Show): void {

@@ -8,7 +8,7 @@ import { fetchSteps, parseFetchSteps } from '../../sources/index.ts';
 import { type AppFlags, findApp, localSourceContext, namedCluster, readDocuments, typeOf } from '../app-file.ts';
 import { commaList } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { printJson, printNotice } from '../output.ts';
+import { printNotice, printUnmasked } from '../output.ts';
 import { showingProgress } from '../views/transfers.ts';
 
 interface Flags extends AppFlags {
@@ -55,6 +55,7 @@ async function run(flags: Flags): Promise<void> {
   for (const warning of warnings) printNotice('warning', warning);
   if (imageLock && flags.lockOutput) await writeUserFile(flags.lockOutput, formatKbldLock(imageLock));
   if (imageLock && flags.imgpkgLockOutput) await writeUserFile(flags.imgpkgLockOutput, formatImgpkgLock(imageLock));
-  if (flags.json) printJson({ apiVersion: 'v1', kind: 'List', items: parseYaml(output.text, output.name) });
+  if (flags.json)
+    printUnmasked(JSON.stringify({ apiVersion: 'v1', kind: 'List', items: parseYaml(output.text, output.name) }));
   else process.stdout.write(output.text);
 }

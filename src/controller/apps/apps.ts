@@ -23,7 +23,6 @@ import {
   evaluatorsFor,
   type Host,
   Producer,
-  type Product,
   type Recipe,
   servePipeline,
   syncPeriodMs,
@@ -32,11 +31,10 @@ import type { Registration, Run, Runtime } from '../runtime/index.ts';
 import { inspect } from './inspect.ts';
 import { inAppTerms } from './wording.ts';
 
-/** All that `diffApp` needs for an App that is not stored. Put any error through `product.scrub`. */
+/** All that `diffApp` needs for an App that is not stored. */
 export interface Rehearsal {
   target: Target;
   options: DeployOptions;
-  product: Product;
 }
 
 /** What the package that an App comes from has to say in its runs. */
@@ -79,7 +77,7 @@ export class Apps {
   /** Fetches and renders as a run would, and writes nothing. */
   async rehearse(app: AppLike, run: Run): Promise<Rehearsal> {
     const { namespace = '', name = '' } = app.metadata;
-    const { signal } = run;
+    const { signal, mask } = run;
     const target = await this.#clusters.targetOf(namespace, app.spec, run);
     const settings = this.#settings(app, target);
     const recipe = recipeOf(app, target.cluster.facts({ recent: false, signal }));
@@ -88,8 +86,7 @@ export class Apps {
     const ref = { kind: 'app', namespace: target.namespace, name } as const;
     return {
       target,
-      product,
-      options: { ...settings, app: ref, manifests: product.manifests(), evaluators: evaluatorsFor(run), signal },
+      options: { ...settings, app: ref, manifests: product.manifests(), evaluators: evaluatorsFor(run), signal, mask },
     };
   }
 

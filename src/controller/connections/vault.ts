@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { canonicalJson, parseJson, StrakeError, valueAt } from '../../base/index.ts';
 import { builtin } from '../../kube/index.ts';
+import { Mask } from '../../mask/index.ts';
 import type { VaultRef } from '../../packaging/index.ts';
 import { parseUrl, readAll, type SourceContext, send } from '../../sources/index.ts';
 import { keyedDataOf, type Runtime } from '../runtime/index.ts';
@@ -24,7 +25,14 @@ export async function writeToVault(
     ...settings.network,
     caCerts: [settings.network.caCerts, text('ca.crt')].join('\n').trim() || undefined,
   };
-  const context: SourceContext = { cache, network, signal, tenantGuard: true, ambientCredentials: false };
+  const context: SourceContext = {
+    mask: new Mask(),
+    cache,
+    network,
+    signal,
+    tenantGuard: true,
+    ambientCredentials: false,
+  };
   const request = {
     url: urlOf(vault),
     credentials: { 'x-vault-token': text(key) },

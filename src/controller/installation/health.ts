@@ -3,6 +3,7 @@ import { explain, readAgain, type Tracked } from '../../deploy/index.ts';
 import { assess } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Key, LiveObject } from '../../manifest/index.ts';
+import type { Mask } from '../../mask/index.ts';
 import type { Health, Trouble } from '../../packaging/index.ts';
 import type { Seen } from '../clusters/index.ts';
 import { listed, troubleOf } from '../pipeline/index.ts';
@@ -20,26 +21,30 @@ interface Finding {
 /** Judges an app's objects, and reads again only those that have changed or were not well. */
 export class Examiner {
   readonly #tracked: Tracked;
+  readonly #mask: Mask;
   readonly #see: (key: Key) => Seen;
   /** The version in which each was last found healthy. */
   readonly #healthy = new Map<Key, string>();
 
-  constructor(tracked: Tracked, see: (key: Key) => Seen) {
+  constructor(tracked: Tracked, mask: Mask, see: (key: Key) => Seen) {
     this.#tracked = tracked;
+    this.#mask = mask;
     this.#see = see;
   }
 
   async examine(client: KubeClient, signal: AbortSignal): Promise<Problem[]> {
-    const { members, rules, redact } = this.#tracked;
+    const { members, rules } = this.#tracked;
     const findings = (await mapConcurrently(members, 8, (member) => this.#look(member, client, signal))).flat();
     const unwell = findings.flatMap(({ live }) => live ?? []);
     const explanations = unwell.length > 0 ? await explain(client, unwell, rules, signal) : [];
+    const mask = this.#mask;
+    if (unwell.length > 0) await mask.complete();
     const byKey = new Map(explanations.map((explanation) => [explanation.key, explanation]));
     return findings
       .map(({ key, cause, faulty }) => {
-        const found = byKey.get(key);
+        const found = mask.fields(byKey.get(key));
         return {
-          ...troubleOf(key, redact(found?.cause ?? cause), undefined, found?.details.map(redact)),
+          ...troubleOf(key, found?.cause ?? mask.text(cause), undefined, found?.details),
           faulty: faulty || Boolean(found?.faulty),
         };
       })

@@ -1,8 +1,17 @@
 import { messageOf, StrakeError } from '../../base/index.ts';
 import { type AppRecord, type AppRef, type DeployEvent, type DeployOptions, deployApp } from '../../deploy/index.ts';
+import type { Mask } from '../../mask/index.ts';
 import { declaredInLabel, findNamesake, homeOf, namesakeError, recallHeld } from '../../packaging/index.ts';
 import { SharedFeed, type Target } from '../clusters/index.ts';
-import { type Course, clippedLines, evaluatorsFor, followProgress, type Host, type Pass } from '../pipeline/index.ts';
+import {
+  type Course,
+  clippedLines,
+  evaluatorsFor,
+  followProgress,
+  type Host,
+  type Pass,
+  type Product,
+} from '../pipeline/index.ts';
 import type { Runtime, Served } from '../runtime/index.ts';
 import { associationsOf } from './associations.ts';
 import type { Deployable, InstallationStatus, Shipment } from './deployable.ts';
@@ -31,6 +40,8 @@ export class Installation<Item extends Served, Status extends InstallationStatus
   readonly #removal: Removal<Item, Status>;
   #connection: { target: Target; release(): void } | undefined;
   #attempt: Attempt | undefined;
+  /** Of the product before the attempt's. Its pods may still run, and an identity may have no right to a history. */
+  #formerMask: Mask | undefined;
   #held: { number: number; recalled: Recalled } | undefined;
 
   constructor(runtime: Runtime, host: Host<Item, Status>, deployable: Deployable<Item>) {
@@ -79,6 +90,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
 
   async remove(pass: Pass<Item>): Promise<void> {
     this.#monitor.stop();
+    this.#includeMasks(pass);
     await this.#removal.carryOut(pass, this.#attempt?.record, this.#connection?.target).catch((error) => {
       throw inTermsOf(this.#deployable.reword, error);
     });
@@ -143,11 +155,13 @@ export class Installation<Item extends Served, Status extends InstallationStatus
   }
 
   async #runDry(pass: Pass<Item>, target: Target, { product, settings }: Shipment): Promise<void> {
+    const { signal, mask } = pass;
+    this.#includeMasks(pass, product);
     this.#monitor.stop();
     this.#attempt = undefined;
-    const [evaluators, { signal }] = [evaluatorsFor(pass), pass];
-    const options = { ...settings, app: this.#appAt(target), manifests: product.manifests(), evaluators, signal };
-    await runDry(target.client, options, product, this.#host.report);
+    const evaluators = evaluatorsFor(pass);
+    const options = { ...settings, app: this.#appAt(target), manifests: product.manifests(), evaluators, signal, mask };
+    await runDry(target.client, options, this.#host.report);
   }
 
   async #deploy(pass: Pass<Item>, target: Target, shipment: Shipment): Promise<void> {
@@ -200,6 +214,11 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     this.#host.emit('Normal', 'DriftRepaired', lines.join('; '));
   }
 
+  #includeMasks({ mask }: Pass<Item>, product?: Product): void {
+    for (const other of [product?.mask, this.#attempt?.shipment.product.mask, this.#formerMask])
+      if (other) mask.include(other);
+  }
+
   async #runEngine<Result>(
     pass: Pass<Item>,
     target: Target,
@@ -213,6 +232,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     if (this.#attempt) await refuseEndingNamespace(target, signal);
     const namesake = remote && !this.#attempt && (await findNamesake(client, app, home, signal));
     if (namesake) throw namesakeError(app, namesake);
+    this.#includeMasks(pass, product);
     const manifests = product.manifests();
     const renews = manifests.some(({ resource }) => resource.metadata.annotations?.['kapp.k14s.io/renew-duration']);
     const options: DeployOptions = {
@@ -221,6 +241,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
       app,
       manifests,
       signal,
+      mask: pass.mask,
       evaluators: evaluatorsFor(pass, this.#host.signal),
       labels: remote ? { ...settings.labels, [declaredInLabel]: home } : settings.labels,
       feed: new SharedFeed(client, cluster.sightings),
@@ -230,8 +251,10 @@ export class Installation<Item extends Served, Status extends InstallationStatus
         overrides.onEvent?.(event);
       },
       track: (tracked) => {
+        const former = this.#attempt?.shipment.product;
+        if (former && former !== product) this.#formerMask = former.mask;
         this.#attempt = { shipment, record: tracked.record, succeeded: false, renews };
-        this.#monitor.track(tracked, target);
+        this.#monitor.track(tracked, target, pass.mask);
       },
     };
     this.#monitor.beginPass();
@@ -239,8 +262,6 @@ export class Installation<Item extends Served, Status extends InstallationStatus
       const result = await run(options);
       if (this.#attempt) this.#attempt.succeeded = true;
       return result;
-    } catch (error) {
-      throw product.scrub(error);
     } finally {
       await this.#monitor.endPass(signal);
     }

@@ -1,6 +1,7 @@
 import { abortable, messageOf } from '../../base/index.ts';
 import type { DeployEvent, Tracked } from '../../deploy/index.ts';
 import type { Key } from '../../manifest/index.ts';
+import type { Mask } from '../../mask/index.ts';
 import type { Health } from '../../packaging/index.ts';
 import type { Lookout, Seen, Target } from '../clusters/index.ts';
 import { clipped, driftReason, type Host, troubleOf } from '../pipeline/index.ts';
@@ -42,7 +43,7 @@ export class Monitor<Item, Status extends InstallationStatus> {
     this.#drift.beginPass();
   }
 
-  track(tracked: Tracked, target: Target): void {
+  track(tracked: Tracked, target: Target, mask: Mask): void {
     const earlier = this.#lookouts;
     const { sightings } = target.cluster;
     this.#lookouts = new Map(
@@ -52,7 +53,7 @@ export class Monitor<Item, Status extends InstallationStatus> {
       ]),
     );
     for (const lookout of earlier.values()) lookout.stop();
-    this.#watched = { tracked, target, examiner: new Examiner(tracked, (key) => this.#see(key)) };
+    this.#watched = { tracked, target, examiner: new Examiner(tracked, mask, (key) => this.#see(key)) };
     this.#drift.track(tracked);
   }
 

@@ -1,6 +1,7 @@
 import { stringAt } from '../../base/index.ts';
 import { type AppRef, findRecord, recallRevision, type StoredDeploy } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
+import { Mask } from '../../mask/index.ts';
 import type { DeploySettings } from '../../packaging/index.ts';
 import type { Shipment } from './deployable.ts';
 
@@ -17,7 +18,7 @@ export type Recalled = (settings: DeploySettings) => Shipment;
 
 export function recalled(stored: StoredDeploy & { description: string }): Recalled {
   const { manifests, prune, allowEmpty, attachment, description } = stored;
-  const product = { manifests: () => [...manifests], scrub: (error: unknown) => error };
+  const product = { manifests: () => [...manifests], mask: new Mask() };
   return (settings) => ({
     product,
     version: stringAt(attachment, 'version'),

@@ -84,7 +84,7 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
   }
 
   async #delete(pass: Pass<Item>, settings: DeleteSettings, lastKnownRecord: AppRecord | undefined): Promise<void> {
-    const { object, signal } = pass;
+    const { object, signal, mask } = pass;
     const progress = followProgress(this.#host, pass, 'delete');
     const target = await this.#deployable.connect(pass).catch((error) => {
       throw error instanceof StrakeError && !signal.aborted && error.code !== 'unavailable'
@@ -103,7 +103,7 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
       if (remote && (await findNamesake(client, app, homeOf(object), signal))) return;
       const { delete: remove = deleteApp } = this.#deployable;
       const feed = new SharedFeed(client, cluster.sightings);
-      await remove(client, { ...settings, app, signal, onEvent, feed, lastKnownRecord }, pass);
+      await remove(client, { ...settings, app, signal, mask, onEvent, feed, lastKnownRecord }, pass);
     } catch (error) {
       if (!(error instanceof StrakeError) || signal.aborted) throw error;
       throw lostIdentity.includes(error.code) || (remote && error.code === 'unavailable') ? new Blocked(error) : error;

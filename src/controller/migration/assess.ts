@@ -31,11 +31,13 @@ type Reword = (wayOn: string) => string | undefined;
 const longestDiff = 32 * 1024;
 
 export function assessApp(stage: Stage, app: App): Promise<Outcome> {
-  return orFailure(inAppTerms, async () => compare(await stage.packages.app(app, stage.run), inAppTerms, stage.peers));
+  return orFailure(stage, inAppTerms, async () =>
+    compare(await stage.packages.app(app, stage.run), inAppTerms, stage.peers),
+  );
 }
 
 export function assessInstall(stage: Stage, install: PackageInstall, app: App | undefined): Promise<Outcome> {
-  return orFailure(inAppTerms, async () => {
+  return orFailure(stage, inAppTerms, async () => {
     const { version, ...rehearsal } = await stage.packages.install(install, app, stage.run);
     const outcome = await compare(rehearsal, inAppTerms, stage.peers);
     const installed = app?.metadata.annotations?.[annotations.packageVersion];
@@ -51,7 +53,7 @@ export function assessInstall(stage: Stage, install: PackageInstall, app: App | 
 
 /** A repository that cannot be synced keeps the catalog that it has, so nothing about it stands in the way. */
 export async function assessRepository(stage: Stage, repository: PackageRepository): Promise<Outcome> {
-  const { findings } = await orFailure(inAppTerms, async () => {
+  const { findings } = await orFailure(stage, inAppTerms, async () => {
     const differences = await stage.packages.repository(repository, stage.run);
     const message = 'its next sync would change the catalog, and with it perhaps the versions that installs select';
     return {
@@ -66,7 +68,7 @@ export async function assessRepository(stage: Stage, repository: PackageReposito
 
 /** `inCluster`: the controller will run under its service account, not with the user's rights. */
 export function assessRelease(stage: Stage, release: Release, inCluster: boolean): Promise<Outcome> {
-  return orFailure(inReleaseTerms, async () => {
+  return orFailure(stage, inReleaseTerms, async () => {
     const { credentials, identity } = stage.releases.configOf(release)?.spec ?? {};
     const ofThePod = [credentials?.source, identity?.source].find(
       (source) => source === 'Environment' || source === 'Filesystem',
@@ -99,14 +101,14 @@ export function assessRelease(stage: Stage, release: Release, inCluster: boolean
   });
 }
 
-async function orFailure(reword: Reword, assess: () => Promise<Outcome>): Promise<Outcome> {
-  return assess().catch((error) => ({ findings: [findingOf(error, reword)] }));
+async function orFailure({ run }: Stage, reword: Reword, assess: () => Promise<Outcome>): Promise<Outcome> {
+  return assess().catch((error) => ({ findings: [findingOf(run.mask.error(error), reword)] }));
 }
 
 async function compare(rehearsal: Rehearsal, reword: Reword, peers: readonly Peer[]): Promise<Outcome> {
-  const { target, options, product } = rehearsal;
+  const { target, options } = rehearsal;
   const findings: Finding[] = [];
-  const note = (error: unknown) => void findings.push(findingOf(product.scrub(error), reword));
+  const note = (error: unknown) => void findings.push(findingOf(error, reword));
   const release = target.cluster.hold();
   try {
     // What would need consent to be deleted is what most needs to be seen.
@@ -132,7 +134,7 @@ async function compare(rehearsal: Rehearsal, reword: Reword, peers: readonly Pee
     return {
       unchanged: proposal.unchanged + proposal.changes.length - diffs.length,
       changes: diffs.map(({ key, action, replaces }) => ({ key, action, replaces })),
-      diff: diffs.length > 0 ? clipped(diffText(diffs, rehearsal.product), longestDiff) : undefined,
+      diff: diffs.length > 0 ? clipped(diffText(diffs), longestDiff) : undefined,
       findings: [...findings, ...disruptionsIn(diffs)],
     };
   } catch (error) {

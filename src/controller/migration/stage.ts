@@ -4,6 +4,7 @@ import { once, setMaxListeners } from 'node:events';
 import { abortable, Budget } from '../../base/index.ts';
 import { clusterConfig } from '../../deploy/index.ts';
 import { builtin, type KubeClient, type ResourceType } from '../../kube/index.ts';
+import { Mask } from '../../mask/index.ts';
 import { type App, globalNamespace, type Release } from '../../packaging/index.ts';
 import { Clusters, type Target } from '../clusters/index.ts';
 import { systemNamespace } from '../install/resources.ts';
@@ -14,6 +15,7 @@ import {
   Fence,
   type Log,
   Metrics,
+  noted,
   parseSettings,
   type Run,
   Runtime,
@@ -74,7 +76,9 @@ export async function withStage<Result>(
       apiHost: new URL(client.server).hostname,
     };
     runtime.settings = parseSettings(sources, () => {});
+    const mask = new Mask();
     const run: Run = {
+      mask,
       signal,
       reasons: new Set(),
       log: silent,
@@ -82,7 +86,7 @@ export async function withStage<Result>(
       get tenant() {
         return { id: '', budget: new Budget() };
       },
-      read: (type, name) => client.get(type, name, { signal }),
+      read: async (type, name) => noted(mask, await client.get(type, name, { signal })),
       aside: (task) => task(),
       stepAside() {},
     };

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { canonicalJson, objectAt, StrakeError, sleep } from '../../base/index.ts';
+import { Mask } from '../../mask/index.ts';
 import { annotations, type PipelineStatus } from '../../packaging/index.ts';
 import {
   driftReason,
   type Log,
+  maskedLog,
   type Next,
   type Registration,
   type Run,
@@ -38,6 +40,10 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
   #scheduled: { at: number; failed: boolean } | undefined;
   /** Of the spec that the condition is about. */
   #specDigest: string | undefined;
+  /** The latest run's. All that is said of the object passes it: the status, Events and the log. */
+  #mask = new Mask();
+  /** Spares an idle sync the masking of a status that has not changed. */
+  #shown: { status: Status; masked: Status } | undefined;
   #deletionBegan = false;
   /** No outcome is told before this time. */
   #outcomeAt = 0;
@@ -55,9 +61,12 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     const { namespace = '', name, generation } = object.metadata;
     const { signal } = this.#stop;
     setMaxListeners(0, signal);
-    this.log = runtime.log.child({ kind: object.kind, object: `${namespace}/${name}` });
+    this.log = maskedLog(runtime.log.child({ kind: object.kind, object: `${namespace}/${name}` }), () => this.#mask);
     const { statusForm } = description;
-    const formed = (status: Status) => statusForm?.write(status, this.object) ?? status;
+    const formed = (status: Status) => {
+      if (this.#shown?.status !== status) this.#shown = { status, masked: this.#mask.fields(status) };
+      return statusForm?.write(this.#shown.masked, this.object) ?? this.#shown.masked;
+    };
     const status = statusForm?.read(object) ?? ((objectAt(object, 'status') ?? {}) as Status);
     this.report = new Report(status, {
       soon: (status) => registration.status.soon(this.object, formed(status), signal),
@@ -76,7 +85,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
   }
 
   emit(type: 'Normal' | 'Warning', reason: string, message: string): void {
-    void this.#runtime.events.emit(this.object, type, reason, message);
+    void this.#runtime.events.emit(this.object, type, reason, this.#mask.text(message));
   }
 
   close(): void {
@@ -85,6 +94,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
 
   async reconcile(object: Item, run: Run): Promise<Next> {
     this.object = object;
+    this.#mask = run.mask;
     const { pausedAs, canceled, syncMs } = this.#description.controls(object);
     const { reasons } = run;
     const isIdle = reasons.size === 1 && reasons.has('timer');
@@ -136,7 +146,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
   }
 
   /** Reports a failure. A success is left to the caller. */
-  async #attempt({ object, signal, reasons }: Pass<Item>, work: () => Promise<void>): Promise<boolean> {
+  async #attempt({ object, signal, reasons, mask }: Pass<Item>, work: () => Promise<void>): Promise<boolean> {
     const { generation, deletionTimestamp, annotations: given } = object.metadata;
     const deleting = deletionTimestamp !== undefined;
     this.report.begin({ generation, request: given?.[annotations.reconcileRequest], deleting });
@@ -149,7 +159,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
         this.report.abandon();
         throw error;
       }
-      const failure = failureOf(error);
+      const failure = failureOf(mask.error(error));
       const { code, message, details = [] } = failure;
       const stack = error instanceof Error && !(error instanceof StrakeError) ? error.stack : undefined;
       this.log[stack ? 'error' : 'warn']({ reasons: [...reasons], code, cause: message, stack }, 'failed');

@@ -1,5 +1,6 @@
 import { StrakeError } from '../../base/index.ts';
 import { type Manifest, parseManifests } from '../../manifest/index.ts';
+import { Mask } from '../../mask/index.ts';
 import type { PipelineStatus } from '../../packaging/index.ts';
 import {
   type AppMetadata,
@@ -8,7 +9,6 @@ import {
   isStillCurrent,
   type RenderContext,
   render,
-  SecretMask,
   type TemplateStep,
 } from '../../render/index.ts';
 import {
@@ -29,8 +29,8 @@ import { tenantSources } from './tenant-sources.ts';
 export interface Product {
   /** Parsed on each call: between deploys only the text is kept, which is a fraction of the size. */
   manifests(): Manifest[];
-  /** Hides the Secrets that went into it from an error that may quote the manifests. */
-  scrub(error: unknown): unknown;
+  /** Of the secrets that went into it, for the runs that use it again. */
+  mask: Mask;
 }
 
 export interface Recipe {
@@ -75,8 +75,9 @@ export class Producer {
 
   async produce(recipe: Recipe, run: Run): Promise<Rendition> {
     const { app, fetch, template, cluster } = recipe;
-    const mask = new SecretMask();
-    const sources = tenantSources(this.#runtime, run, app.namespace, mask);
+    const mask = new Mask();
+    run.mask.include(mask);
+    const sources = { ...tenantSources(this.#runtime, run, app.namespace), mask };
     const context: RenderContext = { app, sources, cluster, runYtt };
     const reused = await this.#reuse(recipe, context, run);
     if (reused) return reused;
@@ -98,6 +99,7 @@ export class Producer {
     const { contentId, resolved } = await this.#fetch(resolveSteps, fetch, context.sources, run);
     const steps = typeof template === 'function' ? last.steps : template;
     if (!(await isStillCurrent(last.fingerprint, { steps, contentId }, context))) return undefined;
+    run.mask.include(last.rendition.mask);
     this.#report?.step('template');
     return this.#reported(Object.assign(last.rendition, { resolved }));
   }
@@ -122,7 +124,7 @@ export class Producer {
 }
 
 /** Apart from `produce`, so that the closures keep nothing else of the run alive. */
-export function productOf({ name, text }: { name: string; text: string }, mask: SecretMask): Product {
+export function productOf({ name, text }: { name: string; text: string }, mask: Mask): Product {
   return {
     manifests() {
       try {
@@ -130,11 +132,10 @@ export function productOf({ name, text }: { name: string; text: string }, mask: 
       } catch (error) {
         if (!(error instanceof StrakeError)) throw error;
         // Without the excerpt, which can show what was decrypted.
-        throw mask.scrub(new StrakeError(error.message, { code: error.code, at: error.at, waysOn: error.waysOn }));
+        throw new StrakeError(error.message, { code: error.code, at: error.at, waysOn: error.waysOn });
       }
     },
-    // Only a refusal quotes values. Masking any other error would hide the names of objects, which values often set.
-    scrub: (error) => (error instanceof StrakeError && error.code !== 'invalid' ? error : mask.scrub(error)),
+    mask,
   };
 }
 

@@ -1,19 +1,19 @@
 import { builtin, type ResourceType } from '../../kube/index.ts';
-import type { SecretMask } from '../../render/index.ts';
 import type { SourceContext } from '../../sources/index.ts';
 import { keyedDataOf, type Run, type Runtime } from '../runtime/index.ts';
 
 /**
  * Fetches for whoever may write in a namespace: with that namespace's Secrets and ConfigMaps, and with nothing of the
- * controller's own. The Secrets that are read are added to `mask`.
+ * controller's own.
  */
-export function tenantSources(runtime: Runtime, run: Run, namespace: string, mask?: SecretMask): SourceContext {
+export function tenantSources(runtime: Runtime, run: Run, namespace: string): SourceContext {
   const read = async (type: ResourceType, name: string) => {
     const object = await run.read(type, { namespace, name });
     return object && keyedDataOf(object);
   };
   return {
     cache: runtime.cache,
+    mask: run.mask,
     ambientCredentials: false,
     tenantGuard: true,
     secretsApart: true,
@@ -21,11 +21,7 @@ export function tenantSources(runtime: Runtime, run: Run, namespace: string, mas
     tenant: run.tenant,
     signal: run.signal,
     readConfigMap: (name) => read(builtin.configMap, name),
-    async readSecret(name) {
-      const secret = await read(builtin.secret, name);
-      for (const bytes of Object.values(secret?.data ?? {})) mask?.addFile(bytes);
-      return secret;
-    },
+    readSecret: (name) => read(builtin.secret, name),
     onEvent(event) {
       if (event.type === 'warning') run.log.warn(event.message);
       if (event.type === 'retry') run.log.debug({ what: event.what, cause: event.cause }, 'fetching again');

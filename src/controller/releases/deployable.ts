@@ -81,7 +81,6 @@ export class HelmDeployable implements Deployable<Release> {
         client,
         options,
         id: prepared.id,
-        scrub: prepared.product.scrub,
         limit: pass.object.spec.rollbackLimit,
       });
     } catch (error) {

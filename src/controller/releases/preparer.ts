@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import { canonicalJson } from '../../base/index.ts';
+import { Mask } from '../../mask/index.ts';
 import { type Release, type ReleaseSource, standsAt } from '../../packaging/index.ts';
-import { maskOf } from '../../render/index.ts';
+import { addSecretValues } from '../../render/index.ts';
 import type { Target } from '../clusters/index.ts';
 import { type Pass, type Product, productOf } from '../pipeline/index.ts';
 import type { Runtime } from '../runtime/index.ts';
@@ -72,7 +73,9 @@ export class Preparer {
   }
 }
 
-/** It has no manifests of its own. It is there to keep the Secrets that were read out of errors. */
+/** It has no manifests of its own. It is there for its mask. */
 export function productFor({ values = [], set, patches = [] }: Omit<ReleaseSource, 'chart'>): Product {
-  return productOf({ name: 'the chart', text: '' }, maskOf({ values: [...values, ...patches], set }));
+  const mask = new Mask();
+  addSecretValues(mask, { values: [...values, ...patches], set });
+  return productOf({ name: 'the chart', text: '' }, mask);
 }

@@ -7,7 +7,6 @@ import { fetchChart, installedVersion, sourcesFor } from './chart.ts';
 import { configRefOf, configTypes } from './configs/access.ts';
 import { ProviderConfigs } from './configs/provider-configs.ts';
 import { observe } from './observed.ts';
-import { productFor } from './preparer.ts';
 import { allows, checkSpec, engineSettingsOf, helmSettingsOf, keepsVersion, releaseNameOf } from './spec.ts';
 import { readValues } from './values.ts';
 
@@ -44,7 +43,6 @@ export class ReleaseRehearsals {
     const kept = keepsVersion(object) ? installedVersion(object, state) : undefined;
     const { file, resolved } = await fetchChart(object, kept, sources);
     const { versions: _, ...values } = await readValues(object, run);
-    const product = productFor(values);
     const plan = await planRelease(target.client, {
       ...engineSettingsOf(object, this.#runtime.settings),
       ...helmSettingsOf(object),
@@ -57,9 +55,7 @@ export class ReleaseRehearsals {
       helmWait: wait,
       chart: { path: file, digest: resolved.digest },
       takeOwnership: takeOwnership && !object.status?.atProvider?.ownershipTaken,
-    }).catch((error) => {
-      throw product.scrub(error);
     });
-    return { target, product, plan, options: plan.options };
+    return { target, plan, options: plan.options };
   }
 }

@@ -17,8 +17,6 @@ interface Upgrade {
   /** Changes with anything that the upgrade is made from. */
   id: string;
   limit: number | undefined;
-  /** Hides Secrets from an error that the status is to keep. */
-  scrub(error: unknown): unknown;
 }
 
 /** Rolls failed upgrades back, and gives one up at `rollbackLimit`. The count is in the status, and outlasts a restart. */
@@ -47,7 +45,7 @@ export class Rollbacks {
       if (limit <= 0 || options.signal?.aborted || !(await isHalfUpgraded(upgrade))) throw error;
       report.amend({
         failed: failed + 1,
-        failedUpgrade: { id, failure: failureOf(upgrade.scrub(error)), rollingBack: true },
+        failedUpgrade: { id, failure: failureOf(error), rollingBack: true },
       });
       await this.#rollBack(upgrade);
       throw this.#failure(limit);

@@ -2,8 +2,8 @@
 export { Fence } from './fence.ts';
 export { follow } from './follow.ts';
 export type { Informer, Served } from './informer.ts';
-export { keyedDataOf } from './inputs.ts';
-export { createLog, type Log, type LogLevel, logLevels } from './log.ts';
+export { keyedDataOf, noted } from './inputs.ts';
+export { createLog, type Log, type LogLevel, logLevels, maskedLog } from './log.ts';
 export { Metrics } from './metrics.ts';
 export { listsNamespace } from './namespace-list.ts';
 export { ownerReferenceTo } from './owner.ts';

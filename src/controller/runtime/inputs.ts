@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { canonicalJson, objectAt, stringAt } from '../../base/index.ts';
 import { builtin, type KubeClient, type ObjectName, type ResourceType, type WatchEvent } from '../../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
+import type { Mask } from '../../mask/index.ts';
 import type { KeyedData } from '../../sources/index.ts';
 import { follow } from './follow.ts';
 import type { Log } from './log.ts';
@@ -124,6 +125,13 @@ function versionOf({ apiVersion, kind, metadata: { namespace, name, uid, resourc
 
 function unread(): Reading {
   return { object: undefined, digest: undefined };
+}
+
+/** Tells the mask of an input that a run has read. */
+export function noted(mask: Mask, input: LiveObject | undefined): LiveObject | undefined {
+  mask.allowName(input?.metadata.name);
+  if (input?.kind === 'Secret') mask.addSecret(input);
+  return input;
 }
 
 /** A Secret's or ConfigMap's values, decoded. */

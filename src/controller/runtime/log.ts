@@ -1,10 +1,26 @@
-import { type Logger, pino } from 'pino';
+import { pino } from 'pino';
+import type { Mask } from '../../mask/index.ts';
 
 export const logLevels = ['debug', 'info', 'warn', 'error'] as const;
 export type LogLevel = (typeof logLevels)[number];
 
 /** Give it messages, never error objects: a cause can quote a Secret. */
-export type Log = Pick<Logger, LogLevel> & { child(fields: Record<string, string>): Log };
+export interface Log extends Record<LogLevel, Write> {
+  child(fields: Record<string, string>): Log;
+}
+
+/** Beside fields, the message is a fixed text. */
+type Write = (said: string | object, message?: string) => void;
+
+/** Passes each line through the mask that is current when it is written. */
+export function maskedLog(log: Log, mask: () => Mask): Log {
+  const at =
+    (level: LogLevel): Write =>
+    (said, message) =>
+      typeof said === 'string' ? log[level](mask().text(said)) : log[level](mask().fields(said), message);
+  const child: Log['child'] = (fields) => maskedLog(log.child(fields), mask);
+  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error'), child };
+}
 
 /** One JSON object a line, on standard output. */
 export function createLog(level: LogLevel): Log {

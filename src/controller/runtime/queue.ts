@@ -1,11 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { Budget, canonicalJson, messageOf, objectAt, StrakeError } from '../../base/index.ts';
 import type { ObjectName } from '../../kube/index.ts';
+import { Mask } from '../../mask/index.ts';
 import { annotations } from '../../packaging/index.ts';
 import type { Fence } from './fence.ts';
 import type { Informer, Served } from './informer.ts';
-import type { Dependant, Inputs } from './inputs.ts';
-import type { Log } from './log.ts';
+import { type Dependant, type Inputs, noted } from './inputs.ts';
+import { type Log, maskedLog } from './log.ts';
 import type { Metrics } from './metrics.ts';
 import { driftReason, type Next, type Reason, type Reconciler, type Run } from './reconciler.ts';
 import { goesBefore, type RunSlots, type Urgency } from './slots.ts';
@@ -191,14 +192,17 @@ export class Queue<Item extends Served> {
     turn.started = true;
     const { object, reasons } = job;
     job.reasons = new Set();
-    const log = this.#context.log.child({ kind: object.kind, object: keyOf(object.metadata) });
+    const mask = new Mask();
+    for (const name of [object.metadata.name, object.metadata.namespace]) mask.allowName(name);
+    const log = maskedLog(this.#context.log.child({ kind: object.kind, object: keyOf(object.metadata) }), () => mask);
     const onlyTimer = reasons.size === 1 && reasons.has('timer');
     const run: Run = {
       signal,
       reasons,
       log,
       tenant: { id: tenant, budget: job.budget },
-      read: (type, name) => inputs.read(job, type, name, { cached: onlyTimer, signal }),
+      mask,
+      read: async (type, name) => noted(mask, await inputs.read(job, type, name, { cached: onlyTimer, signal })),
       stepAside: () => free?.(),
       async aside(work) {
         free?.();

@@ -1,6 +1,7 @@
 import type { Tenant } from '../../base/index.ts';
 import type { ObjectName, ResourceType } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
+import type { Mask } from '../../mask/index.ts';
 import type { Served } from './informer.ts';
 import type { Log } from './log.ts';
 
@@ -26,6 +27,8 @@ export interface Run {
   readonly log: Log;
   /** The object's namespace, and its budget, which lasts from run to run. */
   readonly tenant: Tenant;
+  /** Knows every Secret that `read` has given. The log, Events and the status pass it. */
+  readonly mask: Mask;
   /**
    * Reads a Secret, ConfigMap or ServiceAccount with the controller's rights, so the caller must see to it that the
    * name is one that the object may use. When it appears, goes or gets other content, the object is run again.

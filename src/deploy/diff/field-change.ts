@@ -25,6 +25,3 @@ export type FieldChange = { path: FieldPath } & (
   /** The items that a list keeps are in another order. */
   | { type: 'reordered'; before: ItemKey[]; after: ItemKey[] }
 );
-
-/** What stands for a masked value within an added, removed or changed one. */
-export const maskedText = '(masked)';

@@ -1,5 +1,5 @@
 import { groupBy, isObject, type Json, type JsonObject, type JsonPath } from '../../base/index.ts';
-import { maskedText } from './field-change.ts';
+import { maskedText } from '../../mask/index.ts';
 
 /** A value that may be compared but not shown. */
 export class Masked {

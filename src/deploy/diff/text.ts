@@ -1,6 +1,7 @@
 import type { Json } from '../../base/index.ts';
 import { inlineYaml, toYaml } from '../../manifest/index.ts';
-import { type FieldChange, type FieldPath, type Hunk, type ItemKey, maskedText } from './field-change.ts';
+import { maskedText } from '../../mask/index.ts';
+import type { FieldChange, FieldPath, Hunk, ItemKey } from './field-change.ts';
 
 /** `~` is a remark of ours: it has the margin of an unchanged line. */
 type Line = [sign: '+' | '-' | ' ' | '~', text: string];

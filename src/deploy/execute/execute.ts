@@ -52,7 +52,6 @@ export class Execution {
     emit,
     signal: canceled,
     retryWebhooks,
-    redact,
   }: ExecutionOptions) {
     const { signal } = this.#stop;
     setMaxListeners(0, signal);
@@ -66,7 +65,7 @@ export class Execution {
       onLost: (error) => this.#fail(error),
     });
     const inSlot = limiter(options.concurrency || defaultConcurrency);
-    const { waitTimeoutMs, objectTimeoutMs, feed = this.#feed } = options;
+    const { waitTimeoutMs, objectTimeoutMs, mask, feed = this.#feed } = options;
     this.writer = writer;
     this.run = {
       client,
@@ -74,7 +73,7 @@ export class Execution {
       options,
       emit,
       signal,
-      waits: new Waits({ client, feed, rules, redact, emit, signal, waitTimeoutMs, objectTimeoutMs }),
+      waits: new Waits({ client, feed, rules, mask, emit, signal, waitTimeoutMs, objectTimeoutMs }),
       write: (send) =>
         inSlot(() => {
           signal.throwIfAborted();

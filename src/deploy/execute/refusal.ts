@@ -4,10 +4,8 @@ import { type Identity, nameOf } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
 import { unknownField } from '../prepare/schema.ts';
 import type { Want } from '../prepare/want.ts';
-import { redactorFor } from '../redact.ts';
 
 const immutable = /immutable|may not (be )?change|cannot (be )?change|can not be changed|updates to .* are forbidden/i;
-const longestMessage = 400;
 
 /** The object is another than the one that was observed, or has changed since. */
 export function isStale(error: unknown): boolean {
@@ -30,18 +28,16 @@ export function deadWebhookOf(error: unknown): string | undefined {
 }
 
 /** Says why the server refused a manifest: which field, where in the file, and what would help. */
-export function refusalOf(error: unknown, want: Want, config: Config): unknown {
+export function refusalOf(error: unknown, want: Want, _config?: Config): unknown {
   if (!(error instanceof ApiError)) return error;
   const name = nameOf(want.identity);
-  const redact = redactorFor(want, config);
-  const scrub = (message: string) => shortened(redact(message));
   const undeclared = /\s(\.[^\n]*?): field not declared in schema/.exec(error.serverMessage)?.[1];
   if (undeclared) return unknownField(want, locate(want.resource, undeclared));
 
   const [, list, repeated] = /\s(\.[^\n]*?): duplicate entries for key (\[[^\n]*\])/.exec(error.serverMessage) ?? [];
   if (list) {
     const path = locate(want.resource, list);
-    return new StrakeError(`${name}: ${formatPath(path)} has more than one item for ${scrub(repeated ?? '')}`, {
+    return new StrakeError(`${name}: ${formatPath(path)} has more than one item for ${repeated}`, {
       code: 'invalid',
       at: want.origin.at(path),
       waysOn: ['keep one of them: server-side apply tells items apart by that key'],
@@ -56,7 +52,7 @@ export function refusalOf(error: unknown, want: Want, config: Config): unknown {
       {
         code: 'immutable',
         at: want.origin.at(path),
-        details: fixed.reason === 'FieldValueForbidden' ? [scrub(fixed.message)] : [],
+        details: fixed.reason === 'FieldValueForbidden' ? [fixed.message] : [],
         waysOn: [
           'restore the old value',
           'to have it deleted and made anew, annotate it with kapp.k14s.io/update-strategy: fallback-on-replace',
@@ -68,10 +64,10 @@ export function refusalOf(error: unknown, want: Want, config: Config): unknown {
   const causes = isInvalid(error) ? error.causes : [];
   const field = causes[0]?.field ?? /: (\.\S+): expected /.exec(error.serverMessage)?.[1] ?? '';
   // The error itself is no cause here: its text can quote a Secret.
-  return new StrakeError(causes.length > 0 ? `${name} is invalid` : `${name} was refused: ${scrub(error.message)}`, {
+  return new StrakeError(causes.length > 0 ? `${name} is invalid` : `${name} was refused: ${error.message}`, {
     code: error.code,
     at: want.origin.at(locate(want.resource, field)),
-    details: causes.map((cause) => `${cause.field}: ${scrub(cause.message)}`),
+    details: causes.map((cause) => `${cause.field}: ${cause.message}`),
     waysOn:
       error.subject.kind === 'namespaces' && error.status === 404
         ? ['create the namespace, or add it to the manifests']
@@ -117,10 +113,4 @@ function stepInBrackets(parent: Json | undefined, inner: string): string | numbe
     keys.every(([, key = '', value]) => asText(valueAt(item, key) ?? value) === value),
   );
   return index < 0 ? undefined : index;
-}
-
-/** The end of a long message has the complaint; its middle is a dump of the value. */
-function shortened(text: string): string {
-  const half = longestMessage / 2;
-  return text.length > longestMessage ? `${text.slice(0, half)} … ${text.slice(-half)}` : text;
 }

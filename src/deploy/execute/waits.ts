@@ -2,6 +2,7 @@ import { abortable, counted, formatDuration, StrakeError, sleep } from '../../ba
 import type { HealthRules, Verdict } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { type Key, type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
+import type { Mask } from '../../mask/index.ts';
 import type { Emit } from '../events.ts';
 import { explain, glance, lastLook } from '../inspect/index.ts';
 import type { Feed, Followed } from './feed.ts';
@@ -24,8 +25,7 @@ export interface Wait extends Followed {
 }
 
 export interface WaitsOptions {
-  /** For the log lines and events that an explanation quotes. */
-  redact?(text: string): string;
+  mask?: Mask;
   client: KubeClient;
   feed: Feed;
   rules: HealthRules;
@@ -41,7 +41,7 @@ interface Pending {
   cause: string;
   details: string[];
   reported?: string;
-  /** The cause as it is told: masked, and followed down to the pods where that could be done. */
+  /** The cause as it is told: followed down to the pods where that could be done. */
   shown: string;
   live?: LiveObject;
   onTick?(): void;
@@ -69,7 +69,9 @@ export class Waits {
   async until(wait: Wait): Promise<void> {
     const first = await abortable(Promise.resolve(wait.judge(wait.known)), this.#options.signal);
     if (first.state === 'ready') return;
-    const { client, feed } = this.#options;
+    const { client, feed, mask, signal } = this.#options;
+    // A cause may quote a pod of an earlier revision.
+    if (mask) await abortable(mask.complete(), signal);
     await this.#hold(wait.onBehalfOf ?? wait.key, first.cause, (pending, succeed, signal) => {
       let unseen = false;
       let judging = Promise.resolve();
@@ -84,7 +86,7 @@ export class Waits {
         const verdict = await wait.judge(live);
         if (verdict.state === 'ready') return succeed();
         if (verdict.cause !== pending.cause)
-          Object.assign(pending, { cause: verdict.cause, shown: this.#redact(verdict.cause), details: [] });
+          Object.assign(pending, { cause: verdict.cause, shown: verdict.cause, details: [] });
         if (verdict.state === 'failed') void this.#failWithCause(pending);
         else if (verdict.unblocks) wait.onUnblocked?.();
       };
@@ -119,7 +121,7 @@ export class Waits {
     const since = this.#began.get(key) ?? Date.now();
     this.#began.set(key, since);
     this.#deadline ??= Date.now() + waitTimeoutMs;
-    const state = { key, since, cause, shown: this.#redact(cause), details: [] };
+    const state = { key, since, cause, shown: cause, details: [] };
     if (Date.now() > this.#deadline) return Promise.reject(timeout([state], waitTimeoutMs));
 
     const ended = new AbortController();
@@ -181,7 +183,7 @@ export class Waits {
     for (const { pending } of traceable) {
       const found = byKey.get(pending.key);
       if (!found || !this.#pending.has(pending)) continue;
-      Object.assign(pending, { shown: this.#redact(found.cause), details: found.details.map(this.#redact) });
+      Object.assign(pending, { shown: found.cause, details: found.details });
       if (found.fatal) pending.fail(failure(pending));
     }
   }
@@ -191,8 +193,6 @@ export class Waits {
     await this.#trace([pending], true);
     pending.fail(failure(pending));
   }
-
-  readonly #redact = (text: string) => this.#options.redact?.(text) ?? text;
 
   #report(pending: Pending): void {
     const { key, since, shown: cause, details } = pending;

@@ -9,7 +9,6 @@ import { isCustomResource } from '../kinds.ts';
 import type { ApplyStep } from '../plan/step.ts';
 import { kappAnnotation } from '../prepare/annotations.ts';
 import type { Want } from '../prepare/want.ts';
-import { redactorFor } from '../redact.ts';
 import { fieldManager } from '../stamp.ts';
 import { type Composer, createOnly } from './composer.ts';
 import { isImmutable, isInvalid } from './refusal.ts';
@@ -27,8 +26,8 @@ export interface WriteOptions {
   signal: AbortSignal;
 }
 
-function requestOptions({ config }: WriteContext, want: Want, options: WriteOptions) {
-  return { ...options, fieldManager, retryWebhooks: false, redact: redactorFor(want, config) };
+function requestOptions(options: WriteOptions) {
+  return { ...options, fieldManager, retryWebhooks: false };
 }
 
 /** Fails with 409 if the object exists. `byPost` is for a server that refuses the create-only apply. */
@@ -41,7 +40,7 @@ export async function sendCreate(
   const { client, composer } = context;
   const { want } = step;
   const object = composer.forCreate(step);
-  const request = requestOptions(context, want, options);
+  const request = requestOptions(options);
   if (!byPost) return client.apply(want.type, createOnly(object), request);
   return sendUpdate(context, step, await client.create(want.type, object, request), options);
 }
@@ -61,7 +60,7 @@ export async function sendUpdate(
     const handedOver = await storeManagers(client, want, live, handover.managedFields, options.signal);
     object.metadata.resourceVersion = handedOver.metadata.resourceVersion;
   }
-  const applied = await client.apply(want.type, object, requestOptions(context, want, options));
+  const applied = await client.apply(want.type, object, requestOptions(options));
   // An object without managers gets one for its old fields at the first apply. Only now can any be taken from it.
   const gainedManagers = !live.metadata.managedFields && applied.metadata.managedFields;
   return gainedManagers ? sendUpdate(context, step, applied, options) : applied;
@@ -107,7 +106,7 @@ export async function dryRunCreate(
   { nameIsTaken, signal }: { nameIsTaken: boolean; signal: AbortSignal },
 ): Promise<ApiError | undefined> {
   const { client } = context;
-  const request = { ...requestOptions(context, want, { metadataOnly: true, signal }), dryRun: true };
+  const request = { ...requestOptions({ metadataOnly: true, signal }), dryRun: true };
   try {
     await (nameIsTaken
       ? client.create(want.type, object, request)
@@ -145,7 +144,7 @@ export async function dryRunUpdate(
   object.metadata.resourceVersion = undefined;
   const handedOver = (after: Resource) => (handover ? withoutFields(after, handover.fields) : after);
   try {
-    const request = { ...requestOptions(context, want, { metadataOnly: false, signal }), dryRun: true };
+    const request = { ...requestOptions({ metadataOnly: false, signal }), dryRun: true };
     const after = await client.apply(want.type, object, request);
     return { estimated: false, outcome: () => handedOver(after) };
   } catch (error) {

@@ -1,5 +1,6 @@
 import type { Discovery } from '../../kube/index.ts';
 import type { Key, LiveObject, Manifest } from '../../manifest/index.ts';
+import { Mask } from '../../mask/index.ts';
 import { recordedConfig } from '../config/config.ts';
 import { withDiscovery } from '../observe.ts';
 import type { DeleteOptions } from '../options.ts';
@@ -7,6 +8,7 @@ import type { KappApp } from '../ownership/kapp.ts';
 import { place } from '../prepare/place.ts';
 import { Types } from '../prepare/types.ts';
 import type { AppRecord } from '../record/record.ts';
+import { addHistory, addObjects } from '../secrets.ts';
 import type { Session } from '../session.ts';
 import { knowsAll, survey } from '../survey.ts';
 import { manifestsOf, placePhases, planPhases } from './phases.ts';
@@ -26,8 +28,14 @@ export async function planDelete(
   record: AppRecord,
   kapp: KappApp | undefined,
 ): Promise<DeletePlan> {
-  const { phases, predecessor } = options;
+  const { phases, predecessor, mask = new Mask() } = options;
   const config = await recordedConfig(record.config);
+  addObjects(
+    mask,
+    manifestsOf(phases).map(({ resource }) => resource),
+    config,
+  );
+  addHistory(mask, client, record);
   const isPlain = !kapp && !predecessor?.resources.length && manifestsOf(phases).length === 0;
   const look = async (discovery: Discovery) => {
     const types = new Types(discovery, []);

@@ -11,6 +11,7 @@ import {
   refuseCiphertext,
   splitApiVersion,
 } from '../../manifest/index.ts';
+import { Mask } from '../../mask/index.ts';
 import { findConfigDocuments, isConfigDocument, parseConfig } from '../config/config.ts';
 import { withStorageClasses } from '../inspect/index.ts';
 import { observe, withDiscovery } from '../observe.ts';
@@ -27,6 +28,7 @@ import type { Want } from '../prepare/want.ts';
 import type { AppRecord } from '../record/record.ts';
 import { checkRights } from '../rights/check.ts';
 import { needsOf, recordNeeds, unreadNeeds } from '../rights/needs.ts';
+import { addHistory, addObjects } from '../secrets.ts';
 import { describeApp } from '../stamp.ts';
 import { knowsAll, survey } from '../survey.ts';
 import { refusePruneBesideEmptyFiles } from './half-inputs.ts';
@@ -73,9 +75,12 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
   const ceilings = readClusterCeiling(client, signal);
   ceilings.catch(() => {});
   const kapp = await findPredecessor(context);
-  const { phases, predecessor } = options;
+  const { phases, predecessor, mask = new Mask() } = options;
   const everything = [...manifestsOf(phases), ...manifests];
   for (const manifest of everything) refuseCiphertext(manifest);
+  const given = everything.map(({ resource }) => resource);
+  addObjects(mask, given, config);
+  addHistory(mask, client, record);
 
   const isEnough = (discovery: Discovery) => {
     const isServed = ({ resource }: Manifest) =>
@@ -128,6 +133,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
       signal,
     );
 
+    addObjects(mask, found.observed.objects.values(), config);
     const managed = wants.filter(({ directives }) => directives.presence !== 'noop');
     const foreign = await lookCloser(client, managed, known, signal);
     const policy = effectivePolicy({

@@ -13,6 +13,8 @@ export interface RevisionContent {
   /** It covered only part of the app, so deploying it again must not prune. */
   partial: boolean;
   attachment?: Json;
+  /** The texts in the rest that came from secret inputs. */
+  secrets?: string[];
 }
 
 export function packRevision(content: RevisionContent): string[] {
@@ -69,8 +71,8 @@ export async function loadRevision(
   if (parts.length === 0 || parts.includes('')) return undefined;
   try {
     const content = unpack(parts);
-    const { resources, partial, attachment } = content as RevisionContent;
-    if (isRevisionContent(content)) return { resources, partial, attachment };
+    const { resources, partial, attachment, secrets } = content as RevisionContent;
+    if (isRevisionContent(content)) return { resources, partial, attachment, secrets };
   } catch {
     // The cause is left out: a parser's message can quote the text, which holds Secrets.
   }

@@ -49,6 +49,8 @@ export interface Revision {
   digest: string;
   /** How many Secrets hold its manifests; none if they could not be stored. */
   parts: number;
+  /** They hold no secret value, so masking need not read them. */
+  secretless?: boolean;
 }
 
 /** The small part of the record, which is swapped as a whole. */

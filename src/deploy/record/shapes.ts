@@ -32,5 +32,8 @@ export function isInventory(value: unknown): boolean {
 
 export function isRevisionContent(value: unknown): boolean {
   const ofResource = { apiVersion: isText, kind: isText, metadata: isObject };
-  return hasFields(value, { resources: listOf((resource) => hasFields(resource, ofResource)) });
+  return hasFields(value, {
+    resources: listOf((resource) => hasFields(resource, ofResource)),
+    secrets: optional(listOf(isText)),
+  });
 }

@@ -1,4 +1,5 @@
 // A Helm release as an app: install, upgrade, repair, roll back and uninstall.
+
 import { StrakeError } from '../../base/index.ts';
 import {
   type DeleteOptions,
@@ -12,6 +13,7 @@ import {
   type StoredRecord,
 } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
+import { addSecretValues } from '../../render/index.ts';
 import { type Course, deployOptionsFor, maxHistoryOf, phasesOf } from './course.ts';
 import { decide, essenceOf, steadyCourse } from './decide.ts';
 import { HeldHook } from './held-hook.ts';
@@ -52,13 +54,21 @@ type Decide = (standing: Standing, record: StoredRecord | undefined) => Promise<
  * hook; only its drift is undone.
  */
 export function deployRelease(client: KubeClient, options: Planned<DeployReleaseOptions>): Promise<ReleaseResult> {
-  return carryOut(client, options, (standing) => decide(client, standing, options));
+  return carryOut(client, withMask(options), (standing) => decide(client, standing, options));
 }
 
 /** What `deployRelease` would do. It writes nothing. */
 export async function planRelease(client: KubeClient, options: DeployReleaseOptions): Promise<ReleasePlan> {
+  const masked = withMask(options);
   const standing = await readOwnStanding(client, await findRecord(client, options.app, options.signal), options);
-  return planOf(client, await decide(client, standing, options), standing, options);
+  return planOf(client, await decide(client, standing, masked), standing, masked);
+}
+
+/** The chart is rendered and deployed under one mask, which knows the values that are secret. */
+function withMask<Options extends DeployReleaseOptions>(options: Options): Options {
+  const { values = [], patches = [], set, sources } = options;
+  addSecretValues(sources.mask, { values: [...values, ...patches], set });
+  return { ...options, mask: sources.mask };
 }
 
 /** Undoes drift from the stored revision, with no chart and no hook. One that was not rolled out in full is left alone. */

@@ -3,7 +3,7 @@ import { type Manifest, parseManifests } from '../../manifest/index.ts';
 import { type ProgramContext, withProgramAt } from '../programs/program.ts';
 import { type Chart, type ChartName, chartNameIn, readChartFiles } from './chart.ts';
 import { parseSections, resourcesIn } from './sections.ts';
-import { type ChartValues, maskOf, valuesFlags } from './values.ts';
+import { type ChartValues, valuesFlags } from './values.ts';
 
 export interface ChartCrd extends Manifest {
   /** The chart that holds it, and those that hold that one in turn. */
@@ -43,9 +43,7 @@ async function readCrdFolders(chart: Chart, values: ChartValues, context: Progra
     const description = Buffer.from(skeleton.get('Chart.yaml') ?? '').toString();
     const folder = helm.privateFolder([...skeleton, ['Chart.yaml', description.replace(/^kubeVersion:.*$/m, '')]]);
     const flags = ['--include-crds', ...valuesFlags(helm, values)];
-    return helm.output(['template', ...flags, '--', 'crds', folder]).catch((error) => {
-      throw maskOf(values).scrub(error);
-    });
+    return helm.output(['template', ...flags, '--', 'crds', folder]);
   });
   // Helm names a sub-chart by its alias, not by its folder, so each file is recognised by its content.
   const paths = new Map(files.map(([name, bytes]) => [decodeText(bytes, name).trim(), name]));

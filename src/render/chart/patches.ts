@@ -3,7 +3,7 @@ import { parseDocuments, parseManifests, type Resource, toYaml } from '../../man
 import { type ProgramContext, withProgramAt } from '../programs/program.ts';
 import type { RenderedChart } from './render-chart.ts';
 import { formatSections, parseSections, resourcesIn, type Section } from './sections.ts';
-import { maskOf, type ValuesFile } from './values.ts';
+import type { ValuesFile } from './values.ts';
 
 /** An entry of a kustomization's `patches`, written out: a strategic merge or a JSON patch. */
 export type Patch = { patch: string; target?: JsonObject; options?: JsonObject };
@@ -30,11 +30,7 @@ export function parsePatches(files: readonly ValuesFile[] = []): Patch[] {
         };
       });
     });
-  try {
-    return files.flatMap(entriesOf);
-  } catch (error) {
-    throw maskOf({ values: files }).scrub(error);
-  }
+  return files.flatMap(entriesOf);
 }
 
 /** Patches a release's objects and hooks with kustomize, or with the one in kubectl. */
@@ -47,12 +43,7 @@ export async function applyPatches<Release extends RenderedChart>(
   if (patches.length === 0) return release;
   const { hooks = [], manifest = '' } = release;
   const sections = [...hooks.map((hook) => ({ source: hook.path, text: hook.manifest })), ...parseSections(manifest)];
-  const patched = await kustomize(sections, patches, context).catch((error) => {
-    const values = (files ?? []).flatMap((file) =>
-      parsePatches([file]).map(({ patch }) => ({ ...file, content: patch })),
-    );
-    throw maskOf({ values }).scrub(error);
-  });
+  const patched = await kustomize(sections, patches, context);
   return {
     ...release,
     hooks: hooks.flatMap((hook, index) => (patched[index]?.text ? { ...hook, manifest: patched[index].text } : [])),

@@ -6,7 +6,7 @@ import type { Chart } from './chart.ts';
 import { type ClusterReader, withRelay } from './relay.ts';
 import { findOutwardSchema, schemasSkipped } from './schemas.ts';
 import { withUpcoming } from './upcoming.ts';
-import { type ChartValues, maskOf, valuesFlags } from './values.ts';
+import { type ChartValues, valuesFlags } from './values.ts';
 
 export interface ChartRequest extends ChartValues {
   chart: Chart;
@@ -76,7 +76,7 @@ export async function renderChart(
     return { ...parseRelease(output), warnings: outward ? [schemasSkipped(outward)] : [] };
   } catch (error) {
     signal.throwIfAborted();
-    throw maskOf(request).scrub(withoutHelmsVerb(error));
+    throw withoutHelmsVerb(error);
   }
 }
 

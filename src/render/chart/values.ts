@@ -1,6 +1,6 @@
 import { decodeText, isObject, type Json, type JsonObject, StrakeError, setKey, valueAt } from '../../base/index.ts';
 import { parseYaml, refuseEncryptedValues } from '../../manifest/index.ts';
-import { SecretMask } from '../mask.ts';
+import type { Mask } from '../../mask/index.ts';
 import type { Program } from '../programs/program.ts';
 import { type Assignment, assignmentFlags, splitAssignment, textsOf } from './assignments.ts';
 
@@ -9,7 +9,7 @@ export interface ValuesFile {
   name: string;
   /** YAML or JSON. */
   content: Uint8Array | string;
-  /** Keeps its values out of errors. */
+  /** Its values are masked. */
   secret?: boolean;
 }
 
@@ -26,12 +26,8 @@ export function mergeValues(files: readonly ValuesFile[] = []): JsonObject {
       if (isObject(document)) return document;
       throw new StrakeError('values must be a map', { code: 'invalid', at: { file: file.name } });
     });
-  try {
-    for (const { content, name } of files) refuseEncryptedValues(content, name);
-    return files.flatMap(documentsOf).reduce(merged, {});
-  } catch (error) {
-    throw maskOf({ values: files }).scrub(error);
-  }
+  for (const { content, name } of files) refuseEncryptedValues(content, name);
+  return files.flatMap(documentsOf).reduce(merged, {});
 }
 
 function merged(base: JsonObject, top: JsonObject): JsonObject {
@@ -43,14 +39,12 @@ function merged(base: JsonObject, top: JsonObject): JsonObject {
   return result;
 }
 
-export function maskOf({ values = [], set = [] }: ChartValues): SecretMask {
-  const mask = new SecretMask();
-  for (const { content, secret } of values) if (secret) mask.addFile(Buffer.from(content));
+export function addSecretValues(mask: Mask, { values = [], set = [] }: ChartValues): void {
+  for (const { content, secret } of values) if (secret) mask.addFile(content);
   for (const assignment of set.filter(({ secret }) => secret)) {
-    const [, value] = splitAssignment(assignment);
-    for (const part of [value, ...value.split(/[,=]/), ...textsOf(assignment)]) mask.addValue(part);
+    const [name, value] = splitAssignment(assignment);
+    mask.add([value, ...value.split(/[,=]/), ...textsOf(assignment)], name);
   }
-  return mask;
 }
 
 export function valuesFlags(helm: Program, { values = [], set = [] }: ChartValues): string[] {

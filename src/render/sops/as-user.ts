@@ -1,9 +1,19 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { findProgram, formatPosition, messageOf, StrakeError, withPrivateFolder } from '../../base/index.ts';
+import {
+  canonicalJson,
+  findProgram,
+  formatPosition,
+  isObject,
+  type Json,
+  messageOf,
+  StrakeError,
+  valueAt,
+  withPrivateFolder,
+} from '../../base/index.ts';
 import { isEncrypted, parseYaml, staysEncrypted } from '../../manifest/index.ts';
+import type { Mask } from '../../mask/index.ts';
 import { readAll, runProgram } from '../../sources/index.ts';
-import { SecretMask } from '../mask.ts';
 import { decryptDocuments, decryptEachFile, splitDocuments } from './decrypt.ts';
 import { defaultKeysFile, userKeyring } from './user-keys.ts';
 
@@ -18,24 +28,32 @@ interface EncryptedFile {
  * Decrypts a YAML or JSON text with the user's own keys: age keys here, any other through the sops program. Resources
  * that are decrypted in the cluster stay as they are. Undefined if there is nothing to decrypt.
  */
-export async function decryptAsUser(file: EncryptedFile, signal: AbortSignal): Promise<string | undefined> {
+export async function decryptAsUser(file: EncryptedFile, mask: Mask, signal: AbortSignal): Promise<string | undefined> {
   const { name, text } = file;
   if (!parseYaml(text, name).some((value) => isEncrypted(value) && !staysEncrypted(value))) return undefined;
   const stays = (document: string) => staysEncrypted(parseYaml(document, name)[0]);
   return decryptEachFile(text, name, async (documents) => {
-    const clear = documents.every(stays) ? documents : await decryptFile(documents, file, signal);
+    const clear = documents.every(stays) ? documents : await decryptFile(documents, file, mask, signal);
     return documents.map((document, index) => (stays(document) ? document : (clear[index] ?? '')));
   });
 }
 
-async function decryptFile(documents: string[], file: EncryptedFile, signal: AbortSignal): Promise<string[]> {
+async function decryptFile(
+  documents: string[],
+  file: EncryptedFile,
+  mask: Mask,
+  signal: AbortSignal,
+): Promise<string[]> {
   const { keyring, problems } = await userKeyring();
   try {
-    return await decryptDocuments(documents, file.name, keyring, new SecretMask());
+    return await decryptDocuments(documents, file.name, keyring, mask);
   } catch (error) {
     if (!(error instanceof StrakeError) || error.code !== 'unauthorized') throw error;
     const { clear, complaints } = await askProgram({ ...file, text: documents.join('---\n') }, signal);
-    if (clear !== undefined) return splitDocuments(clear);
+    if (clear !== undefined) {
+      addDecrypted(mask, parseYaml(documents.join('---\n'), file.name), parseYaml(clear, file.name));
+      return splitDocuments(clear);
+    }
     throw new StrakeError('sops encrypted this file, and no key at hand opens it', {
       code: 'unauthorized',
       at: { file: file.name },
@@ -46,6 +64,15 @@ async function decryptFile(documents: string[], file: EncryptedFile, signal: Abo
       ],
     });
   }
+}
+
+/** A file may have only some of its values encrypted, and only those are secret. */
+function addDecrypted(mask: Mask, sealed: Json | undefined, clear: Json | undefined, key = ''): void {
+  // sops drops the items that stand for comments, so those of a list need not be in the same places.
+  const isAligned = Array.isArray(sealed) && Array.isArray(clear) && sealed.length === clear.length;
+  if (isAligned) for (const [index, item] of clear.entries()) addDecrypted(mask, sealed[index], item, key);
+  else if (isObject(clear)) for (const name in clear) addDecrypted(mask, valueAt(sealed, name), clear[name], name);
+  else if (canonicalJson(sealed) !== canonicalJson(clear)) mask.add(clear, key);
 }
 
 function describeProblem(problem: unknown): string {

@@ -1,7 +1,7 @@
 import { createHash, type Hash } from 'node:crypto';
 import { formatPath, groupBy, isObject, type JsonObject, objectAt, StrakeError, stringAt } from '../../base/index.ts';
 import { parseYaml } from '../../manifest/index.ts';
-import type { SecretMask } from '../mask.ts';
+import type { Mask } from '../../mask/index.ts';
 import { type Keyring, recoverDataKey } from './data-key.ts';
 import { type Leaf, layoutOf, type Range } from './layout.ts';
 import { asScalar, isSealed, macTextOfPlain, unseal } from './values.ts';
@@ -48,7 +48,7 @@ export async function decryptDocuments(
   documents: readonly string[],
   file: string,
   keyring: Keyring,
-  mask: SecretMask,
+  mask: Mask,
 ): Promise<string[]> {
   const metadata = documents.map((document) => sopsMetadata(document, file)).find(Boolean);
   if (!metadata) {
@@ -69,7 +69,7 @@ interface Setting {
   file: string;
   metadata: JsonObject;
   dataKey: Uint8Array;
-  mask: SecretMask;
+  mask: Mask;
   mustBeSealed(leaf: Leaf): boolean;
 }
 
@@ -112,7 +112,7 @@ class Decryption {
     }
     const value = unseal(leaf.text, dataKey, placeOf(leaf.keys));
     if (!value) throw this.#changed(`${formatPath(leaf.keys)} does not decrypt`);
-    mask.addValue(value.bytes.toString());
+    mask.add(value.bytes.toString(), String(leaf.keys.at(-1)));
     if (isComment) return { start: leaf.start - 2, end: leaf.end, text: comment(value.bytes) };
     this.#mac.update(value.bytes);
     return { start: leaf.start, end: leaf.end, text: asScalar(value) };
@@ -128,7 +128,7 @@ class Decryption {
       const places = around.flatMap((keys) => [[], ...keys.map((_, depth) => keys.slice(0, depth + 1))]);
       const [value] = places.flatMap((keys) => unseal(marked.slice(1), this.#setting.dataKey, placeOf(keys)) ?? []);
       if (!value) continue;
-      this.#setting.mask.addValue(value.bytes.toString());
+      this.#setting.mask.add(value.bytes.toString());
       yield { start: index, end: index + marked.length, text: comment(value.bytes) };
     }
   }

@@ -10,7 +10,8 @@ const encryptedName = /\.sops(\.(?:ya?ml|json))$/;
 
 /** Puts `x.yml` in the place of each `x.sops.yml`, and decrypts what is encrypted in the stream. */
 export async function runSops(step: SopsStep, run: Run): Promise<string | undefined> {
-  const { files, stream, mask } = run;
+  const { files, stream } = run;
+  const { mask } = run.context.sources;
   const keys = await readObject(run, 'Secret', step.secretName);
   const keysText = keys.map(([key, bytes]) => decodeText(bytes, key)).join('\n');
   const keyring = await readKeyring(step.keyType, `the Secret ${step.secretName}`, keysText);

@@ -25,13 +25,14 @@ let cache: Cache | undefined;
 
 /** Of the namespace in the query. Without one it is the global namespace, whose catalog all others share. */
 export async function visitOf(c: Context<ClusterEnv>, signal = c.var.signal): Promise<Visit> {
-  const { client, settings } = c.var;
+  const { client, settings, mask } = c.var;
   const namespace = c.req.query('namespace') || (await globalNamespaceOf(client, signal));
   if (!/^[a-z\d][-a-z\d]{0,62}$/.test(namespace)) throw new StrakeError('that is no namespace', { code: 'usage' });
   cache ??= new Cache();
   const tenant = tenantOf(client);
   const sources: SourceContext = {
     cache,
+    mask,
     // On a laptop the server's logins are the user's own.
     ambientCredentials: !settings.shared,
     tenantGuard: true,

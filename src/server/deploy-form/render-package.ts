@@ -24,5 +24,9 @@ export async function renderPackage(
   const limit = plan.package.metadata.annotations?.[annotations.existing];
   const ceilings = limit ? [{ policy: parsePolicy(limit, 'the Package'), setBy: "the package's author" }] : [];
   const settings = deploySettingsOf(app, { namespace: record.namespace, rawOptions: [], ceilings });
-  return { ...preview, warnings: [], options: { ...settings, app: record, manifests: preview.manifests, signal } };
+  return {
+    ...preview,
+    warnings: [],
+    options: { ...settings, app: record, manifests: preview.manifests, signal, mask: sources.mask },
+  };
 }

@@ -41,6 +41,6 @@ export function problemOf(error: unknown): Problem {
 }
 
 export function problemReply(error: unknown, c: Context): Response {
-  const problem = problemOf(error);
+  const problem = problemOf(c.get('mask')?.error(error) ?? error);
   return c.json(problem, statuses[problem.code]);
 }

@@ -18,11 +18,12 @@ export function eventStream<Event>(
   c: Context<UserEnv> | Context<ClusterEnv>,
   produce: (send: Send<Event>, signal: AbortSignal) => Promise<void>,
 ): Response {
-  const { signal } = c.var;
+  const { signal, mask } = c.var;
   // Or nginx holds the events back.
   c.header('X-Accel-Buffering', 'no');
   return streamSSE(c, async (stream) => {
-    const write = (data: unknown, event?: string) => stream.writeSSE({ event, data: JSON.stringify(data) });
+    const write = (data: unknown, event?: string) =>
+      stream.writeSSE({ event, data: JSON.stringify(mask.fields(data)) });
     const beat = () => void stream.write(':\n\n');
     const heartbeat = setInterval(beat, heartbeatMs);
     beat();

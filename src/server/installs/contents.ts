@@ -11,6 +11,7 @@ import {
 } from '../../deploy/index.ts';
 import { diagnose, Family } from '../../health/index.ts';
 import { type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
+import { Mask } from '../../mask/index.ts';
 import { evaluatorsOf } from '../evaluators.ts';
 import { addressesOf } from './addresses.ts';
 import type { Call } from './locate.ts';
@@ -26,8 +27,11 @@ export async function readContents(
   record: AppRecord,
 ): Promise<{ contents: Contents; objects: LiveObject[] }> {
   const noEvidence = { family: new Family([]), events: [] };
+  // A stream reads again and again, and the request's mask would grow with it.
+  const mask = new Mask();
   const { members, rules } = await observeApp(client, record, {
     signal,
+    mask,
     evaluators: evaluatorsOf({ client, signal }, record),
   });
   const roots = liveObjectsOf(members);
@@ -46,13 +50,14 @@ export async function readContents(
   const ordered = trees.flatMap((tree) => allowingForRun(tree, record.head)).sort(byInterest);
   const branches = ordered.flatMap((tree) => flatten(tree, 0));
   const causes = ordered.flatMap((tree) => causeOf(tree, explained.get(tree.key)) ?? []);
+  if (causes.length > 0) await mask.complete();
   const contents = {
     resources: branches.map(({ branch, depth }) => nodeOf(branch, depth, isAtFault(branch))),
     causes: causes.sort((a, b) => Number(b.faulty) - Number(a.faulty)).slice(0, mostCauses),
     addresses: roots.flatMap(addressesOf),
     gaps: [...unreadKinds(trees), ...gaps],
   };
-  return { contents, objects: branches.flatMap(({ branch }) => branch.object ?? []) };
+  return { contents: mask.fields(contents), objects: branches.flatMap(({ branch }) => branch.object ?? []) };
 }
 
 export function flatten(branch: Branch, depth: number): { branch: Branch; depth: number }[] {

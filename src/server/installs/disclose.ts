@@ -3,9 +3,10 @@
 import { isUtf8 } from 'node:buffer';
 import { objectAt, StrakeError } from '../../base/index.ts';
 import { readReleaseValues } from '../../controller/index.ts';
-import { maskedPaths, recordedConfig, withoutSecrets } from '../../deploy/index.ts';
+import { addHistory, addObjects, maskedObject, recordedConfig } from '../../deploy/index.ts';
 import { builtin, type ObjectName, type ResourceType } from '../../kube/index.ts';
 import { type Key, keyOf, nameOf, parseKey, toYaml } from '../../manifest/index.ts';
+import { Mask } from '../../mask/index.ts';
 import { type Release, readCatalog, readValues, valuesSecretsOf } from '../../packaging/index.ts';
 import { catalogKindOf } from '../deploy-form/direct.ts';
 import { readDirectPackage } from '../deploy-form/direct-package.ts';
@@ -117,5 +118,9 @@ export async function readObject({ client, signal }: Call, { record }: Install, 
   const { apiVersion, kind, metadata, ...body } = live;
   const config = await recordedConfig(record?.config ?? []);
   const shown = { apiVersion, kind, metadata: { ...metadata, managedFields: undefined }, ...body };
-  return toYaml(withoutSecrets(shown, maskedPaths(live, config)));
+  const mask = new Mask();
+  addObjects(mask, [live], config);
+  if (record) addHistory(mask, client, record);
+  await mask.complete();
+  return toYaml(maskedObject(shown, config, mask));
 }

@@ -1,7 +1,8 @@
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
-import { diffManifests, loadRevision, type ObjectDiff, statusOf } from '../../deploy/index.ts';
+import { addRevision, diffManifests, loadRevision, type ObjectDiff, statusOf } from '../../deploy/index.ts';
 import { unlessForbidden } from '../../kube/index.ts';
 import { identityOf, type Resource } from '../../manifest/index.ts';
+import { Mask } from '../../mask/index.ts';
 import { chartObjectsOf, HelmHistory, type HelmStatus } from '../../packaging/index.ts';
 import { evaluatorsOf } from '../evaluators.ts';
 import type { Call, Install } from './locate.ts';
@@ -49,18 +50,27 @@ export async function diffRevisions(
   from: number | undefined,
   to: number,
 ): Promise<ObjectDiff[]> {
+  const mask = new Mask();
   const [before, after] = await Promise.all([
-    from === undefined ? [] : resourcesOf(call, install, from),
-    resourcesOf(call, install, to),
+    from === undefined ? [] : resourcesOf(call, install, from, mask),
+    resourcesOf(call, install, to, mask),
   ]);
-  return diffManifests(before, after, evaluatorsOf(call));
+  return diffManifests(before, after, mask, evaluatorsOf(call));
 }
 
-async function resourcesOf({ client, signal }: Call, install: Install, number: number): Promise<Resource[]> {
+async function resourcesOf(
+  { client, signal }: Call,
+  install: Install,
+  number: number,
+  mask: Mask,
+): Promise<Resource[]> {
   const { record, release, app } = install;
   const revision = record?.head.revisions.find((one) => one.number === number);
   const content = record && revision && (await loadRevision(client, record.head, revision, signal));
-  if (content) return content.resources;
+  if (content) {
+    addRevision(mask, content);
+    return content.resources;
+  }
   const stored = release && (await (await HelmHistory.read(client, release, signal)).load(number, signal));
   if (!stored?.manifest) {
     throw new StrakeError(`the manifests of revision ${number} are gone, or you may not read them`, {

@@ -1,5 +1,6 @@
 import * as openid from 'openid-client';
 import { isLoopback, messageOf, StrakeError } from '../../base/index.ts';
+import { Mask } from '../../mask/index.ts';
 import { Cache, networkFromEnv, readAll, send } from '../../sources/index.ts';
 import type { OidcTokens } from './session.ts';
 
@@ -122,7 +123,7 @@ function withSecret(secret: string): openid.ClientAuth {
 
 /** Node's own fetch takes neither a proxy nor an authority. */
 function fetchTrusting(caCerts: string | undefined): openid.CustomFetch {
-  const trusted = { cache: new Cache(), ambientCredentials: false, tenantGuard: false };
+  const trusted = { mask: new Mask(), cache: new Cache(), ambientCredentials: false, tenantGuard: false };
   const network = { ...networkFromEnv(), caCerts, attempts: 1 };
   return async (url, { method, headers: { authorization, ...headers }, body, signal }) => {
     const context = { ...trusted, network, signal: signal ?? new AbortController().signal };

@@ -39,7 +39,13 @@ export async function openRepository(
   context: SourceContext,
 ): Promise<Repository> {
   const access = await readAccess(source, registryKeys, context);
-  return new Repository(ref, access, await loginFor(ref, access, source.foreign), source.push ? 'pull,push' : 'pull');
+  const login = await loginFor(ref, access, source.foreign);
+  const { mask } = context;
+  const basic = basicCredentials(login).authorization?.slice('Basic '.length);
+  for (const secret of [login?.password, login?.token, login?.identityToken, basic]) mask.addCredential(secret);
+  // A login's user is often a part of the path.
+  for (const name of [ref.registry, `${ref.registry}/${ref.repository}`]) mask.allowName(name);
+  return new Repository(ref, access, login, source.push ? 'pull,push' : 'pull');
 }
 
 /** One repository of a registry, as one login sees it. */
@@ -93,19 +99,10 @@ export class Repository {
     const answer = await readBody(reply, this.context).then(parseJson, () => undefined);
     const reasons = objectsAt(answer, 'errors')
       .slice(0, 3)
-      .map((error) => `${stringAt(error, 'code')}: ${stringAt(error, 'message')}`.slice(0, 300));
-    return statusError(
-      reply,
-      what,
-      this.#loginWay(),
-      reasons.map((reason) => this.#masked(reason)),
-    );
-  }
-
-  #masked(text: string): string {
-    const { password, token, identityToken } = this.#login ?? {};
-    const secrets = [basicCredentials(this.#login).authorization?.slice(6), password, token, identityToken];
-    return secrets.reduce<string>((rest, secret) => (secret ? rest.replaceAll(secret, '***') : rest), text);
+      .map((error) =>
+        this.context.mask.text(`${stringAt(error, 'code')}: ${stringAt(error, 'message')}`).slice(0, 300),
+      );
+    return statusError(reply, what, this.#loginWay(), reasons);
   }
 
   #loginWay(): string {

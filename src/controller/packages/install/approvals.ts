@@ -38,7 +38,7 @@ export class Approvals {
       draft.spec.fetch &&= await this.#pullSecrets.provide(install, draft.spec.fetch, run);
       return this.#apps.rehearse(draft, run);
     };
-    const preview = await previewOf(rehearse, run.signal);
+    const preview = await previewOf(rehearse, run);
     this.#bases.set(install.metadata.uid, basis);
     return { version: pending.spec.version, id: packageIdOf(pending), since: shown?.since ?? timestamp(), ...preview };
   }

@@ -14,6 +14,7 @@ import {
 import type { Rehearsal } from '../../apps/index.ts';
 import { diffText } from '../../installation/index.ts';
 import { clipped, failureOf, failureText } from '../../pipeline/index.ts';
+import type { Run } from '../../runtime/index.ts';
 
 export type Preview = Omit<PendingUpgrade, 'id' | 'version' | 'since'>;
 
@@ -21,7 +22,7 @@ const longestDiff = 32 * 1024;
 const longestLine = 300;
 
 /** What deploying a rendered version would do, as the install's own identity sees it. Nothing is written. */
-export async function previewOf(rehearse: () => Promise<Rehearsal>, signal: AbortSignal): Promise<Preview> {
+export async function previewOf(rehearse: () => Promise<Rehearsal>, { signal, mask }: Run): Promise<Preview> {
   const preview: Preview = {};
   const bounded = (lines: readonly string[]) => {
     if (lines.length > statusLimits.reviewed) preview.truncated = true;
@@ -29,9 +30,8 @@ export async function previewOf(rehearse: () => Promise<Rehearsal>, signal: Abor
       ? lines.slice(0, statusLimits.reviewed).map((line) => clipped(line, longestLine))
       : undefined;
   };
-  let rehearsal: Rehearsal | undefined;
   try {
-    rehearsal = await rehearse();
+    const rehearsal = await rehearse();
     // Rights come first: where some are missing, there may be no diff to be had.
     const { granted, missing } = await rightsOf(rehearsal);
     Object.assign(preview, { newRights: bounded(granted), missingRights: bounded(missing) });
@@ -40,7 +40,7 @@ export async function previewOf(rehearse: () => Promise<Rehearsal>, signal: Abor
     const diffs = await (await diffApp(rehearsal.target.client, { ...rehearsal.options, allowDataLoss: true })).diff();
     const having = (...actions: string[]) => diffs.filter(({ action }) => actions.includes(action));
     const deleted = diffs.filter(({ action, replaces }) => action === 'delete' || replaces);
-    const text = diffText(diffs, rehearsal.product);
+    const text = diffText(diffs);
     preview.changes = {
       create: having('create').length,
       update: having('update', 'adopt').length,
@@ -53,7 +53,7 @@ export async function previewOf(rehearse: () => Promise<Rehearsal>, signal: Abor
     if (text.length > longestDiff) preview.truncated = true;
   } catch (error) {
     if (signal.aborted || !(error instanceof StrakeError)) throw error;
-    preview.error = failureText(failureOf(rehearsal?.product.scrub(error) ?? error));
+    preview.error = failureText(failureOf(mask.error(error)));
   }
   return preview;
 }

@@ -1,0 +1,97 @@
+// What the engine adds to a run's mask: the secrets in the app's objects, and those of its earlier revisions.
+import { asText, isObject, type Json, leavesOf, objectAt, StrakeError, valueAt } from '../base/index.ts';
+import type { KubeClient } from '../kube/index.ts';
+import { identityOf, parseKey, type Resource } from '../manifest/index.ts';
+import { Mask } from '../mask/index.ts';
+import type { Config } from './config/config.ts';
+import { maskJson, withoutSecrets } from './diff/index.ts';
+import { isSecret } from './kinds.ts';
+import { loadRevision, type RevisionContent } from './record/history.ts';
+import type { AppRecord, Head, Revision } from './record/record.ts';
+import { maskedPaths } from './redact.ts';
+
+/** Fields that name an object, be it the one that they stand in or one that it refers to. */
+const nameField = /^(?:name|namespace|secretName|claimName|serviceAccountName|\w+ClassName)$/;
+/** The server refuses most other names, so those never become public. */
+const acceptedName = /^[a-z\d][a-z\d.:-]*$/;
+
+const historyTimeoutMs = 10_000;
+
+/** A Secret's values and what the mask rules name are secret, wherever else they turn up. Names are not. */
+export function addObjects(mask: Mask, objects: Iterable<Resource>, config?: Config): void {
+  for (const object of objects) {
+    const { apiVersion, kind, metadata, spec } = object;
+    if (isSecret(identityOf(object))) mask.addSecret(object);
+    const paths = config ? maskedPaths(object, config) : [];
+    for (const path of paths) mask.add(valueAt(object, ...path), String(path.at(-1)));
+    for (const name of [apiVersion, kind]) mask.allowName(name);
+    allowNames(mask, { name: metadata.name, namespace: metadata.namespace });
+    if (paths.length === 0 && kind !== 'CustomResourceDefinition') allowNames(mask, spec);
+  }
+}
+
+function allowNames(mask: Mask, value: Json | undefined): void {
+  if (Array.isArray(value)) for (const item of value) allowNames(mask, item);
+  if (!isObject(value)) return;
+  for (const key in value) {
+    const member = value[key];
+    if (typeof member !== 'string') allowNames(mask, member);
+    else if (nameField.test(key) && acceptedName.test(member)) mask.allowName(member);
+  }
+}
+
+/** An old password is on the minus side of a diff, and in the log of a pod that has yet to be replaced. */
+export function addHistory(mask: Mask, client: KubeClient, record: AppRecord): void {
+  const { revisions } = record.head;
+  const lastGood = revisions.slice(0, -1).findLast(({ status }) => status === 'succeeded');
+  const recent = revisions.filter((revision, index) => index >= revisions.length - 3 || revision === lastGood);
+  const keys = [...record.entries.keys()];
+  mask.addLater(async () => {
+    for (const key of keys) mask.allowName(parseKey(key).name);
+    await addRevisions(mask, client, record.head, recent, AbortSignal.timeout(historyTimeoutMs));
+  });
+}
+
+/** A revision that is gone, is damaged or may not be read adds nothing. */
+export async function addRevisions(
+  mask: Mask,
+  client: KubeClient,
+  head: Head,
+  revisions: readonly Revision[],
+  signal?: AbortSignal,
+): Promise<void> {
+  const add = async (revision: Revision) => {
+    const content = await loadRevision(client, head, revision, signal).catch((error) => {
+      if (!(error instanceof StrakeError) || error.code !== 'invalid') throw error;
+    });
+    if (content) addRevision(mask, content);
+  };
+  await Promise.all(revisions.filter(({ secretless }) => !secretless).map(add));
+}
+
+export function addRevision(mask: Mask, { resources, secrets = [] }: RevisionContent): void {
+  addObjects(mask, resources);
+  for (const secret of secrets) mask.addCredential(secret);
+}
+
+/**
+ * Which texts of a revision came from secret inputs, for the runs that no longer have those inputs. It is stored with
+ * the revision, so it holds nothing that is not in there anyway: no kubeconfig's token, for one.
+ */
+export function secretsOf(mask: Mask, { resources, attachment }: RevisionContent): string[] {
+  if (mask.isEmpty) return [];
+  const own = new Mask();
+  addObjects(own, resources);
+  const textsOf = (resource: Resource) =>
+    isSecret(identityOf(resource))
+      ? Object.values(objectAt(resource, 'data') ?? {}).map((text) => Buffer.from(asText(text), 'base64').toString())
+      : leavesOf(resource);
+  const texts = [...new Set([...resources.flatMap(textsOf), ...leavesOf(attachment)])];
+  const evident = own.matchesIn(texts);
+  return [...mask.matchesIn(texts)].filter((secret) => !evident.has(secret));
+}
+
+/** An object as it may be shown whole. */
+export function maskedObject(object: Resource, config: Config, mask: Mask): Json {
+  return maskJson(withoutSecrets(object, maskedPaths(object, config)), mask);
+}

@@ -1,0 +1,86 @@
+// The forms in which a value comes back. Escapes vary too much to be listed, so they are undone in the text instead.
+import type { Pattern, Span } from './matcher.ts';
+import { isDistinctive, type SecretValue } from './secret-values.ts';
+
+/** A value as it is, on one line, in YAML's or SQL's single quotes, in a query, and in base64. */
+export function patternsOf(value: SecretValue): Pattern[] {
+  const { text } = value;
+  const spellings = [text, text.replace(/\s+/g, ' '), text.replaceAll("'", "''"), text.replaceAll(' ', '+')];
+  const insideWords = isDistinctive(value);
+  return [
+    ...Array.from(new Set(spellings), (spelling) => ({ text: spelling, insideWords })),
+    ...Array.from(new Set(base64Of(text)), (encoded) => ({ text: encoded, insideWords: encoded.length >= 7 })),
+  ];
+}
+
+/** Within a longer text, a value can begin at any of the three bytes of a group. Its edges then depend on its neighbours. */
+function base64Of(text: string): string[] {
+  const bytes = Buffer.from(text);
+  const embedded = [0, 1, 2].flatMap((offset) => {
+    const shifted = Buffer.concat([Buffer.alloc(offset), bytes]);
+    const [start, end] = [Math.ceil((offset * 4) / 3), Math.floor((shifted.length * 4) / 3)];
+    return [shifted.toString('base64').slice(start, end), shifted.toString('base64url').slice(start, end)];
+  });
+  return [bytes.toString('base64'), ...embedded.filter(({ length }) => length >= 7)];
+}
+
+interface Escaping {
+  sequences: RegExp;
+  decode(sequence: string): string;
+}
+
+const controls: Record<string, string> = { a: '\x07', b: '\b', e: '\x1b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
+const entities: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
+
+const fromHex = (digits: string) => Buffer.from(digits, 'hex').toString();
+const fromCode = (code: number) => (code <= 0x10ffff ? String.fromCodePoint(code) : '\ufffd');
+
+const escapings: Escaping[] = [
+  // JSON, Go, Python, Starlark and YAML.
+  {
+    sequences: /\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|x[\da-fA-F]{2}|.)/g,
+    decode: (sequence) =>
+      sequence.length > 2
+        ? fromCode(Number.parseInt(sequence.slice(2), 16))
+        : (controls[sequence.charAt(1)] ?? sequence.charAt(1)),
+  },
+  // URLs, one UTF-8 character at a time.
+  {
+    sequences: /%[\da-f]{2}(?:%[89ab][\da-f]){0,3}/gi,
+    decode: (sequence) => fromHex(sequence.replaceAll('%', '')),
+  },
+  // HTML and XML.
+  {
+    sequences: /&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});/g,
+    decode: (sequence) => entities[sequence.slice(1, -1)] ?? fromCode(Number(`0${sequence.slice(2, -1)}`)),
+  },
+];
+
+/** A message that quotes a message that quotes JSON. */
+const deepestEscaping = 3;
+
+/** What `find` finds in a text, and in the text with its escapes undone. */
+export function findThroughEscapes(text: string, find: (text: string) => Span[], depth = 0): Span[] {
+  const escaped = (depth < deepestEscaping ? escapings : []).flatMap((escaping) => {
+    if (text.search(escaping.sequences) < 0) return [];
+    const { plain, places } = unescaped(text, escaping);
+    const spans = findThroughEscapes(plain, find, depth + 1);
+    return spans.map(([start, end]): Span => [places[start] ?? 0, places[end] ?? text.length]);
+  });
+  return [...find(text), ...escaped];
+}
+
+/** `places` has the index in the text of each character of `plain`. */
+function unescaped(text: string, { sequences, decode }: Escaping): { plain: string; places: number[] } {
+  const places: number[] = [];
+  let from = 0;
+  const plain = text.replace(sequences, (sequence, at: number) => {
+    const decoded = decode(sequence);
+    while (from < at) places.push(from++);
+    for (let unit = 0; unit < decoded.length; unit++) places.push(at);
+    from = at + sequence.length;
+    return decoded;
+  });
+  while (from < text.length) places.push(from++);
+  return { plain, places };
+}

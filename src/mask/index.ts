@@ -1,0 +1,3 @@
+// Keeps secret values out of all that Strake says: errors, events, status, log lines and diffs.
+
+export { Mask, maskedText } from './mask.ts';

@@ -1,0 +1,116 @@
+// Which texts of a secret input are worth hiding. docs/security.md states the rule.
+import { decodeText, isObject, type Json, StrakeError, stringAt, valueAt } from '../base/index.ts';
+import { parseYaml } from '../manifest/index.ts';
+
+export interface SecretValue {
+  text: string;
+  /** Its key says that it is a password, a token or the like. */
+  isCredential: boolean;
+}
+
+const credentialKey = /(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|pin|credential|auth|salt)s?$/i;
+
+/** Settings that every cluster has, and words of Strake's own messages. None could serve as a secret. */
+const commonWords = new Set(
+  `true false null yes off none nil default enabled disabled required optional always never latest stable masked
+  trace debug info notice warn warning error fatal critical verbose production staging development standard
+  waiting running pending timeout unknown invalid exited config server replicas resources
+  ready failed create update delete remove replace cluster namespace service secret container password localhost
+  ifnotpresent onfailure clusterip nodeport loadbalancer readwriteonce readwritemany rollingupdate recreate`.split(
+    /\s+/,
+  ),
+);
+
+const wordOrNumber = /^(?:[a-z]+|-?[\d.]+[a-z]{0,2})$/i;
+const version = /^v?\d{1,4}(?:\.\d{1,4}){1,2}$/;
+
+/** Hiding it would protect nothing, and would garble the messages that use the same word for something else. */
+export function isOrdinary({ text, isCredential }: SecretValue): boolean {
+  if (text.length < 3 || commonWords.has(text.toLowerCase()) || /^[\s[\]{},|>-]*$/.test(text)) return true;
+  return !isCredential && (version.test(text) || (text.length < 6 && wordOrNumber.test(text)));
+}
+
+/** It does not turn up by chance, so it is hidden even in the middle of a word. */
+export function isDistinctive({ text, isCredential }: SecretValue): boolean {
+  return text.length >= (isCredential || !wordOrNumber.test(text) ? 6 : 12);
+}
+
+/** A value, and the parts of it that a program may quote by themselves. */
+export function valuesOfText(text: string, key: string): SecretValue[] {
+  const whole = keyed(text.trim(), key);
+  if (!whole.text.includes('\n')) return [whole, ...credentialsWithin(whole.text)];
+  return [whole, ...whole.text.split('\n').flatMap((line) => valuesOfLine(line, key))];
+}
+
+/** Of a file of settings, the keys are no secret. Its values count as read, and as written, which an excerpt shows. */
+export function valuesOfFile(content: Uint8Array | string, key: string): SecretValue[] {
+  const text = unlessInvalid(() => decodeText(content, key));
+  if (text === undefined) return valuesOfBytes(Buffer.from(content), key);
+  const documents = unlessInvalid(() => parseYaml(text, key));
+  const first = documents?.[0];
+  // Messages have to name the server that a kubeconfig leads to.
+  if (stringAt(first, 'kind') === 'Config' && valueAt(first, 'clusters'))
+    return valuesOfJson(valueAt(first, 'users'), '').filter(
+      ({ isCredential, text }) => isCredential || text.length > 40,
+    );
+  const structures = documents?.filter((document) => typeof document === 'object');
+  const read = structures ? valuesOfJson(structures, key) : wordsAfterKeys(text);
+  const written = text.split('\n').flatMap((line) => valuesOfLine(line, key));
+  const isSettings = isObject(first) && !credentialKey.test(key);
+  return [...read, ...written, ...(isSettings ? [] : [keyed(text.trim(), key)])];
+}
+
+export function valuesOfJson(value: Json | undefined, key: string): SecretValue[] {
+  if (value === undefined || value === null) return [];
+  if (Array.isArray(value)) return value.flatMap((item) => valuesOfJson(item, key));
+  if (!isObject(value)) return valuesOfText(String(value), key);
+  // In a list of variables, the name beside a value is its key.
+  const keyOf = (name: string) => (name === 'value' ? (stringAt(value, 'name') ?? key) : name);
+  return Object.entries(value).flatMap(([name, member]) => valuesOfJson(member, keyOf(name)));
+}
+
+/** Another reader may get further in a file than ours did, and quote any word that could be a value. */
+function wordsAfterKeys(text: string): SecretValue[] {
+  const rests = text.split('\n').flatMap((line) => (line.includes(':') ? line.slice(line.indexOf(':')) : []));
+  return rests.flatMap((rest) => rest.split(/[\s"',:[\]{}]+/)).map((word) => keyed(word, ''));
+}
+
+/** What is not text comes back in base64, or with its bad bytes replaced. */
+function valuesOfBytes(bytes: Buffer, key: string): SecretValue[] {
+  return [keyed(bytes.toString('base64'), key), ...(bytes.includes(0) ? [] : valuesOfFile(bytes.toString(), key))];
+}
+
+function valuesOfLine(line: string, outerKey: string): SecretValue[] {
+  const [lead = '', key = outerKey] = /^[\s-]*(?:["']?(\w[\w./-]*)["']?:(?=\s|$))?/.exec(line) ?? [];
+  const written = line.slice(lead.length).trim();
+  const quoted = Array.from(written.matchAll(/"([^"]*)"|'([^']*)'/g), ([, double, single]) => double ?? single ?? '');
+  const isOneString = quoted.length === 1 && /^["'].*["'],?$/.test(written);
+  const texts = isOneString
+    ? quoted
+    : [written, written.replace(/\s#.*/, '').trim(), ...(line.includes('#@') ? quoted : [])];
+  return [...texts.map((text) => keyed(text, key)), ...credentialsWithin(written)];
+}
+
+/** The password in an address or a connection string, and any word that looks made by chance. */
+function credentialsWithin(text: string): SecretValue[] {
+  const inAddresses = Array.from(text.matchAll(/:\/\/[^\s/:@]*:([^\s/]+)@/g), ([, password = '']) => password);
+  const assigned = Array.from(text.matchAll(/(?<![\w.-])([\w.-]+)["']? ?[=:] ?["']?(?=([^\s"',;&}]{1,200}))/g))
+    .filter(([, key = '']) => credentialKey.test(key))
+    .map(([, , value = '']) => value);
+  const random = text.split(/[^a-z\d]+/i).filter((word) => word.length >= 12 && /\d/.test(word) && /\D/.test(word));
+  const decoded = inAddresses.map((password) => new URLSearchParams(`p=${password}`).get('p') ?? '');
+  return [...inAddresses, ...decoded, ...assigned, ...random].map((part) => ({ text: part, isCredential: true }));
+}
+
+function keyed(text: string, key: string): SecretValue {
+  return { text, isCredential: credentialKey.test(key) };
+}
+
+function unlessInvalid<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof StrakeError) return undefined;
+    throw error;
+  }
+}
