@@ -19,6 +19,7 @@ export interface ChartFlags extends ReleaseFlags {
   setFile?: string[];
   setLiteral?: string[];
   patches?: string[];
+  kappConfig?: string[];
   username?: string;
   password?: string;
   caFile?: string;
@@ -51,6 +52,7 @@ export function addChartFlags(command: Command): Command {
     list('--set-file <key=file>', "a file's content as a value"),
     list('--set-literal <key=value>', 'a value that is taken as it stands'),
     list('--patches <file>', "a file with a kustomization's patches list; repeatable"),
+    list('--kapp-config <file>', 'a kapp Config, for wait and rebase rules; repeatable'),
     new Option('--username <name>', 'for a private repository'),
     new Option('--password <password>', 'for a private repository (default: $STRAKE_REPO_PASSWORD)'),
     new Option('--ca-file <file>', "an authority to trust for the chart's download"),

@@ -1,6 +1,7 @@
 // The commands' work on an app that is a Helm release.
 import { printable, StrakeError } from '../base/index.ts';
 import type { KubeClient } from '../kube/index.ts';
+import type { Manifest } from '../manifest/index.ts';
 import {
   type DeployReleaseOptions,
   deployRelease,
@@ -14,6 +15,7 @@ import {
 import type { ChartFlags, ReleaseFlags } from './chart-flags.ts';
 import { releaseSourceOf } from './chart-source.ts';
 import { type DeployFlags, labelsOf, type PolicyFlags, policyOptionsOf } from './deploy-flags.ts';
+import { manifestsOf, readLocalInput } from './input-files.ts';
 import { print } from './output.ts';
 import { type AppRun, runApp } from './run-app.ts';
 import { printWarning, showDiff } from './show-diff.ts';
@@ -58,6 +60,7 @@ async function chartOptionsOf(flags: Flags, client: KubeClient, signal: AbortSig
   return {
     ...releaseOptionsOf(flags, client, { name: flags.app, namespace: flags.namespace || client.namespace }),
     ...(await releaseSourceOf(flags.chart, flags, sources)),
+    kappConfig: await readKappConfig(flags, signal),
     sources,
     signal,
     labels: labelsOf(flags),
@@ -67,6 +70,11 @@ async function chartOptionsOf(flags: Flags, client: KubeClient, signal: AbortSig
     takeOwnership: flags.takeOwnership,
     force: flags.forceUpgrade,
   };
+}
+
+async function readKappConfig({ kappConfig = [] }: ChartFlags, signal: AbortSignal): Promise<Manifest[]> {
+  const files = await Promise.all(kappConfig.map((path) => readLocalInput(path, signal)));
+  return manifestsOf(files.flat());
 }
 
 function wholeOnly(what: string): StrakeError {

@@ -1,7 +1,7 @@
 // The deploy engine: plan, ownership, order, apply, record, delete.
 
 export { localCheckEvaluator } from '../health/index.ts';
-export { type Config, recordedConfig } from './config/config.ts';
+export { type Config, isConfigDocument, recordedConfig } from './config/config.ts';
 export type { Evaluators } from './config/evaluators.ts';
 export { withValue } from './config/path-pattern.ts';
 export { foreseeDeletion } from './delete.ts';
@@ -53,8 +53,11 @@ export {
   type Ceiling,
   clusterConfig,
   type ExistingPolicy,
+  effectivePolicy,
   existingPolicies,
+  type OwnershipRequest,
   parsePolicy,
+  readClusterCeiling,
 } from './ownership/policy.ts';
 export { legacyOf, type Predecessor } from './ownership/predecessor.ts';
 export type { Hook, HookPhase, HookRun, Journal, Phases, Prerequisite } from './phases.ts';

@@ -69,7 +69,7 @@ export class HelmDeployable implements Deployable<Release> {
   }
 
   readonly deploy = async (client: KubeClient, engine: DeployOptions, pass: Pass<Release>): Promise<RunResult> => {
-    const options = this.#optionsFor(engine, pass.object);
+    const options = this.#optionsFor(engine, pass);
     if (this.#held) return this.#hold(client, options, this.#held.revision, pass);
     const prepared = this.#preparer.latest;
     if (!prepared) throw new Error('a Release is deployed before it is produced');
@@ -90,7 +90,7 @@ export class HelmDeployable implements Deployable<Release> {
   };
 
   readonly restore = async (client: KubeClient, engine: DeployOptions, pass: Pass<Release>): Promise<RunResult> => {
-    const result = await repairRelease(client, this.#optionsFor(engine, pass.object));
+    const result = await repairRelease(client, this.#optionsFor(engine, pass));
     if (result.release) return result;
     this.#host.report.amend({ deployedGeneration: undefined });
     throw new StrakeError("Helm's record is no longer of the revision that was deployed", { code: 'conflict' });
@@ -106,21 +106,25 @@ export class HelmDeployable implements Deployable<Release> {
     }
   }
 
-  readonly delete = (client: KubeClient, options: DeleteOptions, { object }: Pass<Release>): Promise<RunResult> =>
-    deleteRelease(client, { ...options, release: this.#host.report.status.release ?? releaseNameOf(object) });
+  readonly delete = (client: KubeClient, options: DeleteOptions, pass: Pass<Release>): Promise<RunResult> =>
+    deleteRelease(client, {
+      ...options,
+      release: this.#host.report.status.release ?? releaseNameOf(pass.object),
+      chartName: () => this.#preparer.chartName(pass),
+    });
 
   waysToFinishDeleting({ metadata }: Release): string[] {
     const how = metadata.namespace ? 'spec.managementPolicies: [Observe]' : 'spec.deletionPolicy: Orphan';
     return [`leave the release standing: set ${how}`];
   }
 
-  #optionsFor(engine: DeployOptions, object: Release): ReleaseOptions {
-    const helm = helmSettingsOf(object);
+  #optionsFor(engine: DeployOptions, pass: Pass<Release>): ReleaseOptions {
+    const helm = helmSettingsOf(pass.object);
     const track: DeployOptions['track'] = (tracked) => {
       this.#host.report.amend({ release: helm.release });
       engine.track?.(tracked);
     };
-    return { ...engine, ...helm, track };
+    return { ...engine, ...helm, track, chartName: () => this.#preparer.chartName(pass) };
   }
 
   async #deploy(

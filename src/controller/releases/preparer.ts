@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
-import { canonicalJson } from '../../base/index.ts';
+import { canonicalJson, StrakeError } from '../../base/index.ts';
 import { Mask } from '../../mask/index.ts';
 import { type Release, type ReleaseSource, standsAt } from '../../packaging/index.ts';
-import { addSecretValues } from '../../render/index.ts';
+import { addSecretValues, readChartName } from '../../render/index.ts';
 import type { Target } from '../clusters/index.ts';
 import { type Pass, type Product, productOf } from '../pipeline/index.ts';
 import type { Runtime } from '../runtime/index.ts';
@@ -44,6 +44,19 @@ export class Preparer {
     const product = isSame ? before.product : productFor(values);
     this.latest = { id, product, chart, source: { ...values, chart: file } };
     return this.latest;
+  }
+
+  /** What the chart calls itself. If it cannot be had, as when its repository is gone, what the spec calls it. */
+  async chartName(pass: Pass<Release>): Promise<string | undefined> {
+    const { object, signal } = pass;
+    try {
+      const { file, resolved } = await fetchChart(object, undefined, sourcesFor(this.#runtime, object, pass));
+      return await readChartName({ path: file, digest: resolved.digest }, signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!(error instanceof StrakeError)) throw error;
+      return object.spec.forProvider.chart.name;
+    }
   }
 
   async #chart(pass: Pass<Release>, target: Target) {

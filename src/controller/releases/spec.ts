@@ -1,6 +1,7 @@
 // What a Release's spec and annotations ask for.
 import { StrakeError } from '../../base/index.ts';
 import { parsePolicy } from '../../deploy/index.ts';
+import { type Manifest, originNamed } from '../../manifest/index.ts';
 import {
   annotations,
   type DeploySettings,
@@ -86,11 +87,20 @@ export function engineSettingsOf(release: Release, { ceilings }: Pick<Settings, 
   };
 }
 
-export function helmSettingsOf(release: Release): Pick<ReleaseOptions, 'release' | 'maxHistory' | 'annotations'> {
+export function kappConfigOf({ spec: { forProvider } }: Release): Manifest[] {
+  if (!forProvider.kappConfig) return [];
+  const resource = { ...forProvider.kappConfig, apiVersion: 'kapp.k14s.io/v1alpha1', kind: 'Config', metadata: {} };
+  return [{ resource, origin: originNamed('spec.forProvider.kappConfig') }];
+}
+
+export function helmSettingsOf(
+  release: Release,
+): Pick<ReleaseOptions, 'release' | 'maxHistory' | 'annotations' | 'kappConfig'> {
   // An object whose tracking id names another is shown by Argo CD, and never pruned.
   const tracking = release.metadata.annotations?.[annotations.argoTracking];
   return {
     release: releaseNameOf(release),
+    kappConfig: kappConfigOf(release),
     maxHistory: release.spec.forProvider.maxHistory,
     annotations: tracking ? { [annotations.argoTracking]: tracking } : undefined,
   };

@@ -30,6 +30,7 @@ export type ReleaseParameters = {
   valuesFrom?: ValueSource[];
   set?: { name: string; value?: string; valueFrom?: ValueSource }[];
   patchesFrom?: ValueSource[];
+  kappConfig?: JsonObject;
   insecureSkipTLSVerify?: boolean;
   plainHTTP?: boolean;
   takeOwnership?: boolean;

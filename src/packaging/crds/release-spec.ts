@@ -44,7 +44,7 @@ function parameters(namespaced: boolean): Schema {
     {
       name: doc('A path such as image.tag.', text),
       value: doc('The text after the = sign.', text),
-      valueFrom: doc('In place of value.', source),
+      valueFrom: doc("In place of value. A Secret's is taken as it stands.", source),
     },
     ['name'],
   );
@@ -59,6 +59,7 @@ function parameters(namespaced: boolean): Schema {
     values: doc('Wins over valuesFrom.', freeForm),
     set: doc("As Helm's --set. Wins over values.", list(assignment)),
     patchesFrom: doc('Lists of kustomize patches, under the key patch.yaml by default.', list(source)),
+    kappConfig: doc('The sections of a kapp Config, such as waitRules and rebaseRules.', freeForm),
     insecureSkipTLSVerify: doc("Does not check the certificate of the chart's server.", flag),
     plainHTTP: doc('Reaches the registry without TLS.', flag),
     takeOwnership: doc('Adopts objects that no app or release holds, until one deploy has succeeded.', flag),

@@ -13,3 +13,10 @@ export function clusterReader(client: KubeClient, signal: AbortSignal): ClusterR
     }
   };
 }
+
+/** The same APIs, in which `lookup` finds nothing. */
+export function withoutObjects(read: ClusterReader): ClusterReader {
+  const isOfObjects = /^\/(?:api|apis\/[^/?]+)\/[^/?]+\/[^/?]/;
+  const body = { kind: 'Status', apiVersion: 'v1', status: 'Failure', code: 404, reason: 'NotFound' };
+  return async (path, accept) => (isOfObjects.test(path) ? { status: 404, body } : read(path, accept));
+}

@@ -1,12 +1,14 @@
 // From what is to become of a release, to the engine's options.
 import type { DeployOptions, Hook, Journal, Phases, Prerequisite } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
+import { type Manifest, originNamed } from '../../manifest/index.ts';
 import type { ChartHook, RenderedChart } from '../../render/index.ts';
 import type { HelmRecord } from './helm-record.ts';
 import { digestOf } from './inputs.ts';
 import { eventOf, HelmJournal, handoverJournal } from './journal.ts';
-import { hooksFor, isHelmsHook, type Operation, objectsOf, predecessorOf } from './objects.ts';
+import { hooksFor, isHelmsHook, manifestForHelm, type Operation, objectsOf, predecessorOf } from './objects.ts';
 import type { ReleaseOptions } from './options.ts';
+import { ownershipOf } from './ownership.ts';
 import { type Kept, labelsFor, type Standing } from './standing.ts';
 
 /** What a run does to a release, and why. */
@@ -58,7 +60,7 @@ export async function deployOptionsFor(
   options: ReleaseOptions,
 ): Promise<DeployOptions> {
   const { operation, revision, kept, done = [], prerequisites } = course;
-  const { app, release, helmWait, takeOwnership, ownership } = options;
+  const { app, release, helmWait } = options;
   const { history, latest, foreign } = standing;
   const runsHooks = operation !== 'none' && operation !== 'takeover';
   const { phases, entries } = phasesOf(kept.rendered, runsHooks ? operation : undefined, done, standing, options);
@@ -76,10 +78,10 @@ export async function deployOptionsFor(
   const verb = kept.operation === 'rollback' ? kept.description.toLowerCase() : operation;
   return {
     ...options,
-    manifests: objectsOf(kept.rendered, release, options.annotations),
+    manifests: [...objectsOf(kept.rendered, release, options.annotations), ...configOf(kept, options)],
     allowEmpty: true,
     placement: { defaultNamespace: release.namespace },
-    ownership: { ...ownership, existing: ownership?.existing ?? (takeOwnership ? 'adopt' : undefined) },
+    ownership: ownershipOf(options),
     wait: (runsHooks && helmWait) || options.wait,
     labels: { ...options.labels, ...labelsFor(release) },
     phases: { ...phases, prerequisites },
@@ -91,6 +93,14 @@ export async function deployOptionsFor(
     description: `${verb}: ${name} ${version}`,
     attachment: kept,
   };
+}
+
+/** What has just been given is used as it is, for the sake of its positions in errors. */
+function configOf({ kappConfig = [] }: Kept, options: ReleaseOptions): Manifest[] {
+  const origin = originNamed("the revision's kapp Config");
+  return kappConfig.map(
+    (resource) => options.kappConfig?.find((one) => one.resource === resource) ?? { resource, origin },
+  );
 }
 
 async function recordFor(
@@ -106,6 +116,7 @@ async function recordFor(
   return {
     ...rendered,
     ...release,
+    manifest: manifestForHelm(rendered),
     version: revision,
     info: { notes: rendered.info.notes, ...times, status: 'deployed', description },
     // Should Helm have the release back, applying server-side would make it trip over every field that Strake holds.

@@ -1,9 +1,16 @@
-import type { Prerequisite } from '../../deploy/index.ts';
+import { canonicalJson, StrakeError, sleep } from '../../base/index.ts';
+import { isConfigDocument, type Prerequisite } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Manifest } from '../../manifest/index.ts';
 import { originNamed } from '../../manifest/index.ts';
-import { applyPatches, type RenderedChart, readChartCrds, renderChart } from '../../render/index.ts';
-import { clusterReader } from './cluster-reader.ts';
+import {
+  applyPatches,
+  type ClusterReader,
+  type RenderedChart,
+  readChartCrds,
+  renderChart,
+} from '../../render/index.ts';
+import { clusterReader, withoutObjects } from './cluster-reader.ts';
 import type { Course } from './course.ts';
 import { wasDeployed } from './history.ts';
 import { differences, type Inputs, inputsOf } from './inputs.ts';
@@ -20,12 +27,31 @@ export function steadyCourse({ inStep, kept, latest, foreign }: Standing): Cours
 
 /** Renders only if the release is to be made from something else than its last revision was. */
 export async function decide(client: KubeClient, standing: Standing, options: DeployReleaseOptions): Promise<Course> {
-  const { history, latest, last, kept, inStep } = standing;
+  const { history, latest, last, kept, inStep, nextRevision } = standing;
   const inputs = inputsOf(options);
   const changed = kept?.inputs && differences(kept.inputs, inputs);
   const isSame = changed?.length === 0 && !options.force;
+  const kappConfig = kappConfigOf(options);
+  // A Config is no input of the chart's. Its change is a new revision of the same objects, so that it can be rolled back.
+  const reconfigured = kept &&
+    canonicalJson(kept.kappConfig ?? []) !== canonicalJson(kappConfig ?? []) && {
+      revision: nextRevision,
+      kept: { ...kept, kappConfig },
+      reasons: ['the kapp Config'],
+    };
   const steady = isSame && steadyCourse(standing);
-  if (steady) return kept?.skippedCrds ? { ...steady, prerequisites: await crdsOf(client, standing, options) } : steady;
+  if (steady) {
+    const prerequisites = kept?.skippedCrds ? await crdsOf(client, standing, options) : [];
+    if (!reconfigured) return { ...steady, prerequisites };
+    const upgraded: Kept = { ...reconfigured.kept, operation: 'upgrade', description: 'Upgrade complete' };
+    return {
+      ...reconfigured,
+      operation: 'upgrade',
+      kept: upgraded,
+      done: ['pre-upgrade', 'post-upgrade'],
+      prerequisites,
+    };
+  }
 
   const installs = !history.living.some(wasDeployed);
   const crds = await crdsOf(client, standing, options);
@@ -35,11 +61,21 @@ export async function decide(client: KubeClient, standing: Standing, options: De
   if (isSame && kept && last && (inStep || neverBegun) && (!installs || kept.operation === 'install')) {
     const done = inStep ? latest?.done.filter((event) => !event.endsWith('-delete')) : [];
     const reasons = [`revision ${last.number} is not complete`];
-    return { operation: kept.operation, revision: last.number, kept, reasons, done, prerequisites };
+    return { operation: kept.operation, revision: last.number, kept, reasons, done, prerequisites, ...reconfigured };
   }
   const course = await renderAnew(client, standing, inputs, { ...options, installs, crds });
   const known = installs ? ['it is not installed'] : inStep && changed?.length ? changed : course.reasons;
   return { ...course, prerequisites, reasons: known.length > 0 ? known : [otherReason(standing, options)] };
+}
+
+function kappConfigOf({ kappConfig = [] }: DeployReleaseOptions): Kept['kappConfig'] {
+  const stray = kappConfig.find((manifest) => !isConfigDocument(manifest));
+  if (!stray) return kappConfig.length > 0 ? kappConfig.map(({ resource }) => resource) : undefined;
+  throw new StrakeError('expected a kapp.k14s.io/v1alpha1 Config', {
+    code: 'invalid',
+    at: stray.origin.at(),
+    waysOn: ["put other objects into the chart's templates"],
+  });
 }
 
 async function crdsOf(
@@ -64,18 +100,20 @@ async function renderAnew(
   options: DeployReleaseOptions & { installs: boolean; crds: readonly Manifest[] },
 ): Promise<Course> {
   const { release, installs, sources, onEvent, force } = options;
-  const { warnings, ...plain } = await renderChart(
-    {
-      ...options,
-      ...release,
-      upgradeTo: installs ? undefined : nextRevision,
-      cluster: clusterReader(client, sources.signal),
-      crds: options.crds.map(({ resource }) => resource),
-    },
-    options,
-  );
+  const cluster = clusterReader(client, sources.signal);
+  const crds = options.crds.map(({ resource }) => resource);
+  const render = async (upgradeTo: number | undefined, cluster: ClusterReader) => {
+    const { warnings, ...plain } = await renderChart({ ...options, ...release, upgradeTo, cluster, crds }, options);
+    return { warnings, plain, patched: await applyPatches(plain, options.patches, options) };
+  };
+  const { warnings, plain, patched } = await render(installs ? undefined : nextRevision, cluster);
   for (const message of warnings) onEvent?.({ type: 'warning', message });
-  const patched = await applyPatches(plain, options.patches, options);
+  const renderAgain = async () => {
+    // A timestamp must come out differently, and most are in whole seconds.
+    await sleep(1000 - (Date.now() % 1000), sources.signal);
+    // A chart may insist on finding something that it did not make.
+    return render(undefined, withoutObjects(cluster)).catch(() => render(nextRevision + 1, cluster));
+  };
   const operation = installs ? 'install' : 'upgrade';
   const description = installs ? 'Install complete' : 'Upgrade complete';
   const keep = (rendered: RenderedChart): Kept => ({
@@ -84,12 +122,13 @@ async function renderAnew(
     operation,
     description,
     helmsHooks,
+    kappConfig: kappConfigOf(options),
     skippedCrds: options.skipCRDs || undefined,
   });
 
   const isUnknown = latest?.status === 'deployed' && !(inStep && kept?.inputs);
   const present = isUnknown ? await history.load(latest.version, sources.signal) : undefined;
-  const reasons = present ? differencesFrom(present, { inputs, plain, patched }) : [];
+  const reasons = present ? await differencesFrom(present, { inputs, plain, patched, renderAgain }) : [];
   if (!present || force || reasons.length > 0)
     return { operation, revision: nextRevision, kept: keep(patched), reasons };
 

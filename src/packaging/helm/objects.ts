@@ -1,7 +1,7 @@
 // A rendered release in the engine's terms.
-import type { Hook, Predecessor } from '../../deploy/index.ts';
+import { type Hook, isConfigDocument, type Predecessor } from '../../deploy/index.ts';
 import type { LiveObject, Manifest, Resource } from '../../manifest/index.ts';
-import { type ChartHook, parseSections, type RenderedChart, resourcesIn } from '../../render/index.ts';
+import { type ChartHook, formatSections, parseSections, type RenderedChart, resourcesIn } from '../../render/index.ts';
 import type { ReleaseName } from './options.ts';
 
 export type Operation = 'install' | 'upgrade' | 'rollback' | 'delete';
@@ -15,6 +15,14 @@ export function manifestsIn({ manifest = '' }: RenderedChart): Manifest[] {
   return parseSections(manifest).flatMap(resourcesIn);
 }
 
+/** Without any kapp Config that the chart renders: Helm could not uninstall a release that names a kind which no cluster has. */
+export function manifestForHelm({ manifest }: RenderedChart): string | undefined {
+  if (!manifest?.includes('kapp.k14s.io/v1alpha1')) return manifest;
+  const sections = parseSections(manifest);
+  const objects = sections.filter((section) => !resourcesIn(section).some(isConfigDocument));
+  return objects.length === sections.length ? manifest : formatSections(objects);
+}
+
 /** With the marks by which Helm knows them for the release's. */
 export function objectsOf(
   rendered: RenderedChart,
@@ -22,7 +30,9 @@ export function objectsOf(
   extra: Record<string, string> = {},
 ): Manifest[] {
   const marks = { [nameAnnotation]: release.name, [namespaceAnnotation]: release.namespace };
-  return manifestsIn(rendered).map(({ resource, origin }) => {
+  return manifestsIn(rendered).map((manifest) => {
+    if (isConfigDocument(manifest)) return manifest;
+    const { resource, origin } = manifest;
     const { metadata } = resource;
     const labels = { ...metadata.labels, [managerLabel]: 'Helm' };
     const annotations = { ...extra, ...metadata.annotations, ...marks };

@@ -1,4 +1,5 @@
 import type { DeployOptions } from '../../deploy/index.ts';
+import type { Manifest } from '../../manifest/index.ts';
 import type { Chart, ChartValues, ProgramContext, ValuesFile } from '../../render/index.ts';
 
 /** Names a release as Helm does. Its objects go to that namespace unless they name another. */
@@ -36,6 +37,13 @@ export interface ReleaseOptions extends EngineOptions {
   maxHistory?: number;
   /** Adopts objects that no app or release holds, as far as the ceilings allow. */
   takeOwnership?: boolean;
+  /**
+   * The name of the chart that the release is meant to be of. It is asked for only where someone else has installed one
+   * of that name, which is then this app's only if it is of that chart.
+   */
+  chartName?(): Promise<string | undefined>;
+  /** kapp Config documents, for a new revision, beside any that the chart renders. */
+  kappConfig?: readonly Manifest[];
   /** Put on every object and no part of any revision, so that changing them runs no hook. */
   annotations?: Record<string, string>;
 }

@@ -7,13 +7,12 @@ import {
   type DeployOptions,
   deleteApp,
   deployFromRecord,
-  describeApp,
   findRecord,
   type RunResult,
   type StoredRecord,
 } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import { addSecretValues } from '../../render/index.ts';
+import { addSecretValues, readChartName } from '../../render/index.ts';
 import { type Course, deployOptionsFor, maxHistoryOf, phasesOf } from './course.ts';
 import { decide, essenceOf, steadyCourse } from './decide.ts';
 import { HeldHook } from './held-hook.ts';
@@ -24,7 +23,8 @@ import { HelmJournal } from './journal.ts';
 import { predecessorOf } from './objects.ts';
 import { type ChartFacts, factsOf } from './observe.ts';
 import type { DeployReleaseOptions, ReleaseOptions } from './options.ts';
-import { findRival, type Kept, loadKept, readStanding, type Standing } from './standing.ts';
+import { checkOwnership, findOtherChart, findRival } from './ownership.ts';
+import { type Kept, loadKept, readStanding, type Standing } from './standing.ts';
 
 /** What a run is about to do to a release. */
 export interface ReleasePlan extends Pick<Course, 'operation' | 'revision' | 'reasons'> {
@@ -54,13 +54,14 @@ type Decide = (standing: Standing, record: StoredRecord | undefined) => Promise<
  * hook; only its drift is undone.
  */
 export function deployRelease(client: KubeClient, options: Planned<DeployReleaseOptions>): Promise<ReleaseResult> {
-  return carryOut(client, withMask(options), (standing) => decide(client, standing, options));
+  return carryOut(client, withChartName(withMask(options)), (standing) => decide(client, standing, options));
 }
 
 /** What `deployRelease` would do. It writes nothing. */
 export async function planRelease(client: KubeClient, options: DeployReleaseOptions): Promise<ReleasePlan> {
   const masked = withMask(options);
-  const standing = await readOwnStanding(client, await findRecord(client, options.app, options.signal), options);
+  const record = await findRecord(client, options.app, options.signal);
+  const standing = await readOwnStanding(client, record, withChartName(options));
   return planOf(client, await decide(client, standing, masked), standing, masked);
 }
 
@@ -124,6 +125,7 @@ async function rollbackCourse(
   const kept: Kept = {
     rendered: essenceOf(rendered),
     inputs: own?.inputs,
+    kappConfig: own?.kappConfig,
     operation: 'rollback',
     description,
     helmsHooks,
@@ -131,7 +133,7 @@ async function rollbackCourse(
   return { operation: 'rollback', revision: nextRevision, kept, reasons: [description.toLowerCase()] };
 }
 
-/** Uninstalls, with the stored hooks. A release that is still Helm's goes too; one that another app keeps stays. */
+/** Uninstalls, with the stored hooks. A release that is still Helm's goes too; one of another chart, or of another app, stays. */
 export async function deleteRelease(
   client: KubeClient,
   options: ReleaseOptions & Pick<DeleteOptions, 'lastKnownRecord'>,
@@ -142,8 +144,13 @@ export async function deleteRelease(
   );
   const { history, latest, kept, inStep, foreign } = standing;
   const present = latest ?? history.revisions.at(-1);
-  const stored =
-    present && !(await findRival(client, standing, options)) && (await history.load(present.version, signal));
+  const rival = present && (await findRival(client, standing, options));
+  const otherChart = rival ? undefined : await findOtherChart(standing, options);
+  if (otherChart !== undefined) {
+    const message = `the Helm release ${release.namespace}/${release.name} is left standing: it is of the chart ${otherChart}, and was never taken over`;
+    options.onEvent?.({ type: 'warning', message });
+  }
+  const stored = present && !rival && otherChart === undefined && (await history.load(present.version, signal));
   if (!stored) return deleteApp(client, options);
 
   const record: HelmRecord = inStep && kept ? { ...stored, hooks: kept.rendered.hooks } : stored;
@@ -208,13 +215,10 @@ async function readOwnStanding(
   readHistory?: () => Promise<HelmHistory>,
 ): Promise<Standing> {
   const standing = await readStanding(client, record, options, readHistory);
-  const rival = await findRival(client, standing, options);
-  const { release, ownership: { adoptFrom = [] } = {} } = options;
-  const mayMove =
-    adoptFrom === 'any' || adoptFrom.some((app) => app.name === rival?.name && app.namespace === rival.namespace);
-  if (!rival || mayMove) return standing;
-  throw new StrakeError(`the Helm release ${release.namespace}/${release.name} is kept by ${describeApp(rival)}`, {
-    code: 'exists',
-    waysOn: ['give this release another name', `move it here with --adopt-from ${rival.namespace}/${rival.name}`],
-  });
+  await checkOwnership(client, standing, options);
+  return standing;
+}
+
+function withChartName<Options extends DeployReleaseOptions>(options: Options): Options {
+  return { ...options, chartName: () => readChartName(options.chart, options.sources.signal) };
 }

@@ -1,20 +1,19 @@
 import { isObject, mapConcurrently, StrakeError } from '../../base/index.ts';
 import {
   type AppRecord,
-  type AppRef,
   describeApp,
-  findRecord,
   isSameApp,
   loadRevision,
   type Revision,
   type StoredRecord,
 } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
+import type { Resource } from '../../manifest/index.ts';
 import type { RenderedChart } from '../../render/index.ts';
 import type { HelmRecord } from './helm-record.ts';
 import { HelmHistory, type HelmRevision } from './history.ts';
 import type { Inputs } from './inputs.ts';
-import { hookNamesIn, type Operation } from './objects.ts';
+import { hookNamesIn, manifestForHelm, type Operation } from './objects.ts';
 import type { ReleaseName, ReleaseOptions } from './options.ts';
 
 /** What is kept with each of the app's revisions. Helm's record is a copy, which may lack what does not fit. */
@@ -26,6 +25,8 @@ export type Kept = {
   description: string;
   /** The hooks of the revisions that Helm made, which may have left objects. */
   helmsHooks: string[];
+  /** The kapp Config documents that were given beside the chart. */
+  kappConfig?: Resource[];
   /** Its `crds/` were left out on request, so a deploy that no longer asks for that has them still to see to. */
   skippedCrds?: boolean;
 };
@@ -75,7 +76,8 @@ export async function readStanding(
   const loaded = await mapConcurrently(others, 4, ({ version }) => history.load(version, signal));
   const foreign = loaded.filter((one) => one !== undefined);
   // So it is after helm test, which writes the record anew, and in the middle of a takeover.
-  const isUnsigned = !latest?.keptBy && foreign.length === 1 && foreign[0]?.manifest === kept?.rendered.manifest;
+  const isUnsigned =
+    !latest?.keptBy && foreign.length === 1 && kept && foreign[0]?.manifest === manifestForHelm(kept.rendered);
   return {
     history,
     latest,
@@ -85,7 +87,7 @@ export async function readStanding(
       latest !== undefined &&
       kept !== undefined &&
       latest.version === last?.number &&
-      (isOurs(latest) || (isUnsigned && foreign[0]?.version === latest.version)),
+      (isOurs(latest) || (isUnsigned === true && foreign[0]?.version === latest.version)),
     foreign,
     helmsHooks: [...new Set([...(kept?.helmsHooks ?? []), ...foreign.flatMap(hookNamesIn)])],
     nextRevision: Math.max(last?.number ?? 0, history.revisions.at(-1)?.version ?? 0) + 1,
@@ -109,20 +111,4 @@ function refuseMove(was: ReleaseName | undefined, { app, release }: ReleaseOptio
     code: 'immutable',
     waysOn: ['restore the old name and namespace, or delete it first'],
   });
-}
-
-/** The other app that keeps this release, if there is one and it lives. */
-export async function findRival(
-  client: KubeClient,
-  { history }: Standing,
-  { app, signal }: ReleaseOptions,
-): Promise<AppRef | undefined> {
-  const keeper = history.living.findLast(({ keptBy }) => keptBy)?.keptBy;
-  if (!keeper || isSameApp(keeper, app)) return undefined;
-  // Where its record may not be read, it is taken to live.
-  const lives = await findRecord(client, keeper, signal).catch((error) => {
-    if (error instanceof StrakeError && error.code === 'forbidden') return true;
-    throw error;
-  });
-  return lives ? keeper : undefined;
 }

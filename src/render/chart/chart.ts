@@ -47,6 +47,11 @@ export function chartNameIn(description: Uint8Array | undefined, file: string): 
   return { name: asText(valueAt(metadata, 'name') ?? ''), version: asText(valueAt(metadata, 'version') ?? '') };
 }
 
+export async function readChartName(chart: Chart, signal: AbortSignal): Promise<string> {
+  const files = await readChartFiles(chart, /^Chart\.yaml$/, signal);
+  return chartNameIn(files.get('Chart.yaml'), 'Chart.yaml').name;
+}
+
 function chartFilesIn(folder: string): string[] {
   const isIgnored = ignoredIn(folder);
   return [...filesUnder(folder)].filter((name) => !isIgnored(name));

@@ -1,4 +1,13 @@
-import { decodeText, findProgram, isObject, type JsonObject, StrakeError, valueAt } from '../../base/index.ts';
+import {
+  canonicalJson,
+  decodeText,
+  findProgram,
+  groupBy,
+  isObject,
+  type JsonObject,
+  StrakeError,
+  valueAt,
+} from '../../base/index.ts';
 import { parseDocuments, parseManifests, type Resource, toYaml } from '../../manifest/index.ts';
 import { type ProgramContext, withProgramAt } from '../programs/program.ts';
 import type { RenderedChart } from './render-chart.ts';
@@ -8,7 +17,7 @@ import type { ValuesFile } from './values.ts';
 /** An entry of a kustomization's `patches`, written out: a strategic merge or a JSON patch. */
 export type Patch = { patch: string; target?: JsonObject; options?: JsonObject };
 
-/** Tells which section an object came from, whatever a patch makes of its name. */
+/** Tells where an object came from, whatever a patch makes of its name. */
 const placeMark = 'strake.dev/section';
 
 /** The entries of files that each hold a `patches:` list. */
@@ -52,27 +61,50 @@ export async function applyPatches<Release extends RenderedChart>(
 }
 
 async function kustomize(sections: readonly Section[], patches: Patch[], context: ProgramContext): Promise<Section[]> {
-  const marked = sections.flatMap((section, index) =>
-    resourcesIn(section).map(({ resource }) => withMark(resource, String(index))),
-  );
-  // It takes only objects with a name.
-  const [named, unnamed] = [marked.filter((one) => one.metadata.name), marked.filter((one) => !one.metadata.name)];
+  const items = sections.flatMap((section, index) => resourcesIn(section).map(({ resource }) => ({ resource, index })));
+  const marked = items.map(({ resource }, place) => withMark(resource, String(place)));
+  // kustomize takes only objects with a name, and each name once. A chart may repeat one, as for hooks of two events.
+  const copies = [
+    ...groupBy(
+      marked.filter((one) => one.metadata.name),
+      nameInKustomize,
+    ).values(),
+  ];
+  const patched = marked.filter((one) => !one.metadata.name);
+  for (let round = 0; round === 0 || copies.some(({ length }) => length > round); round++) {
+    // Every name is in every round, since a patch that finds no object is an error.
+    const output = await build(
+      copies.flatMap((all) => all[round] ?? all.slice(0, 1)),
+      patches,
+      context,
+    );
+    const known = new Set(patched.map(canonicalJson));
+    patched.push(...output.filter((one) => !known.has(canonicalJson(one))));
+  }
+
+  const texts = sections.map((): string[] => []);
+  for (const resource of patched) {
+    // A patch that replaces all annotations takes the mark away, and makes a plain object of any hook.
+    const index = items[Number(resource.metadata.annotations?.[placeMark])]?.index ?? -1;
+    texts.at(index)?.push(toYaml(withMark(resource, undefined)));
+  }
+  return sections.map(({ source }, index) => ({ source, text: texts[index]?.join('---\n') ?? '' }));
+}
+
+function nameInKustomize({ apiVersion, kind, metadata }: Resource): string {
+  return [apiVersion, kind, metadata.namespace || 'default', metadata.name].join(' ');
+}
+
+async function build(resources: readonly Resource[], patches: Patch[], context: ProgramContext): Promise<Resource[]> {
   const own = findProgram('kustomize');
   const output = await withProgramAt(own ?? findProgram('kubectl'), 'kustomize', context, (program) => {
     const folder = program.privateFolder([
-      ['rendered.yaml', named.map(toYaml).join('---\n')],
+      ['rendered.yaml', resources.map(toYaml).join('---\n')],
       ['kustomization.yaml', JSON.stringify({ resources: ['rendered.yaml'], patches })],
     ]);
     return program.output([own ? 'build' : 'kustomize', folder], folder);
   });
-
-  const texts = sections.map((): string[] => []);
-  for (const resource of [...parseManifests(output, 'the patched objects').map((one) => one.resource), ...unnamed]) {
-    // A patch that replaces all annotations takes the mark away, and makes a plain object of any hook.
-    const section = texts[Number(resource.metadata.annotations?.[placeMark])] ?? texts.at(-1);
-    section?.push(toYaml(withMark(resource, undefined)));
-  }
-  return sections.map(({ source }, index) => ({ source, text: texts[index]?.join('---\n') ?? '' }));
+  return parseManifests(output, 'the patched objects').map(({ resource }) => resource);
 }
 
 function withMark(resource: Resource, mark: string | undefined): Resource {

@@ -36,7 +36,7 @@ export async function previewDeploy(visit: Visit, subject: Subject, wish: Deploy
   ]);
   const rendered = 'manifests' in rendering ? rendering : undefined;
   const [changes, account] = await Promise.all([
-    'manifests' in rendering ? planChanges(visit, draft, rendering) : { ...unknown, failure: rendering },
+    'manifests' in rendering ? planChanges(visit, draft, rendering) : { ...unknown, ...whyNot(rendering) },
     accountOf(visit, draft, { plan, rendered, isChosen: wish.serviceAccount !== undefined }),
   ]);
   const isSaid = !rendered && obstacles.some(({ code }) => code === changes.failure?.code);
@@ -80,9 +80,12 @@ async function planChanges(visit: Visit, draft: Draft, rendering: Rendering): Pr
   } catch (error) {
     const failure = expected(error);
     const changes = draft.isNew ? await listed(visit, rendering).catch((error) => void expected(error)) : undefined;
-    const why = failure.code === 'exists' && failure.details ? { conflicts: failure.details } : { failure };
-    return { ...unknown, changes: changes ?? [], ...why };
+    return { ...unknown, changes: changes ?? [], ...whyNot(failure) };
   }
+}
+
+function whyNot(failure: Failure): Partial<Changes> {
+  return failure.code === 'exists' && failure.details?.length ? { conflicts: failure.details } : { failure };
 }
 
 /** Where no plan can be made, the manifests still tell what a new install is made of. */
