@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { objectsAt, StrakeError, statUserFile, stringAt } from '../base/index.ts';
+import { objectsAt, readUserFile, StrakeError, statUserFile, stringAt } from '../base/index.ts';
 import { parseYaml } from '../manifest/index.ts';
 import type { ReleaseSource } from '../packaging/index.ts';
-import { type Assignment, type Chart, localChart, type ValuesFile } from '../render/index.ts';
+import { type Assignment, type Chart, localChart, parsePairs, type ValuesFile } from '../render/index.ts';
 import { type ChartSource, fetchChartArchive, type SourceContext, showUrl } from '../sources/index.ts';
 import type { ChartFlags } from './chart-flags.ts';
 import { usage } from './flags.ts';
-import { readInputFile, readValuesInput } from './input-files.ts';
+import { readInputFile, readValuesInput, refuseEmptyPipe } from './input-files.ts';
+import { readPipeBytes } from './read-pipe.ts';
 
 /** What the flags say that a release is made from. */
 export async function releaseSourceOf(
@@ -18,7 +19,8 @@ export async function releaseSourceOf(
 ): Promise<ReleaseSource> {
   const values = await readFiles(flags.values, sources.signal);
   const patches = await readFiles(flags.patches, sources.signal);
-  return { values, patches, set: assignmentsOf(flags), chart: await findChart(reference, flags, sources) };
+  const set = await assignmentsOf(flags, sources.signal);
+  return { values, patches, set, chart: await findChart(reference, flags, sources) };
 }
 
 async function readFiles(paths: readonly string[] = [], signal: AbortSignal): Promise<ValuesFile[]> {
@@ -31,20 +33,38 @@ async function readFiles(paths: readonly string[] = [], signal: AbortSignal): Pr
   return files;
 }
 
-function assignmentsOf({ set, setString, setJson, setFile, setLiteral }: ChartFlags): Assignment[] {
-  const withContent = (text: string) => {
-    const [, name, path] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
-    if (!path) throw usage(`--set-file cannot take "${text}"`, 'write it as key=file');
-    return `${name}=${readInputFile(path).text}`;
-  };
-  const all = (flag: Assignment['flag'], texts: readonly string[] = []) => texts.map((text) => ({ flag, text }));
+async function assignmentsOf(flags: ChartFlags, signal: AbortSignal): Promise<Assignment[]> {
+  const all = (flag: Exclude<Assignment['flag'], 'set-file'>, texts: readonly string[] = []) =>
+    texts.map((text) => ({ flag, text }));
   return [
-    ...all('set-json', setJson),
-    ...all('set', set),
-    ...all('set-string', setString),
-    ...all('set-file', setFile?.map(withContent)),
-    ...all('set-literal', setLiteral),
+    ...all('set-json', flags.setJson),
+    ...all('set', flags.set),
+    ...all('set-string', flags.setString),
+    ...(await Promise.all((flags.setFile ?? []).map((text) => readSetFile(text, signal)))).flat(),
+    ...all('set-literal', flags.setLiteral),
   ];
+}
+
+/** The files go to the chart byte for byte: they may be binary, or begin with a byte order mark. */
+function readSetFile(text: string, signal: AbortSignal): Promise<Assignment[]> {
+  const pairs = parsePairs(text);
+  if (!pairs || pairs.some(({ items }) => items.includes('')))
+    throw usage(`--set-file cannot take "${text}"`, 'write it as key=file, or key=file,other=file');
+  const read = async (path: string) => {
+    const stats = path === '-' ? undefined : statUserFile(path);
+    if (stats?.isFile() || stats?.isDirectory()) return readUserFile(path);
+    const { bytes } = await readPipeBytes(path, signal);
+    refuseEmptyPipe(path, bytes.toString());
+    return bytes;
+  };
+  return Promise.all(
+    pairs.map(async ({ key, items, isList }) => ({
+      flag: 'set-file' as const,
+      key,
+      isList,
+      files: await Promise.all(items.map(read)),
+    })),
+  );
 }
 
 async function findChart(reference: string, given: ChartFlags, sources: SourceContext): Promise<Chart> {

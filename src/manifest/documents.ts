@@ -9,8 +9,10 @@ export interface Document {
 }
 
 /** The documents of a YAML or JSON text that are not empty, with scalars as kubectl reads them. */
-export function parseYaml(text: string, file: string): Json[] {
-  return Array.from(readDocuments(new Source(text, file)), ({ value }) => value);
+export function parseYaml(text: string, file: string, { roundIntegers = false } = {}): Json[] {
+  const source = new Source(text, file);
+  source.roundsIntegers = roundIntegers;
+  return Array.from(readDocuments(source), ({ value }) => value);
 }
 
 export function* readDocuments(source: Source): Generator<Document> {

@@ -12,6 +12,8 @@ export class Source {
   readonly warn: Warn | undefined;
   /** How many more characters aliases may add. */
   aliasBudget: number;
+  /** An integer beyond 2^53 becomes the nearest float, as in Helm's values, and is no error. */
+  roundsIntegers = false;
   #lineStarts: number[] | undefined;
 
   constructor(text: string, file: string, warn?: Warn) {

@@ -1,12 +1,12 @@
 // Files and values in, resources out: ytt, Helm, kustomize, cue, sops and image locks.
 
-export type { Assignment } from './chart/assignments.ts';
+export { type Assignment, parsePairs, spellOut, type TextAssignment } from './chart/assignments.ts';
 export { type Chart, type ChartName, localChart, readChartName } from './chart/chart.ts';
 export { type ChartCrd, readChartCrds } from './chart/crds.ts';
 export { applyPatches, parsePatches } from './chart/patches.ts';
 export type { ClusterReader } from './chart/relay.ts';
 export { type ChartHook, type RenderedChart, renderChart } from './chart/render-chart.ts';
-export { formatSections, parseSections, resourcesIn } from './chart/sections.ts';
+export { formatSections, parseSections, resourcesIn, type Section } from './chart/sections.ts';
 export { addSecretValues, type ChartValues, mergeValues, type ValuesFile } from './chart/values.ts';
 export {
   type AppMetadata,

@@ -39,7 +39,6 @@ test.for([
   ['a selector with 100,000 spaces', () => parseFilter({ labels: [`a${' '.repeat(1e5)}%`] })],
   ['a file URL with a stray %', () => parseGitAddress('file:///a%b')],
   ['a sops file with a control character', () => layoutOf('a: b\x01', 'a.yml')],
-  ['a secret --set of 30,000 keys', () => secretFlags('a=b,'.repeat(3e4))],
   ['a secret --set whose index is not closed', () => secretFlags('a[1=b,c=d')],
 ])('%s is refused', ([, read]) => {
   expect(read).toThrow(StrakeError);

@@ -152,16 +152,16 @@ test('a duration is as long as it is for Go', { timeout }, async () => {
   expectAgreement(inputs.map((input, index) => ({ input, ours: seconds(input), theirs: theirs[index] })));
 });
 
-test('a secret --set, which is kept out of the arguments, means what a plain one does', { timeout }, async () => {
-  const inputs = samples(6, (dice) => mutated(assignment(dice), dice)).filter((text) => !text.includes('\0'));
-  const valuesOf = (flags) => (flags === refused ? refused : helmOf('{{ toJson .Values }}', {}, flags));
+test('a secret --set reaches a chart as it stands, or is refused', { timeout }, async () => {
+  const inputs = samples(6, (dice) => mutated(assignment(dice), dice)).filter((text) => text.isWellFormed());
   const handOver = (_, text) => `${folderOf({ text })}/text`;
+  const printed = (flags) =>
+    flags === refused ? refused : helmOf('{{ .Values.a | toString | b64enc | quote }}', {}, flags);
 
   const rows = await mapConcurrently(inputs, 2, async (input) => ({
     input,
-    ours: await valuesOf(orRefused(() => assignmentFlags([{ text: input, secret: true }], handOver))),
-    theirs: await valuesOf([`--set=${input}`]),
+    ours: await printed(orRefused(() => assignmentFlags([{ text: `a=${input}`, secret: true }], handOver))),
+    theirs: Buffer.from(input.replaceAll('\\,', ',')).toString('base64'),
   }));
-  // What has no key, or an index that is never closed, is passed over by Helm, and may be refused.
-  expectAgreement(rows.filter(({ input, ours }) => ours !== refused || !/(^|,)=|\[[^\]=]*(=|$)/.test(input)));
+  expectAgreement(rows.filter(({ ours }) => ours !== refused));
 });

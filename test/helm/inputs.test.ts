@@ -6,7 +6,7 @@ import { differences, inputsOf } from '../../src/packaging/helm/inputs.ts';
 import { deployRelease, observeRelease, planRelease, repairRelease } from '../../src/packaging/index.ts';
 import { assignmentFlags } from '../../src/render/chart/assignments.ts';
 import { localChart } from '../../src/render/index.ts';
-import { configMap, deployment, secret } from '../deploy/support.ts';
+import { configMap, deployment, secret, yaml } from '../deploy/support.ts';
 import { test } from '../support/cluster.ts';
 import { failure } from '../support/failure.ts';
 import { folderOf, packed, writeFiles } from '../support/files.ts';
@@ -19,26 +19,34 @@ const archiveOf = (version) =>
 
 test('files and each kind of --set give what they give Helm', async ({ cluster }) => {
   const shop = releaseIn(cluster);
-  const data = { all: '.Values | toJson', fromFile: '.Values.big', fromSet: '.Values.large' };
+  const data = {
+    all: '.Values | toJson',
+    fromFile: '.Values.big',
+    fromSet: '.Values.large',
+    binary: '.Values.binary | b64enc',
+  };
   const chart = chartOf([settings('"{{ .Release.Name }}"', data)], {
     'values.yaml': { gone: 1, map: { a: 1 }, list: [1, 2] },
   });
   const files = folderOf({
-    'a.yaml': '\ufeffbig: 1000000\r\nflag: yes\r\nmap: { b: 2 }\r\nlist: [3]\r\n',
+    'a.yaml': '\ufeffbig: 1000000\r\nflag: yes\r\nmap: { b: 2 }\r\nlist: [3]\r\nid: 8123456789012345671\r\n',
     'b.yaml': 'gone: null\nmap: { b: 3 }\n',
     text: 'one, two\n',
+    marked: '\ufeffid;name\r\n',
+    binary: Buffer.from('feedfeed000280ff', 'hex'),
   });
   const flags = [
     ...['--values', join(files, 'a.yaml'), '--values', join(files, 'b.yaml')],
     ...['--set-string', 'text=007', '--set', 'large=1000000,text=1,items[1].name=a\\,b', '--set', 'pair={x,y}'],
     ...['--set-json', 'json={"a":[true]}', '--set-file', `file=${join(files, 'text')}`, '--set-literal', 'raw=a,b=c'],
+    ...['--set-file', `binary=${files}/binary,marked=${files}/marked,both={${files}/text,${files}/marked}`],
   ];
 
   await Promise.all([shop.deploy(chart, flags), shop.helm('install', 'peer', chart, ...flags)]);
 
   const ours = (await cluster.get('ConfigMap', 'shop')).data;
   expect(ours).toEqual((await cluster.get('ConfigMap', 'peer')).data);
-  expect(ours).toMatchObject({ fromFile: '1e+06', fromSet: '1000000' });
+  expect(ours).toMatchObject({ fromFile: '1e+06', fromSet: '1000000', binary: '/u3+7QACgP8=' });
 });
 
 test('charts come from a private repository, its alias, a URL and a registry', async ({ cluster }) => {
@@ -98,6 +106,8 @@ test.for([
   { flags: ['--values', '-'], input: 'a: 1\n\tb: 2\n', says: /stdin:2/ },
   { flags: ['--values', '-'], input: '- 1\n', says: /values must be a map/ },
   { flags: ['--patches', '-'], input: 'patches:\n- path: other.yaml\n', says: /stdin:2.*patch as text/s },
+  { flags: ['--set-file', 'a=one,b'], says: /write it as key=file/ },
+  { flags: ['--kapp-config', '-'], input: yaml([configMap('a')]), says: /stdin:\d.*expected a kapp/s },
   { flags: ['-f', 'values.yaml'], says: /--values FILE/ },
   { flags: ['--version', '1.0.0'], says: /is one chart/ },
   { flags: ['--filter-kind', 'Secret'], says: /as a whole/ },
@@ -180,32 +190,73 @@ test('secret values reach the chart, and no error', async ({ cluster }) => {
   expect(options.sources.mask.text(text)).toContain('(masked) and (masked) and plain');
 });
 
-test("a secret assignment means what it means to Helm, and none of its text is among Helm's arguments", async ({
+test("a secret value reaches the chart exactly, and none of its text is among Helm's arguments", async ({
   cluster,
 }) => {
-  const chart = localChart(chartOf([settings('main', { all: '.Values | toJson', port: 'kindOf .Values.port' })]));
+  const chart = localChart(
+    chartOf([settings('main', { all: '.Values | toJson | b64enc', port: 'kindOf .Values.port' })]),
+  );
   const texts = [
-    ...['port=5432', 'flag=True', 'empty=', 'padded=007', 'huge=99999999999999999999'],
-    ...[
-      'escaped=hush\\,hush\\\\',
-      'one=hush=,two.deep=hush-2',
-      'list={hush-a,1,hush\\}b},after=hush',
-      'dotted\\.key=hush',
-    ],
-    ...['gone=hush', 'gone=2', 'map.a=hush', 'map=null', 'list[0]=hush-c', 'db=hush', 'dbName=hush-name'],
+    '',
+    '007',
+    '+5',
+    '-0',
+    '1e3',
+    '8123456789012345671',
+    'hush\\7q,z=9',
+    'hush\\',
+    '{"hush": [1, 2]}',
+    '{hush',
+    '\ufeffhush\n',
   ];
-  const plan = (set) => planRelease(cluster.client, optionsFor(cluster, { chart, set }));
-  const secrets = texts.map((text) => ({ text, secret: true }));
+  const set = [
+    ...texts.map((text, index) => `texts[${index}]=${text}`),
+    ...['port=5432', 'long=12345678', 'flag=false', 'taught=hush\\,hush', 'dotted\\.key=hush'],
+    ...['gone=hush', 'gone=2', 'map.a=hush', 'map=hush-2', 'db=hush', 'dbName=hush-name'],
+  ].map((text) => ({ text, secret: true }));
 
-  const [hidden, plain] = await Promise.all([plan(secrets), plan(texts.map((text) => ({ text })))]);
+  const { options } = await planRelease(cluster.client, optionsFor(cluster, { chart, set }));
 
-  const { data } = hidden.options.manifests[0].resource;
-  expect(data).toEqual(plain.options.manifests[0].resource.data);
-  expect([data.port, JSON.parse(data.all).list]).toEqual(['int64', ['hush-c', 1, 'hush}b']]);
-  expect(assignmentFlags(secrets, () => 'file').join(' ')).not.toMatch(/hush|007|999/);
-  const { text } = await failure(plan([{ text: 'password=hush,more', secret: true }]));
-  expect(text).toContain('the secret value for password cannot be read');
-  expect(text).not.toMatch(/hush|more/);
+  const { data } = options.manifests[0].resource;
+  expect(JSON.parse(Buffer.from(data.all, 'base64').toString())).toEqual({
+    ...{ texts, port: 5432, long: 12345678, flag: false, taught: 'hush,hush', 'dotted.key': 'hush' },
+    ...{ gone: 2, map: 'hush-2', db: 'hush', dbName: 'hush-name' },
+  });
+  expect(data.port).toBe('int64');
+  expect(assignmentFlags(set, () => 'file').join(' ')).not.toMatch(/hush|007|812/);
+});
+
+test.for(['null', 'False', '{hush,hush}', '\\{hush}', 'hush\\\\hush', 'hush\\,hush,hush', 'hush\\,\\hush'])(
+  'the secret value %s, which may be meant in two ways, is refused',
+  (value) => {
+    const read = () => inputsOf({ chart: { digest: '' }, set: [{ text: `password=${value}`, secret: true }] });
+
+    expect(read).toThrow(/^the secret value for password cannot be set exactly(?!.*hush)/);
+  },
+);
+
+test('patches reach each copy of an object that is rendered twice, and hooks that share a name', async ({
+  cluster,
+}) => {
+  const step = (event) => configMap('step', { event }, hook(event));
+  const chart = localChart(
+    chartOf([configMap('main'), configMap('twice'), configMap('twice'), step('pre-install'), step('post-install')]),
+  );
+  const entries = [
+    { patch: JSON.stringify(configMap('main', { key: 'by name' })) },
+    { patch: '- { op: add, path: /data/all, value: patched }', target: { kind: 'ConfigMap' } },
+  ];
+  const patches = [{ name: 'patch.yaml', content: JSON.stringify({ patches: entries }) }];
+
+  const { options } = await planRelease(cluster.client, optionsFor(cluster, { chart, patches }));
+
+  const dataOf = (manifests) => manifests.map(({ resource }) => resource.data);
+  const twice = { ...configMap('twice').data, all: 'patched' };
+  expect([options.manifests, options.phases.before, options.phases.after].map(dataOf)).toEqual([
+    [{ key: 'by name', all: 'patched' }, twice, twice],
+    [{ event: 'pre-install', all: 'patched' }],
+    [{ event: 'post-install', all: 'patched' }],
+  ]);
 });
 
 test('two sets of values differ exactly when their content does, whatever the order of keys', () => {

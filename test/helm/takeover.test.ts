@@ -1,11 +1,12 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
-import { deleteRelease, deployRelease, observeRelease } from '../../src/packaging/index.ts';
+import { hasEdit } from '../../src/packaging/helm/takeover.ts';
+import { deleteRelease, deployRelease, observeRelease, rollbackRelease } from '../../src/packaging/index.ts';
 import { localChart } from '../../src/render/index.ts';
 import { configMap, decoded, deployment, namesOf, object, uidOf, yaml } from '../deploy/support.ts';
 import { test } from '../support/cluster.ts';
 import { failure } from '../support/failure.ts';
-import { chartOf, hook, optionsFor, randomSecret, releaseIn } from './support.ts';
+import { chartFiles, chartOf, hook, optionsFor, randomSecret, releaseIn, settings, under } from './support.ts';
 
 const web = (...names) => deployment('web', { container: { env: names.map((name) => ({ name, value: 'on' })) } });
 const envOf = async (cluster) =>
@@ -178,4 +179,73 @@ test('a release whose app has lost its record keeps its password', async ({ clus
   expect([(await cluster.get('Secret', 'random')).data, await shop.statuses()]).toEqual([data, ['1 deployed']]);
   await shop.remove();
   expect(await namesOf(cluster, 'Secret')).toEqual([]);
+});
+
+test("a release of another chart is someone else's, whatever its name", async ({ cluster }) => {
+  const shop = releaseIn(cluster);
+  await shop.helm('install', 'shop', chartOf([randomSecret], { name: 'postgres' }));
+  const chart = chartOf([configMap('site')]);
+  const options = optionsFor(cluster, { chart: localChart(chart), chartName: async () => 'shop' });
+  const limited = { takeOwnership: true, ownership: { ceilings: [{ policy: 'share-namespaces', setBy: 'someone' }] } };
+
+  const refused = await shop.watch('deploy', ['--chart', chart]);
+  expect(refused).toMatchObject({ code: 1, writes: [], stderr: expect.stringContaining('another chart, postgres') });
+  expect((await shop.run('diff', ['--chart', chart])).code).toBe(1);
+  expect((await failure(deployRelease(cluster.client, { ...options, ...limited }))).text).toContain('ruled out');
+  expect((await failure(rollbackRelease(cluster.client, { ...options, to: 1 }))).code).toBe('exists');
+  await deleteRelease(cluster.client, options);
+  expect([await shop.statuses(), await cluster.get('Secret', 'random')]).toEqual([['1 deployed'], expect.anything()]);
+
+  await shop.deploy(chart, ['--take-ownership']);
+  expect([await namesOf(cluster, 'ConfigMap'), await cluster.get('Secret', 'random')]).toEqual([['site'], undefined]);
+});
+
+test('an app may change its own chart, but not touch the release that has taken its place', async ({ cluster }) => {
+  const shop = releaseIn(cluster);
+  const renamed = chartOf([configMap('site')], { name: 'store' });
+  await shop.deploy(chartOf([configMap('site')]));
+  await shop.deploy(renamed);
+  await shop.helm('uninstall', 'shop');
+  await shop.helm('install', 'shop', chartOf([configMap('theirs')], { name: 'postgres' }));
+
+  expect((await shop.tryDeploy(renamed)).stderr).toContain('another chart, postgres');
+  await shop.remove();
+
+  expect([await shop.statuses(), await namesOf(cluster, 'ConfigMap')]).toEqual([['1 deployed'], ['theirs']]);
+});
+
+test('an edited sub-chart is an upgrade, and what a chart leaves to chance is not', async ({ cluster }) => {
+  const unsteady = settings('"{{ .Release.Name }}-unsteady"', {
+    random: 'randAlphaNum 9',
+    time: 'now | date "15:04:05"',
+    revision: '.Release.Revision',
+    found: 'len (lookup "v1" "ConfigMap" .Release.Namespace (printf "%s-sub" .Release.Name))',
+  });
+  const chart = (value) =>
+    chartOf(
+      [configMap('{{ .Release.Name }}')],
+      under('charts/sub', chartFiles([unsteady, configMap('{{ .Release.Name }}-sub', { value })], { name: 'sub' })),
+    );
+  const [same, edited] = [releaseIn(cluster, 'same'), releaseIn(cluster, 'edited')];
+  await Promise.all(['same', 'edited'].map((name) => same.helm('install', name, chart('old'))));
+
+  await Promise.all([same.deploy(chart('old')), edited.deploy(chart('new'))]);
+
+  expect([await same.statuses(), await edited.statuses()]).toEqual([['1 deployed'], ['1 superseded', '2 deployed']]);
+  expect((await cluster.get('ConfigMap', 'edited-sub')).data).toEqual({ value: 'new' });
+});
+
+const pod = (name, value) => ({ [`/Pod//${name}`]: { value } });
+
+test.for([
+  ['a random item', pod('a', ['p', 1]), pod('a', ['p', 2]), pod('a', ['p', 3]), false],
+  ['an edit beside it', pod('a', ['p', 1]), pod('a', ['q', 2]), pod('a', ['q', 3]), true],
+  ['a random line', pod('a', 'p\n1'), pod('a', 'p\n2'), pod('a', 'p\n3'), false],
+  ['an edit beside that', pod('a', 'p\n1'), pod('a', 'q\n2'), pod('a', 'q\n3'), true],
+  ['a random name', pod('x', 1), pod('y', 1), pod('z', 1), false],
+  ['an object that only upgrades have', {}, pod('a', 1), {}, false],
+  ['an object more', {}, pod('a', 1), pod('a', 1), true],
+  ['an object less', pod('a', 1), {}, {}, true],
+])('whether %s counts as an edit', ([, stored, first, second, counts]) => {
+  expect(hasEdit(stored, first, second)).toBe(counts);
 });

@@ -87,7 +87,7 @@ export function engineSettingsOf(release: Release, { ceilings }: Pick<Settings, 
   };
 }
 
-export function kappConfigOf({ spec: { forProvider } }: Release): Manifest[] {
+function kappConfigOf({ spec: { forProvider } }: Release): Manifest[] {
   if (!forProvider.kappConfig) return [];
   const resource = { ...forProvider.kappConfig, apiVersion: 'kapp.k14s.io/v1alpha1', kind: 'Config', metadata: {} };
   return [{ resource, origin: originNamed('spec.forProvider.kappConfig') }];

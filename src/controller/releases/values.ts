@@ -1,19 +1,20 @@
+import { isUtf8 } from 'node:buffer';
 import { createHmac } from 'node:crypto';
 import { decodeText, StrakeError } from '../../base/index.ts';
 import { builtin } from '../../kube/index.ts';
 import type { Release, ValueSource } from '../../packaging/index.ts';
-import type { Assignment, ValuesFile } from '../../render/index.ts';
+import type { TextAssignment, ValuesFile } from '../../render/index.ts';
 import { keyedDataOf, type Run } from '../runtime/index.ts';
 
 export interface ReleaseValues {
   values: ValuesFile[];
-  set: Assignment[];
+  set: TextAssignment[];
   patches: ValuesFile[];
   /** Changes with any content that was read, and tells nothing of it. */
   versions: string[];
 }
 
-type Selected = ValuesFile & { content: string; version: string };
+type Selected = ValuesFile & { content: string; bytes: Uint8Array; version: string };
 
 /** Reads all that the spec refers to, and so has it watched. */
 export async function readValues(
@@ -42,14 +43,19 @@ export async function readValues(
   return {
     values: [...files.filter((file) => file !== undefined), ...inline],
     set: set.flatMap(({ name, value, valueFrom }, index) => {
-      const given = assigned[index]?.content ?? value;
-      return valueFrom && given === undefined
-        ? []
-        : { text: `${name}=${given ?? ''}`, secret: assigned[index]?.secret };
+      const selected = assigned[index];
+      const given = selected?.secret ? exactText(selected) : (selected?.content ?? value);
+      return valueFrom && given === undefined ? [] : { text: `${name}=${given ?? ''}`, secret: selected?.secret };
     }),
     patches: patches.filter((file) => file !== undefined),
     versions: [...files, ...assigned, ...patches].map((file) => file?.version ?? ''),
   };
+}
+
+/** A file may lose its byte order mark, and a password may not. */
+function exactText({ name, bytes }: Selected): string {
+  if (isUtf8(bytes)) return Buffer.from(bytes).toString();
+  throw new StrakeError(`${name} is not UTF-8 text, and cannot be set exactly`, { code: 'invalid' });
 }
 
 /** Undefined for one that is optional, and missing. */
@@ -71,6 +77,7 @@ async function select(
     return {
       name,
       content: decodeText(bytes, name),
+      bytes,
       secret: Boolean(secretKeyRef),
       // Without the UID, which only a reader of the Secret has, no guess can be tested against it.
       version: createHmac('sha256', object.metadata.uid).update(bytes).digest('hex'),

@@ -54,6 +54,7 @@ const tagChecks: Record<string, (value: Scalar | bigint) => boolean> = {
 
 function jsonScalar(value: Scalar | bigint, key: string, scanner: Scanner): Scalar {
   if (typeof value !== 'bigint' && (typeof value !== 'number' || Number.isFinite(value))) return value;
+  if (typeof value === 'bigint' && scanner.span.source.roundsIntegers) return Number(value);
   // The bounds of a schema are floats on the server, so rounding them loses nothing.
   if (typeof value === 'bigint' && (key === 'minimum' || key === 'maximum')) return Number(value);
   const problem =

@@ -14,6 +14,7 @@ import { clusterReader, withoutObjects } from './cluster-reader.ts';
 import type { Course } from './course.ts';
 import { wasDeployed } from './history.ts';
 import { differences, type Inputs, inputsOf } from './inputs.ts';
+import { withConfigOf } from './objects.ts';
 import { factsOf } from './observe.ts';
 import type { DeployReleaseOptions } from './options.ts';
 import type { Kept, Standing } from './standing.ts';
@@ -134,7 +135,12 @@ async function renderAnew(
 
   // Helm's number will do unless the app has had a revision of that number, or a later one.
   const revision = present.version > (last?.number ?? 0) ? present.version : nextRevision;
-  return { operation: 'takeover', revision, kept: keep(present), reasons: ['Helm has installed the very same'] };
+  return {
+    operation: 'takeover',
+    revision,
+    kept: keep(withConfigOf(present, patched)),
+    reasons: ['Helm has installed the very same'],
+  };
 }
 
 /** Without what no later run needs, and what makes records outgrow their Secrets. */

@@ -8,7 +8,7 @@ import {
   type JsonPath,
   valueAt,
 } from '../../base/index.ts';
-import { mergeValues, parsePatches } from '../../render/index.ts';
+import { mergeValues, parsePatches, spellOut } from '../../render/index.ts';
 import type { ReleaseSource } from './options.ts';
 
 /** What a revision was made from, in a form that layout and comments do not change. It holds secrets. */
@@ -18,7 +18,7 @@ export function inputsOf({ chart, values, set = [], patches }: ReleaseSource): I
   return {
     chart: chart.digest,
     values: mergeValues(values),
-    set: set.map(({ flag = 'set', text }) => `${flag} ${text}`),
+    set: set.map(spellOut),
     patches: hash('sha256', canonicalJson(parsePatches(patches))),
   };
 }

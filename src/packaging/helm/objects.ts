@@ -1,7 +1,14 @@
 // A rendered release in the engine's terms.
 import { type Hook, isConfigDocument, type Predecessor } from '../../deploy/index.ts';
 import type { LiveObject, Manifest, Resource } from '../../manifest/index.ts';
-import { type ChartHook, formatSections, parseSections, type RenderedChart, resourcesIn } from '../../render/index.ts';
+import {
+  type ChartHook,
+  formatSections,
+  parseSections,
+  type RenderedChart,
+  resourcesIn,
+  type Section,
+} from '../../render/index.ts';
 import type { ReleaseName } from './options.ts';
 
 export type Operation = 'install' | 'upgrade' | 'rollback' | 'delete';
@@ -17,10 +24,20 @@ export function manifestsIn({ manifest = '' }: RenderedChart): Manifest[] {
 
 /** Without any kapp Config that the chart renders: Helm could not uninstall a release that names a kind which no cluster has. */
 export function manifestForHelm({ manifest }: RenderedChart): string | undefined {
-  if (!manifest?.includes('kapp.k14s.io/v1alpha1')) return manifest;
-  const sections = parseSections(manifest);
-  const objects = sections.filter((section) => !resourcesIn(section).some(isConfigDocument));
-  return objects.length === sections.length ? manifest : formatSections(objects);
+  const sections = parseSections(manifest ?? '');
+  return sections.some(isConfig) ? formatSections(sections.filter((section) => !isConfig(section))) : manifest;
+}
+
+/** A revision that stands as Helm's record has it, with the kapp Config that such a record lacks. */
+export function withConfigOf(record: RenderedChart, { manifest = '' }: RenderedChart): RenderedChart {
+  const configs = parseSections(manifest).filter(isConfig);
+  return configs.length > 0
+    ? { ...record, manifest: (manifestForHelm(record) ?? '') + formatSections(configs) }
+    : record;
+}
+
+function isConfig(section: Section): boolean {
+  return section.text.includes('kapp.k14s.io/v1alpha1') && resourcesIn(section).some(isConfigDocument);
 }
 
 /** With the marks by which Helm knows them for the release's. */

@@ -1,102 +1,124 @@
 // Helm's `--set` flags, with the text of Secrets kept out of the program's arguments.
+import { isUtf8 } from 'node:buffer';
+import { hash } from 'node:crypto';
 import { StrakeError } from '../../base/index.ts';
 
+export type Assignment = TextAssignment | FileAssignment;
+
 /** One of Helm's `--set` flags. */
-export interface Assignment {
-  /** `set` by default. With `set-file`, the value is the file's content. */
-  flag?: 'set' | 'set-string' | 'set-json' | 'set-file' | 'set-literal';
+export interface TextAssignment {
+  /** `set` by default. */
+  flag?: 'set' | 'set-string' | 'set-json' | 'set-literal';
   /** `image.tag=1.2,replicas=3` */
   text: string;
-  /** Keeps its value out of errors and, unless Helm would give it a type, out of the program's arguments. */
+  /**
+   * All that follows the first `=` is one value, which the chart gets exactly. It is kept out of errors and, unless it
+   * is a whole number or a boolean, out of the program's arguments.
+   */
   secret?: boolean;
 }
 
-/** A key and its value, or the items of its list, with their escapes. */
+/** One key of a `--set-file`, with the content of its file, or of those in its `{list}`. */
+interface FileAssignment {
+  flag: 'set-file';
+  key: string;
+  files: Uint8Array[];
+  isList: boolean;
+  secret?: undefined;
+}
+
+/** A key, with its escapes, and its value or the items of its list. */
 interface Pair {
   key: string;
   items: string[];
   isList: boolean;
 }
 
-/** Each pair of a secret value becomes a file and two arguments. */
-const mostSecretPairs = 1000;
+/** Puts content into a file, and gives its path. */
+type HandOver = (name: string, content: Uint8Array | string) => string;
 
 const pairPattern = /((?:\\.|[^\\=,])+)=(?:\{((?:\\.|[^\\}])*)\},?|(?!\{)((?:\\.|[^\\,])*)(?:,|\\?$))/gsy;
 const itemPattern = /((?:\\.|[^\\,])*),/gs;
 
-/** All that follows the first key, as written. */
-export function splitAssignment({ text }: Assignment): [name: string, value: string] {
+/** Reads `a=1,b={2,3}` as Helm does. Undefined for a text that Helm refuses. */
+export function parsePairs(text: string): Pair[] | undefined {
+  const matches = [...text.matchAll(pairPattern)];
+  if (matches.map(([whole]) => whole).join('') !== text) return undefined;
+  return matches.map(([, key = '', list, value = '']) => {
+    const items = list === undefined ? [value] : [...`${list},`.matchAll(itemPattern)].map(([, item = '']) => item);
+    return { key, items: items.map((item) => item.replace(/\\(.)/gs, '$1')), isList: list !== undefined };
+  });
+}
+
+/** The first key, and all that follows it as written. */
+export function splitAssignment({ text }: TextAssignment): [name: string, value: string] {
   const [, name = text, value = ''] = /^((?:\\.|[^\\=])*)=(.*)$/s.exec(text) ?? [];
   return [name, value];
 }
 
-/** Undefined for a text that Helm refuses. */
-function pairsOf({ text }: Assignment): Pair[] | undefined {
-  const matches = [...text.matchAll(pairPattern)];
-  if (matches.map(([whole]) => whole).join('') !== text) return undefined;
-  return matches.map(([, key = '', list, value = '']) => ({
-    key,
-    items: list === undefined ? [value] : [...`${list},`.matchAll(itemPattern)].map(([, item = '']) => item),
-    isList: list !== undefined,
-  }));
+/** A secret value is taken as it stands, except that `\,` is a comma. One that may have been meant otherwise is refused. */
+function secretOf(assignment: TextAssignment): { key: string; value: string } {
+  const [key, written] = splitAssignment(assignment);
+  const refusal = (problem: string) =>
+    new StrakeError(`the secret value for ${key} cannot be set exactly: ${problem}`, {
+      code: 'invalid',
+      waysOn: ['give it in a values file instead, where quotes say what is meant'],
+    });
+  if (parsePairs(`${key}=`)?.length !== 1 || hasOpenIndex(key)) throw refusal('that is not the path of one value');
+  if (/^(?:null|true|false)$/i.test(written) && !hasType(written)) throw refusal('Helm would not take it for text');
+  if (/^\\?\{(?!\s*").*\}$/s.test(written)) throw refusal('Helm would take its braces for a list');
+  if (!/\\[,\\]/.test(written)) return { key, value: written };
+  if (/[,\\]/.test(written.replaceAll('\\,', ''))) throw refusal('its backslashes may or may not be escapes');
+  return { key, value: written.replaceAll('\\,', ',') };
 }
 
-const unescaped = (item: string) => item.replace(/\\(.)/gs, '$1');
-
-/** The texts that an assignment gives, as a template sees them. */
-export function textsOf(assignment: Assignment): string[] {
-  return pairsOf(assignment)?.flatMap(({ items }) => items.map(unescaped)) ?? [];
-}
-
-/** Only an argument can give Helm an integer: from a file it would be a float, or text. */
-function hasType(text: string): boolean {
-  if (/^(?:true|false|null|0)$/i.test(text)) return true;
-  return /^(?:[-+]\d|[1-9])\d*$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text);
-}
-
-/** `handOver` puts a text into a file, and gives its path. */
-export function assignmentFlags(
-  set: readonly Assignment[],
-  handOver: (name: string, text: string) => string,
-): string[] {
-  return set.flatMap((assignment, index) => {
-    const { flag = 'set', text, secret } = assignment;
-    const [name, value] = splitAssignment(assignment);
-    if (flag === 'set-file') return `--set-file=${name}=${handOver(name, value)}`;
-    if (!secret || flag !== 'set') return `--${flag}=${text}`;
-    const pairs = pairsOf(assignment);
-    if (!pairs || pairs.some(hasOpenIndex)) throw unreadable(name);
-    if (pairs.length > mostSecretPairs)
-      throw new StrakeError(`the secret value for ${name} sets more than ${mostSecretPairs} keys`, { code: 'limit' });
-    const following = set.slice(index + 1).filter(({ flag = 'set' }) => flag === 'set' || flag === 'set-string');
-    const laterPairs = following.flatMap((later) => pairsOf(later) ?? []);
-    return pairs.flatMap((pair, at) => hidden(pair, [...pairs.slice(at + 1), ...laterPairs], handOver));
-  });
-}
-
-/** Helm would drop it in silence, with all that follows. */
-function hasOpenIndex({ key }: Pair): boolean {
+/** Helm would drop it in silence. */
+function hasOpenIndex(key: string): boolean {
   const bare = key.replace(/\\./gs, '');
   return bare.lastIndexOf('[') > bare.lastIndexOf(']');
 }
 
-/** A stand-in keeps each text's place. Helm reads files last, so a text that is overridden gets none. */
-function hidden(pair: Pair, later: readonly Pair[], handOver: (name: string, text: string) => string): string[] {
-  const { key, isList } = pair;
-  const texts = pair.items.map(unescaped);
-  const standIns = texts.map((text) => (hasType(text) ? text : 'secret')).join(',');
-  const files = texts.flatMap((text, index) => {
-    const path = isList ? `${key}[${index}]` : key;
-    const isOverridden = later.some(({ key }) => path.startsWith(key) && /^(?:$|[.[])/.test(path.slice(key.length)));
-    return hasType(text) || isOverridden ? [] : `--set-file=${path}=${handOver(path, text)}`;
-  });
-  return [`--set=${key}=${isList ? `{${standIns}}` : standIns}`, ...files];
+/** Whether the text can keep the type that Helm gives it: it prints the same again. Only an argument can give a type. */
+function hasType(text: string): boolean {
+  return /^(?:true|false)$/.test(text) || (Number.isSafeInteger(Number(text)) && String(Number(text)) === text);
 }
 
-function unreadable(name: string): StrakeError {
-  return new StrakeError(`the secret value for ${name} cannot be read as by Helm's --set`, {
-    code: 'invalid',
-    details: ['a comma starts another key=value, and a brace at the start a list'],
-    waysOn: ['put a backslash before each, or give the value in a values file'],
+/** An assignment in Helm's notation, with content in place of paths. Those that mean the same give the same. */
+export function spellOut(assignment: Assignment): string {
+  if (assignment.flag === 'set-file') {
+    const texts = assignment.files.map((bytes) =>
+      isUtf8(bytes) ? Buffer.from(bytes).toString() : hash('sha256', bytes),
+    );
+    return `set-file ${assignment.key}=${assignment.isList ? JSON.stringify(texts) : texts[0]}`;
+  }
+  if (!assignment.secret) return `${assignment.flag ?? 'set'} ${assignment.text}`;
+  const { key, value } = secretOf(assignment);
+  return `set ${key}=${value.replace(/[,\\]|^\{/g, '\\$&')}`;
+}
+
+export function assignmentFlags(set: readonly Assignment[], handOver: HandOver): string[] {
+  return set.flatMap((assignment, index) => {
+    if (assignment.flag === 'set-file') {
+      const { key, files, isList } = assignment;
+      const paths = files.map((bytes) => handOver(key, bytes)).join(',');
+      return `--set-file=${key}=${isList ? `{${paths}}` : paths}`;
+    }
+    if (!assignment.secret) return `--${assignment.flag ?? 'set'}=${assignment.text}`;
+    const { key, value } = secretOf(assignment);
+    if (hasType(value)) return `--set=${key}=${value}`;
+    // A stand-in keeps the text's place. Helm reads files last, so a text that is overridden gets none.
+    const overrides = (later: string) => key.startsWith(later) && /^(?:$|[.[])/.test(key.slice(later.length));
+    const isOverridden = set
+      .slice(index + 1)
+      .flatMap(keysOf)
+      .some(overrides);
+    return [`--set=${key}=secret`, ...(isOverridden ? [] : [`--set-file=${key}=${handOver(key, value)}`])];
   });
+}
+
+/** Those that Helm sets before it reads files. */
+function keysOf(assignment: Assignment): string[] {
+  if (assignment.flag && assignment.flag !== 'set' && assignment.flag !== 'set-string') return [];
+  if (assignment.secret) return [splitAssignment(assignment)[0]];
+  return parsePairs(assignment.text)?.map(({ key }) => key) ?? [];
 }

@@ -43,7 +43,7 @@ export function localChart(given: string): Chart {
 
 /** What a Chart.yaml says. Whether it is complete is for Helm to judge. */
 export function chartNameIn(description: Uint8Array | undefined, file: string): ChartName {
-  const [metadata] = parseYaml(decodeText(description ?? '', file), file);
+  const [metadata] = parseYaml(decodeText(description ?? '', file), file, { roundIntegers: true });
   return { name: asText(valueAt(metadata, 'name') ?? ''), version: asText(valueAt(metadata, 'version') ?? '') };
 }
 

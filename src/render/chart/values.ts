@@ -2,7 +2,7 @@ import { decodeText, isObject, type Json, type JsonObject, StrakeError, setKey, 
 import { parseYaml, refuseEncryptedValues } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import type { Program } from '../programs/program.ts';
-import { type Assignment, assignmentFlags, splitAssignment, textsOf } from './assignments.ts';
+import { type Assignment, assignmentFlags, splitAssignment } from './assignments.ts';
 
 export interface ValuesFile {
   /** What messages call it. */
@@ -22,7 +22,7 @@ export interface ChartValues {
 /** The files as one map: maps merge key by key, and anything else, `null` too, replaces what was there. */
 export function mergeValues(files: readonly ValuesFile[] = []): JsonObject {
   const documentsOf = (file: ValuesFile) =>
-    parseYaml(decodeText(file.content, file.name), file.name).map((document) => {
+    parseYaml(decodeText(file.content, file.name), file.name, { roundIntegers: true }).map((document) => {
       if (isObject(document)) return document;
       throw new StrakeError('values must be a map', { code: 'invalid', at: { file: file.name } });
     });
@@ -41,14 +41,15 @@ function merged(base: JsonObject, top: JsonObject): JsonObject {
 
 export function addSecretValues(mask: Mask, { values = [], set = [] }: ChartValues): void {
   for (const { content, secret } of values) if (secret) mask.addFile(content);
-  for (const assignment of set.filter(({ secret }) => secret)) {
+  for (const assignment of set) {
+    if (!assignment.secret) continue;
     const [name, value] = splitAssignment(assignment);
-    mask.add([value, ...value.split(/[,=]/), ...textsOf(assignment)], name);
+    mask.add([value, value.replaceAll('\\,', ',')], name);
   }
 }
 
 export function valuesFlags(helm: Program, { values = [], set = [] }: ChartValues): string[] {
-  const handOver = (name: string, text: string) => helm.privateFile(name, text);
+  const handOver = (name: string, content: Uint8Array | string) => helm.privateFile(name, content);
   const files = values.map(({ name, content }) => `--values=${handOver(name, decodeText(content, name))}`);
   return [...files, ...assignmentFlags(set, handOver)];
 }
