@@ -15,7 +15,8 @@ import {
 import type { ChartFlags, ReleaseFlags } from './chart-flags.ts';
 import { releaseSourceOf } from './chart-source.ts';
 import { type DeployFlags, labelsOf, type PolicyFlags, policyOptionsOf } from './deploy-flags.ts';
-import { manifestsOf, readLocalInput } from './input-files.ts';
+import { readValuesInput } from './input-files.ts';
+import { manifestsOf } from './input-manifests.ts';
 import { print } from './output.ts';
 import { type AppRun, runApp } from './run-app.ts';
 import { printWarning, showDiff } from './show-diff.ts';
@@ -73,8 +74,8 @@ async function chartOptionsOf(flags: Flags, client: KubeClient, signal: AbortSig
 }
 
 async function readKappConfig({ kappConfig = [] }: ChartFlags, signal: AbortSignal): Promise<Manifest[]> {
-  const files = await Promise.all(kappConfig.map((path) => readLocalInput(path, signal)));
-  return manifestsOf(files.flat());
+  const files = await Promise.all(kappConfig.map((path) => readValuesInput(path, signal)));
+  return manifestsOf(files.flat(), signal);
 }
 
 function wholeOnly(what: string): StrakeError {
