@@ -31,6 +31,7 @@ import { needsOf, recordNeeds, unreadNeeds } from '../rights/needs.ts';
 import { addHistory, addObjects } from '../secrets.ts';
 import { describeApp } from '../stamp.ts';
 import { knowsAll, survey } from '../survey.ts';
+import { withoutFormerRules } from './former-rules.ts';
 import { refusePruneBesideEmptyFiles } from './half-inputs.ts';
 import { manifestsOf, type PhasedWant, placePhases, planPhases } from './phases.ts';
 import { type PrerequisiteWant, placePrerequisites, planPrerequisites } from './prerequisites.ts';
@@ -158,8 +159,9 @@ async function decide(
   named: ReadonlySet<Key>,
 ): Promise<Step[]> {
   const { client, options, signal } = context;
-  const { steps: own, conflicts } = await planWanted(wants, situation, options);
+  const { steps: planned, conflicts } = await planWanted(wants, situation, options);
   if (conflicts.length > 0) throw conflictError(conflicts, situation.policy);
+  const own = await withoutFormerRules(planned, context.record.config, situation.config, options);
   const wanted = [
     ...planPrerequisites(prerequisites, situation, named),
     ...planPhases(phased, situation, options.phases),
