@@ -178,12 +178,12 @@ describe('a worker', () => {
     await expect((await startPool())('hoard')).rejects.toThrow('the job needs more than 256 MiB of memory');
   });
 
-  test.runIf(onLinux)('gives way once its job is slow, and then serves no other tenant', async () => {
+  test.runIf(onLinux)('gives way once its tenant has used much, and then serves no other', async () => {
     const run = await startPool();
 
-    await run('spinUntilLowered');
+    await run('spinUntilLowered', { id: 'heavy' });
 
-    const [own, others] = [await run('identify'), await run('identify', { id: 'b' })];
+    const [own, others] = [await run('identify', { id: 'heavy' }), await run('identify', { id: 'light' })];
     expect(own.priority).toBeGreaterThan(others.priority);
   });
 });

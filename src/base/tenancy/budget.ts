@@ -1,9 +1,8 @@
 import { StrakeError } from '../error.ts';
 import { formatDuration } from '../time.ts';
+import { RecentUse } from './recent-use.ts';
 
 const capacityMs = 30_000;
-/** The share of the passing time that an app gets back. */
-const refill = 0.25;
 const firstPauseMs = 60_000;
 const longestPauseMs = 16 * 60_000;
 const everyJob = '*';
@@ -19,23 +18,19 @@ interface Pause {
  * a while, as does one kind of job after it has hit a limit of its own. Each further pause is twice as long.
  */
 export class Budget {
-  #leftMs = capacityMs;
-  #chargedAt = performance.now();
+  #used = new RecentUse();
   readonly #pauses = new Map<string, Pause>();
 
   /** For an app that its owner has changed, perhaps to mend it. */
   reset(): void {
-    this.#leftMs = capacityMs;
+    this.#used = new RecentUse();
     this.#pauses.clear();
   }
 
   /** Gives the error to stop with, if this was more than the app had left. */
   charge(ms: number): StrakeError | undefined {
-    const now = performance.now();
-    this.#leftMs = Math.min(capacityMs, this.#leftMs + (now - this.#chargedAt) * refill) - ms;
-    this.#chargedAt = now;
-    if (this.#leftMs >= 0) return undefined;
-    this.#leftMs = capacityMs;
+    if (this.#used.add(ms) <= capacityMs) return undefined;
+    this.#used = new RecentUse();
     const message = `the app's templates, checks and rules have used up their ${formatDuration(capacityMs)} of processor time`;
     const waysOn = ['make them cheaper, apply them to fewer objects, or split the app'];
     return this.#pause(everyJob, new StrakeError(message, { code: 'limit', waysOn }));

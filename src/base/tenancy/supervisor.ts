@@ -4,12 +4,15 @@ import { StrakeError } from '../error.ts';
 import type { Budget } from './budget.ts';
 import { memoryLimits, outOfMemory } from './memory.ts';
 import { cpuMsOf, memoryMbOf, processTrees, threadsOf } from './procfs.ts';
+import { RecentUse } from './recent-use.ts';
 
 /** A process can fill some 50 MiB in this time. */
 const intervalMs = 25;
-/** Most jobs take far less processor time than this. One that takes more gives way to everything else from then on. */
-const slowJobMs = 500;
-const slowJobNiceness = 10;
+/** A tenant that has lately used more processor time than this gives way to everything else. */
+const heavyUseMs = 1000;
+const heavyNiceness = 10;
+/** So that a tenant is not heavy for long after its last job. */
+const mostRememberedMs = 5000;
 
 /** What a child is doing, and for whom. */
 export interface Job {
@@ -18,11 +21,12 @@ export interface Job {
   tenant: unknown;
   /** Pays for its processor time. */
   budget?: Budget;
-  /** Called when it has turned out to be slow. */
-  onSlow?(): void;
+  /** Called when the process has been given a low priority, which cannot be undone. */
+  onLowered?(): void;
 }
 
 const children = new Set<SupervisedProcess>();
+const useByTenant = new Map<unknown, RecentUse>();
 let isWatching = false;
 
 export class SupervisedProcess {
@@ -30,7 +34,7 @@ export class SupervisedProcess {
   readonly kill: (reason: StrakeError) => void;
   job: Job | undefined;
   #cpuMs = 0;
-  #jobCpuMs = 0;
+  #isJobLowered = false;
 
   constructor(pid: number, kill: (reason: StrakeError) => void) {
     this.pid = pid;
@@ -43,7 +47,8 @@ export class SupervisedProcess {
 
   begin(job: Job): void {
     this.job = job;
-    this.#jobCpuMs = 0;
+    this.#isJobLowered = false;
+    this.#lowerIfHeavy([this.pid]);
     if (!isWatching) setTimeout(inspectAll, intervalMs).unref();
     isWatching = true;
   }
@@ -64,31 +69,36 @@ export class SupervisedProcess {
     const memoryMb = sum(tree.map(memoryMbOf));
     const { job } = this;
     if (!job) return memoryMb;
-    const wasSlow = this.#jobCpuMs > slowJobMs;
     const excess = this.#charge(tree) ?? (memoryMb > memoryLimits().eachMb ? outOfMemory(job.name) : undefined);
     if (excess) {
       this.kill(excess);
       return 0;
     }
-    if (!wasSlow && this.#jobCpuMs > slowJobMs) {
-      for (const thread of tree.flatMap(threadsOf)) lowerPriority(thread);
-      job.onSlow?.();
-    }
+    this.#lowerIfHeavy(tree);
     return memoryMb;
   }
 
   #charge(tree: readonly number[]): StrakeError | undefined {
     const ms = Math.max(0, sum(tree.map(cpuMsOf)) - this.#cpuMs);
     this.#cpuMs += ms;
-    this.#jobCpuMs += ms;
+    const use = useByTenant.get(this.job?.tenant) ?? new RecentUse();
+    useByTenant.set(this.job?.tenant, use);
+    if (use.ms < mostRememberedMs) use.add(ms);
     return this.job?.budget?.charge(ms);
+  }
+
+  #lowerIfHeavy(tree: readonly number[]): void {
+    if (this.#isJobLowered || (useByTenant.get(this.job?.tenant)?.ms ?? 0) <= heavyUseMs) return;
+    this.#isJobLowered = true;
+    for (const thread of tree.flatMap(threadsOf)) lowerPriority(thread);
+    this.job?.onLowered?.();
   }
 }
 
 function inspectAll(): void {
   isWatching = [...children].some(({ job }) => job);
+  for (const [tenant, use] of useByTenant) if (use.ms === 0) useByTenant.delete(tenant);
   if (!isWatching) return;
-  const began = performance.now();
   const treeOf = processTrees();
   const usages = [...children].map((child) => ({ child, job: child.job, memoryMb: child.inspect(treeOf(child.pid)) }));
   const { totalMb } = memoryLimits();
@@ -96,9 +106,8 @@ function inspectAll(): void {
     const message = `${job?.name} was stopped, because all that ran at the time needed more than ${totalMb} MiB of memory`;
     child.kill(new StrakeError(message, { code: 'unavailable' }));
   }
-  // With very many children, looking less often keeps the cost to a twentieth of the thread.
-  const pauseMs = Math.max(intervalMs, 20 * (performance.now() - began));
-  setTimeout(inspectAll, Math.min(pauseMs, 10 * intervalMs)).unref();
+  // Only gits that wait for a server are ever so many that looking at them all takes long.
+  setTimeout(inspectAll, intervalMs * Math.ceil(children.size / 16)).unref();
 }
 
 interface Usage {
@@ -122,7 +131,7 @@ export function evictions<Child extends Usage>(usages: readonly Child[], totalMb
 /** On Linux each thread has a priority of its own, which new threads inherit. */
 function lowerPriority(thread: number): void {
   try {
-    process.getBuiltinModule('node:os').setPriority(thread, slowJobNiceness);
+    process.getBuiltinModule('node:os').setPriority(thread, heavyNiceness);
   } catch {
     // It has just ended, or is lower already.
   }

@@ -17,8 +17,8 @@ export class WorkerPool {
   readonly #slots = new Slots(mostBusy, 1 / 2);
   readonly #idle = new Map<Worker, NodeJS.Timeout>();
   readonly #busy = new Set<Worker>();
-  /** A slow job lowers its worker's priority for good, so that worker serves only the tenant to blame. */
-  readonly #slowedBy = new WeakMap<Worker, unknown>();
+  /** A worker whose priority was lowered serves only the tenant to blame. */
+  readonly #loweredFor = new WeakMap<Worker, unknown>();
   /** Jobs that have a slot, and hope for a warm worker. */
   readonly #patient = new Set<(worker: Worker) => void>();
 
@@ -33,14 +33,19 @@ export class WorkerPool {
 
   async #ask(request: unknown, { name, timeLimitMs, tenant, signal }: WorkerJob): Promise<unknown> {
     const worker = await this.#take(tenant.id);
-    const onSlow = () => {
-      this.#slowedBy.set(worker, tenant.id);
+    const onLowered = () => {
+      this.#loweredFor.set(worker, tenant.id);
       // Another tenant's next job must not have to wait for a worker to start.
-      this.#give(this.#idleOne((other) => !this.#slowedBy.has(other)) ?? new Worker(this.#script));
+      this.#give(this.#idleOne((other) => !this.#loweredFor.has(other)) ?? new Worker(this.#script));
     };
     try {
       signal.throwIfAborted();
-      return await worker.ask(request, { name, tenant: tenant.id, budget: tenant.budget, onSlow }, timeLimitMs, signal);
+      return await worker.ask(
+        request,
+        { name, tenant: tenant.id, budget: tenant.budget, onLowered },
+        timeLimitMs,
+        signal,
+      );
     } finally {
       this.#busy.delete(worker);
       if (worker.isAlive && Date.now() - worker.startedAt < lifeMs) this.#give(worker);
@@ -57,8 +62,8 @@ export class WorkerPool {
         this.#busy.add(worker);
         resolve(worker);
       };
-      const isFast = (worker: Worker) => !this.#slowedBy.has(worker);
-      const warm = this.#idleOne((worker) => this.#slowedBy.get(worker) === tenant) ?? this.#idleOne(isFast);
+      const isFast = (worker: Worker) => !this.#loweredFor.has(worker);
+      const warm = this.#idleOne((worker) => this.#loweredFor.get(worker) === tenant) ?? this.#idleOne(isFast);
       if (warm || ![...this.#busy].some(isFast)) return receive(warm ?? new Worker(this.#script));
       this.#patient.add(receive);
       timer = setTimeout(() => receive(new Worker(this.#script)), patienceMs);
@@ -73,7 +78,7 @@ export class WorkerPool {
   }
 
   #give(worker: Worker): void {
-    const [receive] = this.#slowedBy.has(worker) ? [] : this.#patient;
+    const [receive] = this.#loweredFor.has(worker) ? [] : this.#patient;
     if (receive) receive(worker);
     else this.#idle.set(worker, setTimeout(() => this.#retire(worker), idleMs).unref());
     const [oldest] = this.#idle.keys();

@@ -123,7 +123,8 @@ export class Program {
     const options = {
       cwd: root,
       env: { ...this.#environment(), ...variables },
-      detached: true,
+      // A tenant's program can start no other. In a session of its own, its low priority would count for nothing.
+      detached: !job,
       killSignal: 'SIGKILL' as const,
       job,
       signal,
