@@ -18,7 +18,7 @@ export {
   returnToPeers,
 } from './migration/index.ts';
 export { deleteOrphan, findOrphans, type Orphan } from './orphans/index.ts';
-export { evaluatorsFor, failureOf, runYtt } from './pipeline/index.ts';
+export { evaluatorsFor, failureOf, renderJobsFor } from './pipeline/index.ts';
 export {
   allows as releaseAllows,
   chartSourceOf,

@@ -1,7 +1,6 @@
 import { identityOf, keyOf, originNamed, type Resource } from '../manifest/index.ts';
 import type { Mask } from '../mask/index.ts';
-import { findConfigDocuments, isConfigDocument, parseConfig } from './config/config.ts';
-import type { Evaluators } from './config/evaluators.ts';
+import { findConfigDocuments, isConfigDocument, recordedConfig } from './config/config.ts';
 import { diffObjects, maskChanges } from './diff/index.ts';
 import type { ObjectDiff } from './proposal.ts';
 import { maskedPaths } from './redact.ts';
@@ -12,11 +11,10 @@ export async function diffManifests(
   before: readonly Resource[],
   after: readonly Resource[],
   mask: Mask,
-  evaluators?: Evaluators,
 ): Promise<ObjectDiff[]> {
   const origin = originNamed('a stored revision');
   const documents = findConfigDocuments([...before, ...after].map((resource) => ({ resource, origin })));
-  const config = await parseConfig(documents, evaluators);
+  const config = recordedConfig(documents.map(({ resource }) => resource));
   addObjects(mask, [...before, ...after], config);
   const byKey = (resources: readonly Resource[]) =>
     new Map(

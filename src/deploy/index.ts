@@ -1,8 +1,7 @@
 // The deploy engine: plan, ownership, order, apply, record, delete.
 
-export { localCheckEvaluator } from '../health/index.ts';
 export { type Config, isConfigDocument, recordedConfig } from './config/config.ts';
-export type { Evaluators } from './config/evaluators.ts';
+export { type Evaluators, localEvaluators } from './config/evaluators.ts';
 export { withValue } from './config/path-pattern.ts';
 export { foreseeDeletion } from './delete.ts';
 export {

@@ -57,7 +57,7 @@ export async function observeApp(
       ? { key, entry, state: 'present', live }
       : { key, entry, state: 'foreign', reason: notOursBecause(live) };
   });
-  const config = await recordedConfig(record.config, evaluators);
+  const config = recordedConfig(record.config, evaluators);
   const objects = [...observed.objects.values()];
   if (mask) {
     addObjects(mask, objects, config);

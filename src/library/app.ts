@@ -7,7 +7,7 @@ import {
   type RunOptions as EngineRunOptions,
   type ExistingPolicy,
   findRecord,
-  localCheckEvaluator,
+  localEvaluators,
   type ObjectDiff,
   observeApp,
   type RunResult,
@@ -61,7 +61,7 @@ export interface App {
   history(options?: { signal?: AbortSignal }): Promise<Revision[]>;
 }
 
-const evaluators = { ...localCheckEvaluator, ...kappEvaluators() };
+const evaluators = localEvaluators(kappEvaluators());
 
 export function appOn(client: KubeClient, app: AppRef): App {
   const forEngine = <Options extends DeployOptions>({ existing, ...options }: Options) => ({

@@ -1,5 +1,5 @@
 import type { SourceContext } from '../sources/index.ts';
-import type { YttRunner } from './ytt-step.ts';
+import type { RenderJobs } from './jobs.ts';
 
 /** The release of kapp-controller whose App this pipeline reads, for packages that ask or constrain it. */
 export const kappControllerVersion = '0.54.0';
@@ -41,8 +41,8 @@ export interface RenderContext {
    */
   sources: SourceContext;
   cluster: ClusterFacts;
-  /** By default ytt runs on this thread. */
-  runYtt?: YttRunner;
+  /** By default they run on this thread. */
+  jobs?: Partial<RenderJobs>;
   limits?: Partial<ProgramLimits>;
   /** Keys the fingerprint's digests, so that none can be tested against a guess. By default each process has its own. */
   fingerprintKey?: Uint8Array;

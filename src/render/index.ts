@@ -15,6 +15,7 @@ export {
   type ProgramLimits,
   type RenderContext,
 } from './context.ts';
+export { type RenderJobs, renderJobs } from './jobs.ts';
 export { formatImgpkgLock, formatKbldLock, type ImageLock } from './kbld/lock.ts';
 export { parseTemplateSteps } from './parse-steps.ts';
 export { type Rendered, render } from './pipeline.ts';
@@ -22,4 +23,3 @@ export type { ProgramContext } from './programs/program.ts';
 export { type Fingerprint, isStillCurrent } from './reads.ts';
 export { decryptAsUser } from './sops/as-user.ts';
 export type { TemplateStep } from './steps.ts';
-export type { YttRunner } from './ytt-step.ts';

@@ -1,5 +1,6 @@
 import { decodeText, errorAbout } from '../base/index.ts';
 import type { RenderContext } from './context.ts';
+import { renderJobs } from './jobs.ts';
 import type { ImageLock } from './kbld/lock.ts';
 import { type Fingerprint, Reads, type RenderSubject } from './reads.ts';
 import { documentFiles, type Run, type Stream } from './run.ts';
@@ -25,7 +26,8 @@ export interface Rendered {
 /** Runs an App's `spec.template`. An error says which step failed. Secrets that are read or decrypted go into the mask. */
 export async function render(input: RenderInput, context: RenderContext): Promise<Rendered> {
   const files = new Workspace(input.folder);
-  const run: Run = { context, files, reads: new Reads(context), warnings: [] };
+  const jobs = { ...renderJobs, ...context.jobs };
+  const run: Run = { context, jobs, files, reads: new Reads(context), warnings: [] };
   for (const [path, bytes] of input.secretFiles ?? []) {
     files.write(path, bytes);
     context.sources.mask.addFile(bytes, path);

@@ -1,5 +1,6 @@
 import { StrakeError } from '../base/index.ts';
 import type { RenderContext } from './context.ts';
+import type { RenderJobs } from './jobs.ts';
 import type { ImageLock } from './kbld/lock.ts';
 import type { KeyedFiles, Reads } from './reads.ts';
 import { streamPath } from './steps.ts';
@@ -15,6 +16,7 @@ export interface Stream {
 /** One render, as its steps see it. */
 export interface Run {
   readonly context: RenderContext;
+  readonly jobs: RenderJobs;
   readonly files: Workspace;
   readonly reads: Reads;
   readonly warnings: string[];

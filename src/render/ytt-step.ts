@@ -1,12 +1,9 @@
 import { posix } from 'node:path';
-import { readInline, type SourceContext } from '../sources/index.ts';
-import { renderYtt, type YttFile, type YttRequest } from '../ytt/index.ts';
+import { readInline } from '../sources/index.ts';
+import type { YttFile, YttRequest } from '../ytt/index.ts';
 import { fileAt, inputPaths, type Run, readObject } from './run.ts';
 import { streamPath, type YttStep } from './steps.ts';
 import { valuesFiles } from './values.ts';
-
-/** Gives the `stream` of `renderYtt`. The request can be posted to a worker, which reads all of its files. */
-export type YttRunner = (request: YttRequest, sources: Pick<SourceContext, 'tenant' | 'signal'>) => Promise<string>;
 
 export async function runYttStep(step: YttStep, run: Run): Promise<string> {
   const fetched = inputPaths(run, step.paths).flatMap((path) => filesAt(path, run));
@@ -19,8 +16,7 @@ export async function runYttStep(step: YttStep, run: Run): Promise<string> {
     fileMarks: step.fileMarks,
     ignoreUnknownComments: step.ignoreUnknownComments,
   };
-  const { runYtt, sources } = run.context;
-  return runYtt ? runYtt(request, sources) : renderYtt(request).stream;
+  return run.jobs.ytt(request);
 }
 
 /** As with `ytt -f`, a file goes by its own name, and one under a folder by its path from there. */

@@ -70,6 +70,31 @@ data:
   });
 });
 
+test("a rebase rule's regular expression and a kbld step run in a worker too", async ({ cluster }) => {
+  await addDeployer(cluster);
+  const rebaseRules = [{ resourceMatchers, type: 'copy', sources: ['existing'], path: ['data', { regex: '^gen-' }] }];
+  const images = {
+    apiVersion: 'kbld.k14s.io/v1alpha1',
+    kind: 'Config',
+    overrides: [{ image: 'web', newImage: 'example.com/web:1', preresolved: true }],
+  };
+  const shop = (value: string) =>
+    app(
+      'shop',
+      [configMap('page', { 'gen-a': value, plain: value, image: 'web' }), kappConfig({ rebaseRules }), images],
+      { template: [{ kbld: {} }] },
+    );
+
+  await settled(cluster, shop('first'));
+  await settled(cluster, shop('second'));
+
+  expect((await cluster.get('ConfigMap', 'page')).data).toEqual({
+    'gen-a': 'first',
+    plain: 'second',
+    image: 'example.com/web:1',
+  });
+});
+
 test('a template that hit a limit is not rendered again on a retry, but on request', async ({ cluster }) => {
   await addDeployer(cluster);
   const source = await startSource(cluster, '#@ text = "x" * 1000000000\n');

@@ -61,8 +61,10 @@ describe('ytt', () => {
   });
 
   test('runs where the caller says', async () => {
-    const runYtt = async (job) => yaml({ files: structuredClone(job).files.length });
-    expect((await rendered([{ ytt: {} }], { 'a.yml': '', 'b.yml': '' }, { runYtt })).documents).toEqual([{ files: 2 }]);
+    const ytt = async (job) => yaml({ files: structuredClone(job).files.length });
+    expect((await rendered([{ ytt: {} }], { 'a.yml': '', 'b.yml': '' }, { jobs: { ytt } })).documents).toEqual([
+      { files: 2 },
+    ]);
   });
 
   test('suggests a path that is close to a missing one', async () => {

@@ -7,5 +7,5 @@ export { describeResolved, Producer, type Product, productOf, type Recipe, type 
 export { followProgress, listed, troubleOf } from './progress.ts';
 export { conditionOf, type Report, summarized } from './report.ts';
 export { durationAt, servePipeline, syncPeriodMs } from './serve.ts';
-export { checkValuesFor, evaluatorsFor, runYtt } from './tenant-code.ts';
+export { checkValuesFor, evaluatorsFor, renderJobsFor } from './tenant-code.ts';
 export { tenantSources } from './tenant-sources.ts';

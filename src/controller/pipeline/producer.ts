@@ -22,7 +22,7 @@ import {
 import type { Run, Runtime } from '../runtime/index.ts';
 import { clippedLines } from './failure.ts';
 import type { Report } from './report.ts';
-import { runYtt } from './tenant-code.ts';
+import { renderJobsFor } from './tenant-code.ts';
 import { tenantSources } from './tenant-sources.ts';
 
 /** What there is to deploy. While nothing that it was made from has changed, it is the very same object. */
@@ -78,7 +78,7 @@ export class Producer {
     const mask = new Mask();
     run.mask.include(mask);
     const sources = { ...tenantSources(this.#runtime, run, app.namespace), mask };
-    const context: RenderContext = { app, sources, cluster, runYtt };
+    const context: RenderContext = { app, sources, cluster, jobs: renderJobsFor(run) };
     const reused = await this.#reuse(recipe, context, run);
     if (reused) return reused;
 

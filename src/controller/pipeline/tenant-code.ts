@@ -1,9 +1,9 @@
 // Runs what a tenant wrote in worker processes, in the tenant's turn and on the app's budget.
 import { fileURLToPath } from 'node:url';
-import { Budget, type Json, StrakeError, type Tenant, WorkerPool } from '../../base/index.ts';
+import { type Json, StrakeError, type Tenant, WorkerPool } from '../../base/index.ts';
 import type { Evaluators } from '../../deploy/index.ts';
 import type { Package } from '../../packaging/index.ts';
-import type { YttRunner } from '../../render/index.ts';
+import type { RenderJobs } from '../../render/index.ts';
 import type { Jobs } from './tenant-worker.ts';
 
 interface Caller {
@@ -12,9 +12,11 @@ interface Caller {
 }
 
 const names: Record<keyof Jobs, string> = {
-  render: 'the template',
+  ytt: 'the template',
+  kbld: 'searching for images',
   rebase: 'a rebase rule',
   wait: 'a wait rule',
+  matchRegex: 'a regular expression',
   lintCheck: 'parsing a check',
   runCheck: 'a check',
   checkValues: "checking the values against the package's schema",
@@ -30,8 +32,12 @@ function run<Job extends keyof Jobs>({ tenant, signal }: Caller, job: Job, ...ar
   return pool.run({ job, args }, { name: names[job], timeLimitMs, tenant, signal }) as ReturnType<Jobs[Job]>;
 }
 
-export const runYtt: YttRunner = (request, { tenant = { id: '', budget: new Budget() }, signal }) =>
-  run({ tenant, signal }, 'render', request);
+export function renderJobsFor(caller: Caller): RenderJobs {
+  return {
+    ytt: (request) => run(caller, 'ytt', request),
+    kbld: (request) => run(caller, 'kbld', request),
+  };
+}
 
 export function checkValuesFor(caller: Caller, values: Json, spec: Package['spec']): Promise<void> {
   return run(caller, 'checkValues', values, spec);
@@ -42,6 +48,7 @@ export function evaluatorsFor(caller: Caller, healthSignal = caller.signal): Eva
   const watcher = { tenant: caller.tenant, signal: healthSignal };
   return {
     rebase: (overlay, values) => run(caller, 'rebase', overlay, values),
+    matchRegex: (pattern, texts) => run(caller, 'matchRegex', pattern, texts),
     lintCheck: (expression, fields) => run(caller, 'lintCheck', expression, fields),
     wait: oncePerObject((source, object) => run(watcher, 'wait', source, object)),
     runCheck: oncePerObject((expression, object) => run(watcher, 'runCheck', expression, object).catch(asBroken)),

@@ -1,18 +1,24 @@
-import { type JsonObject, StrakeError } from '../../base/index.ts';
+import { type Json, type JsonObject, type JsonPath, StrakeError } from '../../base/index.ts';
 import type { ConditionMatcher, Verdict, WaitRule } from '../../health/index.ts';
 import { identityOf, type Manifest, type Origin, originNamed, parseManifests } from '../../manifest/index.ts';
 import { isConfigMap } from '../kinds.ts';
 import { type ChangeRule, parseChangeGroup, parseChangeRule } from './change-rule.ts';
+import { checkCost } from './cost.ts';
 import type { YttEvaluator } from './evaluators.ts';
 import { Field } from './field.ts';
 import { type Matcher, parseMatchers } from './matchers.ts';
-import { type CompileRegex, type PathPattern, parsePathPattern } from './path-pattern.ts';
+import { expandMatching, type PathPattern, parsePathPattern } from './path-pattern.ts';
+import { localRegexEvaluator, type RegexEvaluator } from './regex.ts';
 
 type Matched<Rule> = Rule & { matches: Matcher };
 
+type FindPaths = (root: Json) => JsonPath[] | Promise<JsonPath[]>;
+
+type RuleEvaluator = YttEvaluator & RegexEvaluator;
+
 export type RebaseRule = Matched<
-  | { type: 'copy'; paths: PathPattern[]; sources: ('new' | 'existing')[] }
-  | { type: 'remove'; paths: PathPattern[] }
+  | { type: 'copy'; pathsIn: FindPaths; sources: ('new' | 'existing')[] }
+  | { type: 'remove'; pathsIn: FindPaths }
   | { type: 'ytt'; overlay(values: Parameters<YttEvaluator['rebase']>[1]): Promise<unknown> }
 >;
 
@@ -62,29 +68,31 @@ export function findConfigDocuments(manifests: readonly Manifest[]): Manifest[] 
 
 export async function parseConfig(
   documents: readonly { resource: JsonObject; origin: Origin }[],
-  evaluators: YttEvaluator | undefined,
+  evaluators: RuleEvaluator | undefined,
 ): Promise<Config> {
   const roots = documents.map(({ resource, origin }) => new Field(resource, origin));
+  await checkCost(roots, evaluators ?? localRegexEvaluator);
+  return { documents: documents.map(({ resource }) => resource), ...parseRules(roots, evaluators) };
+}
+
+function parseRules(roots: readonly Field[], evaluators: RuleEvaluator | undefined): Omit<Config, 'documents'> {
   for (const root of roots) root.keys(sections);
   const section = (name: string) => roots.flatMap((root) => root.at(name).items());
 
-  const compileRegex = await regexCompilerFor(roots);
-  const path = (field: Field) => parsePathPattern(field, compileRegex);
   const matched = <Rule>(rule: Field, keys: string[], parse: () => Rule): Matched<Rule> => {
     rule.keys([...keys, 'resourceMatchers']);
-    return { ...parse(), matches: parseMatchers(rule.at('resourceMatchers'), compileRegex) };
+    return { ...parse(), matches: parseMatchers(rule.at('resourceMatchers')) };
   };
-  const pathRule = (rule: Field) => matched(rule, ['path'], () => ({ path: path(rule.at('path')) }));
+  const pathRule = (rule: Field) => matched(rule, ['path'], () => ({ path: parsePathPattern(rule.at('path')) }));
   const reference = (rule: Field) =>
     matched(rule, ['path', 'nameKey'], () => ({
-      path: path(rule.at('path')),
+      path: parsePathPattern(rule.at('path')),
       nameKey: rule.at('nameKey').text('name'),
     }));
 
   return {
-    documents: documents.map(({ resource }) => resource),
     rebaseRules: section('rebaseRules').map((rule) =>
-      matched(rule, ['path', 'paths', 'type', 'sources', 'ytt'], () => parseRebase(rule, path, evaluators)),
+      matched(rule, ['path', 'paths', 'type', 'sources', 'ytt'], () => parseRebase(rule, evaluators)),
     ),
     waitRules: section('waitRules').map((rule) =>
       matched(rule, ['supportsObservedGeneration', 'conditionMatchers', 'ytt'], () => parseWait(rule, evaluators)),
@@ -119,38 +127,31 @@ export async function parseConfig(
 }
 
 /** The Config that an app's record holds. Without `evaluators`, a rule in ytt throws when it is used. */
-export function recordedConfig(documents: readonly JsonObject[], evaluators?: YttEvaluator): Promise<Config> {
+export function recordedConfig(documents: readonly JsonObject[], evaluators?: RuleEvaluator): Config {
   const origin = originNamed("the app's record");
   const unavailable = async () => {
     throw new StrakeError('rules written in ytt cannot be run here', { code: 'unsupported' });
   };
-  return parseConfig(
-    documents.map((resource) => ({ resource, origin })),
-    evaluators ?? { rebase: unavailable, wait: unavailable },
-  );
+  const roots = documents.map((resource) => new Field(resource, origin));
+  const usable = evaluators ?? { ...localRegexEvaluator, rebase: unavailable, wait: unavailable };
+  return { documents: [...documents], ...parseRules(roots, usable) };
 }
 
-/** Go's syntax, in linear time. The library is loaded only for a Config that needs it. */
-async function regexCompilerFor(roots: readonly Field[]): Promise<CompileRegex> {
-  const needed = roots.some(({ value }) => JSON.stringify(value).includes('"regex":'));
-  const library = needed ? await import('re2js') : undefined;
-  return (source) => {
-    const pattern = library?.RE2JS.compile(source);
-    return (text) => pattern?.matcher(text).find() ?? false;
-  };
-}
-
-function parseRebase(rule: Field, path: (field: Field) => PathPattern, evaluators: YttEvaluator | undefined) {
+function parseRebase(rule: Field, evaluators: RuleEvaluator | undefined) {
   if (rule.at('ytt').present) {
     const source = rule.at('ytt', 'overlayContractV1', 'overlay.yml').text();
     const { rebase } = required(evaluators, rule);
     return { type: 'ytt' as const, overlay: (values: Parameters<typeof rebase>[1]) => rebase(source, values) };
   }
-  const paths = (rule.at('paths').present ? rule.at('paths').items() : [rule.at('path')]).map(path);
-  if (rule.at('type').oneOf(['copy', 'remove']) === 'remove') return { type: 'remove' as const, paths };
+  const patterns = (rule.at('paths').present ? rule.at('paths').items() : [rule.at('path')]).map(parsePathPattern);
+  const pathsIn: FindPaths = async (root) =>
+    (
+      await Promise.all(patterns.map((pattern) => expandMatching(root, pattern, evaluators ?? localRegexEvaluator)))
+    ).flat();
+  if (rule.at('type').oneOf(['copy', 'remove']) === 'remove') return { type: 'remove' as const, pathsIn };
   return {
     type: 'copy' as const,
-    paths,
+    pathsIn,
     sources: rule
       .at('sources')
       .items()

@@ -2,11 +2,11 @@ import { isObject, type Json, valueAt } from '../../base/index.ts';
 import { identityOf, type Resource } from '../../manifest/index.ts';
 import { isCustomResource } from '../kinds.ts';
 import type { Field } from './field.ts';
-import { type CompileRegex, expand, parsePathPattern } from './path-pattern.ts';
+import { expand, parsePathPattern } from './path-pattern.ts';
 
 export type Matcher = (resource: Resource) => boolean;
 
-type MatcherParser = (field: Field, compileRegex: CompileRegex) => Matcher;
+type MatcherParser = (field: Field) => Matcher;
 
 /** A matcher that compares the named parts of a resource's identity; one that is left out must be empty. */
 function sameAs(parts: Record<string, (resource: Resource) => string>): MatcherParser {
@@ -21,16 +21,13 @@ const kind = (resource: Resource) => resource.kind;
 
 const parsers: Record<string, MatcherParser> = {
   allMatcher: () => () => true,
-  anyMatcher: (field, compileRegex) => parseMatchers(field.at('matchers'), compileRegex),
-  andMatcher: (field, compileRegex) => {
-    const matchers = field
-      .at('matchers')
-      .items()
-      .map((item) => parseMatcher(item, compileRegex));
+  anyMatcher: (field) => parseMatchers(field.at('matchers')),
+  andMatcher: (field) => {
+    const matchers = field.at('matchers').items().map(parseMatcher);
     return (resource) => matchers.every((matches) => matches(resource));
   },
-  notMatcher: (field, compileRegex) => {
-    const matches = parseMatcher(field.at('matcher'), compileRegex);
+  notMatcher: (field) => {
+    const matches = parseMatcher(field.at('matcher'));
     return (resource) => !matches(resource);
   },
   apiGroupKindMatcher: sameAs({ kind, apiGroup: (resource) => identityOf(resource).group }),
@@ -49,8 +46,8 @@ const parsers: Record<string, MatcherParser> = {
     return ({ metadata: { namespace } }) => (names.length > 0 ? names.includes(namespace ?? '') : Boolean(namespace));
   },
   customResourceMatcher: () => (resource) => isCustomResource(identityOf(resource)),
-  emptyFieldMatcher: (field, compileRegex) => {
-    const pattern = parsePathPattern(field.at('path'), compileRegex);
+  emptyFieldMatcher: (field) => {
+    const pattern = parsePathPattern(field.at('path'));
     return (resource) => expand(resource, pattern).every((path) => isEmpty(valueAt(resource, ...path)));
   },
 };
@@ -59,15 +56,15 @@ function isEmpty(value: Json | undefined): boolean {
   return value === null || ((isObject(value) || Array.isArray(value)) && Object.keys(value).length === 0);
 }
 
-function parseMatcher(field: Field, compileRegex: CompileRegex): Matcher {
+function parseMatcher(field: Field): Matcher {
   const [name = ''] = field.keys(Object.keys(parsers));
   const parse = parsers[name];
   if (!parse) throw field.error('names no matcher', `use one of ${Object.keys(parsers).join(', ')}`);
-  return parse(field.at(name), compileRegex);
+  return parse(field.at(name));
 }
 
 /** A list of matchers, any of which may match. */
-export function parseMatchers(field: Field, compileRegex: CompileRegex): Matcher {
-  const matchers = field.items().map((item) => parseMatcher(item, compileRegex));
+export function parseMatchers(field: Field): Matcher {
+  const matchers = field.items().map(parseMatcher);
   return (resource) => matchers.some((matches) => matches(resource));
 }

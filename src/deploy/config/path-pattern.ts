@@ -1,14 +1,13 @@
 import { isObject, type Json, type JsonPath, setKey, valueAt } from '../../base/index.ts';
 import type { Field } from './field.ts';
+import type { RegexEvaluator } from './regex.ts';
 
 export const eachItem = Symbol('each item');
 
 /** A path that can fan out over the items of a list, or over the keys that a regular expression matches. */
-export type PathPattern = readonly (string | number | typeof eachItem | ((key: string) => boolean))[];
+export type PathPattern = readonly (string | number | typeof eachItem | { regex: string })[];
 
-export type CompileRegex = (source: string) => (text: string) => boolean;
-
-export function parsePathPattern(field: Field, compileRegex: CompileRegex): PathPattern {
+export function parsePathPattern(field: Field): PathPattern {
   if (field.items().length === 0) throw field.error('must list at least one key');
   return field.items().map((part) => {
     if (!isObject(part.value)) return part.text();
@@ -17,25 +16,36 @@ export function parsePathPattern(field: Field, compileRegex: CompileRegex): Path
     const index = part.at('index').value;
     if (typeof index === 'number') return index;
     if (form !== 'regex') throw part.error('must be a key, {index: N}, {allIndexes: true} or {regex: TEXT}');
-    const source = part.at('regex').text();
-    try {
-      return compileRegex(source);
-    } catch {
-      throw part.at('regex').error('is not a valid regular expression');
-    }
+    return { regex: part.at('regex').text() };
   });
 }
 
-/** The paths in `root` that the pattern leads to. */
+/** The paths in `root` that the pattern leads to. A regular expression is not run, and stands for every key. */
 export function expand(root: Json | undefined, pattern: PathPattern, prefix: JsonPath = []): JsonPath[] {
   const [part, ...rest] = pattern;
   if (root === undefined) return [];
   if (part === undefined) return [prefix];
   let steps: JsonPath;
   if (part === eachItem) steps = Array.isArray(root) ? [...root.keys()] : [];
-  else if (typeof part === 'function') steps = isObject(root) ? Object.keys(root).filter(part) : [];
+  else if (typeof part === 'object') steps = isObject(root) ? Object.keys(root) : [];
   else steps = [part];
   return steps.flatMap((step) => expand(valueAt(root, step), rest, [...prefix, step]));
+}
+
+/** The same, with only the keys that the pattern's regular expressions match. */
+export async function expandMatching(
+  root: Json,
+  pattern: PathPattern,
+  { matchRegex }: RegexEvaluator,
+): Promise<JsonPath[]> {
+  let paths = expand(root, pattern);
+  for (const [depth, part] of pattern.entries()) {
+    if (typeof part !== 'object' || paths.length === 0) continue;
+    const keyOf = (path: JsonPath) => String(path[depth]);
+    const matching = new Set(await matchRegex(part.regex, [...new Set(paths.map(keyOf))]));
+    paths = paths.filter((path) => matching.has(keyOf(path)));
+  }
+  return paths;
 }
 
 /**

@@ -11,9 +11,9 @@ import { holds, isOurEntry, ourEntry } from './field-set.ts';
 const placeholderSecrets: RebaseRule = {
   type: 'copy',
   sources: ['existing', 'new'],
-  paths: [
-    ['data', '.dockerconfigjson'],
-    ['metadata', 'annotations', 'secretgen.carvel.dev/status'],
+  pathsIn: (root) => [
+    ...expand(root, ['data', '.dockerconfigjson']),
+    ...expand(root, ['metadata', 'annotations', 'secretgen.carvel.dev/status']),
   ],
   matches: (resource) =>
     resource.metadata.annotations?.['secretgen.carvel.dev/image-pull-secret'] !== undefined &&
@@ -24,7 +24,7 @@ const placeholderSecrets: RebaseRule = {
 export const yieldReplicas: RebaseRule = {
   type: 'copy',
   sources: ['existing'],
-  paths: [['spec', 'replicas']],
+  pathsIn: (root) => expand(root, ['spec', 'replicas']),
   matches: () => true,
 };
 
@@ -48,13 +48,13 @@ export async function rebase(manifest: Resource, live: LiveObject, rules: readon
     if (rule.type === 'ytt') {
       current = checkedOverlay(await rule.overlay({ existing: live, new: manifest, _current: current }), manifest);
     } else if (rule.type === 'remove') {
-      const paths = rule.paths.flatMap((pattern) => expand(current, pattern)).reverse();
+      const paths = (await rule.pathsIn(current)).reverse();
       current = paths.reduce((result, path) => withValue(result, path, undefined), current);
     } else {
       const sources = rule.sources.map((name) => (name === 'new' ? manifest : live));
       // The first source that has a field wins, so it is copied last.
       for (const source of sources.reverse()) {
-        for (const path of rule.paths.flatMap((pattern) => expand(source, pattern))) {
+        for (const path of await rule.pathsIn(source)) {
           current = withValue(current, path, valueAt(source, ...path));
           if (source === live) yielded.push(path);
         }

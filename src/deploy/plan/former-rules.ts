@@ -18,7 +18,7 @@ export async function withoutFormerRules(
   const dropped = rulesIn(former).filter((rule) => !present.has(canonicalJson(rule)));
   // A deploy of a part need not bring the Config of the whole.
   if (dropped.length === 0 || isPartial(options)) return steps;
-  const { rebaseRules } = await recordedConfig([{ rebaseRules: dropped }]);
+  const { rebaseRules } = recordedConfig([{ rebaseRules: dropped }]);
   return steps.map((step) => {
     if (step.action !== 'keep' || !rebaseRules.some(({ matches }) => matches(step.want.resource))) return step;
     const { updateStrategy, presence } = step.want.directives;

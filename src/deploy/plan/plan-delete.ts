@@ -29,7 +29,7 @@ export async function planDelete(
   kapp: KappApp | undefined,
 ): Promise<DeletePlan> {
   const { phases, predecessor, mask = new Mask() } = options;
-  const config = await recordedConfig(record.config);
+  const config = recordedConfig(record.config);
   addObjects(
     mask,
     manifestsOf(phases).map(({ resource }) => resource),

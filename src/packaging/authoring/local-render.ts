@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type JsonObject, objectAt, StrakeError } from '../../base/index.ts';
 import { parseYaml } from '../../manifest/index.ts';
-import { type RenderContext, type Rendered, render, type TemplateStep, type YttRunner } from '../../render/index.ts';
+import { type RenderContext, type Rendered, type RenderJobs, render, type TemplateStep } from '../../render/index.ts';
 import type { SourceContext } from '../../sources/index.ts';
 import { renderYtt } from '../../ytt/index.ts';
 import type { ValuesFile } from '../values/merge.ts';
@@ -16,14 +16,14 @@ export interface BuildSettings {
 /** What templates are told of a cluster while there is none. */
 const assumedKubernetes = 'v1.34.0';
 
-function contextFor(sources: SourceContext, runYtt: YttRunner): RenderContext {
+function contextFor(sources: SourceContext, ytt: RenderJobs['ytt']): RenderContext {
   const absent = (kind: string) => (name: string) =>
     Promise.reject(new StrakeError(`a release cannot read the ${kind} ${name} of a cluster`, { code: 'unsupported' }));
   return {
     app: { name: 'release', namespace: 'default', uid: '00000000-0000-0000-0000-000000000000' },
     sources: { ...sources, readSecret: absent('Secret'), readConfigMap: absent('ConfigMap') },
     cluster: { version: async () => assumedKubernetes, apis: async () => ({ groupVersions: [], kinds: [] }) },
-    runYtt,
+    jobs: { ytt },
   };
 }
 

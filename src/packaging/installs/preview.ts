@@ -2,7 +2,7 @@ import { objectAt, StrakeError, stringAt } from '../../base/index.ts';
 import type { Placement } from '../../deploy/index.ts';
 import { builtin, type KubeClient, type ResourceType, unlessForbidden } from '../../kube/index.ts';
 import { type Manifest, parseManifests, type Resource } from '../../manifest/index.ts';
-import { type ProgramLimits, parseTemplateSteps, render, type YttRunner } from '../../render/index.ts';
+import { type ProgramLimits, parseTemplateSteps, type RenderJobs, render } from '../../render/index.ts';
 import { fetchSteps, type KeyedData, parseFetchSteps, type SourceContext } from '../../sources/index.ts';
 import { type AppLike, placementOf } from '../apps/app-settings.ts';
 import { clusterFacts } from '../cluster-facts.ts';
@@ -13,7 +13,7 @@ import type { Site } from './site.ts';
 export interface Workbench {
   /** Secrets and ConfigMaps are read from the App's namespace, whatever this says. */
   sources: SourceContext;
-  runYtt?: YttRunner;
+  jobs?: RenderJobs;
   limits?: Partial<ProgramLimits>;
   /** A placeholder Secret may be made for a moment, to get the registry logins that are exported to the namespace. */
   borrowsLogins?: boolean;
@@ -48,7 +48,7 @@ export async function previewApp(client: KubeClient, app: Subject, workbench: Wo
 async function renderApp(
   client: KubeClient,
   app: Subject,
-  { sources: given, runYtt, limits }: Workbench,
+  { sources: given, jobs, limits }: Workbench,
 ): Promise<Preview> {
   const { metadata, spec, site, unwritten = [] } = app;
   const { name = '', namespace = '' } = metadata;
@@ -67,7 +67,7 @@ async function renderApp(
   const steps = parseTemplateSteps(spec.template);
   const files = await fetchSteps(parseFetchSteps(spec.fetch), sources);
   const cluster = clusterFacts(async () => site.client, signal);
-  const context = { app: { uid: unknownUid, ...metadata, name, namespace }, sources, cluster, runYtt, limits };
+  const context = { app: { uid: unknownUid, ...metadata, name, namespace }, sources, cluster, jobs, limits };
   const { output } = await render({ ...files, steps }, context);
   return {
     manifests: parseManifests(output.text, output.name, () => {}),

@@ -1,5 +1,5 @@
 import { StrakeError } from '../../base/index.ts';
-import { deploySettingsOf, runYtt } from '../../controller/index.ts';
+import { deploySettingsOf, renderJobsFor } from '../../controller/index.ts';
 import { type AppRef, parsePolicy } from '../../deploy/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { annotations, appOf, type InstallDraft, isRemote, type Package, previewApp } from '../../packaging/index.ts';
@@ -8,7 +8,7 @@ import { type Rendering, renderLimits } from './installer.ts';
 
 /** `secrets` stand in for those of the cluster. `record` names the app that the objects will belong to. */
 export async function renderPackage(
-  { client, sources, signal }: Visit,
+  { client, sources, tenant, signal }: Visit,
   plan: { install: InstallDraft; package: Package; secrets: readonly Resource[] },
   record: AppRef,
 ): Promise<Rendering> {
@@ -20,7 +20,8 @@ export async function renderPackage(
     });
   }
   const subject = { ...app, site: { client, app: record }, unwritten: plan.secrets };
-  const preview = await previewApp(client, subject, { sources, runYtt, limits: renderLimits });
+  const jobs = renderJobsFor({ tenant, signal });
+  const preview = await previewApp(client, subject, { sources, jobs, limits: renderLimits });
   const limit = plan.package.metadata.annotations?.[annotations.existing];
   const ceilings = limit ? [{ policy: parsePolicy(limit, 'the Package'), setBy: "the package's author" }] : [];
   const settings = deploySettingsOf(app, { namespace: record.namespace, rawOptions: [], ceilings });

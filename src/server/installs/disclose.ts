@@ -116,7 +116,7 @@ export async function readObject({ client, signal }: Call, { record }: Install, 
   const live = type && identity.name ? await client.get(type, identity, { signal }) : undefined;
   if (!live) throw new StrakeError(`there is no ${nameOf(identity)}`, { code: 'not-found' });
   const { apiVersion, kind, metadata, ...body } = live;
-  const config = await recordedConfig(record?.config ?? []);
+  const config = recordedConfig(record?.config ?? []);
   const shown = { apiVersion, kind, metadata: { ...metadata, managedFields: undefined }, ...body };
   const mask = new Mask();
   addObjects(mask, [live], config);

@@ -4,7 +4,6 @@ import { unlessForbidden } from '../../kube/index.ts';
 import { identityOf, type Resource } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
 import { chartObjectsOf, HelmHistory, type HelmStatus } from '../../packaging/index.ts';
-import { evaluatorsOf } from '../evaluators.ts';
 import type { Call, Install } from './locate.ts';
 import { chartSummaryOf } from './rows.ts';
 import type { RevisionEntry } from './wire.ts';
@@ -55,7 +54,7 @@ export async function diffRevisions(
     from === undefined ? [] : resourcesOf(call, install, from, mask),
     resourcesOf(call, install, to, mask),
   ]);
-  return diffManifests(before, after, mask, evaluatorsOf(call));
+  return diffManifests(before, after, mask);
 }
 
 async function resourcesOf(
