@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { ageOf, hasSameSpec, withOrigin } from '../../src/packaging/helm/crds/age.ts';
 import { breakingChanges, harmTo } from '../../src/packaging/helm/crds/stranded.ts';
 import { appIn, configMap, uidOf, widgets, yaml } from '../deploy/support.ts';
-import { test } from '../support/cluster.ts';
+import { test, until } from '../support/cluster.ts';
 import { chartFiles, chartOf, releaseIn, settings, under } from './support.ts';
 
 const text = { type: 'string' };
@@ -41,12 +41,13 @@ test.for([
   ['a field that one without a note has more', 'x@2', a, ab, 'x@1', 'older'],
   ['a value added to an enum', 'x@1', choice('p', 'q'), choice('p'), undefined, 'newer'],
   ['a renamed field in an upgrade', 'x@2', ac, ab, 'x@1', 'newer'],
+  ['one in an upgrade after a rollback', 'x@2', ac, ab, 'x@1 x@3 x@1', 'unknown'],
   ['a renamed field in an install', 'x@2', ac, ab, undefined, 'unknown'],
   ['a looser one in an install', 'x@1', a, short, undefined, 'unknown'],
   ['a downgrade of the release', 'x@1', ab, a, 'x@2', 'older'],
   ['one that was upgraded by hand since its note', 'x@2', a, { ...noted('x@1', a), spec: ab.spec }, 'x@1', 'older'],
 ])('the age of %s', ([, charts, crd, present, installed, age]) => {
-  expect(ageOf(shipped(charts, crd), present, installed && chartsIn(installed)[0])).toBe(age);
+  expect(ageOf(shipped(charts, crd), present, installed && chartsIn(installed))).toBe(age);
 });
 
 test("the server's defaults make no difference between CRDs, and a field's default does", () => {
@@ -108,13 +109,8 @@ test.for([
   expect(harmTo(object, live, next, own)).toEqual(says ? [expect.stringContaining(says)] : []);
 });
 
-test('a stored version cannot be removed, nor the scope changed', () => {
-  const next = { ...a, spec: { ...sample.crd([sample.version('v2')]).spec, scope: 'Cluster' } };
-
-  expect(breakingChanges({ ...a, status: { storedVersions: ['v1'] } }, next)).toEqual([
-    'its scope would change',
-    expect.stringContaining('v1 would be removed'),
-  ]);
+test('the scope cannot change', () => {
+  expect(breakingChanges(a, { ...a, spec: { ...a.spec, scope: 'Cluster' } })).toEqual(['its scope would change']);
 });
 
 function chartsFor(cluster) {
@@ -179,6 +175,23 @@ test('an upgrade that would take a field from a stored object is refused until t
   await cluster.delete(kind, 'theirs');
   await shop.deploy(next);
   expect([await fields(), await shop.statuses()]).toEqual([['a'], ['1 superseded', '2 deployed']]);
+});
+
+test('a version that objects were stored in is given up only once there are none', async ({ cluster }) => {
+  const { crd, version, widget, kind, name } = widgets(cluster);
+  const chart = (number, served) =>
+    chartOf([configMap('main')], { version: number, 'crds/crd.yaml': yaml([crd([version(served)])]) });
+  const shop = releaseIn(cluster);
+  await shop.deploy(chart('1.0.0', 'v1'));
+  await until(() => cluster.create(widget('stored')));
+
+  expect((await shop.tryDeploy(chart('2.0.0', 'v2'))).stderr).toContain('v1 would be removed');
+  await cluster.delete(kind, 'stored');
+  await shop.deploy(chart('2.0.0', 'v2'));
+
+  const { versions } = (await cluster.get('CustomResourceDefinition', name)).spec;
+  expect(versions.filter(({ served }) => served).map(({ name }) => name)).toEqual(['v2']);
+  expect((await shop.run('diff', ['--chart', chart('3.0.0', 'v2')])).stdout).not.toContain(name);
 });
 
 test('a CRD that an app owns, or that the identity may not change, is left and named', async ({ cluster }) => {

@@ -1,10 +1,11 @@
-import { canonicalJson, StrakeError, sleep } from '../../base/index.ts';
+import { canonicalJson, mapConcurrently, StrakeError, sleep } from '../../base/index.ts';
 import { isConfigDocument, type Prerequisite } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Manifest } from '../../manifest/index.ts';
 import { originNamed } from '../../manifest/index.ts';
 import {
   applyPatches,
+  type ChartName,
   type ClusterReader,
   type RenderedChart,
   readChartCrds,
@@ -87,11 +88,19 @@ async function crdsOf(
   const { signal } = options.sources;
   const files = options.skipCRDs ? [] : await readChartCrds(options.chart, options, options);
   if (files.length === 0) return [];
-  const deployed = history.living.findLast(wasDeployed);
-  const record = deployed && (await history.load(deployed.version, signal));
+  let loading: Promise<ChartName[]> | undefined;
+  const load = async () => {
+    const deployed = history.living.filter(wasDeployed);
+    const records = await mapConcurrently(deployed, 4, ({ version }) => history.load(version, signal));
+    return records.flatMap((record) => (record ? factsOf(record, undefined) : []));
+  };
+  const earlierCharts = () => {
+    loading ??= load();
+    return loading;
+  };
   // Loaded on use, for the size of its library of regular expressions.
   const { planCrds } = await import('./crds/plan-crds.ts');
-  return planCrds(client, files, { ...options, installed: record && factsOf(record, undefined), signal });
+  return planCrds(client, files, { ...options, earlierCharts, signal });
 }
 
 async function renderAnew(

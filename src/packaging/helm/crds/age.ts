@@ -29,17 +29,18 @@ export function withOrigin({ resource, charts }: ChartCrd): Resource {
   return { ...resource, metadata: { ...resource.metadata, annotations } };
 }
 
-/** How a chart's CRD stands to the `present` one. `installed` is the chart that the release has had until now. */
-export function ageOf(crd: ChartCrd, present: Resource, installed?: ChartName): Age {
+/** How a chart's CRD stands to the `present` one. `earlier` are the charts that the release has had, oldest first. */
+export function ageOf(crd: ChartCrd, present: Resource, earlier: readonly ChartName[] = []): Age {
   const origin = originOf(present);
   const byNumbers = compareDeclared(crd.resource, present) || compareCharts(crd.charts, origin);
   if (byNumbers) return byNumbers > 0 ? 'newer' : 'older';
 
-  const direction = compareCharts(crd.charts, installed ? [installed] : []);
-  if (direction < 0) return 'older';
-  // Where the content leaves it open, an edit of the chart that wrote it counts as newer. So does a release that moves
-  // forward, unless another chart has written the CRD.
-  const advances = origin.length > 0 ? canonicalJson(origin) === canonicalJson(crd.charts) : direction > 0;
+  const directions = earlier.map((chart) => compareCharts(crd.charts, [chart]));
+  if (directions.at(-1) === -1) return 'older';
+  const goesFurther = directions.includes(1) && !directions.includes(-1);
+  // Where the content leaves it open, an edit of the chart that wrote it counts as newer. So does a release that goes
+  // further than it has been, unless another chart has written the CRD.
+  const advances = origin.length > 0 ? canonicalJson(origin) === canonicalJson(crd.charts) : goesFurther;
   const [ours, theirs] = [offersOf(crd.resource), offersOf(present)];
   for (const kind of ['fields', 'choices'] as const) {
     const [adds, drops] = [exceeds(ours[kind], theirs[kind]), exceeds(theirs[kind], ours[kind])];
@@ -117,7 +118,7 @@ function offersOf(crd: Resource): Record<'fields' | 'choices', Set<string>> {
     const members = { ...objectAt(schema, 'properties'), '[]': schema.items, '*': schema.additionalProperties };
     for (const [name, member] of Object.entries(members)) if (isObject(member)) visit(member, `${path}.${name}`);
   };
-  for (const version of objectsAt(crd, 'spec', 'versions'))
+  for (const version of objectsAt(crd, 'spec', 'versions').filter(({ served }) => served))
     visit(objectAt(version, 'schema', 'openAPIV3Schema') ?? {}, asText(valueAt(version, 'name')));
   return { fields, choices };
 }

@@ -1,5 +1,15 @@
 // What becomes of a chart's `crds/`. They are shared between releases: made, moved forward, and never deleted.
-import { groupBy, mapConcurrently, objectAt, StrakeError, stringAt, valueAt } from '../../../base/index.ts';
+import {
+  asText,
+  groupBy,
+  type JsonObject,
+  mapConcurrently,
+  objectAt,
+  objectsAt,
+  StrakeError,
+  stringAt,
+  valueAt,
+} from '../../../base/index.ts';
 import {
   isCrd,
   isSameApp,
@@ -17,11 +27,11 @@ import { isMarkedFor } from '../objects.ts';
 import type { ReleaseOptions } from '../options.ts';
 import { ageOf, hasSameSpec, withOrigin } from './age.ts';
 import { keeperOf } from './keeper.ts';
-import { breakingChanges, harmTo, readableVersion } from './stranded.ts';
+import { breakingChanges, droppedVersions, harmTo, readableVersion } from './stranded.ts';
 
 export interface CrdContext extends Pick<ReleaseOptions, 'app' | 'release' | 'onEvent'> {
-  /** The chart that the release has had until now. */
-  installed: ChartName | undefined;
+  /** The charts that the release has had, oldest first. */
+  earlierCharts(): Promise<ChartName[]>;
   signal: AbortSignal;
 }
 
@@ -88,12 +98,13 @@ async function planCrd(client: KubeClient, crd: ChartCrd, context: CrdContext): 
 }
 
 async function planUpgrade(client: KubeClient, crd: ChartCrd, live: LiveObject, context: CrdContext): Promise<Outcome> {
-  const { installed, signal } = context;
-  const wanted = withInjectedConversion(withOrigin(crd), live);
+  const { signal } = context;
+  const dropped = droppedVersions(live, crd.resource);
+  const wanted = withUnserved(withInjectedConversion(withOrigin(crd), live), dropped);
   if (hasSameSpec(wanted, live)) return {};
   const keeper = isReleases(live, context) ? undefined : await keeperOf(client, live, signal);
   if (keeper) return { leftBecause: `it differs from the chart's, and belongs to ${keeper}` };
-  const age = wanted.apiVersion === live.apiVersion ? ageOf(crd, live, installed) : 'older';
+  const age = wanted.apiVersion === live.apiVersion ? ageOf(crd, live, await context.earlierCharts()) : 'older';
   if (age === 'older') return { leftBecause: "the chart's is older, by its version or by what it lacks" };
   if (age === 'unknown') return { leftBecause: "it differs from the chart's, and nothing shows that to be newer" };
 
@@ -102,8 +113,9 @@ async function planUpgrade(client: KubeClient, crd: ChartCrd, live: LiveObject, 
   const next = await sendCrdUpgrade(client, live, wanted, { dryRun: true, signal }).catch(unlessForbidden);
   if (!next) return { leftBecause: "the chart's is newer, but this identity may not change it" };
   if (hasSameSpec(next, live)) return {};
-  const obstacles = await harmToStored(client, live, next, context).catch(unlessForbidden);
-  if (!obstacles && schemaNarrowings(live, next).length > 0)
+  const lost = dropped.filter(({ served }) => served).map(({ name }) => asText(name));
+  const obstacles = await harmToStored(client, { live, next, lost }, context).catch(unlessForbidden);
+  if (!obstacles && [...lost, ...schemaNarrowings(live, next)].length > 0)
     return {
       leftBecause: "the chart's is newer and stricter, and this identity may not list the objects to check them",
     };
@@ -129,7 +141,18 @@ function withInjectedConversion(crd: Resource, live: LiveObject): Resource {
   return withValue(crd, [...path, 'caBundle'], caBundle ?? own.caBundle);
 }
 
-async function harmToStored(client: KubeClient, live: LiveObject, next: Resource, context: CrdContext) {
+/** The server lets no version go that has ever been the storage version, so it stays, and is no longer served. */
+function withUnserved(crd: Resource, versions: readonly JsonObject[]): Resource {
+  const unserved = versions.map((version) => ({ ...version, served: false, storage: false }));
+  return withValue(crd, ['spec', 'versions'], [...objectsAt(crd, 'spec', 'versions'), ...unserved]);
+}
+
+/** `lost` are the versions that objects may be stored in, and that the chart no longer has. */
+async function harmToStored(
+  client: KubeClient,
+  { live, next, lost }: { live: LiveObject; next: Resource; lost: string[] },
+  context: CrdContext,
+): Promise<string[]> {
   const version = readableVersion(live);
   const found: string[] = [];
   if (!version) return found;
@@ -138,6 +161,8 @@ async function harmToStored(client: KubeClient, live: LiveObject, next: Resource
   const type = { ...kindDefinedBy(live), version, plural, namespaced, verbs: [] };
   for await (const page of client.pages(type, { pageSize: 250, signal: context.signal })) {
     for (const object of page) {
+      if (lost.length > 0)
+        return [`${lost.join(', ')} would be removed, and status.storedVersions says that objects may be stored in it`];
       const harm = harmTo(object, live, next, isReleases(object, context));
       found.push(...harm.map((text) => `in ${nameOf(identityOf(object))}, ${text}`));
     }

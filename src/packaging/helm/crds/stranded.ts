@@ -36,14 +36,17 @@ const schemaOf = (version: Json | undefined) => objectAt(version, 'schema', 'ope
 /** The changes that no stored object can follow, whatever it holds. */
 export function breakingChanges(live: Resource, next: Resource): string[] {
   const changes = (...path: string[]) => stringAt(live, 'spec', ...path) !== stringAt(next, 'spec', ...path);
-  const kept = versionsOf(next).map(({ name }) => name);
   return [
     ...(changes('scope') ? ['its scope would change'] : []),
     ...(changes('names', 'kind') ? ['its kind would change'] : []),
-    ...stringsAt(live, 'status', 'storedVersions')
-      .filter((name) => !kept.includes(name))
-      .map((name) => `${name} would be removed, and status.storedVersions says that objects may be stored in it`),
   ];
+}
+
+/** The versions that `next` lacks, although objects may be stored in them. */
+export function droppedVersions(live: Resource, next: Resource): JsonObject[] {
+  const stored = stringsAt(live, 'status', 'storedVersions');
+  const kept = versionsOf(next).map(({ name }) => name);
+  return versionsOf(live).filter(({ name }) => stored.includes(asText(name)) && !kept.includes(name));
 }
 
 /** The version in which stored objects are best read: the one that they are stored in, if it is served. */
