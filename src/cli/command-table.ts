@@ -25,6 +25,10 @@ export const commandTable: CommandTable = {
     load: () => import('./commands/inspect.ts'),
   },
   why: { summary: 'find the cause of each unhealthy object', load: () => import('./commands/why.ts') },
+  health: {
+    summary: 'judge the objects in files, with no cluster',
+    load: () => import('./commands/health.ts'),
+  },
   logs: { summary: "print or follow the logs of an app's pods", load: () => import('./commands/logs.ts') },
   // What the controller runs
   package: {

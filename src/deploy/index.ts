@@ -1,5 +1,6 @@
 // The deploy engine: plan, ownership, order, apply, record, delete.
 
+export { assessManifests } from './assess-manifests.ts';
 export { type Config, isConfigDocument, recordedConfig } from './config/config.ts';
 export { type Evaluators, localEvaluators } from './config/evaluators.ts';
 export { withValue } from './config/path-pattern.ts';
@@ -25,6 +26,7 @@ export {
   filterTrees,
   followLogs,
   growTrees,
+  LiveFacts,
   type LogEvent,
   type LogsOptions,
   liveObjectsOf,
@@ -32,7 +34,6 @@ export {
   reportHealth,
   type Standing,
   subjectOf,
-  withStorageClasses,
 } from './inspect/index.ts';
 export { isCrd, kindDefinedBy, podPathOf } from './kinds.ts';
 export type { DeleteOptions, DeployOptions, RunOptions, Tracked } from './options.ts';

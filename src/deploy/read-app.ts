@@ -4,7 +4,7 @@ import type { Key, LiveObject } from '../manifest/index.ts';
 import type { Mask } from '../mask/index.ts';
 import { type Config, recordedConfig } from './config/config.ts';
 import type { Evaluators } from './config/evaluators.ts';
-import { withStorageClasses } from './inspect/index.ts';
+import { LiveFacts } from './inspect/index.ts';
 import { withDiscovery } from './observe.ts';
 import { notOursBecause } from './plan/unwanted.ts';
 import type { AppRecord, Entry } from './record/record.ts';
@@ -64,5 +64,5 @@ export async function observeApp(
     addHistory(mask, client, record);
   }
   const rules = await loadLiveHealthRules(objects, config.waitRules, evaluators);
-  return { members, config, rules: await withStorageClasses(client, objects, rules, signal) };
+  return { members, config, rules: { ...rules, cluster: new LiveFacts(client) } };
 }

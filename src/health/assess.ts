@@ -1,53 +1,76 @@
-import { groupKindOf, identityOf, isCustomResource, type LiveObject, type Resource } from '../manifest/index.ts';
+import {
+  type GroupKind,
+  groupKindOf,
+  identityOf,
+  isCustomResource,
+  type LiveObject,
+  type Resource,
+} from '../manifest/index.ts';
 import { checksHealth, declaredChecks } from './checks.ts';
-import { apiServiceHealth, carvelHealth, crdHealth, customResourceHealth } from './extensions.ts';
+import type { ClusterFacts } from './cluster-facts.ts';
+import { customResourceHealth } from './custom/custom-resource.ts';
+import { pipelineHealth, releaseHealth } from './custom/strake-kinds.ts';
+import { apiServiceHealth, crdHealth } from './extensions.ts';
 import { podHealth } from './pod.ts';
-import { defaultHealthRules, type HealthRules } from './rules.ts';
+import type { HealthRules } from './rules.ts';
 import { claimHealth, ingressHealth, isLoadBalancer, serviceHealth } from './services.ts';
 import { terminationCause } from './terminating.ts';
 import { ready, type Verdict, waiting } from './verdict.ts';
 import { waitRuleHealth } from './wait-rule.ts';
 import { daemonSetHealth, deploymentHealth, jobHealth, replicaSetHealth, statefulSetHealth } from './workloads.ts';
 
-type KindRule = (object: Resource, rules: HealthRules) => Verdict;
+type KindRule = (object: LiveObject, cluster: ClusterFacts | undefined) => Verdict | Promise<Verdict>;
 
-const kindRules = new Map<string, KindRule>([
+const workloadRules = new Map([
   ['Deployment.apps', deploymentHealth],
   ['StatefulSet.apps', statefulSetHealth],
   ['DaemonSet.apps', daemonSetHealth],
+]);
+
+const kindRules = new Map<string, KindRule>([
+  ...workloadRules,
   ['ReplicaSet.apps', replicaSetHealth],
   ['ReplicationController', replicaSetHealth],
   ['Job.batch', jobHealth],
   ['Pod', podHealth],
-  ['PersistentVolumeClaim', (claim, { storageClasses }) => claimHealth(claim, storageClasses)],
+  ['PersistentVolumeClaim', claimHealth],
   ['Service', serviceHealth],
   ['Ingress.networking.k8s.io', ingressHealth],
   ['CustomResourceDefinition.apiextensions.k8s.io', crdHealth],
   ['APIService.apiregistration.k8s.io', apiServiceHealth],
-  ['App.kappctrl.k14s.io', carvelHealth],
-  ['PackageInstall.packaging.carvel.dev', carvelHealth],
-  ['PackageRepository.packaging.carvel.dev', carvelHealth],
+  ['App.kappctrl.k14s.io', pipelineHealth],
+  ['PackageInstall.packaging.carvel.dev', pipelineHealth],
+  ['PackageRepository.packaging.carvel.dev', pipelineHealth],
+  ['HelmRepository.strake.dev', pipelineHealth],
+  ['Release.helm.crossplane.io', releaseHealth],
+  ['Release.helm.m.crossplane.io', releaseHealth],
 ]);
 
 /** Undefined for a kind that is usable as soon as it exists. */
-function kindRuleFor(resource: Resource): KindRule | undefined {
-  const identity = identityOf(resource);
-  const reportsStatus = isCustomResource(identity) && identity.group !== 'data.packaging.carvel.dev';
-  return kindRules.get(groupKindOf(identity)) ?? (reportsStatus ? customResourceHealth : undefined);
+function kindRuleFor(kind: GroupKind): KindRule | undefined {
+  const reportsStatus = isCustomResource(kind) && kind.group !== 'data.packaging.carvel.dev';
+  return kindRules.get(groupKindOf(kind)) ?? (reportsStatus ? customResourceHealth : undefined);
 }
 
-/** Whether an object is usable by the rule for its kind, whatever checks and wait rules its app adds. */
-export function assessKind(object: LiveObject, rules = defaultHealthRules): Verdict {
-  if (object.metadata.deletionTimestamp) return waiting(terminationCause(object));
-  return kindRuleFor(object)?.(object, rules) ?? ready;
+/** Whether it is a custom kind, and not one that Strake serves. */
+export function isOperatorKind(kind: GroupKind): boolean {
+  return kindRuleFor(kind) === customResourceHealth;
+}
+
+/** Whether a Deployment, StatefulSet or DaemonSet is usable, whatever checks and wait rules its app adds. */
+export function assessWorkload(workload: LiveObject): Verdict {
+  if (workload.metadata.deletionTimestamp) return waiting(terminationCause(workload));
+  return workloadRules.get(groupKindOf(identityOf(workload)))?.(workload) ?? ready;
 }
 
 /** Whether an object is usable. `now` matters only to a wait rule with a timeout. */
 export async function assess(object: LiveObject, rules: HealthRules, now = Date.now()): Promise<Verdict> {
-  if (object.metadata.deletionTimestamp) return assessKind(object, rules);
+  if (object.metadata.deletionTimestamp) return waiting(terminationCause(object));
   const waitRule = rules.waitRules.find((rule) => rule.matches(object));
-  const own = waitRule ? await waitRuleHealth(object, waitRule, now) : assessKind(object, rules);
-  if (own.state === 'failed') return own;
+  const own = await (waitRule
+    ? waitRuleHealth(object, waitRule, now)
+    : (kindRuleFor(identityOf(object))?.(object, rules.cluster) ?? ready));
+  if (own.state === 'failed' || own.state === 'idle') return own;
   const checked = await checksHealth(object, rules.checks);
   if (checked.state === 'ready') return own;
   return own.state === 'ready' || checked.state === 'failed'
@@ -62,6 +85,6 @@ export async function assess(object: LiveObject, rules: HealthRules, now = Date.
 export function needsAssessing(resource: Resource, rules: HealthRules): boolean {
   if (rules.waitRules.some((rule) => rule.matches(resource))) return true;
   if (rules.checks.size > 0 && declaredChecks(resource).length > 0) return true;
-  const rule = kindRuleFor(resource);
+  const rule = kindRuleFor(identityOf(resource));
   return rule === serviceHealth ? !resource.spec || isLoadBalancer(resource) : rule !== undefined;
 }

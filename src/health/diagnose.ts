@@ -7,6 +7,7 @@ import { type PodTrouble, severityRank, type TroubledContainer, troubleOf } from
 import type { HealthRules } from './rules.ts';
 import { because, conditionOf, untilObserved } from './status.ts';
 import { terminationCause } from './terminating.ts';
+import { isFaulty } from './verdict.ts';
 
 /** An unhealthy object, followed down its owner chain. */
 export interface Diagnosis {
@@ -16,7 +17,7 @@ export interface Diagnosis {
   cause: string;
   /** Something has gone wrong, as opposed to taking its time. */
   faulty: boolean;
-  /** Waiting is of no use. */
+  /** One of its pods is beyond hope, which the object's own status does not show. */
   fatal: boolean;
   /** The object that `cause` is about: the unhealthy one, a descendant, or a claim that a pod needs. */
   culprit: Key;
@@ -59,8 +60,8 @@ export async function diagnose(
   return {
     symptom,
     cause: finding.object === object ? finding.cause : `${subject}: ${finding.cause}`,
-    faulty: verdict.state === 'failed' || finding.severity !== 'progress',
-    fatal: verdict.state === 'failed' || finding.severity === 'fatal',
+    faulty: isFaulty(verdict) || finding.severity !== 'progress',
+    fatal: finding.object !== object && finding.severity === 'fatal',
     culprit: keyOf(culprit),
     container: finding.container,
     since: finding.since,
@@ -71,8 +72,9 @@ export async function diagnose(
 
 /** The trouble among an object's descendants, the most telling first. */
 async function rolloutFindings(root: LiveObject, family: Family, rules: HealthRules): Promise<Finding[]> {
-  // Where only a check fails, no pod is to blame.
-  if ((await assess(root, { ...rules, checks: new Map() })).state === 'ready') return [];
+  // Where only a check fails, or nothing is meant to run, no pod is to blame.
+  const { state } = await assess(root, { ...rules, checks: new Map() });
+  if (state === 'ready' || state === 'idle') return [];
   if (isKind(root, 'Pod')) return findingsIn(root);
   const isWorkload = identityOf(root).group === 'apps';
   // Until the controller has caught up, what seems the current revision is the one that a deploy has just repaired.

@@ -1,6 +1,6 @@
 import { type JsonObject, numberAt, objectAt, objectsAt, stringAt } from '../base/index.ts';
 import type { Resource } from '../manifest/index.ts';
-import { because, conditionOf, untilObserved } from './status.ts';
+import { because, conditionOf, untilObservedIfTold } from './status.ts';
 import { failed, ready, type Verdict, waiting } from './verdict.ts';
 
 /** Why a pod is not ready. */
@@ -32,8 +32,7 @@ export function podHealth(pod: Resource): Verdict {
     return failed(trouble?.cause ?? 'it failed');
   }
   if (trouble) return waiting(trouble.cause);
-  const observed = numberAt(pod, 'status', 'observedGeneration');
-  return (observed === undefined ? undefined : untilObserved(pod, observed)) ?? ready;
+  return untilObservedIfTold(pod) ?? ready;
 }
 
 /** Undefined for a pod that is ready or has succeeded. */

@@ -1,7 +1,7 @@
 import { StrakeError } from '../base/index.ts';
 import { identityOf, type Manifest, nameOf, type Resource } from '../manifest/index.ts';
 import { type Check, type Checks, checkPrefix, declaredChecks, localCheckEvaluator } from './checks.ts';
-import type { StorageClasses } from './services.ts';
+import type { ClusterFacts } from './cluster-facts.ts';
 import type { WaitRule } from './wait-rule.ts';
 import { minimumReplicas, minimumReplicasAnnotation } from './workloads.ts';
 
@@ -9,8 +9,8 @@ import { minimumReplicas, minimumReplicasAnnotation } from './workloads.ts';
 export interface HealthRules {
   readonly waitRules: readonly WaitRule[];
   readonly checks: Checks;
-  /** Absent where the cluster's storage classes are not known. */
-  readonly storageClasses?: StorageClasses;
+  /** Absent where there is no cluster to ask. */
+  readonly cluster?: ClusterFacts;
 }
 
 /** The rule of each kind, and nothing that an app adds. */

@@ -1,5 +1,5 @@
 // Readers for the conventions that the status of most kinds shares.
-import { type JsonObject, numberAt, objectsAt, stringAt } from '../base/index.ts';
+import { type Json, type JsonObject, numberAt, objectsAt, stringAt, valueAt } from '../base/index.ts';
 import type { Resource } from '../manifest/index.ts';
 import { type Verdict, waiting } from './verdict.ts';
 
@@ -8,19 +8,39 @@ export interface Condition {
   status: string;
   reason?: string;
   message?: string;
+  severity?: string;
   observedGeneration?: number;
   lastTransitionTime?: string;
 }
 
 export function conditionsOf(object: Resource): Condition[] {
-  return objectsAt(object, 'status', 'conditions').map((condition) => ({
+  return conditionsIn(valueAt(object, 'status'));
+}
+
+/** The conditions of a status, or of a part of one, such as a listener's. */
+export function conditionsIn(holder: Json | undefined): Condition[] {
+  return objectsAt(holder, 'conditions').map((condition) => ({
     type: stringAt(condition, 'type') ?? '',
-    status: stringAt(condition, 'status') ?? '',
+    status: truthOf(condition.status),
     reason: stringAt(condition, 'reason'),
     message: stringAt(condition, 'message'),
-    observedGeneration: numberAt(condition, 'observedGeneration'),
+    severity: stringAt(condition, 'severity'),
+    observedGeneration: integerOf(condition.observedGeneration),
     lastTransitionTime: stringAt(condition, 'lastTransitionTime'),
   }));
+}
+
+/** Some operators write a condition's status as a boolean, or in lower case. */
+function truthOf(status: Json | undefined): string {
+  if (status === true || status === 'true') return 'True';
+  if (status === false || status === 'false') return 'False';
+  return typeof status === 'string' ? status : '';
+}
+
+/** Some operators write a generation as text. */
+export function integerOf(value: Json | undefined): number | undefined {
+  if (typeof value === 'string') return /^\d+$/.test(value) ? Number(value) : undefined;
+  return typeof value === 'number' ? value : undefined;
 }
 
 /** The condition of a type; with `status`, only while it has that status. */
@@ -56,4 +76,23 @@ export function countOf(object: Resource, field: string): number {
 export function untilObserved(object: Resource, observed = countOf(object, 'observedGeneration')): Verdict | undefined {
   const { generation = 0 } = object.metadata;
   return observed < generation ? waiting(`its controller has not yet seen generation ${generation}`) : undefined;
+}
+
+/** As `untilObserved`, for a controller that need not say which generation it has seen. */
+export function untilObservedIfTold(object: Resource): Verdict | undefined {
+  const observed = integerOf(valueAt(object, 'status', 'observedGeneration'));
+  return observed === undefined ? undefined : untilObserved(object, observed);
+}
+
+/** A wait while a condition says that it is of an earlier spec. */
+export function untilCurrent(object: Resource, condition: Condition | undefined): Verdict | undefined {
+  return condition?.observedGeneration ? untilObserved(object, condition.observedGeneration) : undefined;
+}
+
+export const unreported = waiting('its controller has not yet reported a status');
+
+export function hasStatus(object: Resource): boolean {
+  const isFilled = (value: Json | undefined): boolean =>
+    typeof value === 'object' && value ? Object.values(value).some(isFilled) : (value ?? '') !== '';
+  return isFilled(valueAt(object, 'status'));
 }

@@ -1,8 +1,14 @@
-/** Whether an object is usable. `failed` is a failure that cannot heal, and ends a wait at once. */
+/** Whether an object is usable. */
 export type Verdict =
   | { state: 'ready' }
-  /** `unblocks`: a wait rule lets later changes start although this one is still waited for. */
-  | { state: 'waiting'; cause: string; unblocks?: boolean }
+  /**
+   * `faulty`: something has gone wrong, and may pass.
+   * `unblocks`: later changes may start although this one is still waited for.
+   */
+  | { state: 'waiting'; cause: string; faulty?: boolean; unblocks?: boolean }
+  /** Nothing works on it, by intent: it is paused, or its operator is simulated. A wait ends with a warning. */
+  | { state: 'idle'; cause: string }
+  /** A failure that cannot heal. It ends a wait at once. */
   | { state: 'failed'; cause: string };
 
 export const ready: Verdict = { state: 'ready' };
@@ -11,6 +17,28 @@ export function waiting(cause: string): Verdict {
   return { state: 'waiting', cause };
 }
 
+export function faulty(cause: string): Verdict {
+  return { state: 'waiting', cause, faulty: true };
+}
+
+export function idle(cause: string): Verdict {
+  return { state: 'idle', cause };
+}
+
 export function failed(cause: string): Verdict {
   return { state: 'failed', cause };
+}
+
+export function isFaulty(verdict: Verdict): boolean {
+  return verdict.state === 'failed' || (verdict.state === 'waiting' && verdict.faulty === true);
+}
+
+/** The verdict that tells most of what is amiss, and among equals the first. */
+export function worstOf(verdicts: readonly Verdict[]): Verdict {
+  return (
+    verdicts.find(({ state }) => state === 'failed' || state === 'idle') ??
+    verdicts.find(isFaulty) ??
+    verdicts.find(({ state }) => state === 'waiting') ??
+    ready
+  );
 }

@@ -27,5 +27,5 @@ export {
 } from './connection.ts';
 export { credentialsFromTokens } from './credentials.ts';
 export { type ExecPlugin, type Kubeconfig, parseKubeconfig } from './kubeconfig.ts';
-export { apiVersionOf } from './paths.ts';
+export { apiVersionOf, objectPath } from './paths.ts';
 export type { RequestRecord } from './requester.ts';

@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import {
   assess,
-  assessKind,
   defaultHealthRules,
   loadHealthRules,
   loadLiveHealthRules,
@@ -171,13 +170,12 @@ test.for([
   },
   { name: 'binds at once', className: 'prompt', state: 'waiting' },
   { name: 'names a missing class', className: 'absent', state: 'waiting' },
-  { name: 'names a class that cannot be read', className: 'late', known: false, state: 'ready' },
-])('a pending claim that $name is $state', ({ className, annotations, known = true, state }) => {
-  const classes = new Map(Object.entries({ late: { waitsForConsumer: true }, prompt: { waitsForConsumer: false } }));
-  const rules = { ...defaultHealthRules, storageClasses: known ? classes : undefined };
-  expect(assessKind(claim({ phase: 'Pending' }, { storageClassName: className }, { annotations }), rules).state).toBe(
-    state,
-  );
+  { name: 'names a class that cannot be read', className: 'hidden', state: 'waiting' },
+])('a pending claim that $name is $state', async ({ className, annotations, state }) => {
+  const bindings = { late: 'with-first-pod', prompt: 'at-once', absent: 'missing', hidden: 'unknown' };
+  const rules = { ...defaultHealthRules, cluster: { bindingOf: async (_, name) => bindings[name] } };
+  const pending = claim({ phase: 'Pending' }, { storageClassName: className }, { annotations });
+  expect((await assess(pending, rules)).state).toBe(state);
 });
 
 test('a status of any shape gets a verdict', async () => {

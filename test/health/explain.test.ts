@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { explain, withStorageClasses } from '../../src/deploy/index.ts';
-import { assessKind, defaultHealthRules } from '../../src/health/index.ts';
+import { explain, LiveFacts } from '../../src/deploy/index.ts';
+import { assess, defaultHealthRules } from '../../src/health/index.ts';
 import { widgetDefinition } from '../kube/fixtures.ts';
 import { test, until } from '../support/cluster.ts';
 import { condition, ownedBy } from './objects.ts';
@@ -12,7 +12,7 @@ const { signal } = new AbortController();
 function explained(cluster, object, pattern: RegExp, client = cluster.client) {
   return until(async () => {
     const current = await cluster.get(object, object.metadata.name);
-    const rules = await withStorageClasses(client, [current], defaultHealthRules, signal);
+    const rules = { ...defaultHealthRules, cluster: new LiveFacts(client) };
     const [explanation] = await explain(client, [current], rules, signal);
     expect([explanation?.cause, ...(explanation?.details ?? [])].join('\n')).toMatch(pattern);
     return explanation;
@@ -59,12 +59,11 @@ test.for([
     name: 'a failed Job',
     object: workload('Job', 'migrate', { script: { fail: 'true', 'exit-code': '3' }, spec: { backoffLimit: 0 } }),
     says: /^pod migrate-\S+: container main exited with code 3.*the job failed \(BackoffLimitExceeded\)/s,
-    fatal: true,
   },
-])('explains $name', async ({ object, says, fatal = false }, { cluster }) => {
+])('explains $name', async ({ object, says }, { cluster }) => {
   await cluster.create(object);
 
-  expect(await explained(cluster, object, says)).toMatchObject({ fatal });
+  expect(await explained(cluster, object, says)).toMatchObject({ fatal: false });
 });
 
 test('names the quota that refuses a pod', async ({ cluster }) => {
@@ -114,9 +113,17 @@ test('a claim that waits for its first pod is ready', async ({ cluster }) => {
   await cluster.create({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', metadata, ...late });
   const claims = [await cluster.create(claim('a', metadata.name)), await cluster.create(claim('b', 'absent'))];
 
-  const rules = await withStorageClasses(cluster.client, claims, defaultHealthRules, signal);
+  const tenant = await cluster.kubeconfigFor('tenant', [{ apiGroups: [''], resources: ['events'], verbs: ['list'] }]);
 
-  expect(claims.map((each) => assessKind(each, rules).state)).toEqual(['ready', 'waiting']);
+  for (const client of [cluster.client, await cluster.clientFor(tenant)]) {
+    const rules = { ...defaultHealthRules, cluster: new LiveFacts(client) };
+    await until(async () =>
+      expect(await Promise.all(claims.map((each) => assess(each, rules)))).toMatchObject([
+        { state: 'ready' },
+        { state: 'waiting', cause: 'it is not bound: there is no storage class absent' },
+      ]),
+    );
+  }
 });
 
 test('without rights on pods, it says what it knows and what it could not read', async ({ cluster }) => {

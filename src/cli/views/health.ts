@@ -8,6 +8,7 @@ type State = Standing['state'];
 const paints: Record<State, (text: string) => string> = {
   ready: colors.green,
   waiting: colors.yellow,
+  idle: colors.yellow,
   unknown: colors.yellow,
   failed: colors.red,
   missing: colors.red,

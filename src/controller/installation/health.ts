@@ -1,6 +1,6 @@
 import { mapConcurrently, timestamp } from '../../base/index.ts';
 import { explain, readAgain, type Tracked } from '../../deploy/index.ts';
-import { assess } from '../../health/index.ts';
+import { assess, isFaulty } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Key, LiveObject } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
@@ -8,13 +8,14 @@ import type { Health, Trouble } from '../../packaging/index.ts';
 import type { Seen } from '../clusters/index.ts';
 import { listed, troubleOf } from '../pipeline/index.ts';
 
-/** `faulty`: something has gone wrong, as opposed to taking its time. */
-export type Problem = Trouble & { faulty: boolean };
+/** `faulty`: something has gone wrong, as opposed to taking its time. `idle`: it is listed, and holds nothing up. */
+export type Problem = Trouble & { faulty: boolean; idle?: boolean };
 
 interface Finding {
   key: Key;
   cause: string;
   faulty: boolean;
+  idle?: boolean;
   live?: LiveObject;
 }
 
@@ -41,14 +42,15 @@ export class Examiner {
     if (unwell.length > 0) await mask.complete();
     const byKey = new Map(explanations.map((explanation) => [explanation.key, explanation]));
     return findings
-      .map(({ key, cause, faulty }) => {
+      .map(({ key, cause, faulty, idle }) => {
         const found = mask.fields(byKey.get(key));
         return {
           ...troubleOf(key, found?.cause ?? mask.text(cause), undefined, found?.details),
           faulty: faulty || Boolean(found?.faulty),
+          idle,
         };
       })
-      .sort((a, b) => Number(b.faulty) - Number(a.faulty));
+      .sort((a, b) => Number(b.faulty) - Number(a.faulty) || Number(a.idle ?? false) - Number(b.idle ?? false));
   }
 
   async #look(member: Tracked['members'][number], client: KubeClient, signal: AbortSignal): Promise<Finding[]> {
@@ -59,7 +61,8 @@ export class Examiner {
     const live = await readAgain(client, type, key, signal);
     if (!live) return fleeting ? [] : [{ key, cause: 'it does not exist', faulty: true }];
     const verdict = await assess(live, rules);
-    if (verdict.state !== 'ready') return [{ key, cause: verdict.cause, faulty: verdict.state === 'failed', live }];
+    if (verdict.state !== 'ready')
+      return [{ key, cause: verdict.cause, faulty: isFaulty(verdict), idle: verdict.state === 'idle', live }];
     this.#healthy.set(key, live.metadata.resourceVersion);
     return [];
   }
@@ -73,10 +76,10 @@ export class Examiner {
 
 /** What has not changed since `before` keeps its wording and its times, so that it costs no write. */
 export function healthOf(problems: readonly Problem[], total: number, before: Health | undefined): Health {
-  const isFaulty = problems.some(({ faulty }) => faulty);
-  const state = isFaulty ? 'Unhealthy' : problems.length > 0 ? 'Progressing' : 'Healthy';
+  const hasFault = problems.some(({ faulty }) => faulty);
+  const state = hasFault ? 'Unhealthy' : problems.some(({ idle }) => !idle) ? 'Progressing' : 'Healthy';
   const [shown, omitted] = listed(problems);
-  const troubles = shown.map(({ faulty: _, ...trouble }) => {
+  const troubles = shown.map(({ faulty: _, idle: __, ...trouble }) => {
     const earlier = before?.problems?.find(({ resource }) => resource === trouble.resource);
     return earlier?.cause === trouble.cause
       ? earlier

@@ -1,5 +1,6 @@
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
-import { assessKind } from '../../health/index.ts';
+import { LiveFacts } from '../../deploy/index.ts';
+import { assess, defaultHealthRules, isFaulty } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { identityOf, keyOf, splitApiVersion } from '../../manifest/index.ts';
 import {
@@ -39,6 +40,7 @@ export async function observeHealth(
   { namespace, before, signal }: { namespace: string; before: Health | undefined; signal: AbortSignal },
 ): Promise<Health> {
   const manifests = parseSections(manifest).flatMap(resourcesIn);
+  const rules = { ...defaultHealthRules, cluster: new LiveFacts(client) };
   const problems = await mapConcurrently(manifests, 8, async ({ resource }) => {
     const wanted = { ...identityOf(resource), namespace: resource.metadata.namespace || namespace };
     const { object, live } = await look(
@@ -46,9 +48,9 @@ export async function observeHealth(
       { object: wanted, version: splitApiVersion(resource.apiVersion).version },
       signal,
     );
-    const verdict = live ? assessKind(live) : ({ state: 'failed', cause: 'it does not exist' } as const);
+    const verdict = live ? await assess(live, rules) : ({ state: 'failed', cause: 'it does not exist' } as const);
     if (verdict.state === 'ready') return [];
-    return [{ ...troubleOf(keyOf(object), verdict.cause), faulty: verdict.state === 'failed' }];
+    return [{ ...troubleOf(keyOf(object), verdict.cause), faulty: isFaulty(verdict), idle: verdict.state === 'idle' }];
   });
   return healthOf(problems.flat(), manifests.length, before);
 }

@@ -32,13 +32,13 @@ export class Upserts {
       planned.action === 'keep' && options.phases?.before?.length ? await this.#afterHooks(planned) : planned;
     const { key } = step.entry;
     if (step.action === 'share') return this.#untilPresent(step.want, step.live);
-    if (step.action === 'keep') return this.#untilHealthy(step.want, step.live, reach, false);
+    if (step.action === 'keep') return this.#untilHealthy(step.want, step.live, reach, false, step.live);
     if (step.action === 'stamp') {
       const live = await stamp(this.#run, step, () => reach('written'));
       if (!live) return;
       record.entries.set(key, { ...step.entry, uid: live.metadata.uid });
       emit({ type: 'applied', key, action: 'adopt' });
-      return step.want && this.#untilHealthy(step.want, live, reach, true);
+      return step.want && this.#untilHealthy(step.want, live, reach, true, step.live);
     }
     if (!isApply(step)) return;
 
@@ -51,7 +51,7 @@ export class Upserts {
     record.entries.set(key, action ? { ...entry, ...baselineOf(live), hash: want.hash } : entry);
     if (!action) return;
     emit({ type: 'applied', key, action });
-    const healthy = this.#untilHealthy(want, live, reach, true);
+    const healthy = this.#untilHealthy(want, live, reach, true, 'live' in step ? step.live : undefined);
     if (isWorkload(want.type))
       this.#rollouts.push(this.#run.needsBody(want) ? healthy.catch(() => {}) : new Promise(() => {}));
     return healthy;
@@ -73,11 +73,16 @@ export class Upserts {
     enough.abort();
   }
 
-  async #untilHealthy(want: Want, known: LiveObject, reach: Reach, announce: boolean): Promise<void> {
+  async #untilHealthy(
+    want: Want,
+    known: LiveObject,
+    reach: Reach,
+    announce: boolean,
+    before?: LiveObject,
+  ): Promise<void> {
     reach('written');
     if (!this.#run.needsBody(want)) return;
-    const waited = await this.#readiness.untilHealthy(want, known, () => reach('settled'));
-    if (announce || waited) this.#run.emit({ type: 'ready', key: want.key });
+    await this.#readiness.untilHealthy(want, known, { before, announce, onUnblocked: () => reach('settled') });
   }
 
   async #untilEstablished(want: Want, known: LiveObject, action: Applied['action']): Promise<void> {

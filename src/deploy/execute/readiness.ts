@@ -1,10 +1,15 @@
 // What a deploy waits for once it has written an object.
-import { stringAt, valueAt } from '../../base/index.ts';
-import { assess, type HealthRules, type Verdict } from '../../health/index.ts';
-import type { LiveObject } from '../../manifest/index.ts';
-import { isJob, isPod } from '../kinds.ts';
+import { stringAt } from '../../base/index.ts';
+import { assess, EarlierFailure, type HealthRules, jobHealth, type Verdict } from '../../health/index.ts';
+import { type LiveObject, nameOf } from '../../manifest/index.ts';
+import { isPod } from '../kinds.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Run } from './run.ts';
+import { cleansUpAfterItself, keepingOutcome, outcomeByEvents } from './self-deleting-job.ts';
+
+type Judge = (live: LiveObject) => Promise<Verdict>;
+
+const vanished: Verdict = { state: 'failed', cause: 'someone deleted it while it was waited for' };
 
 /** Waits for the objects of one run. `known` is the latest state of the object that the caller has. */
 export class Readiness {
@@ -16,45 +21,66 @@ export class Readiness {
     this.#rules = rules;
   }
 
-  /** Resolves to whether there was anything to wait for. */
-  async untilHealthy(want: Want, known: LiveObject, onUnblocked: () => void): Promise<boolean> {
-    const { waits, record } = this.#run;
+  /** `before` is the object as the plan found it. One that is unchanged and healthy is not reported. */
+  async untilHealthy(
+    want: Want,
+    known: LiveObject,
+    { before, announce, onUnblocked }: { before?: LiveObject; announce: boolean; onUnblocked(): void },
+  ): Promise<void> {
+    const earlier = before && new EarlierFailure(before);
     let waited = false;
-    const judge = async (live: LiveObject | undefined): Promise<Verdict> => {
-      const verdict = live?.metadata.uid === known.metadata.uid ? await assess(live, this.#rules) : vanished(want);
-      waited ||= verdict.state !== 'ready';
-      return verdict;
+    let idleCause: string | undefined;
+    const judge: Judge = async (live) => {
+      const verdict = await assess(live, this.#rules);
+      if (verdict.state === 'idle') idleCause = verdict.cause;
+      if (verdict.state === 'ready' || verdict.state === 'idle') return { state: 'ready' };
+      waited = true;
+      return earlier?.discount(live, verdict) ?? verdict;
     };
-    await waits.until({ key: want.key, type: want.type, appId: record.head.id, known, judge, onUnblocked });
-    return waited;
+    await this.#until(want, known, judge, onUnblocked);
+    const { emit } = this.#run;
+    if (idleCause) emit({ type: 'warning', message: `${nameOf(want.identity)} is not waited for: ${idleCause}` });
+    else if (announce || waited) emit({ type: 'ready', key: want.key });
   }
 
   /** For a prerequisite, such as a chart's CRD, which is shared and so carries no label of the app. */
   untilEstablished(want: Want, known: LiveObject): Promise<void> {
-    const judge = (live: LiveObject | undefined) => (live ? assess(live, this.#rules) : vanished(want));
+    const judge = (live: LiveObject | undefined) => (live ? assess(live, this.#rules) : vanished);
     return this.#run.waits.until({ key: want.key, type: want.type, known, judge });
   }
 
   /** For a hook's Job or Pod, which has to run to its end. */
   untilFinished(want: Want, known: LiveObject): Promise<void> {
-    const { waits, record } = this.#run;
-    const { key, type } = want;
-    const judge = async (live: LiveObject | undefined): Promise<Verdict> => {
-      if (live?.metadata.uid !== known.metadata.uid) return vanished(want);
+    return this.#until(want, known, async (live) => {
       const verdict = await assess(live, this.#rules);
-      const isRunning = verdict.state === 'ready' && isPod(type) && stringAt(live, 'status', 'phase') !== 'Succeeded';
-      return isRunning ? { state: 'waiting', cause: 'it is still running' } : verdict;
+      const isRunning = isPod(want.type) && stringAt(live, 'status', 'phase') !== 'Succeeded';
+      return verdict.state === 'ready' && isRunning ? { state: 'waiting', cause: 'it is still running' } : verdict;
+    });
+  }
+
+  #until(want: Want, known: LiveObject, judge: Judge, onUnblocked?: () => void): Promise<void> {
+    const run = this.#run;
+    const wait = { key: want.key, type: want.type, known, onUnblocked };
+    const isSame = (live: LiveObject | undefined): live is LiveObject => live?.metadata.uid === known.metadata.uid;
+    if (!cleansUpAfterItself(want))
+      return run.waits.until({
+        ...wait,
+        appId: run.record.head.id,
+        judge: (live) => (isSame(live) ? judge(live) : vanished),
+      });
+
+    const judgeJob = (live: LiveObject | undefined) => {
+      if (!isSame(live)) return outcomeByEvents(run, known);
+      // Its deletion is part of its end.
+      const { deletionTimestamp: _, ...metadata } = live.metadata;
+      return judge(hasEnded(live) ? { ...live, metadata } : live);
     };
-    return waits.until({ key, type, appId: record.head.id, known, judge });
+    // With no app's id it gets a watch of its own. The controller's shared one carries no status, and reads too late.
+    const until = () => run.waits.until({ ...wait, judge: judgeJob });
+    return hasEnded(known) ? until() : keepingOutcome(run, want, known, until);
   }
 }
 
-export function cleansUpAfterItself({ type, resource }: Want): boolean {
-  return isJob(type) && valueAt(resource, 'spec', 'ttlSecondsAfterFinished') !== undefined;
-}
-
-function vanished(want: Want): Verdict {
-  return cleansUpAfterItself(want)
-    ? { state: 'ready' }
-    : { state: 'failed', cause: 'someone deleted it while it was waited for' };
+function hasEnded(job: LiveObject): boolean {
+  return jobHealth(job).state !== 'waiting';
 }

@@ -1,5 +1,5 @@
 import { backoffMs, sleep } from '../../base/index.ts';
-import { assessKind, type Verdict } from '../../health/index.ts';
+import { terminationCause, type Verdict } from '../../health/index.ts';
 import { hasStatus, type ResourceType } from '../../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, nameOf } from '../../manifest/index.ts';
 import { isContainer } from '../kinds.ts';
@@ -109,8 +109,7 @@ export function untilGone(run: Run, type: ResourceType, doomed: LiveObject, onBe
   const identity = identityOf(doomed);
   const judge = (live: LiveObject | undefined): Verdict => {
     if (live?.metadata.uid !== doomed.metadata.uid) return { state: 'ready' };
-    const verdict = live.metadata.deletionTimestamp ? assessKind(live) : undefined;
-    const cause = verdict?.state === 'waiting' ? verdict.cause : 'it is being deleted';
+    const cause = live.metadata.deletionTimestamp ? terminationCause(live) : 'it is being deleted';
     return { state: 'waiting', cause: onBehalfOf ? `${nameOf(identity)} is still there: ${cause}` : cause };
   };
   const appId = onBehalfOf ? undefined : stampedBy(doomed)?.id;

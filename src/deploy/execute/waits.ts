@@ -87,8 +87,9 @@ export class Waits {
         if (verdict.state === 'ready') return succeed();
         if (verdict.cause !== pending.cause)
           Object.assign(pending, { cause: verdict.cause, shown: verdict.cause, details: [] });
-        if (verdict.state === 'failed') void this.#failWithCause(pending);
-        else if (verdict.unblocks) wait.onUnblocked?.();
+        // Awaited, so that no later state is judged while the cause is looked for.
+        if (verdict.state === 'failed') await this.#failWithCause(pending);
+        else if (verdict.state === 'waiting' && verdict.unblocks) wait.onUnblocked?.();
       };
       const ask = () => readAgain(client, wait.type, wait.key, signal).then(judge).catch(pending.fail);
       pending.catchUp = (limit) => readAgain(client, wait.type, wait.key, AbortSignal.any([signal, limit])).then(judge);

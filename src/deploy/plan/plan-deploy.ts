@@ -13,7 +13,7 @@ import {
 } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
 import { findConfigDocuments, isConfigDocument, parseConfig } from '../config/config.ts';
-import { withStorageClasses } from '../inspect/index.ts';
+import { LiveFacts } from '../inspect/index.ts';
 import { observe, withDiscovery } from '../observe.ts';
 import type { DeployOptions } from '../options.ts';
 import { kappNamesOf } from '../options.ts';
@@ -101,9 +101,8 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const prerequisites = placePrerequisites(placeAll, phases?.prerequisites);
     const besides = [...prerequisites, ...phased.map(({ want }) => want)];
     const placed = all.filter(({ resource }) => options.filter?.(resource) ?? true);
-    const resources = placed.map(({ resource }) => resource);
     const appRules = await loadHealthRules(placed, config.waitRules, options.evaluators);
-    const rules = await withStorageClasses(client, resources, appRules, signal);
+    const rules = { ...appRules, cluster: new LiveFacts(client) };
     const awaits = awaitedAmong([...besides, ...placed], rules, options.wait !== false);
     const targetsOf = (wants: readonly Want[]) =>
       wants.flatMap((want) => targetOf(want, discovery, awaits(want) || needsContent(want, config, options)));

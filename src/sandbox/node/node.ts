@@ -7,6 +7,7 @@ import { listen, loopback } from '../loopback.ts';
 import { addresses } from './addresses.ts';
 import { follow } from './follow.ts';
 import { Logs } from './logs.ts';
+import { operators } from './operators.ts';
 import { Pods } from './pods.ts';
 import { addressesIn, nodeName } from './script.ts';
 import { claims, defaultStorageClass, volumes } from './storage.ts';
@@ -33,6 +34,7 @@ export async function startNode(client: KubeClient, authority: Authority, onFail
     follow(client, builtin.ingress, addresses(client, builtin.ingress, nextAddress), { signal }),
     follow(client, builtin.persistentVolumeClaim, claims(client), { signal }),
     follow(client, builtin.persistentVolume, volumes(client), { signal }),
+    follow(client, builtin.customResourceDefinition, operators(client, signal), { signal }),
   ]).catch(onFailure);
   return {
     async stop() {

@@ -86,7 +86,7 @@ function nodeOf({ key, object, health }: Branch, depth: number, isFaulty: boolea
   const { kind, namespace, name } = parseKey(key);
   return {
     ...{ key, kind, namespace, name, depth },
-    state: health.state === 'waiting' && isFaulty ? 'failed' : health.state,
+    state: health.state === 'waiting' && (isFaulty || health.faulty) ? 'failed' : health.state,
     cause: health.state === 'ready' ? undefined : health.cause,
     summary: object && summaryOf(object),
     createdAt: object?.metadata.creationTimestamp,
@@ -94,7 +94,7 @@ function nodeOf({ key, object, health }: Branch, depth: number, isFaulty: boolea
 }
 
 function causeOf({ key, health }: Branch, explanation: Explanation | undefined): Cause | undefined {
-  if (health.state === 'ready' || health.state === 'unknown') return undefined;
+  if (health.state === 'ready' || health.state === 'idle' || health.state === 'unknown') return undefined;
   const resource = nameOf(parseKey(key));
   if (!explanation) return { resource, message: health.cause, faulty: health.state !== 'waiting' };
   const { cause, faulty, details, log, container, culprit } = explanation;

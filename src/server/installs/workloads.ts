@@ -1,5 +1,5 @@
 import { stampedBy } from '../../deploy/index.ts';
-import { assessKind } from '../../health/index.ts';
+import { assessWorkload } from '../../health/index.ts';
 import { builtin } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import { Mirror, type Scope, type Viewer } from './mirror.ts';
@@ -34,7 +34,7 @@ export class Workloads {
 
 function ailmentOf(workload: LiveObject): Ailment | undefined {
   const install = installIdOf(workload);
-  const verdict = install ? assessKind(workload) : undefined;
+  const verdict = install ? assessWorkload(workload) : undefined;
   if (!install || !verdict || verdict.state === 'ready') return undefined;
   return { install, cause: `${workload.kind} ${workload.metadata.name}: ${verdict.cause}` };
 }

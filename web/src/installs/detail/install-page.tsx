@@ -105,7 +105,9 @@ function stateOf({ overview: { state }, contents }: Install): InstallState {
   if (!contents || (state !== 'deployed' && state !== 'ready')) return state;
   const { causes, resources } = contents;
   if (causes.length > 0) return causes.some(({ faulty }) => faulty) ? 'unhealthy' : 'progressing';
-  return resources.length > 0 && resources.every((node) => node.state !== 'unknown') ? 'ready' : state;
+  return resources.length > 0 && resources.every((node) => node.state !== 'unknown' && node.state !== 'idle')
+    ? 'ready'
+    : state;
 }
 
 const tabs = {

@@ -11,6 +11,7 @@ import { useInstall } from './use-install.ts';
 const looks = {
   ready: { color: 'green', icon: 'check' },
   waiting: { color: 'blue', icon: 'clock' },
+  idle: { color: 'yellow', icon: 'pause' },
   failed: { color: 'red', icon: 'close' },
   missing: { color: 'red', icon: 'close' },
   foreign: { color: 'yellow', icon: 'alert' },

@@ -1,0 +1,61 @@
+import {
+  assess,
+  bindingOfClass,
+  type ClusterFacts,
+  isInconclusive,
+  isKind,
+  loadHealthRules,
+  promiseOfCrd,
+} from '../health/index.ts';
+import {
+  groupKindOf,
+  identityOf,
+  type LiveObject,
+  type Manifest,
+  type Resource,
+  splitApiVersion,
+} from '../manifest/index.ts';
+import { findConfigDocuments, isConfigDocument, parseConfig } from './config/config.ts';
+import type { Evaluators } from './config/evaluators.ts';
+import type { Standing } from './inspect/index.ts';
+import { isCrd, kindDefinedBy } from './kinds.ts';
+
+const undecided: Standing = {
+  state: 'unknown',
+  cause: 'it reports no verdict, and only its CRD can tell whether one is to come',
+};
+
+/** Judges objects as they are given, in order. The kapp Configs, CRDs and storage classes among them stand in for the cluster. */
+export async function assessManifests(
+  all: readonly Manifest[],
+  evaluators: Evaluators,
+): Promise<{ object: Resource; health: Standing }[]> {
+  const manifests = all.filter((manifest) => !isConfigDocument(manifest));
+  const { waitRules } = await parseConfig(findConfigDocuments(all), evaluators);
+  const rules = await loadHealthRules(manifests, waitRules, evaluators);
+  const objects = manifests.map(({ resource }) => resource);
+  const crds = new Map(
+    objects.filter((each) => isCrd(identityOf(each))).map((crd) => [groupKindOf(kindDefinedBy(crd)), crd]),
+  );
+  const classes = objects.filter((each) => isKind(each, 'StorageClass.storage.k8s.io'));
+
+  const lackingCrd = new Set<Resource>();
+  const cluster: ClusterFacts = {
+    async promiseOf(object) {
+      const crd = crds.get(groupKindOf(identityOf(object)));
+      if (!crd) lackingCrd.add(object);
+      return crd && promiseOfCrd(crd, splitApiVersion(object.apiVersion).version);
+    },
+    async bindingOf(_, className) {
+      const storageClass = classes.find(({ metadata }) => metadata.name === className);
+      return storageClass ? bindingOfClass(storageClass) : 'unknown';
+    },
+  };
+  const reports = objects.map(async (object) => {
+    // No rule depends on the UID and the resource version that a file may lack.
+    const verdict = await assess(object as LiveObject, { ...rules, cluster });
+    const isUndecided = verdict.state === 'ready' && lackingCrd.has(object) && isInconclusive(object);
+    return { object, health: isUndecided ? undecided : verdict };
+  });
+  return Promise.all(reports);
+}
