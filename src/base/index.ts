@@ -49,7 +49,7 @@ export { findProgram, isExecutable } from './programs.ts';
 export { Recent } from './recent.ts';
 export { hasFields, isNumber, isText, listOf, optional } from './shape.ts';
 export { Budget } from './tenancy/budget.ts';
-export { goMemorySettings, outOfMemory, saysOutOfMemory, withKernelLimits } from './tenancy/memory.ts';
+export { goMemorySettings, memoryLimits, outOfMemory, saysOutOfMemory, withKernelLimits } from './tenancy/memory.ts';
 export { Slots } from './tenancy/slots.ts';
 export { type Job, SupervisedProcess } from './tenancy/supervisor.ts';
 export { inTurn, type Tenant } from './tenancy/tenant.ts';

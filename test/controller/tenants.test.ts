@@ -110,6 +110,13 @@ test('a template that hit a limit is not rendered again on a retry, but on reque
   await untilCondition(cluster, 'App', 'shop');
 });
 
+test('a template may not make more than the controller can hold', async ({ cluster }) => {
+  await addDeployer(cluster);
+  const template = '#@ for/end n in range(20):\n---\ntext: #@ "x" * 1000000\n';
+
+  expect((await failureOf(cluster, app('shop', template))).message).toBe('ytt: the output is larger than 16 MiB');
+});
+
 test('a template may nest calls deeper than the stack of a process holds', async ({ cluster }) => {
   await addDeployer(cluster);
   const template = `#@ def depth(n):

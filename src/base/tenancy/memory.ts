@@ -6,10 +6,13 @@ const defaultPodMemoryMb = 2048;
 /** The address space that Go's runtime reserves and never uses. It is 1.2 GiB with Go 1.21 to 1.26. */
 const goReservesMb = 1536;
 
-/** For each child with its descendants, and for all together. The rest is left to the main process. */
-export function memoryLimits(): { eachMb: number; totalMb: number } {
+/**
+ * For each child with its descendants, and for all together. The rest is left to the main process, where a template's
+ * output is parsed and planned, and takes many times its size.
+ */
+export function memoryLimits(): { eachMb: number; totalMb: number; outputMb: number } {
   const podMb = Number(process.env.STRAKE_MEMORY_MB) || defaultPodMemoryMb;
-  return { eachMb: Math.floor(podMb / 4), totalMb: Math.floor((podMb * 5) / 8) };
+  return { eachMb: Math.floor(podMb / 4), totalMb: Math.floor((podMb * 5) / 8), outputMb: Math.ceil(podMb / 128) };
 }
 
 export function outOfMemory(job: string): StrakeError {

@@ -37,10 +37,11 @@ export class Worker {
   constructor(script: string) {
     const heap = [`--max-old-space-size=${memoryLimits().eachMb}`, '--max-semi-space-size=8'];
     const [program = '', ...args] = withKernelLimits([process.execPath, ...heap, script]);
+    const env = { STRAKE_MEMORY_MB: process.env.STRAKE_MEMORY_MB };
     // Loaded here, so that it costs the command line nothing at its start.
     this.#child = process
       .getBuiltinModule('node:child_process')
-      .spawn(program, args, { env: {}, stdio: ['ignore', 'ignore', 'pipe', 'ipc'], serialization: 'advanced' });
+      .spawn(program, args, { env, stdio: ['ignore', 'ignore', 'pipe', 'ipc'], serialization: 'advanced' });
     this.#supervised = new SupervisedProcess(this.#child.pid ?? 0, (reason) => this.stop(reason));
     let isOutOfMemory = false;
     this.#child.stderr?.setEncoding('utf8').on('data', (text: string) => {

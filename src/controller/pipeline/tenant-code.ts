@@ -1,9 +1,10 @@
 // Runs what a tenant wrote in worker processes, in the tenant's turn and on the app's budget.
 import { fileURLToPath } from 'node:url';
-import { type Json, StrakeError, type Tenant, WorkerPool } from '../../base/index.ts';
+import { type Json, memoryLimits, StrakeError, type Tenant, WorkerPool } from '../../base/index.ts';
 import type { Evaluators } from '../../deploy/index.ts';
 import type { Package } from '../../packaging/index.ts';
 import type { RenderJobs } from '../../render/index.ts';
+import type { YttFile } from '../../ytt/index.ts';
 import type { Jobs } from './tenant-worker.ts';
 
 interface Caller {
@@ -14,6 +15,7 @@ interface Caller {
 const names: Record<keyof Jobs, string> = {
   ytt: 'the template',
   kbld: 'searching for images',
+  sops: 'decrypting',
   rebase: 'a rebase rule',
   wait: 'a wait rule',
   matchRegex: 'a regular expression',
@@ -34,9 +36,25 @@ function run<Job extends keyof Jobs>({ tenant, signal }: Caller, job: Job, ...ar
 
 export function renderJobsFor(caller: Caller): RenderJobs {
   return {
-    ytt: (request) => run(caller, 'ytt', request),
+    ytt: async (request) => run(caller, 'ytt', { ...request, files: readWithinLimit(request.files) }),
     kbld: (request) => run(caller, 'kbld', request),
+    sops: (request) => run(caller, 'sops', request),
   };
+}
+
+/** A template may read any of its files, so a worker needs them all. They are read here, and stop at what it could hold. */
+function readWithinLimit(files: readonly YttFile[]): YttFile[] {
+  const limitMb = memoryLimits().eachMb / 4;
+  let bytes = 0;
+  return files.map((lazy) => {
+    const file = { ...lazy };
+    bytes += file.content.length;
+    if (bytes <= limitMb * 2 ** 20) return file;
+    throw new StrakeError(`the template's files are larger than ${limitMb} MiB together`, {
+      code: 'limit',
+      waysOn: ['name the files that it needs in paths'],
+    });
+  });
 }
 
 export function checkValuesFor(caller: Caller, values: Json, spec: Package['spec']): Promise<void> {

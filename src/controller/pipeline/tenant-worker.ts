@@ -1,9 +1,9 @@
 // The entry point of a worker that runs tenants' code, one job at a time.
-import { answerRequests, StrakeError } from '../../base/index.ts';
+import { answerRequests, memoryLimits, StrakeError } from '../../base/index.ts';
 import { localEvaluators } from '../../deploy/index.ts';
 import { identityOf, nameOf, type Resource } from '../../manifest/index.ts';
 import { checkValues } from '../../packaging/index.ts';
-import { renderJobs } from '../../render/index.ts';
+import { type RenderJobs, renderJobs } from '../../render/index.ts';
 import { kappEvaluators, renderAtAnyDepth, type YttRequest } from '../../ytt/index.ts';
 
 /** The interpreter stops at these and says where. The worker's own limits are for whatever gets past it. */
@@ -15,7 +15,12 @@ const evaluators = localEvaluators(kappEvaluators(ruleLimits));
 const jobs = {
   ...evaluators,
   ...renderJobs,
-  ytt: async (request: YttRequest) => (await renderAtAnyDepth({ ...request, limits: templateLimits })).stream,
+  ytt: async (request: YttRequest) =>
+    checkedOutput((await renderAtAnyDepth({ ...request, limits: templateLimits })).stream),
+  async kbld(request: Parameters<RenderJobs['kbld']>[0]) {
+    const pinning = await renderJobs.kbld(request);
+    return 'text' in pinning ? { ...pinning, text: checkedOutput(pinning.text) } : pinning;
+  },
   /** Running out of time is thrown, so that the app's other checks are not tried as well. */
   async runCheck(expression: string, object: Resource) {
     const result = await evaluators.runCheck(expression, object);
@@ -24,6 +29,15 @@ const jobs = {
   },
   checkValues,
 };
+
+function checkedOutput(text: string): string {
+  const { outputMb } = memoryLimits();
+  if (text.length <= outputMb * 2 ** 20) return text;
+  throw new StrakeError(`the output is larger than ${outputMb} MiB`, {
+    code: 'limit',
+    waysOn: ["split the app; the cluster's manager can raise the memory limit of Strake's pod"],
+  });
+}
 
 export type Jobs = typeof jobs;
 

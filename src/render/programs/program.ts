@@ -1,6 +1,14 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { formatDuration, goMemorySettings, inTurn, Slots, StrakeError, withPrivateFolder } from '../../base/index.ts';
+import {
+  formatDuration,
+  goMemorySettings,
+  inTurn,
+  memoryLimits,
+  Slots,
+  StrakeError,
+  withPrivateFolder,
+} from '../../base/index.ts';
 import { type ProgramOptions, readAll, runProgram } from '../../sources/index.ts';
 import type { ProgramLimits, RenderContext } from '../context.ts';
 import type { Run } from '../run.ts';
@@ -115,6 +123,7 @@ export class Program {
   ): Promise<string> {
     const { sources, limits } = this.#context;
     const { timeoutMs, maxOutputBytes } = { ...defaultLimits, ...limits };
+    const outputBytes = job ? memoryLimits().outputMb * 2 ** 20 : maxOutputBytes;
     const tooSlow = new AbortController();
     const timer = setTimeout(() => {
       tooSlow.abort(new StrakeError(`stopped after ${formatDuration(timeoutMs)}`, { code: 'timeout' }));
@@ -130,7 +139,7 @@ export class Program {
       signal,
     };
     try {
-      const read = (stdout: AsyncIterable<Buffer>) => readAll(stdout, 'the output', maxOutputBytes);
+      const read = (stdout: AsyncIterable<Buffer>) => readAll(stdout, 'the output', outputBytes);
       const { ok, output, stderr } = await runProgram(this.#path, args, options, read);
       if (ok) return output.toString();
       throw this.#refusal(stderr, root);

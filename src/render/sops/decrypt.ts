@@ -48,7 +48,7 @@ export async function decryptDocuments(
   documents: readonly string[],
   file: string,
   keyring: Keyring,
-  mask: Mask,
+  mask: Pick<Mask, 'add'>,
 ): Promise<string[]> {
   const metadata = documents.map((document) => sopsMetadata(document, file)).find(Boolean);
   if (!metadata) {
@@ -69,7 +69,7 @@ interface Setting {
   file: string;
   metadata: JsonObject;
   dataKey: Uint8Array;
-  mask: Mask;
+  mask: Pick<Mask, 'add'>;
   mustBeSealed(leaf: Leaf): boolean;
 }
 

@@ -37,4 +37,4 @@ export interface Rendering extends Preview {
 }
 
 /** A preview is waited for by a person, and held in the server's memory. */
-export const renderLimits = { timeoutMs: 60_000, maxOutputBytes: 32 * 2 ** 20 };
+export const renderLimits = { timeoutMs: 60_000 };
