@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Budget, Slots, StrakeError, WorkerPool } from '../../src/base/index.ts';
 import { evictions } from '../../src/base/tenancy/supervisor.ts';
+import { readAll, runProgram } from '../../src/sources/index.ts';
 import { folderOf } from '../support/files.ts';
 
 const { signal } = new AbortController();
@@ -185,5 +186,35 @@ describe('a worker', () => {
 
     const [own, others] = [await run('identify', { id: 'heavy' }), await run('identify', { id: 'light' })];
     expect(own.priority).toBeGreaterThan(others.priority);
+  });
+});
+
+describe.runIf(onLinux)('programs', () => {
+  /** A shell whose two children keep this much each, for as long as they live. */
+  function hoard(tenant: string, megabytes: number, stop = signal) {
+    const child = `"$0" -e 'const kept = Buffer.alloc(${megabytes} * 2 ** 20, 1); setInterval(() => kept, 1000)'`;
+    const options = { job: { name: 'the program', tenant }, detached: true, signal: stop };
+    return runProgram('/bin/sh', ['-c', `${child} & ${child}`, process.execPath], options, (out) => readAll(out, ''));
+  }
+
+  beforeEach(() => {
+    vi.stubEnv('STRAKE_MEMORY_MB', '1024');
+    return () => void vi.unstubAllEnvs();
+  });
+
+  test("count their descendants' memory", async () => {
+    await expect(hoard('a', 140)).rejects.toThrow('the program needs more than 256 MiB of memory');
+  });
+
+  test('that do not fit together are stopped from the tenant that uses most', async () => {
+    const stop = new AbortController();
+    const modest = hoard('b', 30, stop.signal);
+    const greedy = [1, 2, 3].map(() => hoard('a', 100, stop.signal));
+
+    await expect(Promise.race([modest, ...greedy])).rejects.toThrow('needed more than 640 MiB');
+
+    stop.abort('enough');
+    await expect(modest).rejects.toBe('enough');
+    await Promise.allSettled(greedy);
   });
 });

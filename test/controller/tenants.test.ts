@@ -1,7 +1,11 @@
+import { generateX25519Identity, identityToRecipient } from 'age-encryption';
 import { expect } from 'vitest';
 import { until } from '../support/cluster.ts';
 import { neighbourOf, provideProgram, test, untilCondition } from '../support/controller.ts';
-import { addDeployer, app, configMap, settled, startSource, untilStatus } from './support.ts';
+import { folderOf } from '../support/files.ts';
+import { startGitServer } from '../support/git-server.ts';
+import { runProgram } from '../support/programs.ts';
+import { addDeployer, app, configMap, secret, settled, startSource, untilStatus, yamlOf } from './support.ts';
 
 const numbers = JSON.stringify([...Array(40).keys()]);
 const endlessCheck = [...'abcdef'].reduce((inner, name) => `${numbers}.all(${name}, ${inner})`, 'true');
@@ -93,6 +97,26 @@ test("a rebase rule's regular expression and a kbld step run in a worker too", a
     plain: 'second',
     image: 'example.com/web:1',
   });
+});
+
+test('git, sops and kustomize work within their limits', async ({ cluster }) => {
+  const [server, identity] = await Promise.all([
+    startGitServer(),
+    generateX25519Identity(),
+    provideProgram('kustomize'),
+  ]);
+  cluster.onClose(() => server.stop());
+  const cwd = folderOf({ 'page.yml': yamlOf([configMap('page')]) });
+  const flags = ['--disable-version-check', '-e', '--age', await identityToRecipient(identity)];
+  const encrypted = await runProgram('sops', [...flags, 'page.yml'], { cwd });
+  const { url, commit } = server.repository('shop');
+  commit({ 'page.sops.yml': encrypted.stdout, 'kustomization.yaml': '{resources: [page.yml], namePrefix: my-}' });
+  await Promise.all([addDeployer(cluster), cluster.create(secret('keys', { key: identity }))]);
+  const template = [{ sops: { age: { privateKeysSecretRef: { name: 'keys' } } } }, { kustomize: {} }];
+
+  await settled(cluster, app('shop', '', { fetch: [{ git: { url, ref: 'origin/main' } }], template }));
+
+  expect((await cluster.get('ConfigMap', 'my-page')).data).toEqual({ colour: 'blue' });
 });
 
 test('a template that hit a limit is not rendered again on a retry, but on request', async ({ cluster }) => {

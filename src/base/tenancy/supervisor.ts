@@ -8,7 +8,7 @@ import { RecentUse } from './recent-use.ts';
 
 /** A process can fill some 50 MiB in this time. */
 const intervalMs = 25;
-/** A tenant that has lately used more processor time than this gives way to everything else. */
+/** A job that has used more processor time than this, or whose tenant lately has, gives way to everything else. */
 const heavyUseMs = 1000;
 const heavyNiceness = 10;
 /** So that a tenant is not heavy for long after its last job. */
@@ -34,6 +34,7 @@ export class SupervisedProcess {
   readonly kill: (reason: StrakeError) => void;
   job: Job | undefined;
   #cpuMs = 0;
+  #jobCpuMs = 0;
   #isJobLowered = false;
 
   constructor(pid: number, kill: (reason: StrakeError) => void) {
@@ -47,6 +48,7 @@ export class SupervisedProcess {
 
   begin(job: Job): void {
     this.job = job;
+    this.#jobCpuMs = 0;
     this.#isJobLowered = false;
     this.#lowerIfHeavy([this.pid]);
     if (!isWatching) setTimeout(inspectAll, intervalMs).unref();
@@ -81,6 +83,7 @@ export class SupervisedProcess {
   #charge(tree: readonly number[]): StrakeError | undefined {
     const ms = Math.max(0, sum(tree.map(cpuMsOf)) - this.#cpuMs);
     this.#cpuMs += ms;
+    this.#jobCpuMs += ms;
     const use = useByTenant.get(this.job?.tenant) ?? new RecentUse();
     useByTenant.set(this.job?.tenant, use);
     if (use.ms < mostRememberedMs) use.add(ms);
@@ -88,7 +91,8 @@ export class SupervisedProcess {
   }
 
   #lowerIfHeavy(tree: readonly number[]): void {
-    if (this.#isJobLowered || (useByTenant.get(this.job?.tenant)?.ms ?? 0) <= heavyUseMs) return;
+    const usedMs = Math.max(this.#jobCpuMs, useByTenant.get(this.job?.tenant)?.ms ?? 0);
+    if (this.#isJobLowered || usedMs <= heavyUseMs) return;
     this.#isJobLowered = true;
     for (const thread of tree.flatMap(threadsOf)) lowerPriority(thread);
     this.job?.onLowered?.();
