@@ -70,10 +70,10 @@ export async function assess(object: LiveObject, rules: HealthRules, now = Date.
   const own = await (waitRule
     ? waitRuleHealth(object, waitRule, now)
     : (kindRuleFor(identityOf(object))?.(object, rules.cluster) ?? ready));
-  if (own.state === 'failed' || own.state === 'idle') return own;
+  if (own.state === 'failed') return own;
   const checked = await checksHealth(object, rules.checks);
   if (checked.state === 'ready') return own;
-  return own.state === 'ready' || checked.state === 'failed'
+  return own.state !== 'waiting' || checked.state === 'failed'
     ? checked
     : { ...own, cause: `${own.cause}; ${checked.cause}` };
 }

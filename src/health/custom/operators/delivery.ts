@@ -19,6 +19,8 @@ const rollout = {
   faulty: { 'status.phase': 'Degraded', InvalidSpec: 'True', Progressing: 'False/ProgressDeadlineExceeded' },
 };
 
+const application = { faulty: { 'status.health.status': 'Degraded' }, ready: { 'status.health.status': 'Healthy' } };
+
 const subscription = {
   group: 'operators.coreos.com',
   kinds: ['Subscription'],
@@ -58,12 +60,19 @@ export const deliveryRules: OperatorRule[] = [
     failed: { 'status.phase': ['Failed', 'Error'] },
     ready: { 'status.phase': 'Succeeded' },
   },
+  // Without automated sync, its objects are made only when someone asks.
+  {
+    group: 'argoproj.io',
+    kinds: ['Application'],
+    when: { 'spec.syncPolicy.automated': '' },
+    idle: { 'status.health.status': ['Suspended', 'Missing'] },
+    ...application,
+  },
   {
     group: 'argoproj.io',
     kinds: ['Application'],
     idle: { 'status.health.status': 'Suspended' },
-    faulty: { 'status.health.status': 'Degraded' },
-    ready: { 'status.health.status': 'Healthy' },
+    ...application,
   },
   {
     group: 'argoproj.io',
