@@ -4,6 +4,7 @@ export { assessManifests } from './assess-manifests.ts';
 export { type Config, isConfigDocument, recordedConfig } from './config/config.ts';
 export { type Evaluators, localEvaluators } from './config/evaluators.ts';
 export { withValue } from './config/path-pattern.ts';
+export { type Matches, withMatches } from './config/regex.ts';
 export { foreseeDeletion } from './delete.ts';
 export {
   diffLines,

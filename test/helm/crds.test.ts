@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { withMatches } from '../../src/deploy/index.ts';
 import { ageOf, hasSameSpec, withOrigin } from '../../src/packaging/helm/crds/age.ts';
 import { breakingChanges, harmTo } from '../../src/packaging/helm/crds/stranded.ts';
 import { appIn, configMap, uidOf, widgets, yaml } from '../deploy/support.ts';
@@ -103,10 +104,12 @@ test.for([
     next: sample.crd([{ ...ab.spec.versions[0], storage: false }, sample.version('v2', {}, specOf(['a']))]),
     says: 'spec.b would be dropped',
   },
-])('the harm to a stored object of $name', ({ live = ab, next, spec, metadata = {}, own = false, says }) => {
+])('the harm to a stored object of $name', async ({ live = ab, next, spec, metadata = {}, own = false, says }) => {
   const object = { apiVersion: sample.apiVersion, kind: 'Widget', metadata, spec };
 
-  expect(harmTo(object, live, next, own)).toEqual(says ? [expect.stringContaining(says)] : []);
+  expect(await withMatches((matches) => harmTo(object, live, next, own, matches))).toEqual(
+    says ? [expect.stringContaining(says)] : [],
+  );
 });
 
 test('the scope cannot change', () => {

@@ -24,7 +24,7 @@ export interface ValueProblem {
   message: string;
 }
 
-/** Far above what real schemas take. A schema is a stranger's program, and is run on the main thread. */
+/** Far above what real schemas take. A schema is a stranger's program. */
 const limits = { ms: 1000, depth: 200, patternLength: 2000, patternWork: 20_000_000, problems: 100 };
 
 /**

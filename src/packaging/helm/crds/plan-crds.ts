@@ -14,10 +14,12 @@ import {
   isCrd,
   isSameApp,
   kindDefinedBy,
+  type Matches,
   type Prerequisite,
   schemaNarrowings,
   sendCrdUpgrade,
   stampedBy,
+  withMatches,
   withValue,
 } from '../../../deploy/index.ts';
 import { builtin, hasStatus, type KubeClient, unlessForbidden } from '../../../kube/index.ts';
@@ -29,7 +31,7 @@ import { ageOf, hasSameSpec, withOrigin } from './age.ts';
 import { keeperOf } from './keeper.ts';
 import { breakingChanges, droppedVersions, harmTo, readableVersion } from './stranded.ts';
 
-export interface CrdContext extends Pick<ReleaseOptions, 'app' | 'release' | 'onEvent'> {
+export interface CrdContext extends Pick<ReleaseOptions, 'app' | 'release' | 'evaluators' | 'onEvent'> {
   /** The charts that the release has had, oldest first. */
   earlierCharts(): Promise<ChartName[]>;
   signal: AbortSignal;
@@ -160,12 +162,15 @@ async function harmToStored(
   const namespaced = stringAt(live, 'spec', 'scope') === 'Namespaced';
   const type = { ...kindDefinedBy(live), version, plural, namespaced, verbs: [] };
   for await (const page of client.pages(type, { pageSize: 250, signal: context.signal })) {
-    for (const object of page) {
-      if (lost.length > 0)
-        return [`${lost.join(', ')} would be removed, and status.storedVersions says that objects may be stored in it`];
-      const harm = harmTo(object, live, next, isReleases(object, context));
-      found.push(...harm.map((text) => `in ${nameOf(identityOf(object))}, ${text}`));
-    }
+    if (lost.length > 0 && page.length > 0)
+      return [`${lost.join(', ')} would be removed, and status.storedVersions says that objects may be stored in it`];
+    const harmToPage = (matches: Matches) =>
+      page.flatMap((object) =>
+        harmTo(object, live, next, isReleases(object, context), matches).map(
+          (text) => `in ${nameOf(identityOf(object))}, ${text}`,
+        ),
+      );
+    found.push(...(await withMatches(harmToPage, context.evaluators)).slice(0, mostObstacles));
     if (found.length >= mostObstacles) break;
   }
   return found.slice(0, mostObstacles);

@@ -1,5 +1,4 @@
 // What a change of a CRD would do to the objects that are stored under it.
-import { RE2JS } from 're2js';
 import {
   asText,
   canonicalJson,
@@ -15,7 +14,7 @@ import {
   stringsAt,
   valueAt,
 } from '../../../base/index.ts';
-import { fieldManager, holds } from '../../../deploy/index.ts';
+import { fieldManager, holds, type Matches } from '../../../deploy/index.ts';
 import type { LiveObject, Resource } from '../../../manifest/index.ts';
 
 interface Violation {
@@ -59,7 +58,13 @@ export function readableVersion(crd: Resource): string | undefined {
  * What `object` would lose, or break, under the `next` CRD. It names fields, and never a value. `isRewritten` says that
  * the same run applies the object anew, after which only what others have written into it is at stake.
  */
-export function harmTo(object: LiveObject, live: Resource, next: Resource, isRewritten: boolean): string[] {
+export function harmTo(
+  object: LiveObject,
+  live: Resource,
+  next: Resource,
+  isRewritten: boolean,
+  matches: Matches,
+): string[] {
   const name = object.apiVersion.split('/')[1];
   const before = versionsOf(live).find((version) => version.name === name);
   if (!versionsOf(next).some(({ served }) => served)) return ['no version would be served'];
@@ -71,14 +76,14 @@ export function harmTo(object: LiveObject, live: Resource, next: Resource, isRew
   const content = omit(object, ['apiVersion', 'kind', 'metadata', ...status]);
 
   const describe = ({ path, rule }: Violation) => `${formatPath(path)} ${consequences[rule]}`;
-  const known = new Set(violationsOf(content, schemaOf(before)).map(describe));
+  const known = new Set(violationsOf(content, schemaOf(before), matches).map(describe));
   const matters = ({ path, rule }: Violation) => {
     if (['apiVersion', 'kind', 'metadata', ...status].includes(String(path[0]))) return false;
     if (rule === 'unknown' && isDefault(object, path, schemaOf(before))) return false;
     // The server cannot apply over a value of the wrong type.
     return !isRewritten || rule === 'type' || isOthers(object, path);
   };
-  const found = after.flatMap((version) => violationsOf(content, schemaOf(version)));
+  const found = after.flatMap((version) => violationsOf(content, schemaOf(version), matches));
   return [...new Set(found.filter(matters).map(describe))].filter((text) => !known.has(text));
 }
 
@@ -100,10 +105,10 @@ function memberSchema(schema: JsonObject | undefined, step: string | number): Js
   return objectAt(schema, 'properties', step) ?? objectAt(schema, 'additionalProperties');
 }
 
-function violationsOf(value: Json | undefined, schema: JsonObject, path: JsonPath = []): Violation[] {
+function violationsOf(value: Json | undefined, schema: JsonObject, matches: Matches, path: JsonPath = []): Violation[] {
   if (value === null || value === undefined) return [];
   if (!hasType(value, schema)) return [{ path, rule: 'type' }];
-  const own: Violation[] = isAllowed(value, schema) ? [] : [{ path, rule: 'value' }];
+  const own: Violation[] = isAllowed(value, schema, matches) ? [] : [{ path, rule: 'value' }];
   if (typeof value !== 'object') return own;
 
   const isOpen = schema['x-kubernetes-preserve-unknown-fields'] || schema.additionalProperties === true;
@@ -117,7 +122,7 @@ function violationsOf(value: Json | undefined, schema: JsonObject, path: JsonPat
     ...missing.map((name): Violation => ({ path: [...path, name], rule: 'required' })),
     ...members.flatMap(([step, member]): Violation[] => {
       const inner = memberSchema(schema, step);
-      if (inner) return violationsOf(member, inner, [...path, step]);
+      if (inner) return violationsOf(member, inner, matches, [...path, step]);
       return isOpen ? [] : [{ path: [...path, step], rule: 'unknown' }];
     }),
   ];
@@ -129,7 +134,7 @@ function hasType(value: Json, schema: JsonObject): boolean {
   return !schema.type || schema.type === (Array.isArray(value) ? 'array' : typeof value);
 }
 
-function isAllowed(value: Json, schema: JsonObject): boolean {
+function isAllowed(value: Json, schema: JsonObject, matches: Matches): boolean {
   const isWithin = (size: number, low: string, high: string) =>
     !(size < Number(schema[low])) && !(size > Number(schema[high]));
   if (Array.isArray(schema.enum) && !schema.enum.map(canonicalJson).includes(canonicalJson(value))) return false;
@@ -138,17 +143,10 @@ function isAllowed(value: Json, schema: JsonObject): boolean {
       (schema.exclusiveMinimum && value === schema.minimum) || (schema.exclusiveMaximum && value === schema.maximum);
     return !isExcluded && isWithin(value, 'minimum', 'maximum');
   }
-  if (typeof value === 'string') return isWithin([...value].length, 'minLength', 'maxLength') && matches(value, schema);
+  if (typeof value === 'string') {
+    const fitsPattern = !schema.pattern || matches(asText(schema.pattern), value);
+    return fitsPattern && isWithin([...value].length, 'minLength', 'maxLength');
+  }
   if (Array.isArray(value)) return isWithin(value.length, 'minItems', 'maxItems');
   return !isObject(value) || isWithin(Object.keys(value).length, 'minProperties', 'maxProperties');
-}
-
-const patterns = new WeakMap<JsonObject, RE2JS>();
-
-/** Go's syntax, as on the server, and in linear time. */
-function matches(text: string, schema: JsonObject): boolean {
-  if (!schema.pattern) return true;
-  const pattern = patterns.get(schema) ?? RE2JS.compile(asText(schema.pattern));
-  patterns.set(schema, pattern);
-  return pattern.matcher(text).find();
 }
