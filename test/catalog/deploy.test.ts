@@ -1,8 +1,9 @@
 import { expect } from 'vitest';
+import { chartOf } from '../helm/support.ts';
 import { commandsOn } from '../kctrl/support.ts';
 import { aPackage } from '../packaging/objects.ts';
 import { pageOf, untilVersion } from '../packaging/support.ts';
-import { atRevision, dataOf, kind, release, secretOf, untilRelease } from '../releases/support.ts';
+import { atRevision, dataOf, helm, kind, release, secretOf, untilRelease } from '../releases/support.ts';
 import { until } from '../support/cluster.ts';
 import { test } from '../support/dashboard.ts';
 import { demoChart, offerChart, offerPackage, pathIn, tenant, webPackage } from './support.ts';
@@ -112,6 +113,20 @@ test('someone who may not create Releases installs and upgrades a chart with the
   await upgrade.deploy({ constraint: '2.0.0', values: (await upgrade.context()).installed.values });
 
   expect(await dataOf(cluster)).toEqual({ chart: '2.0.0', colour: 'red', size: 'large' });
+});
+
+test("another chart's release of the same name is a conflict, until it is to be adopted", async ({
+  cluster,
+  admin,
+}) => {
+  await offerChart(cluster);
+  await helm(cluster, 'install', 'web', chartOf([], { name: 'postgres' }));
+  const install = formFor(admin, cluster, demoChart);
+  const wish = { name: 'web', constraint: '1.0.0' };
+
+  expect((await install.preview(wish)).conflicts).toEqual([expect.stringContaining('another chart, postgres')]);
+  expect(await install.refusal(wish)).toMatchObject({ code: 'exists' });
+  expect(await install.preview({ ...wish, adopt: true })).toMatchObject({ conflicts: [], obstacles: [] });
 });
 
 test('someone who may make no roles installs, upgrades and rolls back a package with their own rights', async ({
