@@ -97,5 +97,5 @@ function describe(status: number, message: string, isStatus: boolean): string {
 
 /** A proxy's error page can be long. */
 function excerpt(text: string): string {
-  return text.slice(0, 300).replace(/\s+/g, ' ').trim();
+  return (text.length > 300 ? `${text.slice(0, 300)}…` : text).replace(/\s+/g, ' ').trim();
 }

@@ -9,6 +9,7 @@ import {
   sleep,
   strakeVersion,
 } from '../base/index.ts';
+import { Mask } from '../mask/index.ts';
 import { ApiError, ConnectionError, hasStatus } from './api-error.ts';
 import type { Credential, CredentialSource } from './credentials.ts';
 import { warningsIn } from './headers.ts';
@@ -195,7 +196,8 @@ export class Requester {
       if (status < 300 || status === 304) return await read(reply);
 
       const text = await readText(reply);
-      const refusal = new ApiError(status, parseJson(text) ?? text);
+      const said = status === 401 || status === 403 ? withoutCredential(text, credential) : text;
+      const refusal = new ApiError(status, parseJson(said) ?? said);
       if (isWarmingUp(refusal)) throw refusal;
       advice.retryAfterMs = retryAfterMs(reply.headers['retry-after']);
       if (status === 429) this.#throttle.slowDown(advice.retryAfterMs || firstPauseMs);
@@ -277,4 +279,12 @@ interface Attempt {
 
 function isSame(one: Credential, other: Credential): boolean {
   return one.authorization === other.authorization && one.certificate?.cert === other.certificate?.cert;
+}
+
+/** A gateway may quote the header that it refuses. Tokens come and go by the request, so no run's mask has them. */
+function withoutCredential(refusal: string, { authorization }: Credential): string {
+  if (!authorization) return refusal;
+  const mask = new Mask();
+  mask.addCredential(authorization.slice(authorization.indexOf(' ') + 1));
+  return mask.text(refusal);
 }

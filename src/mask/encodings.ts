@@ -2,26 +2,54 @@
 import type { Pattern, Span } from './matcher.ts';
 import { isDistinctive, type SecretValue } from './secret-values.ts';
 
+/** In characters. The other forms are twenty times the size of a value, and a Secret can hold a megabyte. */
+const budgetForForms = 32 * 1024;
+
+/** The shortest values, which passwords are among, get all their forms. Any beyond the budget count as they are. */
+export function patternsOf(values: readonly SecretValue[]): Pattern[] {
+  let spent = 0;
+  return values
+    .toSorted((a, b) => a.text.length - b.text.length)
+    .flatMap((value) => {
+      spent += value.text.length;
+      return spent > budgetForForms ? { text: value.text, insideWords: isDistinctive(value) } : formsOf(value);
+    });
+}
+
 /** A value as it is, on one line, in YAML's or SQL's single quotes, in a query, and in base64. */
-export function patternsOf(value: SecretValue): Pattern[] {
+function formsOf(value: SecretValue): Pattern[] {
   const { text } = value;
   const spellings = [text, text.replace(/\s+/g, ' '), text.replaceAll("'", "''"), text.replaceAll(' ', '+')];
   const insideWords = isDistinctive(value);
   return [
+    ...fragmentsOf(value).map((fragment) => ({ text: fragment, insideWords: true })),
     ...Array.from(new Set(spellings), (spelling) => ({ text: spelling, insideWords })),
     ...Array.from(new Set(base64Of(text)), (encoded) => ({ text: encoded, insideWords: encoded.length >= 7 })),
   ];
 }
 
+const fragmentLength = 8;
+const longestFragmented = 128;
+
+/** Others cut, wrap and diff a password without a mark. Each part of it that looks made by chance counts by itself. */
+function fragmentsOf({ text, isCredential }: SecretValue): string[] {
+  if (!isCredential || text.length > longestFragmented) return [];
+  const fragments: string[] = [];
+  for (let end = fragmentLength; end < text.length; end += fragmentLength / 2)
+    fragments.push(text.slice(end - fragmentLength, end));
+  if (fragments.length > 0) fragments.push(text.slice(-fragmentLength));
+  return fragments.filter((fragment) => /\d|[a-z][A-Z]/.test(fragment));
+}
+
 /** Within a longer text, a value can begin at any of the three bytes of a group. Its edges then depend on its neighbours. */
 function base64Of(text: string): string[] {
-  const bytes = Buffer.from(text);
+  const bytes = Buffer.from(`  ${text}`);
   const embedded = [0, 1, 2].flatMap((offset) => {
-    const shifted = Buffer.concat([Buffer.alloc(offset), bytes]);
+    const shifted = bytes.subarray(2 - offset);
     const [start, end] = [Math.ceil((offset * 4) / 3), Math.floor((shifted.length * 4) / 3)];
     return [shifted.toString('base64').slice(start, end), shifted.toString('base64url').slice(start, end)];
   });
-  return [bytes.toString('base64'), ...embedded.filter(({ length }) => length >= 7)];
+  return [bytes.toString('base64', 2), ...embedded.filter(({ length }) => length >= 7)];
 }
 
 interface Escaping {

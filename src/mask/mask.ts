@@ -1,4 +1,4 @@
-import { asText, isObject, type Json, objectAt } from '../base/index.ts';
+import { asText, isObject, type Json, objectAt, uniqueBy } from '../base/index.ts';
 import { findThroughEscapes, patternsOf } from './encodings.ts';
 import { Matcher, merged, type Span } from './matcher.ts';
 import { isOrdinary, type SecretValue, valuesOfFile, valuesOfJson } from './secret-values.ts';
@@ -160,8 +160,10 @@ export class Mask {
   }
 
   get #secrets(): Matcher {
-    const values = () => this.#inputs.flatMap((input) => input()).filter((value) => !isOrdinary(value));
-    this.#secretMatcher ??= new Matcher(values().flatMap(patternsOf));
+    if (this.#secretMatcher) return this.#secretMatcher;
+    const values = this.#inputs.flatMap((input) => input()).filter((value) => !isOrdinary(value));
+    const distinct = uniqueBy(values, ({ text, isCredential }) => `${isCredential} ${text}`);
+    this.#secretMatcher = new Matcher(patternsOf(distinct));
     return this.#secretMatcher;
   }
 

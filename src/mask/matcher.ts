@@ -17,6 +17,11 @@ const splitsWord = (text: string, at: number) => isWordCharacter(text, at - 1) &
 
 const bitFor = (length: number) => 1 << (length - 1);
 
+/** The dots may follow half of an escape. */
+function isCutAt(text: string, at: number): boolean {
+  return '….\\%'.includes(text.charAt(at)) && /^(?:[\\%]\w{0,4})?(?:…|\.\.\.)/.test(text.slice(at, at + 8));
+}
+
 function headSlot(text: string, at: number): number {
   return ((text.charCodeAt(at) * 131 + text.charCodeAt(at + 1)) * 131 + text.charCodeAt(at + 2)) % headSlots;
 }
@@ -73,8 +78,7 @@ export class Matcher {
       const isPiece = (pieceEnds & bitFor(length)) !== 0;
       if (isPiece && (this.#pieces.get(text.slice(at, end)) || !(splitsWord(text, at) || splitsWord(text, end))))
         return length;
-      const isCut = text[end] === '…' || (text[end] === '.' && text.startsWith('...', end));
-      if (isCut && (continuesMatch || length >= 2 * headLength || !splitsWord(text, at))) return length;
+      if (isCutAt(text, end) && (continuesMatch || length >= 2 * headLength || !splitsWord(text, at))) return length;
     }
     return 0;
   }

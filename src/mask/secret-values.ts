@@ -85,16 +85,19 @@ function valuesOfLine(line: string, outerKey: string): SecretValue[] {
   const written = line.slice(lead.length).trim();
   const quoted = Array.from(written.matchAll(/"([^"]*)"|'([^']*)'/g), ([, double, single]) => double ?? single ?? '');
   const isOneString = quoted.length === 1 && /^["'].*["'],?$/.test(written);
-  const texts = isOneString
-    ? quoted
-    : [written, written.replace(/\s#.*/, '').trim(), ...(line.includes('#@') ? quoted : [])];
-  return [...texts.map((text) => keyed(text, key)), ...credentialsWithin(written)];
+  const inTemplate = line.includes('#@') ? quoted : [];
+  const texts = isOneString ? quoted : [written, written.replace(/\s#.*/, '').trim(), ...inTemplate];
+  return [...Array.from(new Set(texts), (text) => keyed(text, key)), ...credentialsWithin(written)];
 }
+
+/** A longer line is data, such as a certificate. */
+const longestSetting = 4096;
 
 /** The password in an address or a connection string, and any word that looks made by chance. */
 function credentialsWithin(text: string): SecretValue[] {
+  if (text.length > longestSetting) return [];
   const inAddresses = Array.from(text.matchAll(/:\/\/[^\s/:@]*:([^\s/]+)@/g), ([, password = '']) => password);
-  const assigned = Array.from(text.matchAll(/(?<![\w.-])([\w.-]+)["']? ?[=:] ?["']?(?=([^\s"',;&}]{1,200}))/g))
+  const assigned = Array.from(text.matchAll(/(?<![\w.-])([\w.-]+)["']? ?[=:] ?["']?(?=([^\s"',;&}]{1,64}))/g))
     .filter(([, key = '']) => credentialKey.test(key))
     .map(([, , value = '']) => value);
   const random = text.split(/[^a-z\d]+/i).filter((word) => word.length >= 12 && /\d/.test(word) && /\D/.test(word));

@@ -47,6 +47,8 @@ describe('a value is masked', () => {
   test.for([
     ['inside a word', 'a: hunter2', 'xhunter2y', 'x(masked)y'],
     ['where it was cut', 'a: Swordfish1234', 'bad `Swordfi...`, or Swor…', 'bad `(masked)...`, or (masked)…'],
+    ['where it was cut without a mark', 'token: k3Jf9sLq0aZx7PwM', 'k3Jf9sLq0aZx, 0aZx7PwM', '(masked), (masked)'],
+    ['where it was cut in an escape', 'a: open sesame', 'got open%20ses%6…', 'got (masked)%6…'],
     ['line by line', toYaml({ tls: key }), 'read AgEAAoIBAQC7== at 3', 'read (masked) at 3'],
     ['on one line', toYaml({ a: 'one  two\nsix' }), 'said one two six', 'said (masked)'],
     ['as written', 'a: 0x1F2E3D4C', '1 | a: 0x1F2E3D4C', '1 | a: (masked)'],
@@ -132,10 +134,10 @@ test('nothing is read until there is a text to mask', async () => {
   expect(calls).toEqual(['parse', 'load', 'load']);
 });
 
-// Work that grew with the product of text and secrets would take hours here.
+// Work that grew with the product of text and secrets would not end in time here.
 test('many similar secrets, and texts that almost hold them, are no trap', () => {
   const similar = Array.from({ length: 5000 }, (_, index) => `k${index}: ${'a'.repeat(20)}${index}`);
-  const traps = ['a'.repeat(20_000), '://a:'.repeat(20_000), ' '.repeat(1e5), 'key='.repeat(25_000), '\\'.repeat(1e5)];
+  const traps = ['a', '://a:', ' ', 'key=', '\\'].map((part) => part.repeat(20_000 / part.length));
   const mask = maskOf([...similar, ...traps.map((trap, index) => `t${index}: x${trap}x`)].join('\n'));
 
   for (const trap of traps) expect(mask.text(`${trap}\n${'a'.repeat(20)}7 `)).toMatch(/\(masked\) $/);

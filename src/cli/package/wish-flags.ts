@@ -4,6 +4,7 @@ import { listFiles, StrakeError, statUserFile } from '../../base/index.ts';
 import { type InstallWish, mergeValues, type ValuesFile } from '../../packaging/index.ts';
 import { commaList, repeated } from '../flags.ts';
 import { type InputFile, readInputFile, readValuesInput } from '../input-files.ts';
+import { mask } from '../output.ts';
 
 export interface WishFlags {
   version?: string;
@@ -28,10 +29,13 @@ export async function wishOf(flags: WishFlags, signal: AbortSignal): Promise<Ins
   if ((valuesFile && values === false) || (yttOverlayFile && yttOverlays === false)) {
     throw new StrakeError('one flag gives files, and another takes them away', { code: 'usage' });
   }
+  const overlays = yttOverlayFile?.flatMap(readOverlays);
+  // Like the values, they go into a Secret.
+  for (const { bytes } of overlays ?? []) mask.addFile(bytes);
   return {
     constraints: flags.version,
     values: values === false ? null : valuesFile && (await readValuesFiles(valuesFile, signal)),
-    overlays: yttOverlays === false ? null : yttOverlayFile?.flatMap(readOverlays),
+    overlays: yttOverlays === false ? null : overlays,
   };
 }
 
@@ -39,6 +43,7 @@ export async function wishOf(flags: WishFlags, signal: AbortSignal): Promise<Ins
 async function readValuesFiles(paths: readonly string[], signal: AbortSignal): Promise<string> {
   const files: InputFile[] = [];
   for (const path of paths) files.push(...(await readValuesInput(path, signal)));
+  for (const { text } of files) mask.addFile(text);
   mergeValues(files.map(({ name, text }) => ({ name, bytes: Buffer.from(text) })));
   return files.map(({ text }) => text).join('\n---\n');
 }

@@ -1,14 +1,14 @@
 import { stripVTControlCharacters } from 'node:util';
 import { counted, printable } from '../../base/index.ts';
 import type { LogEvent } from '../../deploy/index.ts';
-import { colors, print, printJson, printNotice } from '../output.ts';
+import { colors, mask, print, printJson, printNotice } from '../output.ts';
 
 /** Prints each pod's lines under a prefix in a colour of its own. */
 export function logPrinter(
   { json, containerTag = true }: { json?: boolean; containerTag?: boolean },
   homeNamespace: string,
 ): (event: LogEvent) => void {
-  if (json) return printJson;
+  if (json) return (event) => printJson('text' in event ? { ...event, text: mask.text(event.text) } : event);
   const palette = [colors.cyan, colors.green, colors.yellow, colors.bold];
   const paints = new Map<string, (text: string) => string>();
   return (event) => {

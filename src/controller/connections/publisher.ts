@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { backoffMs, canonicalJson, formatDuration, groupBy, messageOf, StrakeError } from '../../base/index.ts';
 import { appLabel } from '../../deploy/index.ts';
 import { keyOf } from '../../manifest/index.ts';
+import { Mask } from '../../mask/index.ts';
 import type { ConnectionSpec, Trouble } from '../../packaging/index.ts';
 import { SharedFeed, type Target } from '../clusters/index.ts';
 import type { InstallationStatus } from '../installation/index.ts';
@@ -171,16 +172,20 @@ export class Publisher {
     const { writeConnectionSecretToRef: ref, writeConnectionDetailsToVault: vault } = spec;
     const { object } = this.#host;
     const home = object.metadata.namespace;
+    // This goes on between runs, so the details have a mask of their own.
+    const mask = new Mask();
+    for (const [key, bytes] of values) mask.addFile(bytes, key);
     const troubles: Trouble[] = [];
     const note = (resource: string) => (error: unknown) =>
-      troubles.push({ resource, cause: `cannot be written: ${clipped(messageOf(error), 300)}` });
+      troubles.push({ resource, cause: `cannot be written: ${clipped(mask.text(messageOf(error)), 300)}` });
     if (ref) {
       const name = { namespace: home ?? ref.namespace ?? '', name: ref.name };
       await writeSecret(this.#runtime.client, name, values, object, signal).catch(
         note(`Secret ${name.namespace}/${name.name}`),
       );
     }
-    if (vault) await writeToVault(this.#runtime, vault, values, home, signal).catch(note(`Vault entry ${vault.path}`));
+    if (vault)
+      await writeToVault(this.#runtime, vault, values, home, { mask, signal }).catch(note(`Vault entry ${vault.path}`));
     return troubles;
   }
 }

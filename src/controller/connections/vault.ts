@@ -1,7 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { canonicalJson, parseJson, StrakeError, valueAt } from '../../base/index.ts';
 import { builtin } from '../../kube/index.ts';
-import { Mask } from '../../mask/index.ts';
 import type { VaultRef } from '../../packaging/index.ts';
 import { parseUrl, readAll, type SourceContext, send } from '../../sources/index.ts';
 import { keyedDataOf, type Runtime } from '../runtime/index.ts';
@@ -13,7 +12,7 @@ export async function writeToVault(
   vault: VaultRef,
   values: Values,
   home: string | undefined,
-  signal: AbortSignal,
+  { mask, signal }: Pick<SourceContext, 'mask' | 'signal'>,
 ): Promise<void> {
   const { name, key = 'token', namespace } = vault.tokenSecretRef;
   const secret = await client.get(builtin.secret, { namespace: home ?? namespace, name }, { signal });
@@ -21,12 +20,13 @@ export async function writeToVault(
   if (!/^[!-~]+$/.test(text(key))) {
     throw new StrakeError(`the Secret ${name} has no token under the key ${key}`, { code: 'not-found' });
   }
+  mask.addCredential(text(key));
   const network = {
     ...settings.network,
     caCerts: [settings.network.caCerts, text('ca.crt')].join('\n').trim() || undefined,
   };
   const context: SourceContext = {
-    mask: new Mask(),
+    mask,
     cache,
     network,
     signal,

@@ -94,14 +94,14 @@ export class Execution {
 
   /** Runs `work` between the journal's first and last word, where there is one. */
   async journaled(work: () => Promise<void>): Promise<void> {
-    const { journal } = this.run.options;
+    const { journal, mask } = this.run.options;
     if (!journal) return work();
     try {
       await this.writer.write((signal) => journal.begin(signal));
       await work();
     } catch (error) {
-      // Whatever is left open here, the next run closes.
-      await this.writer.write((signal) => journal.fail(error, signal)).catch(() => {});
+      // A journal keeps the message where others show it. Whatever is left open here, the next run closes.
+      await this.writer.write((signal) => journal.fail(mask?.error(error) ?? error, signal)).catch(() => {});
       throw error;
     }
     await this.writer.write((signal) => journal.succeed(signal));

@@ -68,7 +68,7 @@ async function logOf(reader: Reader, { culprit, container }: Diagnosis): Promise
     const options = { container: container.name, previous: container.log === 'previous', tailLines: logLines, signal };
     try {
       for await (const line of reader.client.logs({ namespace, name }, options))
-        lines.push(line.slice(0, logLineLength));
+        lines.push(line.length > logLineLength ? `${line.slice(0, logLineLength)}…` : line);
     } catch (error) {
       if (!patience.aborted) throw error;
       reader.gaps.add(`the log of pod ${name} did not come in time`);

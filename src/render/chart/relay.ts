@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { type Json, messageOf, stringAt } from '../../base/index.ts';
+import { type Json, messageOf, objectsAt, stringAt } from '../../base/index.ts';
+import type { Mask } from '../../mask/index.ts';
 
 export interface ClusterReply {
   status: number;
@@ -14,10 +15,11 @@ export type ClusterReader = (path: string, accept: string) => Promise<ClusterRep
 
 /**
  * Gives `use` a kubeconfig through which a program can read the cluster, and only read it. The program thus needs no
- * credential, plugin or proxy of its own, and none is written to disk.
+ * credential, plugin or proxy of its own, and none is written to disk. The Secrets that it reads go into the mask.
  */
 export async function withRelay<Result>(
   read: ClusterReader,
+  mask: Mask,
   use: (kubeconfig: string) => Promise<Result>,
 ): Promise<Result> {
   // Helm sends no token over plain HTTP, so what keeps this machine's other users out is in the path.
@@ -26,7 +28,9 @@ export async function withRelay<Result>(
   const answer = async ({ method, url = '', headers }: IncomingMessage): Promise<ClusterReply> => {
     if (method !== 'GET' || !url.startsWith(`${prefix}/`)) return refusal(403, 'a chart may only read');
     try {
-      return await read(url.slice(prefix.length), jsonOnly(headers.accept));
+      const reply = await read(url.slice(prefix.length), jsonOnly(headers.accept));
+      for (const secret of secretsIn(reply.body)) mask.addSecret(secret);
+      return reply;
     } catch (error) {
       outage ??= error;
       return refusal(400, messageOf(error));
@@ -56,6 +60,12 @@ export async function withRelay<Result>(
   } finally {
     server.close().closeAllConnections();
   }
+}
+
+function secretsIn(body: Json): Json[] {
+  const kind = stringAt(body, 'kind');
+  if (kind === 'SecretList') return objectsAt(body, 'items');
+  return kind === 'Secret' ? [body] : [];
 }
 
 function jsonOnly(accept = ''): string {

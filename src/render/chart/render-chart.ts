@@ -71,7 +71,7 @@ export async function renderChart(
   };
   try {
     const output = await withProgramAt(findProgram('helm'), 'helm', context, (helm) =>
-      withRelay(withUpcoming(cluster, crds), (kubeconfig) => render(helm, kubeconfig)),
+      withRelay(withUpcoming(cluster, crds), context.sources.mask, (kubeconfig) => render(helm, kubeconfig)),
     );
     return { ...parseRelease(output), warnings: outward ? [schemasSkipped(outward)] : [] };
   } catch (error) {

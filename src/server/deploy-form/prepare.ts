@@ -37,6 +37,7 @@ export async function prepare(visit: Visit, subject: Subject, wish: DeployWish):
   const values = await (wish.takeOver
     ? helmsValues(visit, wish.name ?? '')
     : valuesToStore(resolved, wish.values, visit));
+  visit.sources.mask.addFile(values);
   const draft = await installer.draft({ ...wish, values }, resolved);
 
   let rendering: Promise<Rendering> | undefined;
