@@ -1,7 +1,8 @@
 import { findRecord } from '../deploy/index.ts';
 import type { KubeClient, ResourceType } from '../kube/index.ts';
-import { helmKinds, type Release, unlessOutOfReach } from '../packaging/index.ts';
+import { addNamedSecrets, helmKinds, type Release, unlessOutOfReach } from '../packaging/index.ts';
 import type { NamedApp, Obstacle } from './named-app.ts';
+import { mask } from './output.ts';
 
 /**
  * The Release that lies in a namespace or deploys to it, with what the controller says of it. Undefined too where all
@@ -19,6 +20,7 @@ export async function locateRelease(
   const [own, clusterWide] = await Promise.all([read(helmKinds.release), read(helmKinds.clusterRelease)]);
   const release = own ?? (clusterWide?.spec.forProvider.namespace === namespace ? clusterWide : undefined);
   if (!release) return undefined;
+  mask.addLater(() => addNamedSecrets(mask, client, release, signal));
   const app = { kind: 'release', namespace: release.spec.forProvider.namespace || namespace, name } as const;
   const [record, obstacle] = [await findRecord(client, app, signal), obstacleOf(release)];
   return record || obstacle ? { client, app, record, obstacle } : undefined;

@@ -171,6 +171,7 @@ export {
   targetTypes,
   unlessOutOfReach,
 } from './installs/target.ts';
+export { addNamedSecrets } from './named-secrets.ts';
 export { isRefName, packageName } from './package-name.ts';
 export { aboutPlaceholder, pullSecret, withPlaceholders } from './pull-secrets.ts';
 export { describeNewGrants } from './rights/granted.ts';

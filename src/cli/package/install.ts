@@ -4,6 +4,7 @@ import { type ExistingPolicy, existingPolicies } from '../../deploy/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import {
   accessResources,
+  addNamedSecrets,
   applyInstall,
   describeRights,
   describeTarget,
@@ -16,7 +17,7 @@ import {
   tidyInstall,
 } from '../../packaging/index.ts';
 import { commaList } from '../flags.ts';
-import { colors, print, printJson } from '../output.ts';
+import { colors, mask, print, printJson } from '../output.ts';
 import {
   addSharedNamespaceFlag,
   addTargetFlags,
@@ -70,6 +71,7 @@ export function define(command: Command): void {
       throw new StrakeError('a new install needs a package', { code: 'usage', waysOn });
     }
     if (!live && !flags.dryRun) refuseSharedNamespace(job);
+    if (live) await addNamedSecrets(mask, client, live, signal);
     await install(job);
   });
 }

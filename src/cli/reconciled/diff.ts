@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import {
+  addNamedSecrets,
   appOf,
   type Deployable,
   deploySettingsOf,
@@ -9,7 +10,7 @@ import {
   withSite,
 } from '../../packaging/index.ts';
 import { evaluators } from '../evaluators.ts';
-import { printNotice } from '../output.ts';
+import { mask, printNotice } from '../output.ts';
 import { addWishFlags, type WishFlags, wishOf } from '../package/wish-flags.ts';
 import { showDiff } from '../show-diff.ts';
 import { userSourceContext } from '../source-context.ts';
@@ -39,6 +40,7 @@ async function diff({ client, target, flags, signal }: Job<Deployable['kind'], F
     return true;
   }
 
+  await addNamedSecrets(mask, client, live, signal);
   const draft =
     target.kind === 'packageInstall' && (await draftInstall(client, { ...target, kind: target.kind }, wish, signal));
   const app = draft ? { ...appOf(draft.install, draft.package), unwritten: draft.secrets } : live;

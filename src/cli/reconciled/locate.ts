@@ -2,6 +2,7 @@ import { StrakeError } from '../../base/index.ts';
 import { findRecord } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import {
+  addNamedSecrets,
   commandFor,
   type Deployable,
   describeTarget,
@@ -14,11 +15,13 @@ import {
   unlessOutOfReach,
 } from '../../packaging/index.ts';
 import type { NamedApp, Obstacle } from '../named-app.ts';
+import { mask } from '../output.ts';
 import { stepNames } from '../views/run-progress.ts';
 
 /** The record of an App or a PackageInstall, in whichever cluster it lies, and what the controller says of it. */
 export async function locateTarget(client: KubeClient, target: Deployable, signal: AbortSignal): Promise<NamedApp> {
   const object = await readTarget(client, target, signal);
+  mask.addLater(() => addNamedSecrets(mask, client, object, signal));
   const obstacle = obstacleOf(target, object);
   const site = await openSite(client, { ...target, spec: object.spec }, signal);
   return { ...site, record: await findRecord(site.client, site.app, signal), obstacle };

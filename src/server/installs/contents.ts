@@ -11,7 +11,7 @@ import {
 } from '../../deploy/index.ts';
 import { diagnose, Family } from '../../health/index.ts';
 import { type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
-import { Mask } from '../../mask/index.ts';
+import type { Mask } from '../../mask/index.ts';
 import { evaluatorsOf } from '../evaluators.ts';
 import { addressesOf } from './addresses.ts';
 import type { Call } from './locate.ts';
@@ -25,10 +25,9 @@ const mostCauses = 20;
 export async function readContents(
   { client, signal }: Call,
   record: AppRecord,
+  mask: Mask,
 ): Promise<{ contents: Contents; objects: LiveObject[] }> {
   const noEvidence = { family: new Family([]), events: [] };
-  // A stream reads again and again, and the request's mask would grow with it.
-  const mask = new Mask();
   const { members, rules } = await observeApp(client, record, {
     signal,
     mask,
@@ -50,7 +49,6 @@ export async function readContents(
   const ordered = trees.flatMap((tree) => allowingForRun(tree, record.head)).sort(byInterest);
   const branches = ordered.flatMap((tree) => flatten(tree, 0));
   const causes = ordered.flatMap((tree) => causeOf(tree, explained.get(tree.key)) ?? []);
-  if (causes.length > 0) await mask.complete();
   const contents = {
     resources: branches.map(({ branch, depth }) => nodeOf(branch, depth, isAtFault(branch))),
     causes: causes.sort((a, b) => Number(b.faulty) - Number(a.faulty)).slice(0, mostCauses),

@@ -3,14 +3,14 @@
 import { isUtf8 } from 'node:buffer';
 import { objectAt, StrakeError } from '../../base/index.ts';
 import { readReleaseValues } from '../../controller/index.ts';
-import { addHistory, addObjects, maskedObject, recordedConfig } from '../../deploy/index.ts';
+import { addObjects, maskedObject, recordedConfig } from '../../deploy/index.ts';
 import { builtin, type ObjectName, type ResourceType } from '../../kube/index.ts';
 import { type Key, keyOf, nameOf, parseKey, toYaml } from '../../manifest/index.ts';
-import { Mask } from '../../mask/index.ts';
 import { type Release, readCatalog, readValues, valuesSecretsOf } from '../../packaging/index.ts';
 import { catalogKindOf } from '../deploy-form/direct.ts';
 import { readDirectPackage } from '../deploy-form/direct-package.ts';
 import { inventoryOf } from './inventory.ts';
+import { KnownSecrets } from './known-secrets.ts';
 import { type Call, type CliInstall, findHelmRecord, type Install, isRelease } from './locate.ts';
 import { connectionOf } from './overview.ts';
 import type { Notes, SecretEntry, ValuesSource } from './wire.ts';
@@ -110,7 +110,8 @@ export async function revealSecret(call: Call, install: Install, key: Key): Prom
 }
 
 /** An object as YAML, masked by the install's own rules as well. */
-export async function readObject({ client, signal }: Call, { record }: Install, key: Key): Promise<string> {
+export async function readObject(call: Call, install: Install, key: Key): Promise<string> {
+  const [{ client, signal }, { record }] = [call, install];
   const identity = parseKey(key);
   const type = (await client.discover({ signal })).find(identity);
   const live = type && identity.name ? await client.get(type, identity, { signal }) : undefined;
@@ -118,9 +119,7 @@ export async function readObject({ client, signal }: Call, { record }: Install, 
   const { apiVersion, kind, metadata, ...body } = live;
   const config = recordedConfig(record?.config ?? []);
   const shown = { apiVersion, kind, metadata: { ...metadata, managedFields: undefined }, ...body };
-  const mask = new Mask();
+  const mask = await new KnownSecrets().maskFor(call, install, record);
   addObjects(mask, [live], config);
-  if (record) addHistory(mask, client, record);
-  await mask.complete();
   return toYaml(maskedObject(shown, config, mask));
 }

@@ -5,6 +5,7 @@ import { rightsLacking, rightsTo, targetTypes } from '../../packaging/index.ts';
 import type { Send } from '../http/stream.ts';
 import { readContents } from './contents.ts';
 import { inventoryOf } from './inventory.ts';
+import { KnownSecrets } from './known-secrets.ts';
 import { type Call, findInstall, type Install, objectNameOf } from './locate.ts';
 import { Mirror, type Viewer } from './mirror.ts';
 import { Offers } from './offers.ts';
@@ -36,6 +37,7 @@ export async function followInstall(given: Call, ref: InstallRef, send: Update):
   const subject = watchSubject({ ...top.viewer, onChange }, ref);
   const offers = new Offers(top.viewer, { namespace: ref.namespace });
   const surroundings = new Surroundings(rest.viewer, news.viewer);
+  const secrets = new KnownSecrets();
   const timer = setInterval(onChange, lookAgainMs);
 
   let may: InstallView['may'] | undefined;
@@ -49,7 +51,7 @@ export async function followInstall(given: Call, ref: InstallRef, send: Update):
   const showRest = async () => {
     if (subject.unreachable) return;
     surroundings.beginLook();
-    await update({ contents: await look(call, await findInstall(call, ref), surroundings) });
+    await update({ contents: await look(call, await findInstall(call, ref), surroundings, secrets) });
   };
   const unlessUnreachable = (show: () => Promise<void>) => () =>
     show().catch((error) => {
@@ -93,7 +95,12 @@ function watchSubject(viewer: Viewer, ref: InstallRef): Mirror<true> {
   return new Mirror(viewer, targetTypes[kind], { ...options, fieldSelector: `metadata.name=${name}` });
 }
 
-async function look(call: Call, install: Install | undefined, surroundings: Surroundings): Promise<Contents> {
+async function look(
+  call: Call,
+  install: Install | undefined,
+  surroundings: Surroundings,
+  secrets: KnownSecrets,
+): Promise<Contents> {
   const own = install && 'object' in install ? install.object : undefined;
   const nothing = (gap: string | undefined) => {
     surroundings.endLook(own);
@@ -102,8 +109,9 @@ async function look(call: Call, install: Install | undefined, surroundings: Surr
   try {
     const inventory = install && (await inventoryOf(call, install));
     if (!inventory) return nothing(install?.hidden);
-    const { contents, objects } = await readContents(call, inventory.record);
-    surroundings.endLook(own, inventory.record, objects);
+    const mask = await secrets.maskFor(call, install, inventory.record);
+    const { contents, objects } = await readContents(call, inventory.record, mask);
+    surroundings.endLook(own, inventory.record, objects, mask);
     return contents;
   } catch (error) {
     // A manifest or a rule that cannot be read must not take the page, and its Delete, away.

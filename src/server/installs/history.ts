@@ -1,9 +1,10 @@
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
-import { addRevision, diffManifests, loadRevision, type ObjectDiff, statusOf } from '../../deploy/index.ts';
+import { addObjects, addRevision, diffManifests, loadRevision, type ObjectDiff, statusOf } from '../../deploy/index.ts';
 import { unlessForbidden } from '../../kube/index.ts';
 import { identityOf, type Resource } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
 import { chartObjectsOf, HelmHistory, type HelmStatus } from '../../packaging/index.ts';
+import { KnownSecrets } from './known-secrets.ts';
 import type { Call, Install } from './locate.ts';
 import { chartSummaryOf } from './rows.ts';
 import type { RevisionEntry } from './wire.ts';
@@ -30,7 +31,14 @@ export async function readHistory({ client, signal }: Call, install: Install): P
     const stored = await helm?.load(version, signal);
     if (!stored) return [];
     const chart = chartSummaryOf(stored);
-    const description = `${stored.info.description ?? status}: ${chart.source} ${chart.version}`;
+    // Helm describes a failure in the server's words.
+    const mask = new Mask();
+    if (status === 'failed')
+      addObjects(
+        mask,
+        chartObjectsOf(stored, stored).map(({ resource }) => resource),
+      );
+    const description = `${mask.text(stored.info.description ?? status)}: ${chart.source} ${chart.version}`;
     const { last_deployed: startedAt } = stored.info;
     return { number: version, status: outcomeOf(status), startedAt, description, isKept: Boolean(stored.manifest) };
   });
@@ -49,7 +57,7 @@ export async function diffRevisions(
   from: number | undefined,
   to: number,
 ): Promise<ObjectDiff[]> {
-  const mask = new Mask();
+  const mask = await new KnownSecrets().maskFor(call, install, undefined);
   const [before, after] = await Promise.all([
     from === undefined ? [] : resourcesOf(call, install, from, mask),
     resourcesOf(call, install, to, mask),

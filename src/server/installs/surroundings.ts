@@ -3,6 +3,7 @@ import { type AppRecord, appLabel } from '../../deploy/index.ts';
 import { reportOf } from '../../health/index.ts';
 import { builtin, type ResourceType } from '../../kube/index.ts';
 import { identityOf, keyOf, type LiveObject, parseKey } from '../../manifest/index.ts';
+import { Mask } from '../../mask/index.ts';
 import { Mirror, type Viewer } from './mirror.ts';
 import type { InstallEvent, InstallView } from './wire.ts';
 
@@ -27,6 +28,7 @@ export class Surroundings {
   readonly #events = new Map<string, Mirror<EventAbout>>();
   #keys = new Set<string>();
   #uids = new Set<string>();
+  #mask = new Mask();
   /** What has changed since a look began. Only at its end is it known which objects are the install's. */
   #meanwhile: Sighting[] | undefined = [];
 
@@ -40,7 +42,13 @@ export class Surroundings {
   }
 
   /** `subject` is the install's own object, and `objects` are those that it has deployed, with their descendants. */
-  endLook(subject: LiveObject | undefined, record?: AppRecord, objects: readonly LiveObject[] = []): void {
+  endLook(
+    subject: LiveObject | undefined,
+    record?: AppRecord,
+    objects: readonly LiveObject[] = [],
+    mask = new Mask(),
+  ): void {
+    this.#mask = mask;
     const all = subject ? [subject, ...objects] : objects;
     this.#keys = new Set(record?.entries.keys());
     this.#uids = new Set(all.map(({ metadata }) => metadata.uid));
@@ -68,7 +76,7 @@ export class Surroundings {
       .reverse()
       .sort((a, b) => Date.parse(b.time) - Date.parse(a.time))
       .slice(0, mostEvents)
-      .map(({ about: _, ...event }) => event);
+      .map(({ about: _, ...event }) => this.#mask.fields(event));
     return { items, forbiddenIn: mirrors.flatMap(([namespace, { isForbidden }]) => (isForbidden ? namespace : [])) };
   }
 

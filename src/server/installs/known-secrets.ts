@@ -1,0 +1,25 @@
+import { type AppRecord, addHistory } from '../../deploy/index.ts';
+import { Mask } from '../../mask/index.ts';
+import { addNamedSecrets } from '../../packaging/index.ts';
+import type { Call, Install } from './locate.ts';
+
+/** The secrets of an install's inputs and revisions, as far as the user may read them. A page keeps one for its looks. */
+export class KnownSecrets {
+  #last: { run: string | undefined; mask: Mask } | undefined;
+
+  /** A new mask each time, so that what a look adds goes with it. The rest is read again once a run has written. */
+  async maskFor({ client, signal }: Call, install: Install, record: AppRecord | undefined): Promise<Mask> {
+    const run = record?.head.run;
+    if (!this.#last || this.#last.run !== run) {
+      const known = new Mask();
+      if ('object' in install) await addNamedSecrets(known, client, install.object, signal);
+      if (record) addHistory(known, client, record);
+      this.#last = { run, mask: known };
+    }
+    const known = this.#last.mask;
+    await known.complete();
+    const mask = new Mask();
+    mask.include(known);
+    return mask;
+  }
+}
