@@ -1,5 +1,5 @@
 // Which texts of a secret input are worth hiding. docs/security.md states the rule.
-import { decodeText, isObject, type Json, StrakeError, stringAt, valueAt } from '../base/index.ts';
+import { asText, parseJson, decodeText, isObject, type Json, StrakeError, stringAt, valueAt } from '../base/index.ts';
 import { parseYaml } from '../manifest/index.ts';
 
 export interface SecretValue {
@@ -83,15 +83,23 @@ function valuesOfBytes(bytes: Buffer, key: string): SecretValue[] {
 function valuesOfLine(line: string, outerKey: string): SecretValue[] {
   const [lead = '', key = outerKey] = /^[\s-]*(?:["']?(\w[\w./-]*)["']?:(?=\s|$))?/.exec(line) ?? [];
   const written = line.slice(lead.length).trim();
-  const quoted = Array.from(written.matchAll(/"([^"]*)"|'([^']*)'/g), ([, double, single]) => double ?? single ?? '');
-  const isOneString = quoted.length === 1 && /^["'].*["'],?$/.test(written);
-  const inTemplate = line.includes('#@') ? quoted : [];
-  const texts = isOneString ? quoted : [written, written.replace(/\s#.*/, '').trim(), ...inTemplate];
-  return [...Array.from(new Set(texts), (text) => keyed(text, key)), ...credentialsWithin(written)];
+  const isOneString = /^(?:"[^"]*"|'[^']*'),?$/.test(written);
+  const bare = isOneString ? [] : [written, written.replace(/\s#.*/, '').trim()];
+  const texts = new Set([...bare, ...stringsWithin(written)]);
+  return [...Array.from(texts, (text) => keyed(text, key)), ...credentialsWithin(written)];
 }
 
 /** A longer line is data, such as a certificate. */
 const longestSetting = 4096;
+
+/** The strings of any language, as written and as read, but for those that are keys. */
+function stringsWithin(line: string): string[] {
+  if (line.length > longestSetting) return [];
+  return Array.from(line.matchAll(/(?:"((?:\\.|[^"\\])*)"?|'([^']*)'?)(:)?/g)).flatMap(([, double, single, colon]) => {
+    const written = double ?? single ?? '';
+    return colon ? [] : [written, asText(parseJson(`"${written}"`) ?? written)];
+  });
+}
 
 /** The password in an address or a connection string, and any word that looks made by chance. */
 function credentialsWithin(text: string): SecretValue[] {

@@ -41,7 +41,7 @@ async function saidByController(cluster, controller) {
   return [await cluster.list('Event'), controller.logs().filter(isOurs)];
 }
 
-describe.concurrent('no canary is shown', () => {
+describe('no canary is shown', () => {
   test('by the command line or the library', async ({ cluster }) => {
     const canaries = new Canaries();
     const [own, ruled, decrypted] = ['a Secret', 'a mask rule', 'sops'].map((input) => canaries.plant(input));

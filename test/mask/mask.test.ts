@@ -54,6 +54,7 @@ describe('a value is masked', () => {
     ['as written', 'a: 0x1F2E3D4C', '1 | a: 0x1F2E3D4C', '1 | a: (masked)'],
     ['as read', 'a: 0x1F2E3D4C', 'got 523124044', 'got (masked)'],
     ['in a file that does not parse', 'a: !!int swordfish', 'cannot decode `swordfish`', 'cannot decode `(masked)`'],
+    ['in code', 'p = "open \\"sesame"', 'fail: open "sesame', 'fail: (masked)'],
     ['in a template', '#@ p = "hunter2"\n#@ fail(p)', 'fail: hunter2', 'fail: (masked)'],
     ['out of an address', 'url: postgres://shop:p%40ss@db/shop', 'wrong password p@ss', 'wrong password (masked)'],
     ['out of a connection string', 'dsn: Server=db;Password=tiger;', 'tiger is wrong', '(masked) is wrong'],
