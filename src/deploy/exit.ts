@@ -36,7 +36,8 @@ const longestLine = 440;
 class Exit {
   readonly #mask: Mask;
 
-  constructor({ mask = new Mask() }: RunOptions) {
+  constructor({ app, mask = new Mask() }: RunOptions) {
+    for (const name of [app.name, app.namespace]) mask.allowName(name);
     this.#mask = mask;
   }
 
@@ -45,11 +46,14 @@ class Exit {
     options: Options,
     work: (client: KubeClient, options: Options) => Promise<Result>,
   ): Promise<Result> {
-    const apply: KubeClient['apply'] = (type, object, how) =>
-      client.apply(type, object, { ...how, maskWarning: this.#mask.text });
-    const create: KubeClient['create'] = (type, object, how) =>
-      client.create(type, object, { ...how, maskWarning: this.#mask.text });
-    return this.outcome(work({ ...client, apply, create }, this.options(options)));
+    const maskWarning = this.#mask.text;
+    const writes: Partial<KubeClient> = {
+      apply: (type, object, how) => client.apply(type, object, { ...how, maskWarning }),
+      create: (type, object, how) => client.create(type, object, { ...how, maskWarning }),
+      replace: (type, object, how) => client.replace(type, object, { ...how, maskWarning }),
+      patch: (type, name, patch, how) => client.patch(type, name, patch, { ...how, maskWarning }),
+    };
+    return this.outcome(work({ ...client, ...writes }, this.options(options)));
   }
 
   options<Options extends RunOptions>(options: Options): Options {

@@ -2,12 +2,13 @@ import { abortable, canonicalJson, messageOf, StrakeError, timestamp } from '../
 import { ApiError, hasStatus, type KubeClient } from '../kube/index.ts';
 import { identityOf, type Key, keyOf, type Resource } from '../manifest/index.ts';
 import { Mask } from '../mask/index.ts';
-import { isConfigDocument } from './config/config.ts';
+import { type Config, isConfigDocument } from './config/config.ts';
 import { shortDigest } from './digest.ts';
 import { isSecret } from './kinds.ts';
 import { type DeployOptions, isPartial } from './options.ts';
 import type { DeployPlan } from './plan/plan-deploy.ts';
 import { changeOf } from './plan/step.ts';
+import type { Want } from './prepare/want.ts';
 import {
   deleteRevision,
   expiredRevisions,
@@ -18,7 +19,7 @@ import {
 } from './record/history.ts';
 import type { Head, Revision } from './record/record.ts';
 import type { RecordWriter } from './record/writer.ts';
-import { addRevisions, secretsOf } from './secrets.ts';
+import { secretsOf } from './secrets.ts';
 
 const defaultRevisionsToKeep = 10;
 
@@ -45,7 +46,7 @@ export async function draftRevision(
     partial,
     attachment,
   };
-  const digest = shortDigest(canonicalJson([placed.map(({ hash }) => hash).sort(), situation.config.documents]));
+  const digest = digestOf(placed, situation.config);
 
   const mayRepeat = last !== undefined && options.revision === undefined;
   if (mayRepeat && last.digest === digest) {
@@ -61,9 +62,6 @@ export async function draftRevision(
   } else if (mayRepeat && partial && !steps.some(changeOf)) {
     return undefined;
   }
-  // A rollback has no inputs: the revision that it repeats knows which of its values are secret.
-  const repeated = head.revisions.filter((revision) => revision.digest === digest);
-  mask.addLater(() => addRevisions(mask, client, head, repeated, signal));
   await abortable(mask.complete(), signal);
   const secrets = options.keepsManifests === false ? undefined : secretsOf(mask, content);
   const parts = secrets ? packRevision({ ...content, secrets }) : [];
@@ -80,6 +78,10 @@ export async function draftRevision(
       secretless: (secrets?.length === 0 && !placed.some(({ type }) => isSecret(type))) || undefined,
     },
   };
+}
+
+export function digestOf(placed: readonly Want[], { documents }: Config): string {
+  return shortDigest(canonicalJson([placed.map(({ hash }) => hash).sort(), documents]));
 }
 
 function isSame(a: RevisionContent, b: RevisionContent): boolean {

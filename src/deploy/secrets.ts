@@ -15,6 +15,7 @@ const nameField = /^(?:name|namespace|secretName|claimName|serviceAccountName|\w
 /** The server refuses most other names, so those never become public. */
 const acceptedName = /^[a-z\d][a-z\d.:-]*$/;
 
+const recentRevisions = 3;
 const historyTimeoutMs = 10_000;
 
 /** A Secret's values and what the mask rules name are secret, wherever else they turn up. Names are not. */
@@ -41,32 +42,35 @@ function allowNames(mask: Mask, value: Json | undefined): void {
 }
 
 /** An old password is on the minus side of a diff, and in the log of a pod that has yet to be replaced. */
-export function addHistory(mask: Mask, client: KubeClient, record: AppRecord): void {
-  const { revisions } = record.head;
-  const lastGood = revisions.slice(0, -1).findLast(({ status }) => status === 'succeeded');
-  const recent = revisions.filter((revision, index) => index >= revisions.length - 3 || revision === lastGood);
-  const keys = [...record.entries.keys()];
-  mask.addLater(async () => {
-    for (const key of keys) mask.allowName(parseKey(key).name);
-    await addRevisions(mask, client, record.head, recent, AbortSignal.timeout(historyTimeoutMs));
-  });
+export function addHistory(mask: Mask, client: KubeClient, { head, entries }: AppRecord): void {
+  const lastGood = head.revisions.slice(0, -1).findLast(({ status }) => status === 'succeeded');
+  for (const key of entries.keys()) mask.allowName(parseKey(key).name);
+  addRevisions(mask, client, head, new Set([...head.revisions.slice(-recentRevisions), lastGood]));
 }
 
-/** A revision that is gone, is damaged or may not be read adds nothing. */
-export async function addRevisions(
-  mask: Mask,
-  client: KubeClient,
-  head: Head,
-  revisions: readonly Revision[],
-  signal?: AbortSignal,
-): Promise<void> {
-  const add = async (revision: Revision) => {
-    const content = await loadRevision(client, head, revision, signal).catch((error) => {
-      if (!(error instanceof StrakeError) || error.code !== 'invalid') throw error;
+/** A rollback has no inputs. The revision that it repeats knows which of its values are secret. */
+export function addRepeatedRevision(mask: Mask, client: KubeClient, head: Head, digest: string): void {
+  addRevisions(
+    mask,
+    client,
+    head,
+    head.revisions.slice(0, -recentRevisions).filter((revision) => revision.digest === digest),
+  );
+}
+
+/** They are read only if there is something to say. A revision that is gone, is damaged or may not be read adds nothing. */
+function addRevisions(mask: Mask, client: KubeClient, head: Head, revisions: Iterable<Revision | undefined>): void {
+  for (const revision of revisions) {
+    if (!revision || revision.secretless) continue;
+    mask.addLater(async () => {
+      const content = await loadRevision(client, head, revision, AbortSignal.timeout(historyTimeoutMs)).catch(
+        (error) => {
+          if (!(error instanceof StrakeError) || error.code !== 'invalid') throw error;
+        },
+      );
+      if (content) addRevision(mask, content);
     });
-    if (content) addRevision(mask, content);
-  };
-  await Promise.all(revisions.filter(({ secretless }) => !secretless).map(add));
+  }
 }
 
 export function addRevision(mask: Mask, { resources, secrets = [] }: RevisionContent): void {

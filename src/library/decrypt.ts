@@ -8,9 +8,7 @@ import { decryptAsUser } from '../render/index.ts';
 const decrypted = new Recent<Mask>(1000);
 
 export function maskOfDecrypted(): Mask {
-  const mask = new Mask();
-  for (const one of decrypted.values()) mask.include(one);
-  return mask;
+  return new Mask().include(...decrypted.values());
 }
 
 /** A YAML or JSON file's text, decrypted as `-f` and `--values` do it if sops encrypted it. */

@@ -77,9 +77,10 @@ export class Mask {
     this.#nameMatcher = undefined;
   }
 
-  /** Hides all that another mask does, such as that of the run whose render is used again. */
-  include(other: Mask): void {
-    for (const part of other.#parts) this.#parts.add(part);
+  /** Hides all that other masks do, such as that of the run whose render is used again. */
+  include(...others: (Mask | undefined)[]): this {
+    for (const part of others.flatMap((other) => (other ? [...other.#parts] : []))) this.#parts.add(part);
+    return this;
   }
 
   get isEmpty(): boolean {

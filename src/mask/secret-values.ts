@@ -1,5 +1,5 @@
 // Which texts of a secret input are worth hiding. docs/security.md states the rule.
-import { asText, parseJson, decodeText, isObject, type Json, StrakeError, stringAt, valueAt } from '../base/index.ts';
+import { asText, decodeText, isObject, type Json, parseJson, StrakeError, stringAt, valueAt } from '../base/index.ts';
 import { parseYaml } from '../manifest/index.ts';
 
 export interface SecretValue {

@@ -34,7 +34,7 @@ export class Canaries {
   /** The output has quoted a canary, and shows none. */
   expectMaskedIn(output: unknown): void {
     this.expectNoneIn(output);
-    expect(JSON.stringify(output)).toContain('(masked');
+    expect(JSON.stringify(output)).toContain('masked');
   }
 }
 

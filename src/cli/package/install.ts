@@ -4,7 +4,6 @@ import { type ExistingPolicy, existingPolicies } from '../../deploy/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import {
   accessResources,
-  addNamedSecrets,
   applyInstall,
   describeRights,
   describeTarget,
@@ -17,7 +16,7 @@ import {
   tidyInstall,
 } from '../../packaging/index.ts';
 import { commaList } from '../flags.ts';
-import { colors, mask, print, printJson } from '../output.ts';
+import { colors, print, printJson } from '../output.ts';
 import {
   addSharedNamespaceFlag,
   addTargetFlags,
@@ -71,7 +70,6 @@ export function define(command: Command): void {
       throw new StrakeError('a new install needs a package', { code: 'usage', waysOn });
     }
     if (!live && !flags.dryRun) refuseSharedNamespace(job);
-    if (live) await addNamedSecrets(mask, client, live, signal);
     await install(job);
   });
 }

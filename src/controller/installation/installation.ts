@@ -215,8 +215,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
   }
 
   #includeMasks({ mask }: Pass<Item>, product?: Product): void {
-    for (const other of [product?.mask, this.#attempt?.shipment.product.mask, this.#formerMask])
-      if (other) mask.include(other);
+    mask.include(product?.mask, this.#attempt?.shipment.product.mask, this.#formerMask);
   }
 
   async #runEngine<Result>(

@@ -44,6 +44,7 @@ export class Monitor<Item, Status extends InstallationStatus> {
   }
 
   track(tracked: Tracked, target: Target, mask: Mask): void {
+    this.#host.keepMask(mask);
     const earlier = this.#lookouts;
     const { sightings } = target.cluster;
     this.#lookouts = new Map(

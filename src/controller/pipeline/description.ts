@@ -1,4 +1,5 @@
 import type { ResourceType } from '../../kube/index.ts';
+import type { Mask } from '../../mask/index.ts';
 import type { PipelineStatus } from '../../packaging/index.ts';
 import type { Log, Run, Served } from '../runtime/index.ts';
 import type { Report } from './report.ts';
@@ -54,6 +55,8 @@ export interface Host<Item, Status extends PipelineStatus> {
   readonly log: Log;
   /** Aborts when the object is gone or another replica's. */
   readonly signal: AbortSignal;
+  /** Goes on applying a deploy's mask after its run: it knows the app's own secrets, and the names that must stay readable. */
+  keepMask(mask: Mask): void;
   enqueue(reason: string, options?: { interrupt?: boolean }): void;
   emit(type: 'Normal' | 'Warning', reason: string, message: string): void;
 }

@@ -40,10 +40,9 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
   #scheduled: { at: number; failed: boolean } | undefined;
   /** Of the spec that the condition is about. */
   #specDigest: string | undefined;
-  /** The latest run's. All that is said of the object passes it: the status, Events and the log. */
-  #mask = new Mask();
+  readonly #masks: { run?: Mask; deploy?: Mask } = {};
   /** Spares an idle sync the masking of a status that has not changed. */
-  #shown: { status: Status; masked: Status } | undefined;
+  #shown: { status: Status; masked: Status };
   #deletionBegan = false;
   /** No outcome is told before this time. */
   #outcomeAt = 0;
@@ -64,10 +63,11 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     this.log = maskedLog(runtime.log.child({ kind: object.kind, object: `${namespace}/${name}` }), () => this.#mask);
     const { statusForm } = description;
     const formed = (status: Status) => {
-      if (this.#shown?.status !== status) this.#shown = { status, masked: this.#mask.fields(status) };
+      if (this.#shown.status !== status) this.#shown = { status, masked: this.#mask.fields(status) };
       return statusForm?.write(this.#shown.masked, this.object) ?? this.#shown.masked;
     };
     const status = statusForm?.read(object) ?? ((objectAt(object, 'status') ?? {}) as Status);
+    this.#shown = { status, masked: status };
     this.report = new Report(status, {
       soon: (status) => registration.status.soon(this.object, formed(status), signal),
       write: (status) => registration.status.write(this.object, formed(status), signal),
@@ -78,6 +78,15 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
 
   get signal(): AbortSignal {
     return this.#stop.signal;
+  }
+
+  /** All that is said of the object passes it: the status, Events and the log. */
+  get #mask(): Mask {
+    return new Mask().include(this.#masks.run, this.#masks.deploy);
+  }
+
+  keepMask(mask: Mask): void {
+    this.#masks.deploy = mask;
   }
 
   enqueue(reason: string, options?: { interrupt?: boolean }): void {
@@ -94,7 +103,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
 
   async reconcile(object: Item, run: Run): Promise<Next> {
     this.object = object;
-    this.#mask = run.mask;
+    this.#masks.run = run.mask;
     const { pausedAs, canceled, syncMs } = this.#description.controls(object);
     const { reasons } = run;
     const isIdle = reasons.size === 1 && reasons.has('timer');
@@ -146,7 +155,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
   }
 
   /** Reports a failure. A success is left to the caller. */
-  async #attempt({ object, signal, reasons, mask }: Pass<Item>, work: () => Promise<void>): Promise<boolean> {
+  async #attempt({ object, signal, reasons }: Pass<Item>, work: () => Promise<void>): Promise<boolean> {
     const { generation, deletionTimestamp, annotations: given } = object.metadata;
     const deleting = deletionTimestamp !== undefined;
     this.report.begin({ generation, request: given?.[annotations.reconcileRequest], deleting });
@@ -159,7 +168,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
         this.report.abandon();
         throw error;
       }
-      const failure = failureOf(mask.error(error));
+      const failure = failureOf(this.#mask.error(error));
       const { code, message, details = [] } = failure;
       const stack = error instanceof Error && !(error instanceof StrakeError) ? error.stack : undefined;
       this.log[stack ? 'error' : 'warn']({ reasons: [...reasons], code, cause: message, stack }, 'failed');

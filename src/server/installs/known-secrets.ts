@@ -18,8 +18,6 @@ export class KnownSecrets {
     }
     const known = this.#last.mask;
     await known.complete();
-    const mask = new Mask();
-    mask.include(known);
-    return mask;
+    return new Mask().include(known);
   }
 }
