@@ -7,7 +7,7 @@ import { type DeployPlan, placementOf } from './plan/plan-deploy.ts';
 import { checksCrdUpgrades } from './plan/reading.ts';
 import { type ApplyStep, isApply, type Step } from './plan/step.ts';
 import { checkCrdUpgrade } from './prepare/crd-upgrade.ts';
-import { containsNull } from './prepare/normalize.ts';
+import { containsNull } from './prepare/nulls.ts';
 import { place } from './prepare/place.ts';
 import { checkAgainstSchemas } from './prepare/schema.ts';
 import { Types } from './prepare/types.ts';

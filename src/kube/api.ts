@@ -7,6 +7,8 @@ export interface ResourceType extends GroupKind {
   plural: string;
   namespaced: boolean;
   verbs: readonly string[];
+  /** A custom resource without the `status` subresource: that field is stored like any other. */
+  plainStatus?: boolean;
 }
 
 /** A snapshot of what a server serves. */
@@ -125,7 +127,8 @@ export interface KubeClient {
     type: ResourceType,
     name: ObjectName,
     patch: { format: 'merge' | 'json' | 'strategic'; body: Json },
-    options?: WriteOptions,
+    /** `strict` refuses an unknown field, as an apply does. */
+    options?: WriteOptions & { strict?: boolean },
   ): Promise<LiveObject>;
   /** `gone` when the reply shows that it no longer exists, a `NotFound` that names it included; else `terminating`. */
   delete(type: ResourceType, name: ObjectName, options?: DeleteOptions): Promise<'gone' | 'terminating'>;

@@ -103,7 +103,8 @@ function clientOn(channel: Channel, discoverer: Discoverer, requester: Requester
     },
     async patch(type, name, { format, body }, options = {}) {
       const path = pathOf(type, name, options.subresource);
-      return write(type, { method: 'PATCH', path, body, contentType: patchTypes[format] }, options);
+      const query = { fieldValidation: options.strict ? 'Strict' : undefined };
+      return write(type, { method: 'PATCH', path, body, contentType: patchTypes[format], query }, options);
     },
     async delete(
       type,

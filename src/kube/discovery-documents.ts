@@ -1,4 +1,5 @@
 import { type Json, mapConcurrently, objectsAt, stringAt, stringsAt, valueAt } from '../base/index.ts';
+import { isCustomResource } from '../manifest/index.ts';
 import type { ResourceType } from './api.ts';
 import { ApiError } from './api-error.ts';
 import { apiVersionOf } from './paths.ts';
@@ -49,12 +50,19 @@ function fromAggregated(document: Json): Catalog {
         const kind = stringAt(resource, 'responseKind', 'kind');
         const plural = stringAt(resource, 'resource');
         const namespaced = resource.scope === 'Namespaced';
-        if (kind && plural)
-          catalog.types.push({ ...at, kind, plural, namespaced, verbs: stringsAt(resource, 'verbs') });
+        if (!kind || !plural) continue;
+        const hasStatus = objectsAt(resource, 'subresources').some(({ subresource }) => subresource === 'status');
+        catalog.types.push(
+          noteStatus({ ...at, kind, plural, namespaced, verbs: stringsAt(resource, 'verbs') }, hasStatus),
+        );
       }
     }
   }
   return catalog;
+}
+
+function noteStatus(type: ResourceType, hasSubresource: boolean): ResourceType {
+  return isCustomResource(type) && !hasSubresource ? { ...type, plainStatus: true } : type;
 }
 
 /** Before Kubernetes 1.27, and behind some proxies, the roots only name the versions. */
@@ -89,7 +97,9 @@ async function readVersion(
       namespaced: resource.namespaced === true,
       verbs: stringsAt(resource, 'verbs'),
     }));
-    return { types: types.filter(({ plural }) => !plural.includes('/')), unavailable: [] };
+    const plurals = new Set(types.map(({ plural }) => plural));
+    const kinds = types.filter(({ plural }) => !plural.includes('/'));
+    return { types: kinds.map((type) => noteStatus(type, plurals.has(`${type.plural}/status`))), unavailable: [] };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     return { types: [], unavailable: [apiVersionOf(at)] };

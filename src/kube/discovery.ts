@@ -19,7 +19,7 @@ const trustedForMs = 10 * 60_000;
 /** The authority is part of the name, since local clusters come and go at one address. */
 export function discoveryFile(cacheDir: string, { url, authority = '' }: Endpoint): string {
   const digest = createHash('sha256').update(`${url.href}\n${authority}`).digest('hex');
-  return join(cacheDir, 'discovery', 'v1', `${digest.slice(0, 32)}.json`);
+  return join(cacheDir, 'discovery', 'v2', `${digest.slice(0, 32)}.json`);
 }
 
 /** Knows what a server serves: from memory, from a file, or by asking. */

@@ -118,7 +118,7 @@ const container = {
 fuzz('resources, as they are made ready for apply', {
   sample: (dice) =>
     JSON.parse(json(dice.pick([deployment('a', { container }), secret('a', { b: 'c' }, { data: { d: 'ZQ==' } })]))),
-  read: (value) => manifestsOf(value).map((manifest) => normalize(manifest, () => {})),
+  read: (value) => manifestsOf(value).map((manifest) => normalize(manifest)),
 });
 
 const resourceMatchers = [

@@ -24,7 +24,14 @@ test.for(Object.keys(discoveryStyles))(
     const discovery = await cluster.clientFor(proxy.kubeconfig).discover();
 
     expect(discovery.types.filter((type) => type.group === group)).toEqual([
-      { ...kind, version: 'v1', plural: 'widgets', namespaced: true, verbs: expect.arrayContaining(['watch']) },
+      {
+        ...kind,
+        version: 'v1',
+        plural: 'widgets',
+        namespaced: true,
+        plainStatus: true,
+        verbs: expect.arrayContaining(['watch']),
+      },
     ]);
     expect(discovery.find(kind, 'v1beta1').version).toBe('v1beta1');
     expect(discovery.find(kind, 'v2')).toBeUndefined();

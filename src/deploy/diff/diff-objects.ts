@@ -1,6 +1,7 @@
 import { canonicalJson, isObject, type Json, type JsonObject, type JsonPath, omit, valueAt } from '../../base/index.ts';
-import type { Resource } from '../../manifest/index.ts';
-import { appLabel, stampAnnotation } from '../stamp.ts';
+import { identityOf, isCustomResource, type Resource } from '../../manifest/index.ts';
+import { toolAnnotations } from '../prepare/normalize.ts';
+import { appLabel, fieldManager } from '../stamp.ts';
 import { gapsBetween } from './align.ts';
 import type { FieldChange, FieldPath } from './field-change.ts';
 import { type KeyedItems, keyBoth } from './item-keys.ts';
@@ -17,12 +18,16 @@ export function diffObjects(
   after: Resource | undefined,
   maskedPaths: readonly JsonPath[],
 ): FieldChange[] {
+  const showsStatus = hasOwnStatus(before) || hasOwnStatus(after);
   const prepare = (object: Resource) =>
-    mask(withoutBookkeeping(before && after ? asStored(object) : object), [...secretPaths(object), ...maskedPaths]);
+    mask(withoutBookkeeping(before && after ? asStored(object) : object, showsStatus), [
+      ...secretPaths(object),
+      ...maskedPaths,
+    ]);
   return [...changesAt([], before && prepare(before), after && prepare(after))];
 }
 
-function withoutBookkeeping(object: Resource): JsonObject {
+function withoutBookkeeping(object: Resource, showsStatus: boolean): JsonObject {
   const { apiVersion, kind, metadata, ...body } = object;
   const { labels = {}, annotations = {} } = metadata;
   const unlessEmpty = (map: JsonObject) => (Object.keys(map).length > 0 ? map : undefined);
@@ -32,10 +37,17 @@ function withoutBookkeeping(object: Resource): JsonObject {
     metadata: {
       ...omit(metadata, ['managedFields', 'resourceVersion', 'uid', 'generation', 'creationTimestamp', 'selfLink']),
       labels: unlessEmpty(omit(labels, [appLabel])),
-      annotations: unlessEmpty(omit(annotations, [stampAnnotation])),
+      annotations: unlessEmpty(omit(annotations, toolAnnotations)),
     },
-    ...omit(body, ['status']),
+    ...omit(body, showsStatus ? [] : ['status']),
   };
+}
+
+/** Whether `status` is plain data from a manifest, and no controller's report. */
+function hasOwnStatus(object: Resource | undefined): boolean {
+  if (object?.status === undefined || !isCustomResource(identityOf(object))) return false;
+  const { uid, managedFields = [] } = object.metadata;
+  return !uid || managedFields.some(({ manager, fieldsV1 }) => manager === fieldManager && fieldsV1?.['f:status']);
 }
 
 type Changes = Generator<FieldChange>;

@@ -1,5 +1,5 @@
 import { mapConcurrently, numberAt, objectAt, stringAt, valueAt } from '../../base/index.ts';
-import { builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
+import { type ApiError, apiVersionOf, builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import {
   identityOf,
   type Key,
@@ -11,24 +11,22 @@ import {
 } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
 import { withValue } from '../config/path-pattern.ts';
+import { hasDerivedValues } from '../fields/derived.ts';
 import { fingerprintOf, isIntact } from '../fields/drift.ts';
-import {
-  type Handover,
-  handoverNeedsBody,
-  hasOtherManagers,
-  planHandover,
-  predecessorManifest,
-} from '../fields/dropped.ts';
-import { holds, ourEntry } from '../fields/field-set.ts';
+import { holds, isOurEntry } from '../fields/field-set.ts';
+import { findLeftovers, type Leftovers, noLeftovers } from '../fields/leftovers.ts';
+import { describeField, keeperOf } from '../fields/live-field.ts';
+import { hasOtherManagers, type Provenance } from '../fields/managers.ts';
 import { rebase, rebaseRulesFor, yieldReplicas } from '../fields/rebase.ts';
+import { retainedRefusal, withRetainedReset } from '../fields/retained.ts';
 import { inAnyVersion } from '../observe.ts';
-import type { Legacy } from '../ownership/predecessor.ts';
+import { formerManifestsOf, type Legacy } from '../ownership/predecessor.ts';
 import { renewalAnnotations } from '../plan/renewal.ts';
 import { type ApplyStep, phaseOf, type Step } from '../plan/step.ts';
-import { normalize } from '../prepare/normalize.ts';
+import { hasRepeatedItems, withoutItemsRepeatedIn } from '../prepare/repeats.ts';
 import type { Want } from '../prepare/want.ts';
 import type { CarriedLabels } from '../record/record.ts';
-import { marksFor, type Owner } from '../stamp.ts';
+import { marksFor, type Owner, stampedBy } from '../stamp.ts';
 
 export interface ComposerOptions {
   client: KubeClient;
@@ -43,14 +41,20 @@ export interface ComposerOptions {
 }
 
 export interface Update {
+  /** It carries the UID and the version of the live object, so it is refused unless that is what it would change. */
   object: Resource;
-  handover: Handover | undefined;
+  /** The live object: whole, unless it can have no leftovers. */
+  current: LiveObject;
+  leftovers: Leftovers;
+  /** Set where the server would accept the update, and keep a value that the manifest has dropped. */
+  refusal?: ApiError;
 }
 
 /** Makes the very object that is sent for a step. The apply and the diff's dry run share it, so they cannot differ. */
 export class Composer {
   readonly #options: ComposerOptions;
   readonly #autoscaled = new Map<string, Promise<Set<Key> | undefined>>();
+  readonly #bodies = new WeakMap<LiveObject, LiveObject>();
   readonly #now: number;
   #previous: ReturnType<ComposerOptions['loadPrevious']> | undefined;
 
@@ -65,20 +69,30 @@ export class Composer {
     return this.#marked(withCarried(want.resource, entry.carried), want, undefined);
   }
 
-  /** The object carries the UID and the version of `live`, so it is refused unless that is what it would change. */
   async forUpdate(step: ApplyStep, live: LiveObject, signal: AbortSignal): Promise<Update> {
-    const { warn } = this.#options;
     const { want } = step;
-    const { current, intended, toSend } = await this.#rebased(step, live, false, signal);
-    const previous = hasOtherManagers(live) ? await this.#previousManifest(step, live) : undefined;
-    const handover = planHandover(current, previous, this.#marked(intended, want, live), (manager, field) =>
-      warn(
-        `${nameOf(want.identity)}: ${field} is no longer in the manifest, and stays because ${manager} applies it too`,
-      ),
-    );
-    const object = this.#marked(toSend, want, live);
+    const adopted = this.#adoptionOf(step, live);
+    const mayHaveLeftovers = adopted === 'now' || hasOtherManagers(live) || hasDerivedValues(want.type);
+    const { current, intended, toSend } = await this.#rebased(step, live, mayHaveLeftovers, signal);
     const { uid, resourceVersion } = live.metadata;
-    return { object: { ...object, metadata: { ...object.metadata, uid, resourceVersion } }, handover };
+    const marked = this.#marked(toSend, want, live);
+    const object = { ...marked, metadata: { ...marked.metadata, uid, resourceVersion } };
+    if (!mayHaveLeftovers) return { object, current, leftovers: noLeftovers };
+
+    const previous = await this.#previousManifests(step, current, adopted === 'now');
+    const manifestChanged = step.action === 'update' && !step.reason;
+    const leftovers = findLeftovers(current, this.#marked(intended, want, live), {
+      previous,
+      adopted,
+      manifestChanged,
+    });
+    for (const field of leftovers.kept) {
+      const { role, entry } = keeperOf(field) ?? {};
+      const why = `is no longer in the manifest, and stays because ${entry?.manager} applies it too`;
+      if (role === 'applier') this.#options.warn(`${nameOf(want.identity)}: ${describeField(field)} ${why}`);
+    }
+    const refusal = retainedRefusal(intended, current, leftovers.fields, manifestChanged);
+    return { object: withRetainedReset(object, current, leftovers.fields), current, leftovers, refusal };
   }
 
   /** The plan's steps without the repairs of edits that only touched what yields, such as an autoscaler's replicas. */
@@ -100,19 +114,39 @@ export class Composer {
     return inAnyVersion(discovery, type, type.version) ?? type;
   }
 
-  async #rebased({ want, entry }: ApplyStep, live: LiveObject, whole: boolean, signal: AbortSignal) {
-    const { client, config } = this.#options;
-    const rules = rebaseRulesFor(want.resource, config);
-    const autoscaled = await this.#isAutoscaled(want, live, signal);
-    const needsBody = whole || autoscaled || rules.length > 0 || handoverNeedsBody(want.resource);
-    const current = needsBody
-      ? ((await client.get(await this.readableType(want), want.identity, { signal })) ?? live)
-      : live;
+  async #rebased(step: ApplyStep, live: LiveObject, whole: boolean, signal: AbortSignal) {
+    const { want, entry } = step;
+    const rules = rebaseRulesFor(want.resource, this.#options.config);
+    const ownsReplicas = holdsReplicas(live, this.#adoptionOf(step, live) === 'now');
+    const setsReplicas = ownsReplicas || valueAt(want.resource, 'spec', 'replicas') !== undefined;
+    const autoscaled = setsReplicas && (await this.#isAutoscaled(want, live, signal));
+    const current = whole || autoscaled || rules.length > 0 ? await this.#whole(want, live, signal) : live;
     // An autoscaler leaves a workload at zero alone, so our own zero is not its decision.
-    const parked = numberAt(current, 'spec', 'replicas') === 0 && ownsReplicas(live);
+    const parked = numberAt(current, 'spec', 'replicas') === 0 && ownsReplicas;
     if (autoscaled && !parked) rules.push(yieldReplicas);
 
-    return { current, ...(await rebase(withCarried(want.resource, entry.carried), current, rules)) };
+    const { intended, toSend } = await rebase(withCarried(want.resource, entry.carried), current, rules);
+    return { current, intended, toSend: withoutItemsRepeatedIn(current, toSend) };
+  }
+
+  /** `live` with its body, which is read once for the dry run and the write. */
+  async #whole(want: Want, live: LiveObject, signal: AbortSignal): Promise<LiveObject> {
+    const type = await this.readableType(want);
+    const hasBody = Object.keys(live).some((key) => !['apiVersion', 'kind', 'metadata'].includes(key));
+    if (hasBody && live.apiVersion === apiVersionOf(type)) return live;
+    const known = this.#bodies.get(live);
+    const whole =
+      known?.apiVersion === apiVersionOf(type)
+        ? known
+        : await this.#options.client.get(type, want.identity, { signal });
+    if (whole) this.#bodies.set(live, whole);
+    return whole ?? live;
+  }
+
+  /** What the app only keeps up to date is not adopted: the fields of its maker stay. */
+  #adoptionOf({ action, entry }: ApplyStep, live: LiveObject): Provenance['adopted'] {
+    if (entry.tenure !== 'adopted' && !(entry.tenure === 'created' && action === 'adopt')) return 'never';
+    return stampedBy(live)?.id === this.#options.owner.id ? 'earlier' : 'now';
   }
 
   #marked(resource: Resource, want: Want, live: LiveObject | undefined): Resource {
@@ -127,25 +161,28 @@ export class Composer {
     return { ...resource, metadata: { ...metadata, labels: { ...metadata.labels, ...marks.labels }, annotations } };
   }
 
-  /** Our own `managedFields` entry tells what the last manifest had, unless someone has taken fields out of it. */
-  async #previousManifest({ want, entry }: ApplyStep, live: LiveObject): Promise<Resource | undefined> {
-    const left = this.#options.legacy?.get(want.key)?.resource;
-    const predecessors = left
-      ? normalize({ resource: left, origin: want.origin }, () => {})
-      : predecessorManifest(live);
-    if (!entry.fingerprint || entry.fingerprint === fingerprintOf(live)) return predecessors;
+  /** Latest last. Our own `managedFields` entry tells what ours had, unless fields were taken out of it or never sent. */
+  async #previousManifests(step: ApplyStep, live: LiveObject, isAdoption: boolean): Promise<Resource[]> {
+    const { want, entry } = step;
+    const others = formerManifestsOf(live, this.#options.legacy?.get(want.key), isAdoption);
+    if (!entry.fingerprint) return others;
+    const isEdited = entry.fingerprint !== fingerprintOf(live);
+    if (!isEdited && !hasRepeatedItems(live)) return others;
+    // Only a repair can turn out to be needless, and its manifest is the one that was applied.
+    if (step.action === 'update' && step.ifHarmless) return [...others, want.resource];
     this.#previous ??= this.#options.loadPrevious();
-    const previous = await this.#previous;
-    if (!previous && !this.#options.repair) {
-      this.#options.warn(
+    const history = await this.#previous;
+    const { repair, warn } = this.#options;
+    if (!history && isEdited && !repair) {
+      warn(
         `${nameOf(want.identity)} was edited by others. Without history, a field that they edited and the manifest has dropped stays`,
       );
     }
-    return previous?.get(want.key) ?? predecessors;
+    const ours = history?.get(want.key) ?? (repair ? want.resource : undefined);
+    return ours ? [...others, ours] : others;
   }
 
-  async #isAutoscaled({ key, identity, resource }: Want, live: LiveObject, signal: AbortSignal): Promise<boolean> {
-    if (valueAt(resource, 'spec', 'replicas') === undefined && !ownsReplicas(live)) return false;
+  async #isAutoscaled({ key, identity }: Want, live: LiveObject, signal: AbortSignal): Promise<boolean> {
     const { namespace } = identity;
     if (!this.#autoscaled.has(namespace)) {
       const loading = this.#autoscalerTargets(namespace, signal);
@@ -187,8 +224,11 @@ export function createOnly(object: Resource): Resource {
   return withValue(object, ['metadata', 'resourceVersion'], '1');
 }
 
-function ownsReplicas(live: LiveObject): boolean {
-  return holds(ourEntry(live)?.fieldsV1, { spec: { replicas: 0 } }, ['spec', 'replicas']) === 'itself';
+/** Whether `spec.replicas` is from a manifest: ours, or at an adoption anyone's. */
+function holdsReplicas({ metadata }: LiveObject, isAdoption: boolean): boolean {
+  const entries =
+    metadata.managedFields?.filter((entry) => (isAdoption ? !entry.subresource : isOurEntry(entry))) ?? [];
+  return entries.some(({ fieldsV1 }) => holds(fieldsV1, { spec: { replicas: 0 } }, ['spec', 'replicas']) === 'itself');
 }
 
 /** A selector gets the labels only where the manifest still has one; a template gets them in any case. */

@@ -1,17 +1,17 @@
 // The requests that create or update one object, and their dry runs.
-import { isObject, type Json, stringAt, valueAt } from '../../base/index.ts';
+import { type Json, omit, valueAt } from '../../base/index.ts';
 import { ApiError, type KubeClient } from '../../kube/index.ts';
 import type { LiveObject, ManagedFieldsEntry, Resource } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
-import { splitDropped } from '../fields/dropped.ts';
-import { ourEntry, withoutFields } from '../fields/field-set.ts';
+import { handOver, needsHandover } from '../fields/handover.ts';
+import type { LiveField } from '../fields/live-field.ts';
+import { mergeLocally } from '../fields/merge.ts';
 import { isCustomResource } from '../kinds.ts';
 import type { ApplyStep } from '../plan/step.ts';
 import { kappAnnotation } from '../prepare/annotations.ts';
 import type { Want } from '../prepare/want.ts';
 import { fieldManager } from '../stamp.ts';
-import { type Composer, createOnly } from './composer.ts';
-import { isImmutable, isInvalid } from './refusal.ts';
+import { type Composer, createOnly, type Update } from './composer.ts';
 import { upgradedCrd } from './upgrade-crd.ts';
 
 export interface WriteContext {
@@ -54,10 +54,17 @@ export async function sendUpdate(
 ): Promise<LiveObject> {
   const { client, composer } = context;
   const { want } = step;
-  const { object, handover } = await composer.forUpdate(step, live, options.signal);
+  const update = await composer.forUpdate(step, live, options.signal);
+  const { object, leftovers, refusal } = update;
   if (kappAnnotation(object, 'noop') !== undefined) return live;
-  if (handover) {
-    const handedOver = await storeManagers(client, want, live, handover.managedFields, options.signal);
+  if (refusal) throw refusal;
+  const { removed } =
+    leftovers.suspects.length > 0
+      ? await rehearse(context, want, update, options.signal)
+      : { removed: leftovers.fields };
+  const managers = handOver(leftovers.claims, removed, object.apiVersion);
+  if (managers && live.metadata.managedFields) {
+    const handedOver = await storeManagers(client, want, live, managers, options.signal);
     object.metadata.resourceVersion = handedOver.metadata.resourceVersion;
   }
   const applied = await client.apply(want.type, object, requestOptions(options));
@@ -133,49 +140,84 @@ export async function dryRunUpdate(
   live: LiveObject,
   signal: AbortSignal,
 ): Promise<UpdateDryRun> {
-  const { client, composer } = context;
+  const { composer } = context;
   const { want } = step;
   // The upgrade of a shared CRD has had its dry run, and holds what the server made of it.
   if (step.phase === 'prerequisite')
     return { estimated: false, outcome: (before) => upgradedCrd(before, want.resource) };
-  const { object, handover } = await composer.forUpdate(step, live, signal);
+  const update = await composer.forUpdate(step, live, signal);
+  const { object } = update;
   if (kappAnnotation(object, 'noop') !== undefined) return { estimated: false, outcome: (before) => before };
+  const { answer, removed } = update.refusal
+    ? { answer: update.refusal, removed: update.leftovers.fields }
+    : await rehearse(context, want, update, signal);
+  if (!(answer instanceof ApiError)) return { estimated: false, outcome: () => answer };
+  // The real write first rewrites the managers, which may remove the cause.
+  const mayPass = answer.status === 500 && hasOutdatedManagers(want, live);
+  return {
+    refusal: mayPass ? undefined : answer,
+    estimated: true,
+    outcome: (before) => mergeLocally(before, object, removed),
+  };
+}
+
+interface Rehearsal {
+  removed: readonly LiveField[];
+  answer: LiveObject | ApiError;
+}
+
+/** Dry-runs an update. If it is refused, finds out whether that is because of suspects, and which of them must go. */
+async function rehearse(context: WriteContext, want: Want, update: Update, signal: AbortSignal): Promise<Rehearsal> {
+  const { fields, suspects } = update.leftovers;
+  const without = async (removed: readonly LiveField[]) => ({
+    removed,
+    answer: await dryRunWithout(context, want, update, removed, signal),
+  });
+  const plain = await without(fields);
+  // A webhook refuses with 400 or 403.
+  const isRefused = plain.answer instanceof ApiError && [400, 403, 422].includes(plain.answer.status);
+  if (!isRefused || suspects.length === 0) return plain;
+  let accepted = await without([...fields, ...suspects]);
+  if (accepted.answer instanceof ApiError) return plain;
+  for (const suspect of suspects) {
+    const milder = await without(accepted.removed.filter((field) => field !== suspect));
+    if (!(milder.answer instanceof ApiError)) accepted = milder;
+  }
+  return accepted;
+}
+
+/** A handover would be a real write, so an update that needs one is tried as a patch to the same content. */
+async function dryRunWithout(
+  context: WriteContext,
+  want: Want,
+  { object, current }: Update,
+  removed: readonly LiveField[],
+  signal: AbortSignal,
+): Promise<LiveObject | ApiError> {
+  const { client } = context;
+  const request = { ...requestOptions({ metadataOnly: false, signal }), dryRun: true };
   // A dry run needs no guard against a newer version: it changes nothing.
-  object.metadata.resourceVersion = undefined;
-  const handedOver = (after: Resource) => (handover ? withoutFields(after, handover.fields) : after);
+  const unguarded = { ...object, metadata: omit(object.metadata, ['resourceVersion']) };
   try {
-    const request = { ...requestOptions({ metadataOnly: false, signal }), dryRun: true };
-    const after = await client.apply(want.type, object, request);
-    return { estimated: false, outcome: () => handedOver(after) };
+    if (!needsHandover(removed)) return await client.apply(want.type, unguarded, request);
+    const body = patchBetween(current, mergeLocally(current, object, removed));
+    return await client.patch(want.type, want.identity, { format: 'json', body }, { ...request, strict: true });
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    // The real write first takes over the fields that must go, or rewrites the managers, which may remove the cause.
-    const mayPass =
-      (error.status === 500 && hasOutdatedManagers(want, live)) ||
-      (handover && isInvalid(error) && !isImmutable(error));
-    return {
-      refusal: mayPass ? undefined : error,
-      estimated: true,
-      outcome: (before) => handedOver(estimate(before, object)),
-    };
+    return error;
   }
 }
 
-/** What an apply would make of an object, as far as can be told without the server. */
-function estimate(live: LiveObject, object: Resource): Resource {
-  const ours = ourEntry(live)?.fieldsV1 ?? {};
-  return overlaid(withoutFields(live, splitDropped(ours, ours, undefined, object).dropped), object) as Resource;
-}
-
-function overlaid(base: Json | undefined, top: Json | undefined): Json | undefined {
-  if (isObject(base) && isObject(top)) {
-    return {
-      ...base,
-      ...Object.fromEntries(Object.entries(top).map(([key, value]) => [key, overlaid(valueAt(base, key), value)])),
-    };
-  }
-  if (!Array.isArray(base) || !Array.isArray(top)) return top ?? base;
-  const counterpart = (item: Json, index: number) =>
-    stringAt(item, 'name') ? base.find((other) => stringAt(other, 'name') === stringAt(item, 'name')) : base[index];
-  return top.map((item, index) => overlaid(counterpart(item, index), item) ?? null);
+/** Sets each top-level field, and each part of the metadata that a manifest can have. */
+function patchBetween(before: Resource, after: Resource): Json {
+  const paths = [
+    ...['labels', 'annotations', 'finalizers', 'ownerReferences'].map((name) => ['metadata', name]),
+    ...Object.keys(omit({ ...before, ...after }, ['apiVersion', 'kind', 'metadata'])).map((name) => [name]),
+  ];
+  return paths.flatMap((path) => {
+    const value = valueAt(after, ...path);
+    if (value === undefined && valueAt(before, ...path) === undefined) return [];
+    const pointer = path.map((name) => `/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+    return { op: value === undefined ? 'remove' : 'add', path: pointer, value };
+  });
 }

@@ -1,4 +1,13 @@
-import { canonicalJson, isObject, type Json, objectAt, stringAt, valueAt } from '../../base/index.ts';
+import {
+  canonicalJson,
+  isObject,
+  type Json,
+  type JsonObject,
+  objectAt,
+  objectsAt,
+  stringAt,
+  valueAt,
+} from '../../base/index.ts';
 import type { LiveObject, Resource } from '../../manifest/index.ts';
 import { shortDigest } from '../digest.ts';
 import type { Entry } from '../record/record.ts';
@@ -25,7 +34,10 @@ export function lastEditor(object: LiveObject): string | undefined {
 
 /** Whether named list items are still in the manifest's order: the one edit that `managedFields` does not show. */
 export function keepsOrder(desired: Json | undefined, live: Json | undefined): boolean {
-  if (isObject(desired)) return Object.entries(desired).every(([key, value]) => keepsOrder(value, valueAt(live, key)));
+  if (isObject(desired)) {
+    const isKept = ([key, value]: [string, Json | undefined]) => keepsOrder(value, valueAt(live, key));
+    return !repeatsVariable(desired, live) && Object.entries(desired).every(isKept);
+  }
   if (!Array.isArray(desired) || !Array.isArray(live)) return true;
   let from = 0;
   return desired.every((item) => {
@@ -34,6 +46,13 @@ export function keepsOrder(desired: Json | undefined, live: Json | undefined): b
     from = live.findIndex((other, index) => index >= from && stringAt(other, 'name') === name) + 1;
     return from > 0 && keepsOrder(item, live[from - 1]);
   });
+}
+
+/** A variable that another tool left repeated is in no entry of ours, so an edit to it would go unseen too. */
+function repeatsVariable(desired: JsonObject, live: Json | undefined): boolean {
+  if (!desired.env) return false;
+  const names = objectsAt(live, 'env').map(({ name }) => name);
+  return objectsAt(desired, 'env').some(({ name }) => names.indexOf(name) !== names.lastIndexOf(name));
 }
 
 /** Whether applying `desired` would change nothing: each of its fields is still ours, and so has the value that we gave it. */

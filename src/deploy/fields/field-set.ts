@@ -28,11 +28,14 @@ export function stepTo(value: Json | undefined, member: string): string | number
   const rest = member.slice(2);
   if (member.startsWith('f:')) return valueAt(value, rest) === undefined ? undefined : rest;
   if (!Array.isArray(value)) return undefined;
-  const wanted: Json = JSON.parse(rest);
-  const matches = (item: Json) =>
-    member.startsWith('k:') ? hasKeys(item, wanted) : canonicalJson(item) === canonicalJson(wanted);
-  const index = member.startsWith('i:') ? Number(rest) : value.findIndex(matches);
-  return index >= 0 && index < value.length ? index : undefined;
+  const index = value.findIndex(standsFor(member));
+  return index >= 0 ? index : undefined;
+}
+
+/** The test for the list items that a member stands for. */
+export function standsFor(member: string): (item: Json) => boolean {
+  const wanted: Json = JSON.parse(member.slice(2));
+  return (item) => (member.startsWith('k:') ? hasKeys(item, wanted) : canonicalJson(item) === canonicalJson(wanted));
 }
 
 /** A manifest may leave a key to its default. The one that matters is a port's protocol. */
@@ -55,37 +58,6 @@ export function union(a: FieldSet, b: FieldSet): FieldSet {
     result[member] = isObject(present) && isObject(set) ? union(present, set) : set;
   }
   return result;
-}
-
-export function setOf(path: readonly string[]): FieldSet {
-  return path.reduceRight<FieldSet>((inner, name) => ({ [`f:${name}`]: inner }), {});
-}
-
-/** The paths of `value` that a set stands for as a whole. Later list items come first, so they can be removed in turn. */
-function pathsIn(value: Json | undefined, set: FieldSet, prefix: JsonPath = []): JsonPath[] {
-  const found = members(set).flatMap(([member, inner]) => {
-    const step = stepTo(value, member);
-    return step === undefined ? [] : { step, inner };
-  });
-  if (Array.isArray(value)) found.sort((a, b) => Number(b.step) - Number(a.step));
-  return found.flatMap(({ step, inner }) =>
-    isWhole(inner) || '.' in inner ? [[...prefix, step]] : pathsIn(valueAt(value, step), inner, [...prefix, step]),
-  );
-}
-
-/** The fields of a set as people write them: `spec.ports[port=80].name`. */
-export function fieldNames(set: FieldSet, prefix = ''): string[] {
-  return members(set).flatMap(([member, inner]) => {
-    const text = member.slice(2);
-    const name = member.startsWith('f:')
-      ? `${prefix}${prefix && '.'}${text}`
-      : `${prefix}[${text.replace(/":/g, '=').replace(/["{}]/g, '')}]`;
-    return isWhole(inner) || '.' in inner ? name : fieldNames(inner, name);
-  });
-}
-
-export function withoutFields(object: Resource, set: FieldSet): Resource {
-  return pathsIn(object, set).reduce((result, path) => withValue(result, path, undefined), object);
 }
 
 /** How a set holds the field at a path of `object`: by itself, as part of a value that is held whole, or not at all. */

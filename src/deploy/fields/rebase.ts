@@ -61,7 +61,7 @@ export async function rebase(manifest: Resource, live: LiveObject, rules: readon
       }
     }
   }
-  const intended = withoutServerFields(current);
+  const intended = withoutServerFields(current, manifest.status !== undefined);
   const theirs = yielded.filter(
     (path) => valueAt(current, ...path) === valueAt(live, ...path) && isManagedByOthers(live, path),
   );

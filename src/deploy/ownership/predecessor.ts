@@ -1,6 +1,10 @@
-// Taking over an app from a tool that keeps the manifests that it applied, as Helm does.
+// Taking over from a tool that keeps the manifests that it applied: Helm in its record, kapp and kubectl on each object.
+import { isObject, parseJson, StrakeError, stringAt } from '../../base/index.ts';
 import type { Discovery, ResourceType } from '../../kube/index.ts';
-import { identityOf, type Key, keyOf, type LiveObject, type Resource } from '../../manifest/index.ts';
+import { identityOf, type Key, keyOf, type LiveObject, originNamed, type Resource } from '../../manifest/index.ts';
+import { kappAnnotation } from '../prepare/annotations.ts';
+import { lastAppliedAnnotation, normalize } from '../prepare/normalize.ts';
+import { hasNullLabels } from '../prepare/nulls.ts';
 import type { Entry } from '../record/record.ts';
 import { isSameApp, type Owner, stampedBy } from '../stamp.ts';
 import { isProtected } from './policy.ts';
@@ -18,7 +22,8 @@ export interface Predecessor {
 
 export interface Legacy {
   type: ResourceType;
-  resource: Resource;
+  /** Latest last. After a failed upgrade, the object may have fields of several. */
+  resources: Resource[];
 }
 
 /** Its resources by key. A kind that is no longer served has no objects; one that is may be read in any version. */
@@ -28,7 +33,8 @@ export function legacyOf(predecessor: Predecessor | undefined, discovery: Discov
     const identity = identityOf(resource);
     const type = discovery.find(identity);
     const namespace = type?.namespaced ? identity.namespace || predecessor?.namespace : '';
-    if (type && identity.name) legacy.set(keyOf({ ...identity, namespace: namespace ?? '' }), { type, resource });
+    const key = keyOf({ ...identity, namespace: namespace ?? '' });
+    if (type && identity.name) legacy.set(key, { type, resources: [...(legacy.get(key)?.resources ?? []), resource] });
   }
   return legacy;
 }
@@ -39,4 +45,47 @@ export function inherit(live: LiveObject, { type }: Legacy, { marked }: Predeces
   if (!marked(live) || (holder && !isSameApp(holder.app, owner.app))) return undefined;
   const { version, plural } = type;
   return { key: keyOf(identityOf(live)), version, plural, tenure: isProtected(live) ? 'shared' : 'adopted' };
+}
+
+/** The manifests that other tools applied to an object, in the form that Strake would have sent. */
+export function formerManifestsOf(live: LiveObject, legacy: Legacy | undefined, isAdoption: boolean): Resource[] {
+  const manifests = [isAdoption ? lastAppliedOf(live) : undefined, kappOriginalOf(live), ...(legacy?.resources ?? [])];
+  return manifests.flatMap((manifest) => normalized(manifest) ?? []);
+}
+
+export function kappManifestOf(live: LiveObject): Resource | undefined {
+  return normalized(kappOriginalOf(live));
+}
+
+/** Unlike the other tools, kubectl's client-side apply leaves out a label with no value. */
+export function lacksNullLabels(live: LiveObject): boolean {
+  const isClientSide = live.metadata.managedFields?.some(({ manager }) => manager === 'kubectl-client-side-apply');
+  return Boolean(isClientSide) && hasNullLabels(lastAppliedOf(live)?.spec);
+}
+
+function kappOriginalOf(live: LiveObject): Resource | undefined {
+  return parseResource(kappAnnotation(live, 'original'));
+}
+
+/** Not if what kubectl applied was an export of a live object, which holds all that the cluster filled in. */
+function lastAppliedOf(live: LiveObject): Resource | undefined {
+  const applied = parseResource(live.metadata.annotations?.[lastAppliedAnnotation]);
+  const isExport = applied && (stampedBy(applied) || stringAt(applied, 'metadata', 'creationTimestamp'));
+  return isExport ? undefined : applied;
+}
+
+function parseResource(text: string | undefined): Resource | undefined {
+  const value = text && parseJson(text);
+  const isResource = isObject(value) && typeof value.apiVersion === 'string' && isObject(value.metadata);
+  return isResource ? (value as Resource) : undefined;
+}
+
+/** Undefined for one that Strake would not deploy. Anyone can edit an annotation. */
+function normalized(resource: Resource | undefined): Resource | undefined {
+  try {
+    return resource && normalize({ resource, origin: originNamed('an earlier manifest') }, { plainStatus: true });
+  } catch (error) {
+    if (!(error instanceof StrakeError)) throw error;
+    return undefined;
+  }
 }

@@ -21,7 +21,7 @@ import { conflictError } from '../ownership/conflict.ts';
 import { findKappApp, type KappApp } from '../ownership/kapp.ts';
 import { findKeepers } from '../ownership/keepers.ts';
 import { effectivePolicy, readClusterCeiling } from '../ownership/policy.ts';
-import type { Legacy } from '../ownership/predecessor.ts';
+import { type Legacy, lacksNullLabels } from '../ownership/predecessor.ts';
 import { type Placement, place } from '../prepare/place.ts';
 import { Types } from '../prepare/types.ts';
 import type { Want } from '../prepare/want.ts';
@@ -94,8 +94,9 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     if (early) await sleep(1, signal);
     const types = new Types(discovery, everything);
     const placement = placementOf(options);
+    const nullLabels = record.head.nullLabels ?? 'absent';
     const placeAll = (some: readonly Manifest[]) =>
-      place(some, { types, config, placement, appId: record.head.id, warn: context.warn });
+      place(some, { types, config, placement, nullLabels, appId: record.head.id, warn: context.warn });
     const all = placeAll(manifests);
     const phased = placePhases(placeAll, phases);
     const prerequisites = placePrerequisites(placeAll, phases?.prerequisites);
@@ -121,6 +122,10 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
       needsBody: ({ versionOf }) => Boolean(versionOf),
       signal,
     });
+    if (context.isNew && nullLabels === 'empty' && [...found.observed.objects.values()].some(lacksNullLabels)) {
+      record.head.nullLabels = undefined;
+      return look(discovery);
+    }
     const known = { ...found, owner: record.head, config };
     const now = client.serverTime();
     const { wants, retained } = assignVersions(placed, known, options.repair ? undefined : now);

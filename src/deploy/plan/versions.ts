@@ -3,8 +3,8 @@ import { groupBy, objectAt, StrakeError } from '../../base/index.ts';
 import { type Key, keyOf, type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
 import { withValue } from '../config/path-pattern.ts';
 import { contains, hasSameData } from '../fields/drift.ts';
-import { predecessorManifest } from '../fields/dropped.ts';
 import { isSecret } from '../kinds.ts';
+import { kappManifestOf } from '../ownership/predecessor.ts';
 import { findMentions } from '../prepare/references.ts';
 import { type Want, wantOf } from '../prepare/want.ts';
 import type { Entry } from '../record/record.ts';
@@ -88,7 +88,7 @@ function differs(want: Want, latest: Entry, live: LiveObject | undefined, now: n
   if (now !== undefined && isDue(want, live, now)) return true;
   if (latest.hash) return latest.hash !== want.hash || (isSecret(want.type) && !hasSameData(want.resource, live));
   // Made by kapp, or by a run that did not finish: only the object itself can tell.
-  const applied = predecessorManifest(live) ?? live;
+  const applied = kappManifestOf(live) ?? live;
   const keysOf = (object: Want['resource']) =>
     Object.keys({ ...objectAt(object, 'data'), ...objectAt(object, 'binaryData') }).length;
   return !contains(applied, want.resource) || keysOf(applied) !== keysOf(want.resource);

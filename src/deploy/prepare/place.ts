@@ -8,6 +8,7 @@ import { combined } from '../errors.ts';
 import { isStatefulSet, podPathOf } from '../kinds.ts';
 import { kappAnnotation, parseDirectives } from './annotations.ts';
 import { normalize } from './normalize.ts';
+import type { NullLabels } from './nulls.ts';
 import type { Types } from './types.ts';
 import { hashOf, type Want, wantOf } from './want.ts';
 
@@ -27,6 +28,7 @@ interface Context {
   config: Config;
   placement: Placement;
   appId: string;
+  nullLabels?: NullLabels;
   warn(message: string): void;
 }
 
@@ -56,7 +58,9 @@ function placeOne(manifest: Manifest, context: Context, placed: ReadonlyMap<Key,
   const { origin } = manifest;
   checkAllowed(manifest, namespace, context.placement);
   const moved = withValue(manifest.resource, ['metadata', 'namespace'], namespace);
-  const resource = withAdditionalLabels(normalize({ resource: moved, origin }, context.warn), type, context.config);
+  const { nullLabels, warn } = context;
+  const normalized = normalize({ resource: moved, origin }, { nullLabels, plainStatus: type.plainStatus, warn });
+  const resource = withAdditionalLabels(normalized, type, context.config);
   const basis = { resource, origin, type, directives: parseDirectives(manifest) };
   if (resource.metadata.name) return wantOf(basis);
 

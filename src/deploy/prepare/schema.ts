@@ -1,4 +1,5 @@
 import {
+  backoffMs,
   formatPath,
   isObject,
   type Json,
@@ -8,13 +9,23 @@ import {
   objectAt,
   objectsAt,
   StrakeError,
+  sleep,
   stringAt,
 } from '../../base/index.ts';
-import { ApiError, apiVersionOf, type Discovery, type KubeClient, type ResourceType } from '../../kube/index.ts';
-import { nameOf } from '../../manifest/index.ts';
+import {
+  apiVersionOf,
+  builtin,
+  type Discovery,
+  hasStatus,
+  type KubeClient,
+  type ResourceType,
+  unlessForbidden,
+} from '../../kube/index.ts';
+import { groupKindOf, nameOf, type Resource } from '../../manifest/index.ts';
 import { withValue } from '../config/path-pattern.ts';
 import { combined } from '../errors.ts';
 import { isCustomResource } from '../kinds.ts';
+import { containsNull } from './nulls.ts';
 import type { Types } from './types.ts';
 import type { Want } from './want.ts';
 
@@ -44,6 +55,9 @@ const objectMeta = {
 };
 const implicitFields: JsonObject = { apiVersion: {}, kind: {}, metadata: objectMeta };
 
+/** How often an identity that may not read a CRD asks for its schema, where a null needs one: for about five seconds. */
+const publishingTries = 10;
+
 /** Built-in schemas change only with the server, so they are kept as long as what discovery said of it. */
 const builtinSchemas = new WeakMap<Discovery, Map<string, Promise<JsonObject>>>();
 
@@ -62,23 +76,30 @@ export async function checkAgainstSchemas(
   builtinSchemas.set(types.discovery, shared);
   const custom = new Map<string, Promise<JsonObject>>();
   const schemaOf = async (type: ResourceType): Promise<Schema | undefined> => {
-    const crd = types.crdOf(type);
+    // What the server publishes of a custom resource lags behind its CRD, by up to seconds.
+    const crd = types.crdOf(type) ?? (isCustomResource(type) ? await readCrd(client, type, signal) : undefined);
     const version = objectsAt(crd, 'spec', 'versions').find(({ name }) => name === type.version);
     const own = objectAt(version, 'schema', 'openAPIV3Schema');
     if (own) return { root: own, components: {} };
     const cache = isCustomResource(type) ? custom : shared;
-    const loading = cache.get(apiVersionOf(type)) ?? fetchComponents(client, type, signal);
-    cache.set(apiVersionOf(type), loading);
-    const components = await loading.catch((error) => {
+    const dependsOnIt = (want: Want) => groupKindOf(want.type) === groupKindOf(type) && containsNull(want.resource);
+    const patience = isCustomResource(type) && wants.some(dependsOnIt) ? publishingTries : 0;
+    for (let tries = 0; ; tries++) {
+      const loading = cache.get(apiVersionOf(type)) ?? fetchComponents(client, type, signal);
+      cache.set(apiVersionOf(type), loading);
+      const components = await loading.catch((error) => {
+        cache.delete(apiVersionOf(type));
+        signal.throwIfAborted();
+        if (!(error instanceof StrakeError)) throw error;
+        return undefined;
+      });
+      const root = Object.values(components ?? {})
+        .filter(isObject)
+        .find((schema) => describesType(schema, type));
+      if (!components || root || tries >= patience) return components && root && { root, components };
       cache.delete(apiVersionOf(type));
-      signal.throwIfAborted();
-      if (!(error instanceof StrakeError)) throw error;
-      return {};
-    });
-    const root = Object.values(components)
-      .filter(isObject)
-      .find((schema) => describesType(schema, type));
-    return root && { root, components };
+      await sleep(backoffMs(tries, 50, 1000), signal);
+    }
   };
 
   const errors: StrakeError[] = [];
@@ -94,10 +115,20 @@ export async function checkAgainstSchemas(
   if (errors.length > 0) throw combined(errors, `${errors.length} fields are not known to the cluster`);
 }
 
+function readCrd(
+  client: KubeClient,
+  { plural, group }: ResourceType,
+  signal: AbortSignal,
+): Promise<Resource | undefined> {
+  const name = `${plural}.${group}`;
+  return client.get(builtin.customResourceDefinition, { name }, { signal }).catch(unlessForbidden);
+}
+
+/** None if the group is not published yet. */
 async function fetchComponents(client: KubeClient, type: ResourceType, signal: AbortSignal): Promise<JsonObject> {
   const path = `/openapi/v3/${type.group ? 'apis' : 'api'}/${apiVersionOf(type)}`;
   const document = await client.request({ method: 'GET', path, signal }).catch((error) => {
-    if (!(error instanceof ApiError)) throw error;
+    if (!hasStatus(error, 404)) throw error;
   });
   return objectAt(document, 'components', 'schemas') ?? {};
 }

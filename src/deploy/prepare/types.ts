@@ -1,4 +1,4 @@
-import { asText, nearest, objectsAt, StrakeError, stringAt } from '../../base/index.ts';
+import { asText, nearest, objectAt, objectsAt, StrakeError, stringAt } from '../../base/index.ts';
 import { apiVersionOf, type Discovery, type ResourceType } from '../../kube/index.ts';
 import {
   type GroupKind,
@@ -36,9 +36,10 @@ export class Types {
     if (!crd?.spec || servedVersions(crd).length === 0) return served;
     if (!servedVersions(crd).includes(version)) return undefined;
     const plural = stringAt(crd, 'spec', 'names', 'plural') ?? crd.metadata.name?.split('.')[0] ?? '';
-    return (
-      served ?? { group, version, kind, plural, namespaced: stringAt(crd, 'spec', 'scope') !== 'Cluster', verbs: [] }
-    );
+    const namespaced = stringAt(crd, 'spec', 'scope') !== 'Cluster';
+    const defined = objectsAt(crd, 'spec', 'versions').find(({ name }) => name === version);
+    const plainStatus = !objectAt(defined, 'subresources', 'status');
+    return { ...(served ?? { group, version, kind, plural, namespaced, verbs: [] }), plainStatus };
   }
 
   /** Why `find` finds nothing, and what would help. */

@@ -65,6 +65,8 @@ export interface Head extends Owner {
   takingOver?: string;
   /** The tool whose record is kept in step with this one. A deploy that knows nothing of it would leave that behind. */
   mirroredIn?: string;
+  /** Absent where the app began without its labels that have no value. Selectors are immutable, so that is for life. */
+  nullLabels?: 'empty';
 }
 
 export interface AppRecord {
@@ -79,7 +81,8 @@ export function randomToken(): string {
 }
 
 export function newRecord(app: AppRef): AppRecord {
-  return { head: { id: randomToken(), app, revisions: [], run: '' }, entries: new Map(), config: [] };
+  const head: Head = { id: randomToken(), app, revisions: [], run: '', nullLabels: 'empty' };
+  return { head, entries: new Map(), config: [] };
 }
 
 export function checkAppName(name: string): void {

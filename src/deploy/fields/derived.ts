@@ -1,0 +1,79 @@
+// The server works some defaults out from other fields, once. Such a value stays when its source changes, unless it is
+// removed: the server then works it out again. The rules follow the `SetDefaults_` functions of Kubernetes.
+import { canonicalJson, type Json, objectsAt, stringAt, valueAt } from '../../base/index.ts';
+import { type GroupKind, groupKindOf } from '../../manifest/index.ts';
+import { isPod, isService, isWorkload } from '../kinds.ts';
+import { childNamed, keeperOf, type LiveField } from './live-field.ts';
+
+/** What the server would fill in, given the map that holds the field. `at` gives the same object's enclosing values. */
+type Derive = (holder: Json | undefined, at: (levelsUp: number) => Json | undefined) => Json | undefined;
+
+const pullPolicyOf = (field: string): Derive => {
+  return (holder) => {
+    const [name = '', digest] = (stringAt(holder, field) ?? '').split('@');
+    const tag = /:([^:/]+)$/.exec(name)?.[1] ?? (digest ? undefined : 'latest');
+    return tag === 'latest' ? 'Always' : 'IfNotPresent';
+  };
+};
+
+const inPods = new Map<string, Derive>([
+  ['containers.imagePullPolicy', pullPolicyOf('image')],
+  ['initContainers.imagePullPolicy', pullPolicyOf('image')],
+  ['image.pullPolicy', pullPolicyOf('reference')],
+  // Before Kubernetes 1.28, templates got it too.
+  ['ports.hostPort', (port, at) => (valueAt(at(4), 'hostNetwork') ? valueAt(port, 'containerPort') : undefined)],
+]);
+
+const policyTypes: Derive = (spec) => (objectsAt(spec, 'egress').length > 0 ? ['Ingress', 'Egress'] : ['Ingress']);
+
+const byKind = new Map<string, Derive>([
+  ['NetworkPolicy.networking.k8s.io spec.policyTypes', policyTypes],
+  ['Job.batch spec.completions', (spec) => (valueAt(spec, 'parallelism') === undefined ? 1 : undefined)],
+  ['ReplicationController spec.selector', (spec) => valueAt(spec, 'template', 'metadata', 'labels')],
+]);
+
+/** Whether an update of this kind must look at the live values, though only Strake has written them. */
+export function hasDerivedValues(kind: GroupKind): boolean {
+  return isWorkload(kind) || isService(kind) || groupKindOf(kind) === 'NetworkPolicy.networking.k8s.io';
+}
+
+export interface Derivation {
+  kind: GroupKind;
+  manifestChanged: boolean;
+  isDropped(field: LiveField): boolean;
+}
+
+/** Whether the server derived a field that the manifest lacks, and would give a new object another value. */
+export function isStale(field: LiveField, parent: LiveField, derivation: Derivation): boolean {
+  const { kind, manifestChanged } = derivation;
+  if (isWorkload(kind) && parent.name === 'spec' && field.name.startsWith('serviceAccount'))
+    return isStaleAccount(field, parent, derivation);
+  if (field.name === 'rules' && !parent.parent) return isStaleAggregate(parent, derivation);
+
+  const place = `${parent.name}.${field.name}`;
+  const derive = (isWorkload(kind) ? inPods.get(place) : undefined) ?? byKind.get(`${groupKindOf(kind)} ${place}`);
+  if (!derive || keeperOf(field)) return false;
+  const follows = (side: (field: LiveField) => Json | undefined) => {
+    const at = (levelsUp: number, from = parent): Json | undefined =>
+      levelsUp > 0 && from.parent ? at(levelsUp - 1, from.parent) : side(from);
+    return side(parent) !== undefined && canonicalJson(derive(side(parent), at)) === canonicalJson(field.live);
+  };
+  if (follows(({ desired }) => desired)) return false;
+  if (follows(({ live }) => live) || follows(({ previous }) => previous.at(-1))) return true;
+  // Its source changed at some earlier time. A takeover or a repair leaves it, since they must restart nothing.
+  return manifestChanged && field.claims.length === 0;
+}
+
+/** `serviceAccount` is the old name of `serviceAccountName`, and the server fills in each from the other. */
+function isStaleAccount(field: LiveField, spec: LiveField, { kind, isDropped }: Derivation): boolean {
+  if (stringAt(spec.desired, 'serviceAccountName') || (isPod(kind) && field.live === 'default')) return false;
+  const twin = childNamed(spec, field.name === 'serviceAccount' ? 'serviceAccountName' : 'serviceAccount');
+  if (!twin) return false;
+  return twin.desired === undefined ? isDropped(twin) : twin.desired !== field.live;
+}
+
+/** The control plane stops filling in a ClusterRole that no longer aggregates, and leaves what it gave. */
+function isStaleAggregate(role: LiveField, { isDropped }: Derivation): boolean {
+  const source = childNamed(role, 'aggregationRule');
+  return source !== undefined && source.desired === undefined && isDropped(source);
+}

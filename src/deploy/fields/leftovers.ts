@@ -1,0 +1,61 @@
+// What an object has that a fresh install of its manifest would not, and that no other writer rightly owns.
+import { identityOf, type LiveObject, type Resource } from '../../manifest/index.ts';
+import { isConfigMap, isCustomResource } from '../kinds.ts';
+import { kappBookkeeping, lastAppliedAnnotation } from '../prepare/normalize.ts';
+import { isStale } from './derived.ts';
+import { droppedParts } from './dropped.ts';
+import { childrenOf, type LiveField, rootOf } from './live-field.ts';
+import { type Claim, claimsOn, type Provenance } from './managers.ts';
+import { hasLostField, isExcluded, isSwappedItem, keysInOtherMap } from './swapped.ts';
+
+export interface Leftovers {
+  claims: Claim[];
+  /** They must go. */
+  fields: LiveField[];
+  /** Dropped, and staying because someone else asks for them too. */
+  kept: LiveField[];
+  /** In a custom resource, what others put beside a field of ours that is missing. Only the server knows if both can stay. */
+  suspects: LiveField[];
+}
+
+export const noLeftovers: Leftovers = { claims: [], fields: [], kept: [], suspects: [] };
+
+export function findLeftovers(live: LiveObject, desired: Resource, provenance: Provenance): Leftovers {
+  const kind = identityOf(live);
+  const isCustom = isCustomResource(kind);
+  const isAdoption = provenance.adopted === 'now';
+  const claims = claimsOn(live, desired, provenance);
+  const found: Leftovers = { claims, fields: [], kept: [], suspects: [] };
+  const root = rootOf(live, desired, provenance.previous, claims);
+  const bookkeeping = isAdoption ? [...kappBookkeeping, lastAppliedAnnotation] : kappBookkeeping;
+
+  const isDropped = (field: LiveField) => droppedParts(field, () => {}).includes(field);
+  const derivation = { kind, manifestChanged: provenance.manifestChanged, isDropped };
+  const isDisplaced = (field: LiveField, parent: LiveField) => {
+    if (field.isItem) return isSwappedItem(field, parent);
+    if (field.path[0] === 'f:metadata') return parent.name === 'annotations' && bookkeeping.includes(field.name);
+    return !isCustom && (isExcluded(field, parent, isDropped) || isStale(field, parent, derivation));
+  };
+  const search = (parent: LiveField) => {
+    const isSuspicious = isCustom && parent.path[0] !== 'f:metadata' && hasLostField(parent, isAdoption);
+    for (const field of childrenOf(parent)) {
+      if (parent === root && field.name === 'status' && !isCustom) continue;
+      if (parent === root && isConfigMap(kind) && /^(data|binaryData)$/.test(field.name))
+        found.fields.push(...keysInOtherMap(field, root));
+      if (field.desired !== undefined) search(field);
+      else if (isDisplaced(field, parent)) found.fields.push(field);
+      else {
+        const parts = droppedParts(field, (kept) => found.kept.push(kept));
+        found.fields.push(...parts);
+        const isForeign = field.claims.some(({ role }) => role !== 'ours' && role !== 'controller');
+        if (parts.includes(field)) continue;
+        if (isSuspicious && isForeign) found.suspects.push(field);
+        // A default can depend on a sibling that is dropped, in a structure that stays for its other fields.
+        if (parts.length > 0 && !isCustom)
+          found.fields.push(...childrenOf(field).filter((child) => isExcluded(child, field, isDropped)));
+      }
+    }
+  };
+  search(root);
+  return found;
+}

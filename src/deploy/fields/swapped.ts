@@ -1,0 +1,129 @@
+// To apply, an edit that swaps one of our fields for another looks like a removal and an unrelated addition. Putting
+// ours back would leave both, which is mostly invalid and never what the manifest says.
+import { isObject, type Json, type JsonObject, objectsAt, stringAt, valueAt } from '../../base/index.ts';
+import { contains } from './drift.ts';
+import { childOf, standsFor } from './field-set.ts';
+import { childNamed, keeperOf, keyNamesOf, type LiveField } from './live-field.ts';
+
+const handlers = ['exec', 'httpGet', 'tcpSocket', 'grpc', 'sleep'];
+
+/** The fields of which the built-in kinds allow one at a time, by the name of what holds them. */
+const oneOfs = new Map([
+  ['env', ['value', 'valueFrom']],
+  ['valueFrom', ['fieldRef', 'resourceFieldRef', 'configMapKeyRef', 'secretKeyRef', 'fileKeyRef']],
+  ['livenessProbe', handlers],
+  ['readinessProbe', handlers],
+  ['startupProbe', handlers],
+  ['postStart', handlers],
+  ['preStop', handlers],
+  ['resourceClaims', ['resourceClaimName', 'resourceClaimTemplateName']],
+  ['spec', ['minAvailable', 'maxUnavailable']],
+  ['clientConfig', ['url', 'service']],
+  ['defaultBackend', ['service', 'resource']],
+  ['port', ['name', 'number']],
+]);
+
+/** A field whose value selects which of its siblings may be set. */
+interface Union {
+  selector: string;
+  byDefault?: string;
+  /** Each such sibling, with the values that allow it. */
+  variants: Record<string, string[]>;
+}
+
+const rollout: Union = { selector: 'type', byDefault: 'RollingUpdate', variants: { rollingUpdate: ['RollingUpdate'] } };
+const profile: Union = { selector: 'type', variants: { localhostProfile: ['Localhost'] } };
+const service: Union = {
+  selector: 'type',
+  byDefault: 'ClusterIP',
+  variants: {
+    externalName: ['ExternalName'],
+    loadBalancerIP: ['LoadBalancer'],
+    loadBalancerClass: ['LoadBalancer'],
+    loadBalancerSourceRanges: ['LoadBalancer'],
+    internalTrafficPolicy: ['ClusterIP', 'NodePort', 'LoadBalancer'],
+  },
+};
+const unions = new Map<string, Union>([
+  ['strategy', rollout],
+  ['updateStrategy', rollout],
+  ['seccompProfile', profile],
+  ['appArmorProfile', profile],
+  ['conversion', { selector: 'strategy', byDefault: 'None', variants: { webhook: ['Webhook'] } }],
+  ['spec', service],
+]);
+
+/** Whether a field of a built-in kind, which the manifest lacks, cannot stand beside what the manifest has. */
+export function isExcluded(field: LiveField, parent: LiveField, isDropped: (field: LiveField) => boolean): boolean {
+  const { name } = field;
+  const isDesired = (sibling: string) => valueAt(parent.desired, sibling) !== undefined;
+  if (parent.name === 'volumes' && isObject(parent.desired)) {
+    // A volume that names no source is an empty folder.
+    return name !== 'emptyDir' || Object.keys(parent.desired).length > 1;
+  }
+  const rivals = oneOfs.get(parent.name);
+  if (rivals?.includes(name)) return rivals.some(isDesired);
+
+  const union = unions.get(parent.name);
+  const selector = union && childNamed(parent, union.selector);
+  if (!union || !selector) return false;
+  const allows = (value: Json | undefined, variant: string) =>
+    new Map(Object.entries(union.variants)).get(variant)?.some((allowing) => allowing === value) ?? true;
+  const contradicts = Object.keys(union.variants).some(
+    (variant) => isDesired(variant) && !allows(selector.live, variant) && allows(union.byDefault, variant),
+  );
+  if (name === union.selector) return contradicts;
+  const isReset = selector.desired === '' || (selector.desired === undefined && (contradicts || isDropped(selector)));
+  const selected = isReset ? union.byDefault : (selector.desired ?? selector.live);
+  return selected !== selector.live && !allows(selected, name);
+}
+
+/** Whether a list item that the manifest lacks stands in for one of the manifest's, or collides with one. */
+export function isSwappedItem(item: LiveField, list: LiveField): boolean {
+  const keys = keyNamesOf(item.path.at(-1) ?? '');
+  const { live } = item;
+  if (!isObject(live) || keys.length === 0 || item.path[0] === 'f:metadata') return false;
+  const isMissing = (ours: JsonObject) => {
+    const member = `k:${JSON.stringify({ protocol: 'TCP', ...ours }, keys)}`;
+    return !objectsAt(list.live).some(standsFor(member));
+  };
+  const desired = objectsAt(list.desired);
+  if (list.name === 'ports' && desired.some((ours) => portsCollide(ours, live, keys))) return true;
+  if (keeperOf(item)) return false;
+
+  const isSameThing = (ours: JsonObject) =>
+    !keys.includes('name') && ours.name !== undefined && ours.name === live.name && ours.subPath === live.subPath;
+  const lost = list.previous.flatMap((items) => objectsAt(items)).filter(isMissing);
+  return (
+    desired.filter(isMissing).some(isSameThing) || lost.some((ours) => isSameThing(ours) || resembles(live, ours, keys))
+  );
+}
+
+function portsCollide(ours: JsonObject, theirs: JsonObject, keys: readonly string[]): boolean {
+  const isSame = (field: string) => Boolean(ours[field]) && ours[field] === theirs[field];
+  const protocolOf = (port: JsonObject) => stringAt(port, 'protocol') ?? 'TCP';
+  // A Service with several ports must name them all.
+  const lacksName = keys.includes('port') && !(ours.name && theirs.name);
+  const takesHostPort = protocolOf(ours) === protocolOf(theirs) && (isSame('nodePort') || isSame('hostPort'));
+  return lacksName || isSame('name') || takesHostPort;
+}
+
+/** At least half of what our item had besides its key is in theirs. */
+function resembles(theirs: JsonObject, ours: JsonObject, keys: readonly string[]): boolean {
+  const rest = Object.keys(ours).filter((name) => !keys.includes(name));
+  return 2 * rest.filter((name) => contains(theirs[name], ours[name])).length >= rest.length;
+}
+
+/** A ConfigMap cannot have one key both as text and as bytes. */
+export function keysInOtherMap(map: LiveField, root: LiveField): LiveField[] {
+  const other = childOf(root.desired, map.name === 'data' ? 'f:binaryData' : 'f:data');
+  return Object.keys(isObject(other) ? other : {})
+    .flatMap((key) => childNamed(map, key) ?? [])
+    .filter(({ desired }) => desired === undefined);
+}
+
+/** Whether a map lacks a field of the manifest that it once had, or that its former manager may have swapped. */
+export function hasLostField({ live, desired, previous }: LiveField, isAdopted: boolean): boolean {
+  const wasThere = (name: string) => isAdopted || previous.some((value) => valueAt(value, name) !== undefined);
+  return isObject(desired) && Object.keys(desired).some((name) => valueAt(live, name) === undefined && wasThere(name));
+}
