@@ -26,7 +26,7 @@ function listOf<Item>(...items: (Item | undefined)[]): Item[] | undefined {
 }
 
 const texts = (choose: Choose, name: string) =>
-  choose(name, no, {}, { a: '1' }, { a: '2', b: '' }, { b: 'x', 'example.com/c': 'y' });
+  choose(name, no, {}, { a: '1' }, { a: '2', b: '' }, { b: 'x', 'c.example.com': 'y' });
 
 const handler = (choose: Choose, name: string) =>
   choose<object | undefined>(
@@ -221,6 +221,7 @@ const bodies: Record<string, (choose: Choose) => object> = {
       completions: choose('completions', no, no, 1, 4),
       backoffLimit: choose('backoff', no, 0),
       template: {
+        metadata: { labels: { app: 'job' } },
         spec: {
           restartPolicy: 'Never',
           serviceAccountName: choose('account', no, 'one'),

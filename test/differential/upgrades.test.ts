@@ -1,6 +1,7 @@
 // The differential test. `npm run differential` sets the variables.
 import { expect } from 'vitest';
 import { mapConcurrently } from '../../src/base/index.ts';
+import { identityOf } from '../../src/manifest/index.ts';
 import { test } from '../support/cluster.ts';
 import { gadgetDefinition } from './manifests.ts';
 import { pairOf, play } from './pair.ts';
@@ -15,6 +16,9 @@ test(`${numbers.length} upgrades, from seed ${seed}, end where a fresh install w
   const group = `${cluster.namespace}.example.com`;
   await cluster.create(gadgetDefinition(group));
   await cluster.typeOf(`Gadget.${group}`);
+  // The fixture would ask the server anew for each request.
+  const discovery = await cluster.client.discover();
+  cluster.typeOf = async (kind) => discovery.find(typeof kind === 'string' ? { group: '', kind } : identityOf(kind));
   const tally = { updated: 0, refused: 0 };
   const failed = [];
 

@@ -14,11 +14,12 @@ import { withValue } from '../config/path-pattern.ts';
 import { hasDerivedValues } from '../fields/derived.ts';
 import { fingerprintOf, isIntact } from '../fields/drift.ts';
 import { holds, isOurEntry } from '../fields/field-set.ts';
-import { findLeftovers, type Leftovers, noLeftovers } from '../fields/leftovers.ts';
+import { findLeftovers, hasEmptyList, type Leftovers, noLeftovers } from '../fields/leftovers.ts';
 import { describeField, keeperOf } from '../fields/live-field.ts';
 import { hasOtherManagers, type Provenance } from '../fields/managers.ts';
 import { rebase, rebaseRulesFor, yieldReplicas } from '../fields/rebase.ts';
 import { retainedRefusal, withRetainedReset } from '../fields/retained.ts';
+import { isCustomResource } from '../kinds.ts';
 import { inAnyVersion } from '../observe.ts';
 import { formerManifestsOf, type Legacy } from '../ownership/predecessor.ts';
 import { renewalAnnotations } from '../plan/renewal.ts';
@@ -72,7 +73,10 @@ export class Composer {
   async forUpdate(step: ApplyStep, live: LiveObject, signal: AbortSignal): Promise<Update> {
     const { want } = step;
     const adopted = this.#adoptionOf(step, live);
-    const mayHaveLeftovers = adopted === 'now' || hasOtherManagers(live) || hasDerivedValues(want.type);
+    const mayHaveLeftovers =
+      adopted === 'now' ||
+      hasOtherManagers(live) ||
+      (isCustomResource(want.type) ? hasEmptyList(want.resource) : hasDerivedValues(want.type));
     const { current, intended, toSend } = await this.#rebased(step, live, mayHaveLeftovers, signal);
     const { uid, resourceVersion } = live.metadata;
     const marked = this.#marked(toSend, want, live);

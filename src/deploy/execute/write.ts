@@ -63,7 +63,17 @@ export async function sendUpdate(
       ? await rehearse(context, want, update, options.signal)
       : { removed: leftovers.fields };
   const managers = handOver(leftovers.claims, removed, object.apiVersion);
-  if (managers && live.metadata.managedFields) {
+  if (leftovers.emptiesList) {
+    const guard = { op: 'add', path: '/metadata/resourceVersion', value: live.metadata.resourceVersion };
+    const body = [guard, ...patchFor(update, removed)];
+    const patched = await client.patch(
+      want.type,
+      want.identity,
+      { format: 'json', body },
+      { ...requestOptions(options), strict: true },
+    );
+    object.metadata.resourceVersion = patched.metadata.resourceVersion;
+  } else if (managers && live.metadata.managedFields) {
     const handedOver = await storeManagers(client, want, live, managers, options.signal);
     object.metadata.resourceVersion = handedOver.metadata.resourceVersion;
   }
@@ -190,17 +200,18 @@ async function rehearse(context: WriteContext, want: Want, update: Update, signa
 async function dryRunWithout(
   context: WriteContext,
   want: Want,
-  { object, current }: Update,
+  update: Update,
   removed: readonly LiveField[],
   signal: AbortSignal,
 ): Promise<LiveObject | ApiError> {
   const { client } = context;
   const request = { ...requestOptions({ metadataOnly: false, signal }), dryRun: true };
   // A dry run needs no guard against a newer version: it changes nothing.
+  const { object, leftovers } = update;
   const unguarded = { ...object, metadata: omit(object.metadata, ['resourceVersion']) };
   try {
-    if (!needsHandover(removed)) return await client.apply(want.type, unguarded, request);
-    const body = patchBetween(current, mergeLocally(current, object, removed));
+    if (!needsHandover(removed) && !leftovers.emptiesList) return await client.apply(want.type, unguarded, request);
+    const body = patchFor(update, removed);
     return await client.patch(want.type, want.identity, { format: 'json', body }, { ...request, strict: true });
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
@@ -209,7 +220,8 @@ async function dryRunWithout(
 }
 
 /** Sets each top-level field, and each part of the metadata that a manifest can have. */
-function patchBetween(before: Resource, after: Resource): Json {
+function patchFor({ object, current: before }: Update, removed: readonly LiveField[]): Json[] {
+  const after = mergeLocally(before, object, removed);
   const paths = [
     ...['labels', 'annotations', 'finalizers', 'ownerReferences'].map((name) => ['metadata', name]),
     ...Object.keys(omit({ ...before, ...after }, ['apiVersion', 'kind', 'metadata'])).map((name) => [name]),

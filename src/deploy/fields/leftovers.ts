@@ -1,4 +1,5 @@
 // What an object has that a fresh install of its manifest would not, and that no other writer rightly owns.
+import type { Json } from '../../base/index.ts';
 import { identityOf, type LiveObject, type Resource } from '../../manifest/index.ts';
 import { isConfigMap, isCustomResource } from '../kinds.ts';
 import { kappBookkeeping, lastAppliedAnnotation } from '../prepare/normalize.ts';
@@ -16,16 +17,26 @@ export interface Leftovers {
   kept: LiveField[];
   /** In a custom resource, what others put beside a field of ours that is missing. Only the server knows if both can stay. */
   suspects: LiveField[];
+  /** A custom resource's list loses its last item and is to stay, empty. Apply would remove it, or leave a null. */
+  emptiesList: boolean;
 }
 
-export const noLeftovers: Leftovers = { claims: [], fields: [], kept: [], suspects: [] };
+export const noLeftovers: Leftovers = { claims: [], fields: [], kept: [], suspects: [], emptiesList: false };
+
+function isEmptyList(value: Json | undefined): boolean {
+  return Array.isArray(value) && value.length === 0;
+}
+
+export function hasEmptyList(value: Json | undefined): boolean {
+  return isEmptyList(value) || (typeof value === 'object' && value !== null && Object.values(value).some(hasEmptyList));
+}
 
 export function findLeftovers(live: LiveObject, desired: Resource, provenance: Provenance): Leftovers {
   const kind = identityOf(live);
   const isCustom = isCustomResource(kind);
   const isAdoption = provenance.adopted === 'now';
   const claims = claimsOn(live, desired, provenance);
-  const found: Leftovers = { claims, fields: [], kept: [], suspects: [] };
+  const found: Leftovers = { claims, fields: [], kept: [], suspects: [], emptiesList: false };
   const root = rootOf(live, desired, provenance.previous, claims);
   const bookkeeping = isAdoption ? [...kappBookkeeping, lastAppliedAnnotation] : kappBookkeeping;
 
@@ -38,7 +49,9 @@ export function findLeftovers(live: LiveObject, desired: Resource, provenance: P
   };
   const search = (parent: LiveField) => {
     const isSuspicious = isCustom && parent.path[0] !== 'f:metadata' && hasLostField(parent, isAdoption);
-    for (const field of childrenOf(parent)) {
+    const children = childrenOf(parent);
+    found.emptiesList ||= isCustom && isEmptyList(parent.desired) && children.length > 0;
+    for (const field of children) {
       if (parent === root && field.name === 'status' && !isCustom) continue;
       if (parent === root && isConfigMap(kind) && /^(data|binaryData)$/.test(field.name))
         found.fields.push(...keysInOtherMap(field, root));
