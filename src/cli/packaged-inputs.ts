@@ -2,7 +2,7 @@ import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, join, parse, posix, relative, resolve } from 'node:path';
 import { counted, listFiles, StrakeError, statUserFile, withPrivateFolder } from '../base/index.ts';
 import { identityOf, type Manifest, nameOf } from '../manifest/index.ts';
-import { clusterFacts } from '../packaging/index.ts';
+import { clusterFacts, clusterReader } from '../packaging/index.ts';
 import { render, type TemplateStep } from '../render/index.ts';
 import { type Fetched, fetchSource, pinSource, type Source, type SourceContext, unpackFile } from '../sources/index.ts';
 import { firstYttAnnotation, imageLockPath, packagingOf, readInputFile, readManifestFolder } from './input-files.ts';
@@ -116,6 +116,7 @@ async function renderSteps(
     app: { name, namespace },
     sources: userSourceContext(options, signal),
     cluster: clusterFacts(reach, signal),
+    lookups: client && { read: clusterReader(client, signal) },
   };
   const { output, warnings } = await render({ steps, folder, contentId: '' }, context);
   for (const warning of warnings) printNotice('warning', warning);

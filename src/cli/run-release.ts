@@ -10,11 +10,13 @@ import {
   type ReleaseOptions,
   type ReleasePlan,
   type ReleaseResult,
+  refuseEmptiedSinceDeploy,
   rollbackRelease,
 } from '../packaging/index.ts';
 import type { ChartFlags, ReleaseFlags } from './chart-flags.ts';
 import { releaseSourceOf } from './chart-source.ts';
 import { type DeployFlags, labelsOf, type PolicyFlags, policyOptionsOf } from './deploy-flags.ts';
+import { emptyFilesAmong } from './empty-values.ts';
 import { readValuesInput } from './input-files.ts';
 import { manifestsOf } from './input-manifests.ts';
 import { print } from './output.ts';
@@ -58,9 +60,14 @@ async function chartOptionsOf(flags: Flags, client: KubeClient, signal: AbortSig
   };
   for (const [name, value] of Object.entries(unfit)) if (value) throw wholeOnly(name);
   const sources = userSourceContext(flags, signal);
+  const options = releaseOptionsOf(flags, client, { name: flags.app, namespace: flags.namespace || client.namespace });
+  const source = await releaseSourceOf(flags.chart, flags, sources);
+  const empty = emptyFilesAmong(source.values);
+  await refuseEmptiedSinceDeploy(client, options.app, empty, signal);
   return {
-    ...releaseOptionsOf(flags, client, { name: flags.app, namespace: flags.namespace || client.namespace }),
-    ...(await releaseSourceOf(flags.chart, flags, sources)),
+    ...options,
+    ...source,
+    memo: { empty: empty.map(({ name }) => name) },
     kappConfig: await readKappConfig(flags, signal),
     sources,
     signal,

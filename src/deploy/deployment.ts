@@ -134,7 +134,7 @@ export class Deployment {
     try {
       await execution.journaled(async () => {
         // What a journal records may hold values made by chance, which a resumed run must find again.
-        if (this.#options.journal) await history;
+        if (this.#options.journal || this.#options.historyFirst) await history;
         await this.#perform(execution);
       });
     } catch (error) {

@@ -69,7 +69,7 @@ export type { Placement } from './prepare/place.ts';
 export type { ObjectDiff, Proposal } from './proposal.ts';
 export { type ObservedApp, observeApp, readApp } from './read-app.ts';
 export { headName, pack, parseHead, recordLabel, splitIntoParts, unpack } from './record/format.ts';
-export { loadRevision } from './record/history.ts';
+export { loadRevision, loadRevisionWithMemo, replaceMemo } from './record/history.ts';
 export {
   type AppRecord,
   type Entry,

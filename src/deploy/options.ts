@@ -108,6 +108,10 @@ export interface DeployOptions extends RunOptions {
   description?: string;
   /** Kept with the revision's manifests, in its Secret, for whoever rolls back to it. */
   attachment?: Json;
+  /** The caller's note, in JSON, on how the manifests were made. It lies in a new revision's Secret, and is no cause for one. */
+  memo?: object;
+  /** The manifests may hold values made by chance, so they are stored before any is applied. */
+  historyFirst?: boolean;
   /** False for an app that is never rolled back: its revisions are listed, and no Secret is written. */
   keepsManifests?: boolean;
   /** The number that this deploy must have, though nothing may differ. The last revision's own number resumes it. */

@@ -95,13 +95,15 @@ export async function keepHistory(
   client: KubeClient,
   writer: RecordWriter,
   { revision, parts }: NewRevision,
-  { revisionsToKeep = defaultRevisionsToKeep }: DeployOptions,
+  { revisionsToKeep = defaultRevisionsToKeep, memo }: DeployOptions,
   warn: (message: string) => void,
 ): Promise<void> {
   const { head } = writer.record;
   let sent = 0;
   try {
-    await writer.write((signal) => storeRevision(client, head, revision, parts, { signal, onSend: () => sent++ }));
+    await writer.write((signal) =>
+      storeRevision(client, head, revision, parts, { memo, signal, onSend: () => sent++ }),
+    );
   } catch (error) {
     if (!(error instanceof StrakeError) || error.code === 'canceled') return;
     const why =

@@ -1,4 +1,5 @@
 import type { SourceContext } from '../sources/index.ts';
+import type { ClusterReader, ClusterReply } from './chart/relay.ts';
 import type { RenderJobs } from './jobs.ts';
 
 /** The release of kapp-controller whose App this pipeline reads, for packages that ask or constrain it. */
@@ -26,6 +27,13 @@ export interface ClusterFacts {
   apis(): Promise<ServedApis>;
 }
 
+/** What a chart's `lookup` sees. */
+export interface Lookups {
+  read: ClusterReader;
+  /** A reply without what the app itself has made. Only a change to the rest is a reason to render again. */
+  foreignPart?(reply: ClusterReply): Promise<ClusterReply>;
+}
+
 /** What an outside program may take, on each run. */
 export interface ProgramLimits {
   timeoutMs: number;
@@ -41,9 +49,9 @@ export interface RenderContext {
    */
   sources: SourceContext;
   cluster: ClusterFacts;
+  /** Without these, `lookup` finds nothing. */
+  lookups?: Lookups;
   /** By default they run on this thread. */
   jobs?: Partial<RenderJobs>;
   limits?: Partial<ProgramLimits>;
-  /** Keys the fingerprint's digests, so that none can be tested against a guess. By default each process has its own. */
-  fingerprintKey?: Uint8Array;
 }

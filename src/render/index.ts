@@ -4,7 +4,7 @@ export { type Assignment, parsePairs, spellOut, type TextAssignment } from './ch
 export { type Chart, type ChartName, localChart, readChartName } from './chart/chart.ts';
 export { type ChartCrd, readChartCrds } from './chart/crds.ts';
 export { applyPatches, parsePatches } from './chart/patches.ts';
-export type { ClusterReader } from './chart/relay.ts';
+export type { ClusterReader, ClusterReply } from './chart/relay.ts';
 export { type ChartHook, type RenderedChart, renderChart } from './chart/render-chart.ts';
 export { formatSections, parseSections, resourcesIn, type Section } from './chart/sections.ts';
 export { addSecretValues, type ChartValues, mergeValues, type ValuesFile } from './chart/values.ts';
@@ -12,14 +12,16 @@ export {
   type AppMetadata,
   type ClusterFacts,
   kappControllerVersion,
+  type Lookups,
   type ProgramLimits,
   type RenderContext,
 } from './context.ts';
 export { type RenderJobs, renderJobs } from './jobs.ts';
 export { formatImgpkgLock, formatKbldLock, type ImageLock } from './kbld/lock.ts';
+export { notFound } from './lookup.ts';
 export { parseTemplateSteps } from './parse-steps.ts';
 export { type Rendered, render } from './pipeline.ts';
 export type { ProgramContext } from './programs/program.ts';
-export { type Fingerprint, isStillCurrent } from './reads.ts';
+export { type Fingerprint, isFingerprint, isStillCurrent } from './reads.ts';
 export { decryptAsUser } from './sops/as-user.ts';
 export type { TemplateStep } from './steps.ts';

@@ -1,6 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import { statSync } from 'node:fs';
-import { canonicalJson, findProgram, type Json, StrakeError, strakeVersion, valueAt } from '../base/index.ts';
+import { canonicalJson, hasFields, isText, type Json, listOf, StrakeError, valueAt } from '../base/index.ts';
 import {
   type KeyedData,
   type Platform,
@@ -8,7 +7,9 @@ import {
   resolveImage,
   type VersionSelection,
 } from '../sources/index.ts';
+import type { ClusterReply } from './chart/relay.ts';
 import type { RenderContext, ServedApis } from './context.ts';
+import { essenceOfLookup, lookUp } from './lookup.ts';
 import type { TemplateStep } from './steps.ts';
 
 /** An object's keys and their values, sorted by key. */
@@ -22,7 +23,8 @@ interface Topics {
   kubernetesVersion: { subject: null; answer: string };
   kubernetesAPIs: { subject: null; answer: ServedApis };
   image: { subject: { image: string; tagSelection?: VersionSelection; platform?: Platform }; answer: ResolvedImage };
-  program: { subject: string; answer: { path: string; modified: number } | undefined };
+  /** The subject is a path in the cluster's API. */
+  lookup: { subject: string; answer: ClusterReply };
 }
 
 type Topic = keyof Topics;
@@ -35,13 +37,14 @@ export type Read<Of extends Topic = Topic> = {
   [T in Of]: { topic: T; subject: Topics[T]['subject']; digest: string };
 }[Of];
 
-/** Everything that a render read. It is plain JSON and holds no value of a Secret. */
-export interface Fingerprint {
+/** Everything that a render read. It holds no value of a Secret, but would confirm a guess, so it is stored only in one. */
+export type Fingerprint = {
+  salt: string;
   /** Of the steps, the fetched files and the App's name. */
   digest: string;
   /** A change to a Secret or ConfigMap named here is a reason to look again. */
   reads: Read[];
-}
+};
 
 /** What a render is of, apart from what it asks on its way. */
 export interface RenderSubject {
@@ -59,10 +62,7 @@ const answerers: Answerers = {
   kubernetesVersion: async (_, { cluster }) => (await cluster.version()).replace(/^v|[-+].*$/g, ''),
   kubernetesAPIs: (_, { cluster }) => cluster.apis(),
   image: ({ image, ...options }, { sources }) => resolveImage(image, sources, options),
-  async program(name) {
-    const path = findProgram(name);
-    return path === undefined ? undefined : { path, modified: statSync(path).mtimeMs };
-  },
+  lookup: lookUp,
 };
 
 function keyedFiles(object: KeyedData | undefined, kind: string, name: string, app: { namespace: string }): KeyedFiles {
@@ -70,11 +70,10 @@ function keyedFiles(object: KeyedData | undefined, kind: string, name: string, a
   throw new StrakeError(`the ${kind} ${app.namespace}/${name} does not exist`, { code: 'not-found' });
 }
 
-let processKey: Uint8Array | undefined;
-
 /** The only way from a step to the world, so that the fingerprint cannot miss a read. Each question is asked once. */
 export class Reads {
   readonly #context: RenderContext;
+  readonly #salt = randomBytes(16).toString('base64url');
   readonly #answers = new Map<string, Promise<unknown>>();
   readonly #reads: Read[] = [];
 
@@ -90,39 +89,61 @@ export class Reads {
   }
 
   async #record<T extends Topic>(topic: T, subject: Topics[T]['subject']): Promise<unknown> {
-    const answer = await answerers[topic](subject, this.#context);
-    this.#reads.push({ topic, subject, digest: digestOf(answer, this.#context) } as Read);
+    const { answer, digest } = await observe({ topic, subject }, this.#salt, this.#context);
+    this.#reads.push({ topic, subject, digest } as Read);
     return answer;
   }
 
   fingerprint(subject: RenderSubject): Fingerprint {
-    return { digest: subjectDigest(subject, this.#context), reads: [...this.#reads] };
+    return { salt: this.#salt, digest: subjectDigest(subject, this.#salt, this.#context), reads: [...this.#reads] };
   }
 }
 
-/** Whether a render would read now what it read then, so that its result can be used again. Runs no step. */
+/** For one that was stored, perhaps by another release. */
+export function isFingerprint(value: unknown): value is Fingerprint {
+  const isTopic = (topic: unknown) => typeof topic === 'string' && Object.hasOwn(answerers, topic);
+  const isRead = (read: unknown) => hasFields(read, { topic: isTopic, digest: isText });
+  return hasFields(value, { salt: isText, digest: isText, reads: listOf(isRead) });
+}
+
+/**
+ * Whether a render would read now what it read then, so that its result can be used again. Runs no step. It throws
+ * where it cannot tell: a render after a passing fault would make new passwords for nothing.
+ */
 export async function isStillCurrent(
-  fingerprint: Fingerprint,
+  { salt, digest, reads }: Fingerprint,
   subject: RenderSubject,
   context: RenderContext,
 ): Promise<boolean> {
-  if (fingerprint.digest !== subjectDigest(subject, context)) return false;
-  const holds = async <T extends Topic>(read: Read<T>) =>
-    digestOf(await answerers[read.topic](read.subject, context), context) === read.digest;
-  // A question that now fails has a new answer; the render that follows says what is wrong.
-  const results = await Promise.allSettled(fingerprint.reads.map(holds));
+  if (digest !== subjectDigest(subject, salt, context)) return false;
+  const holds = async <T extends Topic>(read: Read<T>) => (await observe(read, salt, context)).digest === read.digest;
+  const results = await Promise.allSettled(reads.map(holds));
   context.sources.signal.throwIfAborted();
-  return results.every((result) => result.status === 'fulfilled' && result.value);
+  // What is gone has a new answer too; the render that follows says which step misses it.
+  const isGone = (error: unknown) => error instanceof StrakeError && error.code === 'not-found';
+  if (results.some((result) => (result.status === 'fulfilled' ? !result.value : isGone(result.reason)))) return false;
+  const failure = results.find((result) => result.status === 'rejected');
+  if (failure) throw failure.reason;
+  return true;
 }
 
-function subjectDigest({ steps, contentId }: RenderSubject, context: RenderContext): string {
-  const { app, sources } = context;
-  return digestOf([strakeVersion, steps, contentId, app.name, app.namespace, sources.tenantGuard], context);
+async function observe<T extends Topic>(
+  { topic, subject }: { topic: T; subject: Topics[T]['subject'] },
+  salt: string,
+  context: RenderContext,
+): Promise<{ answer: Topics[T]['answer']; digest: string }> {
+  const answer = await answerers[topic](subject, context);
+  const compared = topic === 'lookup' ? await essenceOfLookup(answer as ClusterReply, context) : answer;
+  return { answer, digest: digestOf(compared, salt) };
 }
 
-function digestOf(value: unknown, { fingerprintKey }: RenderContext): string {
-  processKey ??= randomBytes(32);
-  const hmac = createHmac('sha256', fingerprintKey ?? processKey);
+/** The versions of Strake and of its programs are left out, since upgrading the controller must change no app. */
+function subjectDigest({ steps, contentId }: RenderSubject, salt: string, { app, sources }: RenderContext): string {
+  return digestOf([steps, contentId, app.name, app.namespace, sources.tenantGuard], salt);
+}
+
+function digestOf(value: unknown, salt: string): string {
+  const hmac = createHmac('sha256', salt);
   const feed = (part: unknown): void => {
     if (part instanceof Uint8Array) hmac.update(`${part.length}:`).update(part);
     else if (!Array.isArray(part)) hmac.update(`${canonicalJson(part)},`);

@@ -1,4 +1,5 @@
 import { refuseEncryptedValues, toYaml } from '../manifest/index.ts';
+import { emptyPartsOf } from '../sources/index.ts';
 import { downwardValues } from './downward-api.ts';
 import { documentFiles, type NamedFile, type Run, readObject } from './run.ts';
 import type { ValuesSource } from './steps.ts';
@@ -16,6 +17,8 @@ async function filesOf(source: ValuesSource, run: Run): Promise<NamedFile[]> {
     case 'Secret':
     case 'ConfigMap': {
       const keys = await readObject(run, source.from, source.name);
+      const empty = emptyPartsOf({ kind: source.from, name: source.name }, keys, 'values');
+      for (const part of empty) run.context.sources.onEmpty?.(part);
       return keys.map(([key, bytes]) => ({ name: `${source.from}/${source.name}/${key}`, bytes }));
     }
     case 'path':

@@ -7,7 +7,12 @@ import { valuesFiles } from './values.ts';
 
 export async function runYttStep(step: YttStep, run: Run): Promise<string> {
   const fetched = inputPaths(run, step.paths).flatMap((path) => filesAt(path, run));
-  const given = await readInline(step.inline ?? { kind: 'inline' }, (kind, name) => readObject(run, kind, name));
+  const { sources } = run.context;
+  const given = await readInline(
+    step.inline ?? { kind: 'inline' },
+    (kind, name) => readObject(run, kind, name),
+    sources,
+  );
   const inline = Array.from(given, ([path, { content }]) => ({ path, content }));
   const values = await valuesFiles(run, step.valuesFrom);
   const request: YttRequest = {

@@ -1,6 +1,7 @@
 import type { Tenant } from '../base/index.ts';
 import type { Mask } from '../mask/index.ts';
 import type { Cache } from './cache/cache.ts';
+import type { EmptyInput } from './empty-inputs.ts';
 import type { ImageRef } from './oci/reference.ts';
 
 /** A Secret or ConfigMap with its values decoded; a ConfigMap's `data` and `binaryData` together. */
@@ -65,6 +66,7 @@ export interface SourceContext {
   registryLogin?(image: ImageRef): RegistryLogin | undefined;
   network?: NetworkSettings;
   onEvent?(event: SourceEvent): void;
+  onEmpty?(input: EmptyInput): void;
   signal: AbortSignal;
 }
 

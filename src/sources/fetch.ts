@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { mapConcurrently } from '../base/index.ts';
 import type { SourceContext } from './context.ts';
 import { idOf } from './digest.ts';
+import { isEmptyTree } from './empty-inputs.ts';
 import type { Located } from './located.ts';
 import type { Fetched, FetchStep, Resolution, Resolved, Source } from './source.ts';
 
@@ -60,6 +61,10 @@ export async function resolveSteps(
 /** `folder` is the template root: the one step's own folder if it has no path, else the parent of all. */
 export async function fetchSteps(steps: readonly FetchStep[], context: SourceContext): Promise<Fetched<Resolved[]>> {
   const trees = await mapConcurrently(steps, stepsAtOnce, ({ source }) => fetchTree(source, context));
+  for (const [index, { folder, resolved }] of trees.entries()) {
+    const isEmpty = context.onEmpty && resolved.kind !== 'inline' && isEmptyTree(folder);
+    if (isEmpty) context.onEmpty?.({ name: `what spec.fetch[${index}] gives`, holds: 'files' });
+  }
   const resolution = combine(steps, trees);
   const [first] = trees;
   if (first && steps.length === 1 && !steps[0]?.path)

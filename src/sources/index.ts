@@ -27,6 +27,7 @@ export {
   type SourceEvent,
 } from './context.ts';
 export { copyEntries, withAllFiles } from './copy.ts';
+export { type EmptyInput, emptyPartsOf } from './empty-inputs.ts';
 export { fetchSource, fetchSteps, resolveSource, resolveSteps } from './fetch.ts';
 export { parseFetchSteps, parseSource, parseVersionSelection } from './fetch-spec.ts';
 export { Fields, type Place } from './fields.ts';

@@ -2,6 +2,7 @@ import { StrakeError } from '../base/index.ts';
 import { TreeWriter } from './archive/tree-writer.ts';
 import type { SourceContext } from './context.ts';
 import { digestOf, idOf } from './digest.ts';
+import { emptyPartsOf } from './empty-inputs.ts';
 import type { Located } from './located.ts';
 import { pathWithin } from './paths.ts';
 import { readKeyed } from './secrets.ts';
@@ -13,6 +14,7 @@ type Entries = Iterable<[key: string, content: Uint8Array]>;
 export async function readInline(
   source: InlineSource,
   read: (kind: 'Secret' | 'ConfigMap', name: string) => Promise<Entries>,
+  { onEmpty }: Pick<SourceContext, 'onEmpty'>,
 ): Promise<Map<string, { content: Uint8Array; secret: boolean }>> {
   const files = new Map<string, { content: Uint8Array; secret: boolean }>();
   const add = (name: string, content: Uint8Array, secret = false) => {
@@ -23,7 +25,9 @@ export async function readInline(
   };
   for (const [name, text] of Object.entries(source.paths ?? {})) add(name, Buffer.from(text));
   for (const { kind, name, directoryPath = '.' } of source.pathsFrom ?? []) {
-    for (const [key, content] of await read(kind, name)) add(`${directoryPath}/${key}`, content, kind === 'Secret');
+    const entries = [...(await read(kind, name))];
+    for (const part of emptyPartsOf({ kind, name }, entries, 'files')) onEmpty?.(part);
+    for (const [key, content] of entries) add(`${directoryPath}/${key}`, content, kind === 'Secret');
   }
   const names = [...files.keys()];
   const both = names.find((name) =>
@@ -34,9 +38,9 @@ export async function readInline(
 }
 
 export async function locateInline(source: InlineSource, context: SourceContext): Promise<Located> {
-  const files = await readInline(source, async (kind, name) =>
-    Object.entries((await readKeyed(kind, name, context)).data),
-  );
+  const read = async (kind: 'Secret' | 'ConfigMap', name: string) =>
+    Object.entries((await readKeyed(kind, name, context)).data);
+  const files = await readInline(source, read, context);
   const [stored, secretFiles] = [new Map<string, Uint8Array>(), new Map<string, Uint8Array>()];
   for (const [name, { content, secret }] of files)
     (secret && context.secretsApart ? secretFiles : stored).set(name, content);

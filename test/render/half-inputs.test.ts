@@ -3,7 +3,7 @@ import { expect, onTestFinished, vi } from 'vitest';
 import { loadInputs } from '../../src/cli/inputs.ts';
 import { test } from '../support/cluster.ts';
 import { strake } from '../support/strake.ts';
-import { chart, configMap, failure, folderOf, serve, yaml } from './support.ts';
+import { chart, configMap, failure, folderOf, serve, usePrograms, yaml } from './support.ts';
 
 async function loadBeside(files, reference, options = {}) {
   const folder = folderOf({ 'base.yml': configMap('base'), ...files });
@@ -70,4 +70,17 @@ test('nothing is pruned for an empty pipe or an emptied file, until consent is g
     undefined,
     undefined,
   ]);
+});
+
+test('a values file may be empty from the start, but not become so', async ({ cluster }) => {
+  await usePrograms('helm');
+  const deploy = (values) => {
+    const cwd = folderOf({ ...chart(['size: "{{ .Values.size }}"'], 'c/'), 'a.yml': '', 'b.yml': values });
+    return cluster.strake(['deploy', '-a', 'shop', '--chart', './c', '--values', 'a.yml,b.yml', '-y'], { cwd });
+  };
+  expect((await deploy('size: 1')).code).toBe(0);
+  expect((await deploy('size: 2')).code).toBe(0);
+
+  expect((await deploy('')).stderr).toContain('the file b.yml is empty');
+  expect((await cluster.get('ConfigMap', 'shop')).data.size).toBe('2');
 });

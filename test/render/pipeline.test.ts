@@ -185,14 +185,16 @@ describe('a fingerprint', () => {
     expect(await isStillCurrent(stored, subject, contextOf({ ...world, ...change }))).toBe(current);
   });
 
-  test('depends on its key, so that no value can be guessed from it', async () => {
-    const digestWith = async (key) => {
-      const options = { ...world, fingerprintKey: Buffer.from(key) };
-      const { fingerprint } = await rendered(template, { 's.yml': schema }, options);
-      return fingerprint.reads.find(({ topic }) => topic === 'Secret').digest;
-    };
-    expect(await digestWith('one')).toBe(await digestWith('one'));
-    expect(await digestWith('one')).not.toBe(await digestWith('two'));
+  test('is salted, so that two of them do not show that a value is the same', async () => {
+    const digest = async () => (await rendered(template, { 's.yml': schema }, world)).fingerprint.reads[0].digest;
+    expect(await digest()).not.toBe(await digest());
+  });
+
+  test('is not taken for outdated when a question fails', async () => {
+    const { fingerprint } = await rendered(template, { 's.yml': schema }, world);
+    const subject = { steps: parseTemplateSteps(template), contentId: 'files' };
+    const context = contextOf({ ...world, cluster: { version: refuse } });
+    await expect(isStillCurrent(fingerprint, subject, context)).rejects.toThrow('not to be asked');
   });
 });
 

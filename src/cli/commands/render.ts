@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { StrakeError, statUserFile, writeUserFile } from '../../base/index.ts';
 import { parseYaml } from '../../manifest/index.ts';
-import { clusterFacts } from '../../packaging/index.ts';
+import { clusterFacts, clusterReader } from '../../packaging/index.ts';
 import { formatImgpkgLock, formatKbldLock, parseTemplateSteps, render } from '../../render/index.ts';
 import { fetchSteps, parseFetchSteps } from '../../sources/index.ts';
 import { type AppFlags, findApp, localSourceContext, namedCluster, readDocuments, typeOf } from '../app-file.ts';
@@ -49,7 +49,9 @@ async function run(flags: Flags): Promise<void> {
   const files = flags.from
     ? { folder: flags.from, contentId: '' }
     : await showingProgress(sources, (shown) => fetchSteps(fetch, shown));
-  const context = { app: app.metadata, sources, cluster: clusterFacts(reach, signal) };
+  const client = steps.some(({ kind }) => kind === 'helmTemplate') && (await reach('lookup').catch(() => undefined));
+  const lookups = client ? { read: clusterReader(client, signal) } : undefined;
+  const context = { app: app.metadata, sources, cluster: clusterFacts(reach, signal), lookups };
   const { output, imageLock, warnings } = await render({ ...files, steps }, context);
 
   for (const warning of warnings) printNotice('warning', warning);

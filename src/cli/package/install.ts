@@ -15,6 +15,7 @@ import {
   readTarget,
   tidyInstall,
 } from '../../packaging/index.ts';
+import { refuseEmptiedValuesFile } from '../empty-values.ts';
 import { commaList } from '../flags.ts';
 import { colors, print, printJson } from '../output.ts';
 import {
@@ -70,13 +71,14 @@ export function define(command: Command): void {
       throw new StrakeError('a new install needs a package', { code: 'usage', waysOn });
     }
     if (!live && !flags.dryRun) refuseSharedNamespace(job);
-    await install(job);
+    const wish = { ...(await wishOf(flags, signal)), ...settingsOf(flags) };
+    if (live) await refuseEmptiedValuesFile(client, live, wish, signal);
+    await install(job, wish);
   });
 }
 
-async function install(job: Install): Promise<void> {
+async function install(job: Install, wish: InstallWish): Promise<void> {
   const { client, target, flags, signal } = job;
-  const wish = { ...(await wishOf(flags, signal)), ...settingsOf(flags) };
   const plan = await planInstall(client, target, wish, {
     sources: userSourceContext(flags, signal),
     borrowsLogins: !flags.dryRun,

@@ -1,5 +1,5 @@
 import { timestamp } from '../../base/index.ts';
-import { type Ceiling, type DeployOptions, isSameApp, stampedBy } from '../../deploy/index.ts';
+import { type Ceiling, type DeployOptions, deployApp, isSameApp, stampedBy } from '../../deploy/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import {
   type App,
@@ -12,23 +12,14 @@ import {
   deploySettingsOf,
   finalizers,
 } from '../../packaging/index.ts';
-import { type ClusterFacts, parseTemplateSteps } from '../../render/index.ts';
-import { parseFetchSteps } from '../../sources/index.ts';
 import type { Clusters, Target } from '../clusters/index.ts';
 import { Connections, type Scope } from '../connections/index.ts';
 import { type Deployable, Installation } from '../installation/index.ts';
-import {
-  clipped,
-  describeResolved,
-  evaluatorsFor,
-  type Host,
-  Producer,
-  type Recipe,
-  servePipeline,
-  syncPeriodMs,
-} from '../pipeline/index.ts';
+import { evaluatorsFor, type Host, Producer, servePipeline, syncPeriodMs, usesChance } from '../pipeline/index.ts';
 import type { Registration, Run, Runtime } from '../runtime/index.ts';
 import { inspect } from './inspect.ts';
+import { Memos } from './memos.ts';
+import { describe, overridesFor, recipeOf, refOf, rulesOf } from './recipe.ts';
 import { inAppTerms } from './wording.ts';
 
 /** All that `diffApp` needs for an App that is not stored. */
@@ -76,14 +67,14 @@ export class Apps {
 
   /** Fetches and renders as a run would, and writes nothing. */
   async rehearse(app: AppLike, run: Run): Promise<Rehearsal> {
-    const { namespace = '', name = '' } = app.metadata;
+    const { namespace = '' } = app.metadata;
     const { signal, mask } = run;
     const target = await this.#clusters.targetOf(namespace, app.spec, run);
     const settings = this.#settings(app, target);
-    const recipe = recipeOf(app, target.cluster.facts({ recent: false, signal }));
+    const recipe = recipeOf(app, target, { recent: false, signal });
     await this.#guard.checkValues(app, run);
     const product = await new Producer(this.#runtime).produce(recipe, run);
-    const ref = { kind: 'app', namespace: target.namespace, name } as const;
+    const ref = refOf(app, target);
     return {
       target,
       options: { ...settings, app: ref, manifests: product.manifests(), evaluators: evaluatorsFor(run), signal, mask },
@@ -94,6 +85,7 @@ export class Apps {
     const { report } = host;
     const publisher = this.#connections.open(host);
     const producer = new Producer(this.#runtime, report);
+    const memos = new Memos();
     return {
       kind: 'app',
       connect: async (pass) => {
@@ -105,16 +97,28 @@ export class Apps {
       runsAsAccount: ({ spec }) => Boolean(spec.serviceAccountName),
       settings: (app, target) => this.#settings(app, target),
       heldRevision: ({ spec }) => spec.rollback?.revision,
-      produce: async (pass, { cluster }) => {
+      produce: async (pass, target, settings) => {
         const { object: app, isIdle, signal } = pass;
         const [values] = await Promise.all([this.#guard.valuesOf(app, pass), this.#guard.checkValues(app, pass)]);
-        const product =
-          (isIdle && producer.watched) ||
-          (await producer.produce(recipeOf(app, cluster.facts({ recent: isIdle, signal })), pass));
-        const { [annotations.packageRefName]: refName, [annotations.packageVersion]: version } =
-          app.metadata.annotations ?? {};
-        const description = refName ? `${refName} ${version}` : product.resolved.map(describeResolved).join(', ');
-        return { product, version, values, description: clipped(description, 200) };
+        const produce = () => {
+          const recipe = recipeOf(app, target, { recent: isIdle, signal });
+          // After a restore there is no status to tell of a record. Only a render that cannot be repeated asks anyway.
+          const mayHaveDeployed = report.status.deploy?.kapp !== undefined || usesChance(recipe.template);
+          const recall = () => memos.recall(target.client, refOf(app, target), (from) => describe(app, from), signal);
+          return producer.produce(
+            { ...recipe, ...rulesOf(app, settings), recall: mayHaveDeployed ? recall : undefined },
+            pass,
+          );
+        };
+        const product = (isIdle && producer.watched) || (await produce());
+        const version = app.metadata.annotations?.[annotations.packageVersion];
+        const overrides = overridesFor(product, settings);
+        return { product, version, values, overrides, description: describe(app, product.resolved) };
+      },
+      async deploy(client, options, pass) {
+        const result = await deployApp(client, options);
+        await memos.settle(client, options, result.revision, pass);
+        return result;
       },
       deleteSettings: async (app, signal) => {
         if (app.spec.noopDelete || (await this.#guard.keepsResources(app, signal))) return undefined;
@@ -146,12 +150,6 @@ function connectionScopeOf({ metadata: { name }, spec }: App, { namespace }: Tar
     return holder !== undefined && isSameApp(holder, { kind: 'app', namespace, name });
   };
   return { namespace: spec.deploy?.[0]?.kapp?.intoNs || spec.defaultNamespace || namespace, isMember };
-}
-
-function recipeOf({ metadata, spec }: AppLike, cluster: ClusterFacts): Recipe {
-  const { name = '', namespace = '', uid, labels, annotations } = metadata;
-  const app = { name, namespace, uid, labels, annotations };
-  return { app, cluster, fetch: parseFetchSteps(spec.fetch), template: parseTemplateSteps(spec.template) };
 }
 
 function waysToFinishDeleting({ metadata: { namespace, name, ownerReferences } }: App): string[] {

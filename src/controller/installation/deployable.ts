@@ -18,6 +18,8 @@ export interface Produced extends Omit<Shipment, 'settings'> {
   description: string;
   /** An install's. They are kept with the revision's manifests, for whoever rolls back to it. */
   values?: string;
+  /** What this product asks of its deploys, over the spec's settings. */
+  overrides?: Partial<DeploySettings>;
 }
 
 /** How one object of a kind is deployed. An `Installation` adds drift, health, rollbacks and a deletion that ends. */
@@ -29,7 +31,7 @@ export interface Deployable<Item> {
   runsAsAccount(object: Item): boolean;
   settings(object: Item, target: Target): DeploySettings;
   /** Fetches and renders. Give the same product for as long as nothing has changed: an idle sync then ends here. */
-  produce(pass: Pass<Item>, target: Target): Promise<Produced>;
+  produce(pass: Pass<Item>, target: Target, settings: DeploySettings): Promise<Produced>;
   /** The revision that is to be held instead of what `produce` gives. */
   heldRevision?(object: Item): number | undefined;
   /** Undefined where a deletion leaves the resources and the record standing. */

@@ -124,11 +124,15 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     const number = this.#deployable.heldRevision?.(pass.object);
     if (number === undefined) {
       this.#held = undefined;
-      const { product, version, values, description } = await this.#deployable.produce(pass, target);
+      const { product, version, values, description, overrides } = await this.#deployable.produce(
+        pass,
+        target,
+        settings,
+      );
       return {
         product,
         version,
-        settings: { description, attachment: version ? { version, values } : undefined, ...settings },
+        settings: { description, attachment: version ? { version, values } : undefined, ...settings, ...overrides },
       };
     }
     if (this.#held?.number !== number) {

@@ -3,7 +3,16 @@ export { driftReason } from '../runtime/index.ts';
 export type { Course, Host, Pass } from './description.ts';
 export { clipped, clippedLines, failureOf, failureText, withWaysOn } from './failure.ts';
 export { specDigestOf } from './lifecycle.ts';
-export { describeResolved, Producer, type Product, productOf, type Recipe, type Rendition } from './producer.ts';
+export { type Deployed, isRenderMemo, type RenderMemo } from './memo.ts';
+export {
+  describeResolved,
+  Producer,
+  type Product,
+  productOf,
+  type Recipe,
+  type Rendition,
+  usesChance,
+} from './producer.ts';
 export { followProgress, listed, troubleOf } from './progress.ts';
 export { conditionOf, type Report, summarized } from './report.ts';
 export { durationAt, servePipeline, syncPeriodMs } from './serve.ts';

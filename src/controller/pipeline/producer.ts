@@ -1,18 +1,18 @@
 import { StrakeError } from '../../base/index.ts';
-import { type Manifest, parseManifests } from '../../manifest/index.ts';
+import { type Manifest, parseManifests, type Resource } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
 import type { PipelineStatus } from '../../packaging/index.ts';
 import {
   type AppMetadata,
   type ClusterFacts,
-  type Fingerprint,
   isStillCurrent,
+  type Lookups,
   type RenderContext,
   render,
   type TemplateStep,
 } from '../../render/index.ts';
 import {
-  type Fetched,
+  type EmptyInput,
   type FetchStep,
   fetchSteps,
   type Resolved,
@@ -20,7 +20,9 @@ import {
   type SourceContext,
 } from '../../sources/index.ts';
 import type { Run, Runtime } from '../runtime/index.ts';
+import { withDeployedChance } from './chance.ts';
 import { clippedLines } from './failure.ts';
+import type { Deployed, RenderMemo } from './memo.ts';
 import type { Report } from './report.ts';
 import { renderJobsFor } from './tenant-code.ts';
 import { tenantSources } from './tenant-sources.ts';
@@ -37,31 +39,48 @@ export interface Recipe {
   /** Its namespace is where Secrets and ConfigMaps are read. */
   app: AppMetadata;
   fetch: readonly FetchStep[];
-  /** A function chooses by the files alone: it is not asked again while they are the same. */
-  template: readonly TemplateStep[] | ((fetched: Fetched<Resolved[]>) => readonly TemplateStep[]);
+  template: readonly TemplateStep[];
   cluster: ClusterFacts;
+  lookups?: Required<Lookups>;
+  /** Stands for the settings that move or select resources before they are stored in the history. */
+  placement?: string;
+  /** Asked while this process has no render of its own. Undefined for an object that has deployed nothing. */
+  recall?(): Promise<Deployed | undefined>;
+  /** Throws for an input that must not have become empty. `before` is undefined if the last render is not known. */
+  checkEmpty?(inputs: readonly EmptyInput[], before: readonly string[] | undefined): void;
 }
 
-export type Rendition = Product & { resolved: Resolved[]; warnings: string[] };
+export interface Rendition extends Product {
+  resolved: Resolved[];
+  memo: RenderMemo;
+  /** It is a stored revision, whose resources are in their namespaces already. */
+  isRecalled?: boolean;
+  /** Rendering again might give other values. */
+  isByChance?: boolean;
+}
+
+/** What is known of the render before. */
+interface Earlier extends Partial<Pick<Deployed, 'isFrom'>> {
+  empty?: string[];
+  /** They cannot be used as they are, though no input is known to have changed: what chance made of them is kept. */
+  resources?: Resource[];
+}
 
 type StepReport = Pick<Report<PipelineStatus>, 'step' | 'detail'>;
-
-interface Made {
-  rendition: Rendition;
-  fingerprint: Fingerprint;
-  steps: readonly TemplateStep[];
-  /** Nothing went into it but the object, Secrets and ConfigMaps, whose changes all begin a run. */
-  isWatched: boolean;
-}
 
 const watchedTopics = ['Secret', 'ConfigMap', 'metadata'];
 const areInline = (steps: readonly FetchStep[]) => steps.every(({ source }) => source.kind === 'inline');
 
-/** Fetches and renders for one object, and does neither while the last result still holds. */
+/** Of the template languages only Helm's can make a value by chance, or from the clock. */
+export const usesChance = (steps: readonly TemplateStep[]) => steps.some(({ kind }) => kind === 'helmTemplate');
+
+/** Fetches and renders for one object, and does neither while the last result, of any process, still holds. */
 export class Producer {
   readonly #runtime: Runtime;
   readonly #report: StepReport | undefined;
-  #last: Made | undefined;
+  #last: Rendition | undefined;
+  /** Nothing went into the last but the object, Secrets and ConfigMaps, whose changes all begin a run. */
+  #isWatched = false;
 
   constructor(runtime: Runtime, report?: StepReport) {
     this.#runtime = runtime;
@@ -70,38 +89,58 @@ export class Producer {
 
   /** What an idle pass may take without looking. Undefined where something has to be asked for news. */
   get watched(): Rendition | undefined {
-    return this.#last?.isWatched ? this.#last.rendition : undefined;
+    return this.#isWatched ? this.#last : undefined;
   }
 
   async produce(recipe: Recipe, run: Run): Promise<Rendition> {
-    const { app, fetch, template, cluster } = recipe;
-    const mask = new Mask();
-    run.mask.include(mask);
-    const sources = { ...tenantSources(this.#runtime, run, app.namespace), mask };
-    const context: RenderContext = { app, sources, cluster, jobs: renderJobsFor(run) };
-    const reused = await this.#reuse(recipe, context, run);
-    if (reused) return reused;
-
-    const fetched = await this.#fetch(fetchSteps, fetch, sources, run);
-    this.#report?.step('template');
-    this.#runtime.metrics.renders.inc();
-    const steps = typeof template === 'function' ? template(fetched) : template;
-    const { output, warnings, fingerprint } = await render({ ...fetched, steps }, context);
-    const rendition = { ...productOf(output, mask), resolved: fetched.resolved, warnings };
-    const isWatched = areInline(fetch) && fingerprint.reads.every(({ topic }) => watchedTopics.includes(topic));
-    this.#last = { rendition, fingerprint, steps, isWatched };
-    return this.#reported(rendition);
+    this.#isWatched = false;
+    const rendition = await this.#reuseOrRender(recipe, run);
+    const { fingerprint, warnings } = rendition.memo;
+    this.#last = rendition;
+    this.#isWatched = areInline(recipe.fetch) && fingerprint.reads.every(({ topic }) => watchedTopics.includes(topic));
+    this.#report?.detail('template', { stderr: warnings.join('\n') || undefined });
+    return rendition;
   }
 
-  async #reuse({ fetch, template }: Recipe, context: RenderContext, run: Run): Promise<Rendition | undefined> {
-    const last = this.#last;
-    if (!last) return undefined;
-    const { contentId, resolved } = await this.#fetch(resolveSteps, fetch, context.sources, run);
-    const steps = typeof template === 'function' ? last.steps : template;
-    if (!(await isStillCurrent(last.fingerprint, { steps, contentId }, context))) return undefined;
-    run.mask.include(last.rendition.mask);
+  async #reuseOrRender(recipe: Recipe, run: Run): Promise<Rendition> {
+    const { app, cluster, lookups, fetch, template: steps, placement = '' } = recipe;
+    const sources = { ...tenantSources(this.#runtime, run, app.namespace), mask: new Mask() };
+    run.mask.include(sources.mask);
+    const context: RenderContext = { app, sources, cluster, lookups, jobs: renderJobsFor(run) };
+    const deployed = this.#last ? undefined : await recipe.recall?.();
+    const last = this.#last ?? recalledRendition(deployed, sources.mask);
+    if (!last) return this.#render(recipe, context, run, deployed && { ...deployed, ...deployed.revision });
+
+    const { contentId, resolved } = await this.#fetch(resolveSteps, fetch, sources, run);
+    const { fingerprint, empty } = last.memo;
+    if (!(await isStillCurrent(fingerprint, { steps, contentId }, context)))
+      return this.#render(recipe, context, run, { empty });
+    run.mask.include(last.mask);
+    if (last.memo.placement !== placement) {
+      if (last.isRecalled) return this.#render(recipe, context, run, { empty, resources: resourcesOf(last) });
+      last.memo = { ...last.memo, placement };
+    }
     this.#report?.step('template');
-    return this.#reported(Object.assign(last.rendition, { resolved }));
+    return Object.assign(last, { resolved });
+  }
+
+  async #render(recipe: Recipe, context: RenderContext, run: Run, earlier: Earlier | undefined): Promise<Rendition> {
+    const { fetch, template: steps, placement = '' } = recipe;
+    const empty = new Map<string, EmptyInput>();
+    const sources = { ...context.sources, onEmpty: (input: EmptyInput) => empty.set(input.name, input) };
+    const fetched = await this.#fetch(fetchSteps, fetch, sources, run);
+    const [{ resolved }, isByChance] = [fetched, usesChance(steps)];
+    this.#report?.step('template');
+    const make = async (lookups: Lookups | undefined): Promise<Rendition> => {
+      this.#runtime.metrics.renders.inc();
+      const { output, warnings, fingerprint } = await render({ ...fetched, steps }, { ...context, sources, lookups });
+      const memo = { fingerprint, empty: [...empty.keys()], warnings: clippedLines(warnings, 10), placement };
+      return { ...productOf(output, sources.mask), resolved, memo, isByChance };
+    };
+    const resources = isByChance && earlier?.isFrom?.(resolved) !== false && earlier?.resources;
+    const rendition = (resources && (await remake(resources, make, recipe))) || (await make(recipe.lookups));
+    if (earlier) recipe.checkEmpty?.([...empty.values()], earlier.empty);
+    return rendition;
   }
 
   async #fetch<Result extends { resolved: Resolved[] }>(
@@ -116,11 +155,32 @@ export class Producer {
     this.#report?.detail('fetch', { stdout: result.resolved.map(describeResolved).join('\n') });
     return result;
   }
+}
 
-  #reported(rendition: Rendition): Rendition {
-    this.#report?.detail('template', { stderr: clippedLines(rendition.warnings, 10).join('\n') || undefined });
-    return rendition;
-  }
+const resourcesOf = (product: Product) => product.manifests().map(({ resource }) => resource);
+
+function recalledRendition(deployed: Deployed | undefined, mask: Mask): Rendition | undefined {
+  const { number, resources = [], memo } = deployed?.revision ?? {};
+  return memo && { ...productOfResources(`revision ${number}`, resources, mask), resolved: [], memo, isRecalled: true };
+}
+
+/** Renders as for a first install, and puts in what chance made of the deployed resources. */
+async function remake(
+  deployed: readonly Resource[],
+  make: (lookups: Lookups | undefined) => Promise<Rendition>,
+  { lookups }: Recipe,
+): Promise<Rendition | undefined> {
+  const beforeInstall: Lookups | undefined = lookups && {
+    ...lookups,
+    read: (path, accept) => lookups.read(path, accept).then(lookups.foreignPart),
+  };
+  const [first, second] = [await make(beforeInstall), await make(beforeInstall)];
+  const resources = withDeployedChance(resourcesOf(first), resourcesOf(second), deployed);
+  return resources && { ...first, ...productOfResources('the rendered resources', resources, first.mask) };
+}
+
+function productOfResources(name: string, items: readonly Resource[], mask: Mask): Product {
+  return productOf({ name, text: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) }, mask);
 }
 
 /** Apart from `produce`, so that the closures keep nothing else of the run alive. */

@@ -64,8 +64,8 @@ export class HelmDeployable implements Deployable<Release> {
     report.step('fetch');
     // The run that said so was cut short, and this one may not get as far.
     if (report.status.atProvider?.state?.startsWith('pending-')) this.#noteState(await observe(object, target, signal));
-    const { product, chart } = await this.#preparer.prepare(pass, target, report.status.atProvider?.revision);
-    return { product, description: `${chart.name} ${chart.version}` };
+    const { product, chart, empty } = await this.#preparer.prepare(pass, target, report.status.atProvider?.revision);
+    return { product, description: `${chart.name} ${chart.version}`, overrides: { memo: { empty } } };
   }
 
   readonly deploy = async (client: KubeClient, engine: DeployOptions, pass: Pass<Release>): Promise<RunResult> => {

@@ -1,8 +1,15 @@
 import { hash } from 'node:crypto';
 import { canonicalJson, StrakeError } from '../../base/index.ts';
 import { Mask } from '../../mask/index.ts';
-import { type Release, type ReleaseSource, standsAt } from '../../packaging/index.ts';
+import {
+  type Release,
+  type ReleaseSource,
+  refuseEmptied,
+  refuseEmptiedSinceDeploy,
+  standsAt,
+} from '../../packaging/index.ts';
 import { addSecretValues, readChartName } from '../../render/index.ts';
+import type { EmptyInput } from '../../sources/index.ts';
 import type { Target } from '../clusters/index.ts';
 import { type Pass, type Product, productOf } from '../pipeline/index.ts';
 import type { Runtime } from '../runtime/index.ts';
@@ -20,6 +27,8 @@ export interface Prepared {
   /** The very same one ends an idle pass. */
   product: Product;
   chart: { name: string; version: string };
+  /** The names of the inputs that are empty. */
+  empty: string[];
 }
 
 /** Gathers one Release's chart and values. */
@@ -37,12 +46,14 @@ export class Preparer {
   async prepare(pass: Pass<Release>, target: Target, revision: number | undefined): Promise<Prepared> {
     const { object } = pass;
     const before = this.latest;
-    const { versions, ...values } = await readValues(object, pass);
+    const empty: EmptyInput[] = [];
+    const { versions, ...values } = await readValues(object, pass, (input) => empty.push(input));
+    await this.#refuseEmptied(empty, pass, target);
     const { file, chart } = await this.#chart(pass, target);
     const id = hash('sha256', canonicalJson([object.metadata.generation, file.digest, versions])).slice(0, 16);
     const isSame = before?.id === id && !(await this.#helmHasBeenAtIt(pass, target, revision));
     const product = isSame ? before.product : productFor(values);
-    this.latest = { id, product, chart, source: { ...values, chart: file } };
+    this.latest = { id, product, chart, source: { ...values, chart: file }, empty: empty.map(({ name }) => name) };
     return this.latest;
   }
 
@@ -57,6 +68,12 @@ export class Preparer {
       if (!(error instanceof StrakeError)) throw error;
       return object.spec.forProvider.chart.name;
     }
+  }
+
+  async #refuseEmptied(empty: readonly EmptyInput[], { object, signal }: Pass<Release>, target: Target) {
+    const app = { kind: 'release', namespace: target.namespace, name: object.metadata.name } as const;
+    if (this.latest) refuseEmptied(empty, this.latest.empty, app);
+    else await refuseEmptiedSinceDeploy(target.client, app, empty, signal);
   }
 
   async #chart(pass: Pass<Release>, target: Target) {

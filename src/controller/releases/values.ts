@@ -4,6 +4,7 @@ import { decodeText, StrakeError } from '../../base/index.ts';
 import { builtin } from '../../kube/index.ts';
 import type { Release, ValueSource } from '../../packaging/index.ts';
 import type { TextAssignment, ValuesFile } from '../../render/index.ts';
+import { type EmptyInput, emptyPartsOf } from '../../sources/index.ts';
 import { keyedDataOf, type Run } from '../runtime/index.ts';
 
 export interface ReleaseValues {
@@ -20,13 +21,19 @@ type Selected = ValuesFile & { content: string; bytes: Uint8Array; version: stri
 export async function readValues(
   { metadata, spec: { forProvider } }: Release,
   run: Pick<Run, 'read'>,
+  onEmpty?: (input: EmptyInput) => void,
 ): Promise<ReleaseValues> {
   const selectAll = (field: string, sources: readonly (ValueSource | undefined)[], defaultKey: string) =>
     Promise.all(
       sources.map(
         (source, index) =>
           source &&
-          select(source, { where: `spec.forProvider.${field}[${index}]`, defaultKey, home: metadata.namespace }, run),
+          select(
+            source,
+            { where: `spec.forProvider.${field}[${index}]`, defaultKey, home: metadata.namespace },
+            run,
+            onEmpty,
+          ),
       ),
     );
   const { values, valuesFrom = [], set = [], patchesFrom = [] } = forProvider;
@@ -63,6 +70,7 @@ async function select(
   { secretKeyRef, configMapKeyRef }: ValueSource,
   { where, defaultKey, home }: { where: string; defaultKey: string; home: string | undefined },
   run: Pick<Run, 'read'>,
+  onEmpty?: (input: EmptyInput) => void,
 ): Promise<Selected | undefined> {
   const selector = secretKeyRef ?? configMapKeyRef;
   if (!selector) throw new StrakeError(`${where} has neither secretKeyRef nor configMapKeyRef`, { code: 'invalid' });
@@ -72,6 +80,10 @@ async function select(
   const data = object ? keyedDataOf(object).data : {};
   const bytes = Object.hasOwn(data, key) ? data[key] : undefined;
   const what = `${type.kind} ${namespace}/${selector.name}`;
+  if (object && (bytes || Object.keys(data).length === 0)) {
+    const entries = bytes ? [[key, bytes] as const] : [];
+    for (const part of emptyPartsOf({ kind: type.kind, name: selector.name }, entries, 'values')) onEmpty?.(part);
+  }
   if (object && bytes) {
     const name = `${key} of ${what}`;
     return {

@@ -1,4 +1,4 @@
-import { type Json, mapConcurrently, StrakeError, stringAt } from '../../base/index.ts';
+import { type Json, mapConcurrently, parseJson, StrakeError, stringAt } from '../../base/index.ts';
 import { alreadyExists, builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { describeApp, fieldManager, type Owner } from '../stamp.ts';
@@ -17,6 +17,9 @@ export interface RevisionContent {
   secrets?: string[];
 }
 
+/** What is left of a Secret's 1 MiB beside a whole part. */
+const maxMemoBytes = 100 * 1024;
+
 export function packRevision(content: RevisionContent): string[] {
   return splitIntoParts(pack({ format: formatVersion, ...content }));
 }
@@ -34,7 +37,7 @@ export async function storeRevision(
   owner: Owner,
   revision: Revision,
   parts: readonly string[],
-  { signal, onSend }: { signal: AbortSignal; onSend(): void },
+  { memo, signal, onSend }: { memo?: object; signal: AbortSignal; onSend(): void },
 ): Promise<void> {
   const labels = { [recordLabel]: 'history', [recordOfLabel]: owner.id };
   const send = (verb: 'create' | 'replace', secret: Resource) => {
@@ -47,7 +50,7 @@ export async function storeRevision(
       kind: 'Secret',
       metadata: { ...name, labels },
       type: 'strake.dev/revision',
-      data: { content: parts[index] },
+      data: { content: parts[index], memo: index === 0 ? encodedMemo(memo) : undefined },
     };
     await send('create', secret).catch((error) => {
       if (!alreadyExists(error)) throw error;
@@ -57,6 +60,25 @@ export async function storeRevision(
   }
 }
 
+function encodedMemo(memo: object | undefined): string | undefined {
+  const bytes = memo === undefined ? undefined : Buffer.from(JSON.stringify(memo));
+  return bytes && bytes.length <= maxMemoBytes ? bytes.toString('base64') : undefined;
+}
+
+/** For a revision whose manifests have been made again, from other inputs, and came out the same. */
+export async function replaceMemo(
+  client: KubeClient,
+  owner: Owner,
+  revision: Revision,
+  memo: object,
+  signal: AbortSignal,
+): Promise<void> {
+  const [name] = secretNames(owner, revision);
+  const body = { data: { memo: encodedMemo(memo) ?? null } };
+  if (name)
+    await client.patch(builtin.secret, name, { format: 'merge', body }, { fieldManager, metadataOnly: true, signal });
+}
+
 /** Undefined if it was never stored, is gone, or may not be read. */
 export async function loadRevision(
   client: KubeClient,
@@ -64,15 +86,25 @@ export async function loadRevision(
   revision: Revision,
   signal?: AbortSignal,
 ): Promise<RevisionContent | undefined> {
-  const parts = await mapConcurrently(secretNames(owner, revision), 4, async (name) => {
-    const secret = await client.get(builtin.secret, name, { signal }).catch(unlessForbidden);
-    return stringAt(secret, 'data', 'content') ?? '';
-  });
+  return (await loadRevisionWithMemo(client, owner, revision, signal))?.content;
+}
+
+export async function loadRevisionWithMemo(
+  client: KubeClient,
+  owner: Owner,
+  revision: Revision,
+  signal?: AbortSignal,
+): Promise<{ content: RevisionContent; memo: Json | undefined } | undefined> {
+  const secrets = await mapConcurrently(secretNames(owner, revision), 4, (name) =>
+    client.get(builtin.secret, name, { signal }).catch(unlessForbidden),
+  );
+  const parts = secrets.map((secret) => stringAt(secret, 'data', 'content') ?? '');
+  const memo = parseJson(Buffer.from(stringAt(secrets[0], 'data', 'memo') ?? '', 'base64'));
   if (parts.length === 0 || parts.includes('')) return undefined;
   try {
     const content = unpack(parts);
     const { resources, partial, attachment, secrets } = content as RevisionContent;
-    if (isRevisionContent(content)) return { resources, partial, attachment, secrets };
+    if (isRevisionContent(content)) return { content: { resources, partial, attachment, secrets }, memo };
   } catch {
     // The cause is left out: a parser's message can quote the text, which holds Secrets.
   }

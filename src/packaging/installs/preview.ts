@@ -5,6 +5,7 @@ import { type Manifest, parseManifests, type Resource } from '../../manifest/ind
 import { type ProgramLimits, parseTemplateSteps, type RenderJobs, render } from '../../render/index.ts';
 import { fetchSteps, type KeyedData, parseFetchSteps, type SourceContext } from '../../sources/index.ts';
 import { type AppLike, placementOf } from '../apps/app-settings.ts';
+import { previewReader } from '../apps/lookups.ts';
 import { clusterFacts } from '../cluster-facts.ts';
 import { borrowLogins, holdsLogins, withPlaceholders } from '../pull-secrets.ts';
 import type { Site } from './site.ts';
@@ -67,7 +68,8 @@ async function renderApp(
   const steps = parseTemplateSteps(spec.template);
   const files = await fetchSteps(parseFetchSteps(spec.fetch), sources);
   const cluster = clusterFacts(async () => site.client, signal);
-  const context = { app: { uid: unknownUid, ...metadata, name, namespace }, sources, cluster, jobs, limits };
+  const lookups = { read: previewReader(site.client, { namespace, name: spec.serviceAccountName }, signal) };
+  const context = { app: { uid: unknownUid, ...metadata, name, namespace }, sources, cluster, lookups, jobs, limits };
   const { output } = await render({ ...files, steps }, context);
   return {
     manifests: parseManifests(output.text, output.name, () => {}),

@@ -4,19 +4,17 @@ import { findOutwardSchema, schemasSkipped } from '../chart/schemas.ts';
 import type { Run } from '../run.ts';
 import type { HelmStep } from '../steps.ts';
 import { valuesFiles } from '../values.ts';
+import { mayLookUp, withLookups } from './helm-lookup.ts';
 import { withProgram } from './program.ts';
 
-/** `helm template`: offline, with the chart's CRDs, and with no release. */
+/** `helm template`: with the chart's CRDs and with no release. It sees the cluster only through `lookup`. */
 export async function runHelm(step: HelmStep, run: Run): Promise<string> {
-  const { app, sources } = run.context;
+  const { app, sources, lookups } = run.context;
   const path = step.path ?? '';
   if (run.files.require(path) === 'folder') requireChart(path, run);
   const values = await valuesFiles(run, step.valuesFrom);
-  const flags = [
-    `--namespace=${step.namespace ?? app.namespace}`,
-    '--include-crds',
-    ...(await clusterFlags(step, run)),
-  ];
+  const capabilities = await clusterFlags(step, run);
+  const flags = [`--namespace=${step.namespace ?? app.namespace}`, '--include-crds', ...capabilities];
 
   return withProgram('helm', run, async (helm) => {
     const root = helm.root(run.files);
@@ -27,7 +25,12 @@ export async function runHelm(step: HelmStep, run: Run): Promise<string> {
       flags.push('--skip-schema-validation');
     }
     flags.push(...values.map(({ name, bytes }) => `--values=${helm.privateFile(name, bytes)}`));
-    return helm.output(['template', ...flags, '--', step.name ?? app.name, chart], root);
+    const operands = ['--', step.name ?? app.name, chart];
+    if (!lookups || !(await mayLookUp(chart, values, sources.signal)))
+      return helm.output(['template', ...flags, ...operands], root);
+    return withLookups(helm, capabilities, run, (flag, variables) =>
+      helm.output(['template', ...flags, flag, ...operands], root, variables),
+    );
   });
 }
 

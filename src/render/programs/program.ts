@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import {
+  findProgram,
   formatDuration,
   goMemorySettings,
   inTurn,
@@ -37,12 +38,8 @@ const deadProxy = 'http://127.0.0.1:0';
 const slots = /* @__PURE__ */ new Slots(6, 1 / 2);
 
 /** One run of an outside program, with a private folder that lasts as long as `use` does. */
-export async function withProgram(
-  name: ProgramName,
-  run: Run,
-  use: (program: Program) => Promise<string>,
-): Promise<string> {
-  return withProgramAt((await run.reads.ask('program', name))?.path, name, run.context, use);
+export function withProgram(name: ProgramName, run: Run, use: (program: Program) => Promise<string>): Promise<string> {
+  return withProgramAt(findProgram(name), name, run.context, use);
 }
 
 /** The same outside a pipeline. `path` is where the program was found, if anywhere. */

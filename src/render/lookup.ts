@@ -1,0 +1,39 @@
+// A chart's `lookup` as one of a render's reads.
+import { isObject, type Json, objectsAt, StrakeError, stringAt } from '../base/index.ts';
+import type { ClusterReply } from './chart/relay.ts';
+import type { RenderContext } from './context.ts';
+
+/** These change with no change to what an object says. */
+const bookkeeping = new Set(['resourceVersion', 'managedFields', 'lastHeartbeatTime', 'renewTime']);
+
+export const notFound: ClusterReply = {
+  status: 404,
+  body: { kind: 'Status', apiVersion: 'v1', status: 'Failure', reason: 'NotFound', code: 404 },
+};
+
+/** What is there, is not there or is forbidden. Any other reply says nothing about the cluster, and is thrown. */
+export async function lookUp(path: string, { lookups, sources }: RenderContext): Promise<ClusterReply> {
+  const reply = (await lookups?.read(path, 'application/json')) ?? notFound;
+  if (/^Secret(?:List)?$/.test(stringAt(reply.body, 'kind') ?? ''))
+    for (const secret of [reply.body, ...objectsAt(reply.body, 'items')]) sources.mask.addSecret(secret);
+  if ([200, 403, 404].includes(reply.status)) return reply;
+  throw new StrakeError(`the chart's lookup of ${path} failed: ${stringAt(reply.body, 'message')}`, {
+    code: 'unavailable',
+  });
+}
+
+/** The part of a reply whose change is a reason to render again. */
+export async function essenceOfLookup(reply: ClusterReply, { lookups }: RenderContext): Promise<Json> {
+  const { status, body } = (await lookups?.foreignPart?.(reply)) ?? reply;
+  if (status !== 200) return null;
+  return stringAt(body, 'kind') === 'APIResourceList' || withoutBookkeeping(body);
+}
+
+function withoutBookkeeping(value: Json): Json {
+  if (Array.isArray(value)) return value.map(withoutBookkeeping);
+  if (!isObject(value)) return value;
+  const kept = Object.entries(value).filter(([key]) => !bookkeeping.has(key));
+  return Object.fromEntries(
+    kept.map(([key, inner = null]) => [key, key === 'data' ? inner : withoutBookkeeping(inner)]),
+  );
+}
