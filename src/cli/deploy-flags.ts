@@ -51,7 +51,7 @@ export function addPolicyFlags(command: Command): Command {
       ).choices(existingPolicies),
     )
     .option('--adopt-from <[namespace/]app>', 'take objects over from another app', commaList)
-    .option('--dangerous-allow-data-loss', 'allow pruning claims, volumes and CRDs that have instances');
+    .option('--dangerous-allow-data-loss', 'allow losing claims, volumes and the instances of CRDs');
 }
 
 export function addFileFlag(command: Command): Command {

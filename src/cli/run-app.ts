@@ -41,7 +41,11 @@ export async function runApp({ client, app, flags, signal, done, hasLogs, run }:
   const approve = async (proposal: Proposal) => {
     changes = showsDiff ? await showProposal(client, app, proposal, flags) : proposal.changes.length;
     if (!showsDiff && !flags.json) {
-      if (view.isLive && changes > 0) print(formatChanges(proposal.changes));
+      // A pipe gets a line for each object as it is written, which would not say what is lost or stays.
+      const listed = proposal.changes.filter(
+        (one) => view.isLive || one.replaces || one.data || one.action === 'release',
+      );
+      if (listed.length > 0) print(formatChanges(listed));
       print(summaryLine(client, app, summarize(proposal.changes, proposal.unchanged)));
     }
     if (flags.diffRun) return false;

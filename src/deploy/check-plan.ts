@@ -5,7 +5,7 @@ import { isCrd, isCustomResource } from './kinds.ts';
 import type { DeployOptions } from './options.ts';
 import { type DeployPlan, placementOf } from './plan/plan-deploy.ts';
 import { checksCrdUpgrades } from './plan/reading.ts';
-import { type ApplyStep, isApply, type Step } from './plan/step.ts';
+import { type ApplyStep, isApply } from './plan/step.ts';
 import { checkCrdUpgrade } from './prepare/crd-upgrade.ts';
 import { containsNull } from './prepare/nulls.ts';
 import { place } from './prepare/place.ts';
@@ -50,14 +50,12 @@ export function checkDeployRights(
   isNew: boolean,
   signal: AbortSignal,
 ): Promise<void> {
-  const replaces = (step: Step) =>
-    (step.want?.directives.updateStrategy ?? options.defaultUpdateStrategy) === 'always-replace';
   const forRecord = recordNeeds(options.app, [
     ...(isNew ? ['create'] : []),
     'update',
     ...(plan.kapp ? ['delete'] : []),
   ]);
-  const needs = [...forRecord, ...plan.steps.flatMap((step) => needsOf(step, replaces))];
+  const needs = [...forRecord, ...plan.steps.flatMap(needsOf)];
   return checkRights(
     client,
     needs,

@@ -16,7 +16,7 @@ import { type Task, tasksOf } from './order/task.ts';
 import { findKappApp, type KappApp, removeKappRecord } from './ownership/kapp.ts';
 import { type DeletePlan, planDelete } from './plan/plan-delete.ts';
 import { isHook, isRemoval, type Situation } from './plan/step.ts';
-import { propose } from './proposal.ts';
+import { claimsLeft, propose } from './proposal.ts';
 import { type AppRecord, newRecord } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
 import { checkRights } from './rights/check.ts';
@@ -38,10 +38,14 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
     const record = known
       ? { ...known, head: structuredClone(known.head), entries: new Map(known.entries) }
       : newRecord(app);
-    const { situation, steps, types } = await planDelete(session, options, record, kapp);
+    const plan = await planDelete(session, options, record, kapp);
+    const { situation, steps } = plan;
     const tasks = tasksOf(steps).filter(({ operation, step }) => operation === 'delete' || isHook(step));
     const graph = order(tasks, situation.config);
-    const proposal = propose(tasks.map(({ step }) => step));
+    const proposal = propose(
+      tasks.map(({ step }) => step),
+      leftStanding(plan),
+    );
     const needs = [...unreadNeeds(situation.observed, () => ['delete']), ...tasks.flatMap(({ step }) => needsOf(step))];
     await checkRights(client, [...needs, ...(stored ? recordNeeds(app, ['update', 'delete']) : [])], [], signal);
     emit({ type: 'planned', changes: proposal.changes, unchanged: 0 });
@@ -55,8 +59,8 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
       situation,
     );
     if (!execution) return undefined;
-    execution.reportForgotten(steps);
-    await carryOut(execution, { tasks, graph, situation, kapp, stored, steps, types });
+    execution.reportLeft(steps);
+    await carryOut(execution, { ...plan, tasks, graph, kapp, stored });
     return { outcome: 'changed', changes: proposal.changes };
   });
 }
@@ -64,19 +68,26 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
 /** What `deleteApp` would do, for someone who need not have the rights to do it. What may not be read is `unread`. */
 export async function foreseeDeletion(
   client: KubeClient,
-  options: Pick<DeleteOptions, 'app' | 'filter' | 'predecessor' | 'signal'> & { record: AppRecord | undefined },
+  options: Pick<DeleteOptions, 'app' | 'filter' | 'withClaims' | 'predecessor' | 'signal'> & {
+    record: AppRecord | undefined;
+  },
 ): Promise<{ changes: Change[]; unread: Key[] }> {
   const record = options.record ?? newRecord(options.app);
-  const { steps, situation } = await planDelete(new Session(client, options), options, record, undefined);
-  const { forbidden, unreachable } = situation.observed;
-  const changes = steps.flatMap((step): Change[] => {
-    const { key } = step.entry;
-    if (isRemoval(step)) return [{ key, action: step.action, reason: step.reason }];
-    if (step.action === 'retain' && !unreachable.has(key))
-      return [{ key, action: 'release', reason: 'a filter leaves it out' }];
-    return step.action === 'forget' && step.reason ? [{ key, action: 'release', reason: step.reason }] : [];
-  });
+  const plan = await planDelete(new Session(client, options), options, record, undefined);
+  const { forbidden, unreachable } = plan.situation.observed;
+  const filtered = plan.steps.flatMap(({ action, entry: { key } }): Change | [] =>
+    action === 'retain' && !unreachable.has(key) ? { key, action: 'release', reason: 'a filter leaves it out' } : [],
+  );
+  const { changes } = propose(plan.steps.filter(isRemoval), [...leftStanding(plan), ...filtered]);
   return { changes, unread: [...forbidden, ...unreachable.keys()] };
+}
+
+/** What outlives the app with no write to it. */
+function leftStanding({ steps, survivors }: DeletePlan): Change[] {
+  const forgotten = steps.flatMap((step): Change | [] =>
+    step.action === 'forget' && step.reason ? { key: step.entry.key, action: 'release', reason: step.reason } : [],
+  );
+  return [...forgotten, ...claimsLeft(survivors, steps)];
 }
 
 /** The app's own webhook, with its server down, can keep the record from being written. It then goes first, without the lease. */

@@ -1,5 +1,7 @@
+import { StrakeError } from '../base/index.ts';
 import { hasStatus, type KubeClient } from '../kube/index.ts';
 import { checkRightsBlindly } from './check-plan.ts';
+import { type CheckedPlan, makeCheckedPlan } from './checked-plan.ts';
 import { Deployment } from './deployment.ts';
 import type { DeployOptions, RunOptions } from './options.ts';
 import type { Proposal } from './proposal.ts';
@@ -16,7 +18,9 @@ export function deployApp(client: KubeClient, options: DeployOptions): Promise<R
       if (hasStatus(error, 403)) await checkRightsBlindly(client, options, session.signal);
       throw error;
     });
-    const deployment = await Deployment.plan(session, options, stored ?? former);
+    const plan = await planUnlessOvertaken(session, options, stored ?? former, 'deploy');
+    if (!plan) return undefined;
+    const deployment = new Deployment(session, options, plan);
     if (!(await deployment.approved())) return { outcome: 'declined', changes: [] };
     if (!former) return deployment.carryOut();
     await renameRecord(client, former, options.app, session.signal);
@@ -38,7 +42,9 @@ export function deployFromRecord(
     const stored = await session.awaitTurn();
     const decided = await decide(stored);
     if (!decided) return { outcome: 'unchanged', changes: [] };
-    const deployment = await Deployment.plan(session, decided, stored);
+    const plan = await planUnlessOvertaken(session, decided, stored, 'deploy');
+    if (!plan) return undefined;
+    const deployment = new Deployment(session, decided, plan);
     return (await deployment.approved()) ? deployment.carryOut() : { outcome: 'declined', changes: [] };
   });
 }
@@ -49,10 +55,31 @@ export async function diffApp(
   options: DeployOptions,
 ): Promise<Proposal & { checkRights(): Promise<void> }> {
   const session = new Session(client, options);
-  const stored = (await findRecord(client, options.app, session.signal)) ?? (await formerRecord(session, options));
-  const deployment = await Deployment.plan(session, { ...options, wait: false }, stored);
-  await deployment.checkManifests();
-  return { ...deployment.proposal, checkRights: () => deployment.checkRights() };
+  const { proposal, checkRights } = await session.untilNotOvertaken(async () => {
+    const stored = (await findRecord(client, options.app, session.signal)) ?? (await formerRecord(session, options));
+    return planUnlessOvertaken(session, { ...options, wait: false }, stored, 'diff');
+  });
+  return { ...proposal, checkRights };
+}
+
+/**
+ * A plan reads the record first and the objects after it. If another run of the app has written in between, what the
+ * plan fails on may be that run's work, such as an object of an app that had no record a moment ago.
+ */
+async function planUnlessOvertaken(
+  session: Session,
+  options: DeployOptions,
+  basis: StoredRecord | undefined,
+  purpose: 'deploy' | 'diff',
+): Promise<CheckedPlan | undefined> {
+  try {
+    return await makeCheckedPlan(session, options, basis, purpose);
+  } catch (error) {
+    if (!(error instanceof StrakeError) || session.signal.aborted) throw error;
+    const now = await findRecord(session.client, basis?.head.app ?? options.app, session.signal).catch(() => basis);
+    if (now?.head.run === basis?.head.run) throw error;
+    return undefined;
+  }
 }
 
 async function formerRecord(session: Session, { app, previousName }: DeployOptions): Promise<StoredRecord | undefined> {

@@ -1,7 +1,7 @@
 import { canonicalJson, messageOf, uniqueBy } from '../base/index.ts';
 import { needsAssessing } from '../health/index.ts';
-import { checkDeployRights, checkManifests } from './check-plan.ts';
-import { Composer } from './execute/composer.ts';
+import { blockedError, type CheckedPlan } from './checked-plan.ts';
+import type { Composer } from './execute/composer.ts';
 import { Execution } from './execute/execute.ts';
 import { Hooks } from './execute/perform-hooks.ts';
 import { Removals } from './execute/perform-removal.ts';
@@ -9,20 +9,21 @@ import { Upserts } from './execute/perform-upsert.ts';
 import { makeRecordNamespace } from './execute/record-namespace.ts';
 import { deadWebhookOf } from './execute/refusal.ts';
 import { cleansUpAfterItself } from './execute/self-deleting-job.ts';
+import { Succession } from './execute/succession.ts';
 import type { DeployOptions, Tracked } from './options.ts';
 import { isPartial } from './options.ts';
-import { type Order, orderDeploy } from './order/order.ts';
+import type { Order } from './order/order.ts';
 import { removeKappRecord } from './ownership/kapp.ts';
-import { type DeployPlan, planDeploy } from './plan/plan-deploy.ts';
+import type { DeployPlan } from './plan/plan-deploy.ts';
 import { isHook, isRemoval, phaseOf } from './plan/step.ts';
-import { type Proposal, propose } from './proposal.ts';
-import { type AppRecord, newRecord } from './record/record.ts';
+import type { Proposal } from './proposal.ts';
+import type { AppRecord } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
 import { logRedactorFor, type Redactor } from './redact.ts';
-import { draftRevision, keepHistory, loadLiveRevision, type NewRevision } from './revision.ts';
+import { keepHistory, type NewRevision } from './revision.ts';
 import { type RunResult, type Session, tryOpen } from './session.ts';
 
-/** One plan, from its making to its end. */
+/** Carries out one plan that has passed its checks. */
 export class Deployment {
   readonly proposal: Proposal;
   readonly #session: Session;
@@ -32,76 +33,25 @@ export class Deployment {
   readonly #plan: DeployPlan;
   readonly #composer: Composer;
   readonly #order: Order;
+  readonly #newRevision: NewRevision | undefined;
   #redactor: Redactor | undefined;
-  #newRevision: NewRevision | undefined;
+  #succession: Succession | undefined;
 
-  static async plan(session: Session, options: DeployOptions, stored: StoredRecord | undefined): Promise<Deployment> {
-    const { client, signal, warn } = session;
-    const record = stored
-      ? { ...stored, head: { ...structuredClone(stored.head), app: options.app } }
-      : newRecord(options.app);
-    const plan = await planDeploy({ client, record, isNew: !stored, options, signal, warn });
-    const loadPrevious = () => loadLiveRevision(client, record.head, stored?.head.revisions ?? [], signal);
-    const composer = new Composer({
-      client,
-      owner: record.head,
-      config: plan.situation.config,
-      steps: plan.steps,
-      repair: options.repair ?? false,
-      legacy: plan.legacy,
-      loadPrevious,
-      warn,
-    });
-    const steps = await composer.withoutNeedlessRepairs(signal);
-    return new Deployment(session, options, stored, record, { ...plan, steps }, composer);
-  }
-
-  private constructor(
-    session: Session,
-    options: DeployOptions,
-    stored: StoredRecord | undefined,
-    record: AppRecord,
-    plan: DeployPlan,
-    composer: Composer,
-  ) {
-    const { client, signal } = session;
-    const { steps, types } = plan;
-    const { config } = plan.situation;
+  constructor(session: Session, options: DeployOptions, checked: CheckedPlan) {
     this.#session = session;
     this.#options = options;
-    this.#stored = stored;
-    this.#record = record;
-    this.#plan = plan;
-    this.#composer = composer;
-    this.proposal = propose(steps, {
-      client,
-      composer,
-      config,
-      types,
-      defaultUpdateStrategy: options.defaultUpdateStrategy,
-      signal,
-    });
-
-    this.#order = orderDeploy(plan, options.phases?.afterHealthy);
+    this.#stored = checked.stored;
+    this.#record = checked.record;
+    this.#plan = checked.plan;
+    this.#composer = checked.composer;
+    this.#order = checked.order;
+    this.#newRevision = checked.newRevision;
+    this.proposal = checked.proposal;
   }
 
-  checkManifests(): Promise<void> {
-    return checkManifests(this.#session.client, this.#plan, this.#options, this.#session.signal);
-  }
-
-  checkRights(): Promise<void> {
-    return checkDeployRights(this.#session.client, this.#plan, this.#options, !this.#stored, this.#session.signal);
-  }
-
-  /** Makes all checks that can be made before the first write, and then asks. */
   async approved(): Promise<boolean> {
-    const { client, signal, emit } = this.#session;
     const { changes, unchanged } = this.proposal;
-    this.#newRevision = await draftRevision(client, this.#record.head, this.#plan, this.#options, signal);
-    if (changes.length > 0) {
-      await Promise.all([this.checkManifests(), this.checkRights()]);
-    }
-    emit({ type: 'planned', changes, unchanged });
+    this.#session.emit({ type: 'planned', changes, unchanged });
     return changes.length === 0 || !this.#options.approve || this.#options.approve(this.proposal);
   }
 
@@ -113,7 +63,14 @@ export class Deployment {
     const { head } = this.#record;
     const writes = changes.length > 0 || this.#newRevision !== undefined || this.#changesRecord();
     this.#noteIntent();
-    this.#options.track?.({ record: this.#record, rules, members: membersOf(this.#plan), redact: this.#redact });
+    const blocked = this.#plan.blocked.map(({ key, error }) => ({ key, cause: error.details[0] ?? error.message }));
+    this.#options.track?.({
+      record: this.#record,
+      rules,
+      members: membersOf(this.#plan),
+      blocked,
+      redact: this.#redact,
+    });
     const execution = new Execution({
       client,
       options: this.#options,
@@ -122,7 +79,10 @@ export class Deployment {
       steps,
       rules,
       redact: (text) => this.#redact(text),
-      emit,
+      emit: (event) => {
+        emit(event);
+        this.#succession?.notice(event);
+      },
       signal,
     });
     const { writer } = execution;
@@ -149,6 +109,7 @@ export class Deployment {
     const closes = writes || (revision?.status !== 'succeeded' && (await tryOpen(writer)));
     if (revision) revision.status = 'succeeded';
     if (closes) await writer.close().catch((error) => this.#excuseClosing(error));
+    if (blocked.length > 0) throw blockedError(this.#plan.blocked);
     return { outcome: changes.length > 0 ? 'changed' : 'unchanged', changes, revision: revision?.number };
   }
 
@@ -199,11 +160,13 @@ export class Deployment {
     const upserts = new Upserts(context, rules);
     const hooks = new Hooks(context, steps, rules);
     const removals = new Removals(execution.run, false);
-    execution.reportForgotten(steps);
-    await execution.perform(this.#order.tasks, this.#order.graph, ({ step }, reach) => {
+    const succession = new Succession(execution.run, steps, (step, reach) => {
       if (isHook(step)) return hooks.perform(step);
       return isRemoval(step) ? removals.perform(step, reach) : upserts.perform(step, reach);
     });
+    this.#succession = succession;
+    execution.reportLeft(this.#newRevision ? steps : steps.filter(({ action }) => action === 'forget'));
+    await execution.perform(this.#order.tasks, this.#order.graph, ({ step }, reach) => succession.perform(step, reach));
     if (kapp) await execution.writer.write((signal) => removeKappRecord(client, kapp, signal));
     this.#record.head.takingOver = undefined;
   }

@@ -7,6 +7,10 @@ export interface Change {
   action: 'create' | 'update' | 'adopt' | 'delete' | 'release';
   /** Why, where the manifests alone do not show it. */
   reason?: string;
+  /** The object that is there is deleted, and made anew. */
+  replaces?: boolean;
+  /** The claims, volumes and other holders of data that are lost by it. */
+  data?: Key[];
 }
 
 /** Facts about a run. The terminal, an App's status and the dashboard each make their own sentences of them. */

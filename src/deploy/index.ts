@@ -82,4 +82,13 @@ export { findRecord, listApps, type StoredRecord } from './record/store.ts';
 export { recallRevision, type StoredDeploy } from './rollback.ts';
 export { addHistory, addObjects, addRevision, maskedObject } from './secrets.ts';
 export type { RunResult } from './session.ts';
-export { type AppRef, appLabel, describeApp, fieldManager, isSameApp, type Owner, stampedBy } from './stamp.ts';
+export {
+  type AppRef,
+  appLabel,
+  describeApp,
+  fieldManager,
+  hasStampOf,
+  isSameApp,
+  type Owner,
+  stampedBy,
+} from './stamp.ts';

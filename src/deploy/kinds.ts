@@ -15,12 +15,22 @@ export const isServiceAccount = oneOf('ServiceAccount');
 export const isStatefulSet = oneOf('StatefulSet.apps');
 export const isPod = oneOf('Pod');
 export const isJob = oneOf('Job.batch');
+/** It cannot be changed, and runs again only as a new object. */
+export const runsToAnEnd = oneOf('Pod', 'Job.batch');
 export const isCrd = oneOf('CustomResourceDefinition.apiextensions.k8s.io');
 /** Deleting one takes along all that it holds. */
 export const isContainer: KindTest = (groupKind) => isNamespace(groupKind) || isCrd(groupKind);
 export const isApiService = oneOf('APIService.apiregistration.k8s.io');
 export const isStorageClass = oneOf('StorageClass.storage.k8s.io');
 export const isStorage = oneOf('PersistentVolumeClaim', 'PersistentVolume');
+/** Deleting one loses what no manifest can bring back. */
+export const holdsData = oneOf(
+  'PersistentVolumeClaim',
+  'PersistentVolume',
+  'VolumeSnapshot.snapshot.storage.k8s.io',
+  'VolumeSnapshotContent.snapshot.storage.k8s.io',
+);
+export const isIngress = oneOf('Ingress.networking.k8s.io');
 export const isRole = oneOf('Role.rbac.authorization.k8s.io', 'ClusterRole.rbac.authorization.k8s.io');
 export const isBinding = oneOf('RoleBinding.rbac.authorization.k8s.io', 'ClusterRoleBinding.rbac.authorization.k8s.io');
 export const isRbac: KindTest = (groupKind) => isRole(groupKind) || isBinding(groupKind);

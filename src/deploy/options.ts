@@ -63,6 +63,8 @@ export interface Tracked {
   rules: HealthRules;
   /** Masks the app's secret values in what its containers say. */
   redact(text: string): string;
+  /** The objects that a repair cannot put right, and why. */
+  blocked: { key: Key; cause: string }[];
   /** The wanted objects that are the app's. */
   members: {
     key: Key;
@@ -84,7 +86,7 @@ export interface DeployOptions extends RunOptions {
 
   /** Whether objects that the manifests no longer name are deleted. True by default. */
   prune?: boolean;
-  /** Consent to pruning claims, volumes and CRDs that have instances. */
+  /** Consent to losing claims, volumes and the instances of CRDs, by whichever step. */
   allowDataLoss?: boolean;
   /** Consent to an input without resources, which prunes the whole app. */
   allowEmpty?: boolean;
@@ -97,6 +99,10 @@ export interface DeployOptions extends RunOptions {
   checkCrdUpgrades?: boolean;
   /** Only undo drift: a nonce or a renewal does not force a change. */
   repair?: boolean;
+  /** A rollback leaves data standing where a deploy would ask for consent. */
+  rollback?: boolean;
+  /** The predecessor's revision is adopted as it is, so nothing that it has run is run again. */
+  takeover?: boolean;
   /** Called when the plan has been accepted, before anything is written. */
   track?(tracked: Tracked): void;
 

@@ -28,6 +28,8 @@ export interface Phases {
   before?: readonly Hook[];
   /** These follow the writing of the app's objects, and come before any prune. */
   after?: readonly Hook[];
+  /** The hooks that a fresh install would leave standing, whether or not this run runs them. None of them is pruned. */
+  lasting?: readonly Manifest[];
   /** Holds `after` back until the objects are healthy. */
   afterHealthy?: boolean;
   /** Whether an object without a stamp is a hook that was made for this app by the tool that it was taken from. */

@@ -1,14 +1,11 @@
 import { mapConcurrently } from '../base/index.ts';
-import type { KubeClient } from '../kube/index.ts';
+import type { Key } from '../manifest/index.ts';
 import type { Config } from './config/config.ts';
+import { describeLoss } from './destruction/gate.ts';
 import { diffObjects, type FieldChange } from './diff/index.ts';
 import type { Change } from './events.ts';
-import type { Composer } from './execute/composer.ts';
-import { isInvalid, refusalOf } from './execute/refusal.ts';
-import { dryRunUpdate } from './execute/write.ts';
-import { changeOf, type Step, type UpdateStep } from './plan/step.ts';
-import type { UpdateStrategy } from './prepare/annotations.ts';
-import type { Types } from './prepare/types.ts';
+import type { DryRuns } from './plan/dry-runs.ts';
+import { isUpdate, type Step, type UpdateStep } from './plan/step.ts';
 import { maskedPaths } from './redact.ts';
 
 /** What a run is about to do. */
@@ -22,53 +19,80 @@ export interface Proposal {
 export interface ObjectDiff extends Change {
   /** With Secrets' values masked. None for a deletion. */
   fields: FieldChange[];
-  /** It will be deleted and made anew. */
-  replaces?: boolean;
   /** The server could not be asked, so defaults and webhooks are not accounted for. */
   estimated?: boolean;
 }
 
 export interface Previewer {
-  client: KubeClient;
-  composer: Composer;
   config: Config;
-  types: Types;
-  defaultUpdateStrategy: UpdateStrategy | undefined;
-  signal: AbortSignal;
+  /** Throws if the server would refuse a step. */
+  dryRuns(): Promise<DryRuns>;
 }
 
-/** Without a previewer, the steps must all be removals. */
-export function propose(steps: readonly Step[], previewer?: Previewer): Proposal {
+/** `standing` is what a deletion leaves that no step writes to. Without a previewer, the diff has no fields. */
+export function propose(steps: readonly Step[], standing: readonly Change[], previewer?: Previewer): Proposal {
   const changing = steps.flatMap((step) => {
     const change = changeOf(step);
     return change ? { step, change } : [];
   });
-  const unchanged = steps.filter(({ action }) => action === 'keep' || action === 'share').length;
+  const isUnchanged = (step: Step) =>
+    step.action === 'keep' || step.action === 'share' || (step.action === 'retain' && step.ifUpgraded !== undefined);
   const diff = async () => {
+    const dryRuns = await previewer?.dryRuns();
     const diffs = await mapConcurrently(changing, 16, async ({ step, change }): Promise<ObjectDiff> => {
-      if (previewer && step.action === 'create' && !step.hook?.unchanged) {
+      if (!previewer || !dryRuns) return { ...change, fields: [] };
+      if (step.action === 'create' && !step.hook?.unchanged) {
         const { resource } = step.want;
         return { ...change, fields: diffObjects(undefined, resource, maskedPaths(resource, previewer.config)) };
       }
-      const updates = previewer && (step.action === 'update' || step.action === 'adopt');
-      return { ...change, ...(updates ? await previewUpdate(step, previewer) : { fields: [] }) };
+      if (!isUpdate(step)) return { ...change, fields: [] };
+      const { before, after, estimated } = await dryRuns.preview(step);
+      const masked = [before, after].flatMap((side) => maskedPaths(side, previewer.config));
+      return { ...change, fields: diffObjects(before, after, masked), ...(estimated && { estimated }) };
     });
-    return diffs.filter(({ action, fields }) => action !== 'update' || fields.length > 0);
+    return [
+      ...diffs.filter(({ action, replaces, fields }) => action !== 'update' || replaces || fields.length > 0),
+      ...standing.map((change) => ({ ...change, fields: [] })),
+    ];
   };
-  return { changes: changing.map(({ change }) => change), unchanged, diff };
+  const changes = [...changing.map(({ change }) => change), ...standing];
+  return { changes, unchanged: steps.filter(isUnchanged).length, diff };
 }
 
-async function previewUpdate(step: UpdateStep, previewer: Previewer): Promise<Omit<ObjectDiff, keyof Change>> {
-  const { client, composer, config, signal } = previewer;
-  const { want } = step;
-  const before = (await client.get(await composer.readableType(want), want.identity, { signal })) ?? step.live;
-  const { refusal, estimated, outcome } = await dryRunUpdate(previewer, step, before, signal);
-  const strategy = want.directives.updateStrategy ?? previewer.defaultUpdateStrategy;
-  const replaces = refusal
-    ? isInvalid(refusal) && strategy?.endsWith('replace')
-    : strategy === 'always-replace' && step.action === 'update';
-  if (isInvalid(refusal) && !replaces && !previewer.types.crdOf(want.type)) throw refusalOf(refusal, want, config);
-  const after = outcome(before);
-  const masked = [before, after].flatMap((side) => maskedPaths(side, config));
-  return { fields: diffObjects(before, after, masked), replaces, ...(estimated && { estimated }) };
+/** The claims that outlive their StatefulSet, but for those that are the app's own. */
+export function claimsLeft(survivors: readonly Key[], steps: readonly Step[]): Change[] {
+  if (survivors.length === 0) return [];
+  const own = new Set(steps.map(({ entry }) => entry.key));
+  const reason = 'it holds data, and a StatefulSet made it';
+  return survivors.filter((key) => !own.has(key)).map((key) => ({ key, action: 'release', reason }));
+}
+
+/** What a step writes, if anything. */
+function changeOf(step: Step): Change | undefined {
+  const { key } = step.entry;
+  switch (step.action) {
+    case 'create':
+      return withLoss({ key, action: 'create', ...(step.hook && { reason: step.hook.role }) }, step);
+    case 'update':
+    case 'adopt':
+      return withLoss({ key, action: step.action, reason: step.reason }, step);
+    case 'delete':
+      if (step.occupant)
+        return { key, action: 'release', reason: `${step.occupant}; it goes only if it is empty by then` };
+      return withLoss({ key, action: 'delete' }, step);
+    case 'release':
+      return { key, action: 'release', reason: step.reason };
+    case 'stamp':
+      return { key, action: 'adopt', reason: 'its content is left as it is' };
+    default:
+      return undefined;
+  }
+}
+
+function withLoss(change: Change, { data = [], replaces }: Pick<UpdateStep, 'data' | 'replaces'>): Change {
+  const loss = data.length > 0 && {
+    reason: [change.reason, describeLoss(change.key, data, 'is')].filter(Boolean).join('; '),
+    data: data.map(({ key }) => key),
+  };
+  return { ...change, ...(replaces && { replaces }), ...loss };
 }

@@ -8,9 +8,10 @@ import { LiveFacts } from './inspect/index.ts';
 import { withDiscovery } from './observe.ts';
 import { notOursBecause } from './plan/unwanted.ts';
 import type { AppRecord, Entry } from './record/record.ts';
+import { isPresumedDone } from './record/record.ts';
 import { findRecord, noSuchApp } from './record/store.ts';
 import { addHistory, addObjects } from './secrets.ts';
-import { type AppRef, stampedBy } from './stamp.ts';
+import { type AppRef, hasStampOf } from './stamp.ts';
 import { knowsAll, survey } from './survey.ts';
 
 export async function readApp(client: KubeClient, app: AppRef, signal?: AbortSignal): Promise<AppRecord> {
@@ -45,14 +46,16 @@ export async function observeApp(
     (discovery) => survey(client, { record, discovery, needsBody: () => true, signal }),
     signal,
   );
-  // A hook is not missed before its turn, nor after it.
-  const expected = [...record.entries].filter(([key, { hook }]) => !hook || observed.objects.has(key));
+  // A hook is not missed before its turn, nor after it. Nor is a Job that has finished and deleted itself.
+  const expected = [...record.entries].filter(
+    ([key, entry]) => observed.objects.has(key) || (!entry.hook && !isPresumedDone(entry, record.head)),
+  );
   const members = expected.map(([key, entry]): Member => {
     const live = observed.objects.get(key);
     const unknown = observed.forbidden.has(key) ? 'this identity may not read it' : observed.unreachable.get(key);
     if (unknown) return { key, entry, state: 'unknown', reason: unknown };
     if (!live) return { key, entry, state: 'missing' };
-    const belongs = entry.tenure === 'shared' || stampedBy(live)?.id === record.head.id;
+    const belongs = entry.tenure === 'shared' || hasStampOf(live, record.head);
     return belongs
       ? { key, entry, state: 'present', live }
       : { key, entry, state: 'foreign', reason: notOursBecause(live) };

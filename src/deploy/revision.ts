@@ -7,7 +7,7 @@ import { shortDigest } from './digest.ts';
 import { isSecret } from './kinds.ts';
 import { type DeployOptions, isPartial } from './options.ts';
 import type { DeployPlan } from './plan/plan-deploy.ts';
-import { changeOf } from './plan/step.ts';
+import { writes } from './plan/step.ts';
 import type { Want } from './prepare/want.ts';
 import {
   deleteRevision,
@@ -32,7 +32,7 @@ export interface NewRevision {
 export async function draftRevision(
   client: KubeClient,
   head: Head,
-  { placed, steps, situation }: DeployPlan,
+  { placed, steps, digest }: DeployPlan,
   options: DeployOptions,
   signal: AbortSignal,
 ): Promise<NewRevision | undefined> {
@@ -46,12 +46,11 @@ export async function draftRevision(
     partial,
     attachment,
   };
-  const digest = digestOf(placed, situation.config);
 
   const mayRepeat = last !== undefined && options.revision === undefined;
   if (mayRepeat && last.digest === digest) {
     // The digest knows nothing of Secrets' values or of the attachment. In doubt, the stored revision decides.
-    const writing = steps.filter(changeOf);
+    const writing = steps.filter(writes);
     const mayDiffer =
       writing.some((step) => step.want && isSecret(step.want.type)) ||
       (attachment !== undefined && description !== last.description);
@@ -59,7 +58,7 @@ export async function draftRevision(
       return undefined;
     const stored = await loadRevision(client, head, last, signal);
     if (stored ? isSame(stored, content) : writing.length === 0 && last.parts === 0) return undefined;
-  } else if (mayRepeat && partial && !steps.some(changeOf)) {
+  } else if (mayRepeat && partial && !steps.some(writes)) {
     return undefined;
   }
   await abortable(mask.complete(), signal);

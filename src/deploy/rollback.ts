@@ -7,7 +7,7 @@ import { loadRevision } from './record/history.ts';
 import type { Head, Revision } from './record/record.ts';
 import { type AppRef, describeApp } from './stamp.ts';
 
-export type StoredDeploy = Pick<DeployOptions, 'manifests' | 'prune' | 'allowEmpty' | 'attachment'> & {
+export type StoredDeploy = Pick<DeployOptions, 'manifests' | 'prune' | 'allowEmpty' | 'attachment' | 'rollback'> & {
   revision: Revision;
 };
 

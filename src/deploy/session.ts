@@ -46,7 +46,7 @@ export class Session {
   }
 
   /** Plans are made without the lease. An attempt gives undefined if the record has moved on before it got to write. */
-  async untilNotOvertaken(attempt: () => Promise<RunResult | undefined>): Promise<RunResult> {
+  async untilNotOvertaken<Result>(attempt: () => Promise<Result | undefined>): Promise<Result> {
     for (let tries = 0; tries < mostPlans; tries++) {
       const result = await attempt();
       if (result) return result;

@@ -39,11 +39,17 @@ export function stampedBy(object: Resource): Owner | undefined {
   return kind && key === keyOf(identityOf(object)) ? { id, app: { kind, namespace, name } } : undefined;
 }
 
+/** A record can be copied, id and all, so the stamp must name the app's namespace too. Its name may have changed. */
+export function hasStampOf(object: Resource, { id, app }: Owner): boolean {
+  const stamped = stampedBy(object);
+  return stamped?.id === id && stamped.app.namespace === app.namespace;
+}
+
 /** Whether what was decided about `seen` holds for `live`: it is that object with that stamp, or has the owner's by now. */
 export function isStillOurs(seen: Resource | undefined, live: Resource, owner: Owner): boolean {
   const stampOf = ({ metadata }: Resource) => metadata.annotations?.[stampAnnotation];
   const unchanged = seen !== undefined && seen.metadata.uid === live.metadata.uid && stampOf(seen) === stampOf(live);
-  return unchanged || stampedBy(live)?.id === owner.id;
+  return unchanged || hasStampOf(live, owner);
 }
 
 export function isSameApp(a: AppRef, b: AppRef): boolean {

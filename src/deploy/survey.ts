@@ -4,7 +4,7 @@ import { noteUnreachable, Observation, observe, servedType, type Target } from '
 import { findKappMembers, type KappApp } from './ownership/kapp.ts';
 import { inherit, type Legacy, legacyOf, type Predecessor } from './ownership/predecessor.ts';
 import type { AppRecord, Entry } from './record/record.ts';
-import { stampedBy } from './stamp.ts';
+import { hasStampOf } from './stamp.ts';
 
 /** What an app has in the cluster. */
 export interface Survey {
@@ -72,7 +72,7 @@ export async function survey(client: KubeClient, options: SurveyOptions): Promis
   for (const [key, left] of legacy) {
     const live = observed.objects.get(key);
     const entry = predecessor && live && inherit(live, left, predecessor, record.head);
-    if (!entry || (entries.has(key) && stampedBy(live)?.id === record.head.id)) continue;
+    if (!entry || (entries.has(key) && hasStampOf(live, record.head))) continue;
     entries.set(key, entry);
     takenFrom.set(key, predecessor.tool);
   }

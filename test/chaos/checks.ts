@@ -2,13 +2,25 @@
 import { expect } from 'vitest';
 import { findRecord } from '../../src/deploy/index.ts';
 import { parseKey } from '../../src/manifest/index.ts';
-import { secretPrefix, valueIn, type Wish } from './slots.ts';
+import { claimSlot, secretPrefix, valueIn, type Wish } from './slots.ts';
 
 const isRecord = (slot: string) => /^\S+ (strake[.-]|sh\.helm\.release\.)/.test(slot);
 
 export function expectObjects(own, wish: Wish): void {
   const values = [...own].filter(([slot]) => !isRecord(slot)).map(([slot, live]) => [slot, valueIn(slot, live)]);
   expect(Object.fromEntries(values), 'the objects are not those that were asked for').toEqual(wish);
+}
+
+/** Whether one of the steps in force asks for a slot's object to go. For the claim, it has to consent as well. */
+export function mayBeLost(slot: string, steps): boolean {
+  if (slot !== claimSlot && !slot.startsWith('Secret ')) return true;
+  return steps.some(({ wish, consents }) => !wish[slot] && (consents || slot !== claimSlot));
+}
+
+/** What the app is to have after a step: a rollback without consent leaves the claim as it finds it. */
+export function withSparedClaim({ wish, verb, consents }, own): Wish {
+  const spared = verb === 'rollback' && !consents && !wish[claimSlot] && own.get(claimSlot);
+  return spared ? { ...wish, [claimSlot]: valueIn(claimSlot, spared) } : wish;
 }
 
 export function expectNothingLeft(own): void {

@@ -23,13 +23,17 @@ const historyFlags = ({ keepsOne }) => (keepsOne ? ['--app-changes-max-to-keep=1
 function commandLine(deploy) {
   return ({ verb, revision, ...step }, world) => {
     const common = [verb, '-a', appName, '-y'];
+    if (step.consents && verb !== 'delete') common.push('--dangerous-allow-data-loss');
     if (verb !== 'deploy') return { args: verb === 'rollback' ? [...common, `--to=${revision}`] : common };
     const { flags, input } = deploy(step, world);
     return { args: [...common, ...flags], input };
   };
 }
 
-const holding = ({ verb, revision }) => ({ rollback: verb === 'rollback' ? { revision } : undefined });
+const holding = ({ verb, revision, consents }) => ({
+  rollback: verb === 'rollback' ? { revision } : undefined,
+  annotations: { 'strake.dev/allow-data-loss': String(consents) },
+});
 const hasSucceeded = (live) => currentCondition(live) === 'ReconcileSucceeded';
 
 /** Each has the kind of its record, and either a `command` or the `objects` to apply, of which the last is the app. */

@@ -3,7 +3,14 @@ import { sleep } from '../../src/base/index.ts';
 import { object } from '../deploy/support.ts';
 import type { Cluster } from '../support/cluster.ts';
 import { type Dice, diceFrom } from '../support/dice.ts';
-import { expectCleanOutput, expectNothingLeft, expectObjects, expectRecord } from './checks.ts';
+import {
+  expectCleanOutput,
+  expectNothingLeft,
+  expectObjects,
+  expectRecord,
+  mayBeLost,
+  withSparedClaim,
+} from './checks.ts';
 import { appName, driverOf, drivers } from './drivers.ts';
 import { faultFor } from './faults.ts';
 import { Journal } from './journal.ts';
@@ -26,6 +33,9 @@ export class Round {
   readonly #dice: Dice;
   /** What is in store for the step under way; undefined while it is left to settle. */
   #trouble;
+  /** The steps since the app last settled, any of which a write may belong to. */
+  #inForce = [];
+  readonly #lost: string[] = [];
   /** Strangers come and go one at a time, and not while they are checked. */
   #planting: Promise<unknown> = Promise.resolve();
 
@@ -58,7 +68,10 @@ export class Round {
         world.count(`steps: ${verb}`);
         if (step === this.#story.at(-1) && trouble.decoy) await this.#withStrangers(() => this.#plantLodger());
         if (trouble.decoy) await this.#withStrangers(() => this.#plantDecoy(step));
+        this.#inForce.push(step);
         await (this.#driver.command ? world.inCommandSlot(() => this.#command(step)) : this.#declare(step));
+        expect(this.#lost, 'these were deleted without consent').toEqual([]);
+        if (step.settles) this.#inForce = [];
       }
     } finally {
       this.#trouble = undefined;
@@ -134,6 +147,8 @@ export class Round {
   readonly #intercept = async (request): Promise<void> => {
     const trouble = this.#trouble;
     const line = request.isWrite ? this.journal.request(request) : undefined;
+    const deleted = request.isWrite && request.method === 'DELETE' && slotAt(request.path, this.#slots);
+    if (deleted && !mayBeLost(deleted, this.#inForce)) this.#lost.push(deleted);
     if (!trouble) return;
     if (request.isWrite && !request.path.endsWith('/events')) {
       trouble.writes++;
@@ -192,10 +207,11 @@ export class Round {
     return this.#withStrangers(async () => {
       const own = await this.#strangers.without(await liveObjects(this.#cluster, this.#slots));
       if (step.verb === 'delete') return expectNothingLeft(own);
-      expectObjects(own, step.wish);
+      const wish = withSparedClaim(step, own);
+      expectObjects(own, wish);
       const { record: kind, isHelm } = this.#driver;
       const app = { kind, namespace: this.namespace, name: appName };
-      step.settledAs = await expectRecord(this.#cluster.client, app, own, step.wish, isHelm);
+      step.settledAs = await expectRecord(this.#cluster.client, app, own, wish, isHelm);
     });
   }
 }

@@ -1,5 +1,5 @@
 // A slot, such as `Secret a`, is a name that an app may use. A wish maps slots to the values that they are to hold.
-import { configMap, deployment, namespace, object, secret, widgets } from '../deploy/support.ts';
+import { claim, configMap, deployment, namespace, object, secret, widgets } from '../deploy/support.ts';
 import type { Dice } from '../support/dice.ts';
 
 const { widget, ...definition } = widgets({ namespace: 'chaos' });
@@ -22,6 +22,11 @@ const kinds = {
     apiVersion: 'v1',
     make: (name, value) => secret(name, { value: secretPrefix + value }),
     valueIn: ({ data }) => atob(data?.value ?? '').replace(secretPrefix, ''),
+  },
+  PersistentVolumeClaim: {
+    apiVersion: 'v1',
+    make: (name, value) => claim(name, { labels: { value } }),
+    valueIn: ({ metadata }) => metadata.labels.value,
   },
   Widget: {
     apiVersion: widgetVersion,
@@ -53,11 +58,18 @@ export function resourceFor(slot: string, value: string) {
 
 export const resourcesOf = (wish: Wish) => Object.entries(wish).map(([slot, value]) => resourceFor(slot, value));
 
+export const claimSlot = 'PersistentVolumeClaim a';
+
 export const isNamespace = (slot: string) => slot.startsWith('Namespace ');
 
 /** Deployments and Namespaces keep the controller manager busy, so few rounds have one. */
 export function chooseSlots(dice: Dice, round: string): string[] {
-  const rare = { 'Deployment a': 0.2, [`ClusterRole ${round}-own`]: 0.3, [`Namespace ${round}-own`]: 0.08 };
+  const rare = {
+    'Deployment a': 0.2,
+    [claimSlot]: 0.4,
+    [`ClusterRole ${round}-own`]: 0.3,
+    [`Namespace ${round}-own`]: 0.08,
+  };
   const chosen = Object.keys(rare).filter((slot) => dice.chance(rare[slot]));
   return ['ConfigMap a', 'ConfigMap b', 'Secret a', 'Widget a', ...chosen];
 }

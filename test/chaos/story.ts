@@ -1,5 +1,5 @@
 import type { Dice } from '../support/dice.ts';
-import { chooseWish } from './slots.ts';
+import { chooseWish, claimSlot } from './slots.ts';
 
 function chooseTrouble(dice: Dice) {
   return {
@@ -20,7 +20,7 @@ function chooseTrouble(dice: Dice) {
 /**
  * The steps of an app's life, from a deploy to a deletion. One that `settles` is seen through and checked; the others
  * are left as the trouble leaves them. A rollback goes `to` an earlier step that settled, so there is none in a life
- * that `keepsOne` revision.
+ * that `keepsOne` revision. Only a step that `consents` may lose the claim.
  */
 export function chooseStory(dice: Dice, slots: string[]) {
   const steps = [];
@@ -29,9 +29,10 @@ export function chooseStory(dice: Dice, slots: string[]) {
   const keepsOne = dice.chance(0.2);
   for (let number = 0; number <= last; number++) {
     const step = { number, keepsOne, verb: 'deploy', trouble: chooseTrouble(dice), settles: dice.chance(0.6) };
+    step.consents = dice.chance(0.3);
     if (number === last || (number === 1 && last === 3 && dice.chance(0.2))) {
       // An object that is being deleted takes no new spec, so every deletion is seen through.
-      steps.push({ ...step, verb: 'delete', wish: {}, settles: true });
+      steps.push({ ...step, verb: 'delete', wish: {}, settles: true, consents: true });
       settled = [];
     } else if (settled.length > 0 && number > 1 && !keepsOne && dice.chance(0.7)) {
       const [to] = settled;
@@ -39,7 +40,10 @@ export function chooseStory(dice: Dice, slots: string[]) {
     } else {
       // Every life is checked at least once, however slow the controller is to begin.
       step.settles ||= number === last - 1 && settled.length === 0;
-      steps.push({ ...step, wish: chooseWish(dice, slots), isLarge: dice.chance(0.1), hasHook: dice.chance(0.5) });
+      const wish = chooseWish(dice, slots);
+      // A deploy that drops the claim without consent is refused, so it cannot be seen through.
+      step.consents ||= step.settles && !wish[claimSlot];
+      steps.push({ ...step, wish, isLarge: dice.chance(0.1), hasHook: dice.chance(0.5) });
       if (step.settles) settled.push(steps.at(-1));
     }
   }

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { hasStatus } from '../../src/kube/index.ts';
-import { isNamespace, partsOf, resourceFor } from './slots.ts';
+import { claimSlot, isNamespace, partsOf, resourceFor } from './slots.ts';
 
 /** What nobody but its maker may change. The controller manager keeps a Deployment's status. */
 function essenceOf(live) {
@@ -50,7 +50,7 @@ export class Strangers {
 
   /** Deletes the app's object in a slot, and puts a look-alike in its place. */
   async supplant(slot: string, model): Promise<void> {
-    if (this.has(slot) || isNamespace(slot)) return;
+    if (this.has(slot) || isNamespace(slot) || slot === claimSlot) return;
     const live = await this.#cluster.get(...partsOf(slot));
     if (live) {
       this.#note(`deleting the app's ${slot}`);

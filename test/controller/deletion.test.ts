@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { appIn, claim } from '../deploy/support.ts';
 import { until } from '../support/cluster.ts';
 import { neighbourOf, test, untilCondition } from '../support/controller.ts';
 import {
@@ -201,4 +202,17 @@ describe.concurrent('a deletion', () => {
     await untilGone(cluster, 'App', 'shop');
     await until(async () => (await orphansOf(cluster))[0].objects[0].name === 'page');
   });
+});
+
+test('pruning an App needs consent for the claims that it has deployed', async ({ cluster }) => {
+  await addDeployer(cluster);
+  const platform = appIn(cluster, 'platform');
+  const [db, web] = [app('db', [JSON.parse(JSON.stringify(claim('data')))]), app('web', [configMap('page')])];
+  await platform.deploy([db, web]);
+
+  const { code, stderr } = await platform.tryDeploy([web]);
+  await platform.deploy([db]);
+
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/delete App\S* \S+db: the data in PersistentVolumeClaim \S+data would be lost/);
 });

@@ -185,3 +185,24 @@ describe.concurrent('drift', () => {
     expect(watches[0].headers.accept).toContain('PartialObjectMetadata');
   });
 });
+
+test("an object that is no longer the app's keeps no other from its repair, and the app is not healthy", async ({
+  cluster,
+}) => {
+  await addDeployer(cluster);
+  await settled(cluster, app('shop', [configMap('page'), configMap('taken')], { syncPeriod: '1h' }));
+
+  const stamp = `0123;cli/${cluster.namespace}/other;/ConfigMap/${cluster.namespace}/taken`;
+  await cluster.patch('ConfigMap', 'taken', { metadata: { annotations: { 'strake.dev/stamp': stamp } } });
+  await untilStatus(
+    cluster,
+    'shop',
+    ({ health, failure }) => health.state === 'Unhealthy' && failure?.code === 'exists',
+  );
+  await paint(cluster);
+  await isBlue(cluster);
+
+  await cluster.delete('ConfigMap', 'taken');
+  await untilCondition(cluster, 'App', 'shop');
+  await untilStatus(cluster, 'shop', ({ health }) => health.state === 'Healthy');
+});

@@ -6,6 +6,7 @@ import {
   configMap,
   decoded,
   deployment,
+  describeWrite,
   job,
   kapp,
   namesOf,
@@ -60,7 +61,8 @@ test('one changed object is the only one written', async ({ cluster }) => {
   const { writes, requests } = await app.watchDeploy([configMap('a', { key: 'new' }), ...others]);
 
   expect(writes.filter((write) => !/strake\.cli|secrets/.test(write))).toEqual(['PATCH configmaps/a']);
-  expect(requests.filter(({ query, path }) => query.has('dryRun') || path.startsWith('/openapi'))).toEqual([]);
+  const checks = requests.filter(({ query, path }) => query.has('dryRun') || path.startsWith('/openapi'));
+  expect(checks.map(describeWrite)).toEqual(['PATCH configmaps/a']);
 });
 
 test('a hand edit is shown and repaired, and what others add stays', async ({ cluster }) => {
@@ -281,7 +283,7 @@ test("a Secret's values are in no record, hash or error", async ({ cluster }) =>
 
   await app.deploy([secret('login', { password: 'second-password' })]);
   const proxy = await cluster.proxy((request) => {
-    if (request.method === 'PATCH')
+    if (request.method === 'PATCH' && request.isWrite)
       request.respond(400, { message: `denied: third-password, ${JSON.parse(request.body).data.password}` });
   });
   const after = await inventoryOf();

@@ -223,7 +223,7 @@ test('pruning a claim, or a CRD that has instances, needs consent', async ({ clu
   await app.deploy([configMap('settings')], ['--dangerous-allow-data-loss']);
 
   expect({ code, writes }).toEqual({ code: 1, writes: [] });
-  expect(stderr).toMatch(/PersistentVolumeClaim .*data\n.*which has instances[\s\S]*--dangerous-allow-data-loss/);
+  expect(stderr).toMatch(/PersistentVolumeClaim .*data: .*\n.*which has instances[\s\S]*--dangerous-allow-data-loss/);
   expect([
     await cluster.get('PersistentVolumeClaim', 'data'),
     await cluster.get('CustomResourceDefinition', name),

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { test, until } from '../support/cluster.ts';
-import { appIn, configMap, kapp, namesOf, namespace, object, recordObjects, uidOf } from './support.ts';
+import { appIn, configMap, kapp, namesOf, namespace, object, recordObjects, secret, uidOf } from './support.ts';
 
 test.for(['share-namespaces', 'adopt'])(
   'an app that names kube-system leaves it standing, under %s',
@@ -33,12 +33,62 @@ test("someone else's Namespace is used as it is, and stands with its contents", 
   expect(stdout).toContain(`left Namespace ${name} standing`);
 });
 
-test('an object that has lost its stamp is a conflict that says so', async ({ cluster }) => {
+test('an object that has lost its stamp is written again, and is not deleted until then', async ({ cluster }) => {
   const app = appIn(cluster);
-  await app.deploy([configMap('settings')]);
-  await cluster.patch('ConfigMap', 'settings', { metadata: { annotations: null } });
+  await app.deploy([configMap('settings'), configMap('old'), configMap('remade')]);
+  for (const name of ['settings', 'old'])
+    await cluster.patch('ConfigMap', name, { metadata: { annotations: null }, data: { key: 'edited' } });
 
-  expect((await app.tryDeploy([configMap('settings')])).stderr).toMatch(/its stamp is gone[\s\S]*--existing adopt/);
+  await app.deploy([configMap('settings'), configMap('remade')]);
+  await cluster.delete('ConfigMap', 'remade');
+  await cluster.create(configMap('remade'));
+
+  expect((await cluster.get('ConfigMap', 'settings')).data.key).toBe('value');
+  expect(await cluster.get('ConfigMap', 'old')).toBeDefined();
+  expect((await app.tryDeploy([configMap('remade')])).stderr).toMatch(/remade exists[\s\S]*--existing adopt/);
+});
+
+test.for([
+  { how: 'as it is', edit: (text) => text },
+  { how: "with the namespace's name replaced in all text", edit: (text, from, to) => text.replaceAll(from, to) },
+])("a record that is copied $how never acts on the original's objects", async ({ edit }, { cluster }) => {
+  const app = appIn(cluster);
+  await app.deploy([secret('login', { password: 'first' })]);
+  await app.deploy([secret('login', { password: 'second' })]);
+  const original = await cluster.get('Secret', 'login');
+  const copy = `${cluster.namespace}-copy`;
+  await cluster.create(namespace(copy));
+  const copyRecord = async () => {
+    for (const { metadata, ...rest } of await recordObjects(cluster)) {
+      const edited = JSON.parse(edit(JSON.stringify(rest), cluster.namespace, copy));
+      await cluster.apply({ ...edited, metadata: { name: metadata.name, labels: metadata.labels, namespace: copy } });
+    }
+  };
+
+  await copyRecord();
+  await app.remove(['-n', copy]);
+  await copyRecord();
+  const rollback = await app.run('rollback', ['-y', '-n', copy]);
+  await app.deploy([configMap('other')], ['-n', copy]);
+
+  expect(rollback.code).toBe(1);
+  expect(await cluster.get('Secret', 'login')).toEqual(original);
+  expect(await cluster.get('ConfigMap', 'other', copy)).toBeDefined();
+  expect(await app.history()).toHaveLength(2);
+});
+
+test('a run that read no record, and then meets the objects of its own app, plans again', async ({ cluster }) => {
+  let first: Promise<unknown> | undefined;
+  const proxy = await cluster.proxy(async ({ path }) => {
+    if (!path.endsWith('/configmaps/settings')) return;
+    first ??= appIn(cluster).deploy([configMap('settings', { by: 'first' })]);
+    await first;
+  });
+
+  await appIn(cluster).deploy([configMap('settings', { by: 'second' })], [], { kubeconfig: proxy.kubeconfig });
+
+  expect((await cluster.get('ConfigMap', 'settings')).data).toEqual({ by: 'second' });
+  expect(await appIn(cluster).history()).toMatchObject([{ revision: 1 }, { revision: 2 }]);
 });
 
 test('under refuse, even a Namespace is a conflict', async ({ cluster }) => {

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { configMap, decoded, deployment, job, namesOf, object, uidOf } from '../deploy/support.ts';
+import { claim, configMap, decoded, deployment, job, namesOf, object, uidOf } from '../deploy/support.ts';
 import { test, until } from '../support/cluster.ts';
 import { chartOf, hook, randomSecret, releaseIn } from './support.ts';
 
@@ -280,4 +280,27 @@ test('a hook for deletion is passed over where its namespace is going', async ({
 
   expect((await shop.remove()).stderr).toContain('is not run: its namespace is going');
   expect(await shop.statuses()).toEqual([]);
+});
+
+test('an object that becomes a hook keeps its data, and one that stops being a hook is taken back', async ({
+  cluster,
+}) => {
+  const release = releaseIn(cluster);
+  const objects = (asHook) =>
+    chartOf([claim('data', asHook('pre-install,pre-upgrade')), configMap('page', { a: 'b' }, asHook('pre-install'))]);
+  const plain = await objects(() => ({}));
+  await release.deploy(plain);
+  const uids = async () => [
+    await uidOf(cluster, 'PersistentVolumeClaim', 'data'),
+    await uidOf(cluster, 'ConfigMap', 'page'),
+  ];
+  const before = await uids();
+
+  await release.deploy(await objects(hook));
+  expect(await uids()).toEqual(before);
+  await release.deploy(plain);
+  expect(await uids()).toEqual(before);
+
+  await release.remove();
+  expect(await uids()).toEqual([undefined, undefined]);
 });

@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
-import { configMap, record, secret, untilGone } from '../controller/support.ts';
+import { record, secret, untilGone } from '../controller/support.ts';
+import { claim, configMap, yaml } from '../deploy/support.ts';
 import { until } from '../support/cluster.ts';
 import { test } from '../support/controller.ts';
 import {
@@ -148,6 +149,34 @@ test('gives a failing upgrade up at rollbackLimit, also after a restart', async 
     release(repository, { rollbackLimit: 1, forProvider: { values: { data: { colour: 'green' } } } }),
   );
   expect([mended.failed, mended.atProvider.revision]).toEqual([undefined, 4]);
+});
+
+test('says what a rollback has left standing, and when there was no rollback', async ({ cluster }) => {
+  const stuck = { 'sandbox.strake.dev/fail-pull': 'true' };
+  const cache = yaml([claim('cache')]);
+  const frozen = yaml([configMap('frozen', { key: 'first' })]);
+  const repository = await prepare(cluster, {
+    '1.0.0': chart('1.0.0', [workload, frozen]),
+    '2.0.0': chart('2.0.0', [workload, frozen, cache]),
+    '3.0.0': chart('3.0.0', [workload, yaml([configMap('frozen', { key: 'last' }, { immutable: true })])]),
+  });
+  await installed(cluster, release(repository, { rollbackLimit: 1 }));
+  const failureOf = async (version) => {
+    const forProvider = { values: { pod: stuck }, waitTimeout: '2s' };
+    await cluster.apply(release(repository, { rollbackLimit: 1, chart: { version }, forProvider }));
+    return (
+      await untilRelease(cluster, ({ failure, progress }) => !progress && failure?.message.includes('is given up'))
+    ).failure;
+  };
+
+  const spared = await failureOf('2.0.0');
+  const refused = await failureOf('3.0.0');
+
+  expect(spared.message).toContain('was rolled back');
+  expect(spared.details[0]).toMatch(/cache was left standing/);
+  expect(refused.message).toContain('could not be rolled back');
+  expect(refused.details[0]).toMatch(/the rollback failed: .*frozen/);
+  expect((await kick(cluster)).failure.message).toContain('could not be rolled back');
 });
 
 test('does nothing while paused, deletion included', async ({ cluster }) => {

@@ -13,7 +13,7 @@ const looks = {
   release: { sign: '=', color: 'cyan', verb: 'leave' },
 } as const;
 
-/** More would push the progress off the screen; the diff has them all. */
+/** More would push the progress off the screen; the diff has them all. What is replaced or loses data is always shown. */
 const longestList = 30;
 
 type Shown = Change & Partial<ObjectDiff>;
@@ -31,11 +31,9 @@ function headingOf(change: Shown): string {
 }
 
 export function formatChanges(changes: readonly Change[]): string {
-  const more = changes.length - longestList;
-  return [
-    ...changes.slice(0, longestList).map(headingOf),
-    ...(more > 0 ? [colors.dim(`  and ${more} more`)] : []),
-  ].join('\n');
+  const shown = changes.filter(({ data, replaces }, index) => index < longestList || data || replaces);
+  const more = changes.length - shown.length;
+  return [...shown.map(headingOf), ...(more > 0 ? [colors.dim(`  and ${more} more`)] : [])].join('\n');
 }
 
 export function printDiff(diffs: readonly ObjectDiff[]): void {

@@ -107,6 +107,11 @@ export class Drift {
     });
   }
 
+  /** The objects that the last repair had to leave as they are. */
+  get unrepairable(): Trouble[] {
+    return this.#tracked?.blocked.map(({ key, cause }) => troubleOf(key, `it cannot be repaired: ${cause}`)) ?? [];
+  }
+
   #dismiss(key: Key, isOverwritten: boolean): void {
     const seen = this.#see(key);
     this.#dismissed.set(key, { state: isKnown(seen) ? seen : 'absent', isOverwritten });

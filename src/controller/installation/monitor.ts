@@ -160,7 +160,11 @@ export class Monitor<Item, Status extends InstallationStatus> {
     const unrepaired = this.#host.paused ? this.#drift.suspects : [];
     const causeOf = (key: Key) =>
       `it was ${this.#see(key) === 'absent' ? 'deleted' : 'changed'}, and a paused app is not repaired`;
-    const troubles = [...this.#drift.contested, ...unrepaired.map((key) => troubleOf(key, causeOf(key)))];
+    const troubles = [
+      ...this.#drift.unrepairable,
+      ...this.#drift.contested,
+      ...unrepaired.map((key) => troubleOf(key, causeOf(key))),
+    ];
     return troubles.map((trouble) => ({ ...trouble, faulty: true }));
   }
 

@@ -17,12 +17,12 @@ export async function recallLast(client: KubeClient, app: AppRef, signal: AbortS
 export type Recalled = (settings: DeploySettings) => Shipment;
 
 export function recalled(stored: StoredDeploy & { description: string }): Recalled {
-  const { manifests, prune, allowEmpty, attachment, description } = stored;
+  const { manifests, prune, allowEmpty, attachment, description, rollback } = stored;
   const product = { manifests: () => [...manifests], mask: new Mask() };
   return (settings) => ({
     product,
     version: stringAt(attachment, 'version'),
     // Its resources are in their namespaces already.
-    settings: { ...settings, placement: undefined, prune, allowEmpty, attachment, description },
+    settings: { ...settings, placement: undefined, prune, allowEmpty, attachment, description, rollback },
   });
 }

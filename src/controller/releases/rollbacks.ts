@@ -1,6 +1,8 @@
 import { counted, StrakeError } from '../../base/index.ts';
-import type { RunResult } from '../../deploy/index.ts';
+import type { DeployEvent, RunResult } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
+import { nameOf, parseKey } from '../../manifest/index.ts';
+import type { Failure } from '../../packaging/index.ts';
 import {
   observeRelease,
   type Release,
@@ -8,7 +10,7 @@ import {
   repairRelease,
   rollbackRelease,
 } from '../../packaging/index.ts';
-import { failureOf, type Host } from '../pipeline/index.ts';
+import { clippedLines, failureOf, type Host } from '../pipeline/index.ts';
 import type { Status } from './status.ts';
 
 interface Upgrade {
@@ -52,31 +54,52 @@ export class Rollbacks {
     }
   }
 
-  /** One that is cut short is taken up again. One that fails is not: each try would make a revision. */
+  /** One that is cut short, or meets an outage, is taken up again. One that fails is not: each try would make a revision. */
   async #rollBack(upgrade: Upgrade): Promise<void> {
     const { client, options } = upgrade;
     const host = this.#host;
+    const left: string[] = [];
+    const onEvent = (event: DeployEvent) => {
+      if (event.type === 'left') left.push(`${nameOf(parseKey(event.key))} was left standing: ${event.reason}`);
+      options.onEvent?.(event);
+    };
+    let rollbackFailure: Failure | undefined;
     try {
       const act = (await isHalfUpgraded(upgrade)) ? rollbackRelease : repairRelease;
-      const { release } = await act(client, { ...options, wait: false });
-      if (release?.operation !== 'rollback') return;
-      const message = `the upgrade failed, and revision ${release.revision} is a ${release.reasons.join()}`;
-      host.log.warn(message);
-      host.emit('Warning', 'RolledBack', message);
-    } finally {
-      const { failedUpgrade } = host.report.status;
-      if (failedUpgrade && !options.signal?.aborted)
-        host.report.amend({ failedUpgrade: { ...failedUpgrade, rollingBack: undefined } });
+      const { release } = await act(client, { ...options, onEvent, wait: false });
+      if (release?.operation === 'rollback') {
+        const message = [
+          `the upgrade failed, and revision ${release.revision} is a ${release.reasons.join()}`,
+          ...left,
+        ].join('; ');
+        host.log.warn(message);
+        host.emit('Warning', 'RolledBack', message);
+      }
+    } catch (error) {
+      if (options.signal?.aborted || !(error instanceof StrakeError) || error.code === 'unavailable') throw error;
+      rollbackFailure = failureOf(error);
     }
+    const { failedUpgrade } = host.report.status;
+    if (!failedUpgrade) return;
+    const { failure } = failedUpgrade;
+    const details = left.length > 0 ? [...clippedLines(left, 10), ...(failure.details ?? [])] : failure.details;
+    host.report.amend({
+      failedUpgrade: { ...failedUpgrade, failure: { ...failure, details }, rollingBack: undefined, rollbackFailure },
+    });
   }
 
   #failure(limit: number): StrakeError {
     const { failed = 0, failedUpgrade } = this.#host.report.status;
-    const { code = 'unhealthy', message, details } = failedUpgrade?.failure ?? {};
-    const fate = failed >= limit ? 'is given up' : 'is tried again';
-    return new StrakeError(`the upgrade was rolled back after ${counted(failed, 'attempt')}, and ${fate}: ${message}`, {
+    const { failure, rollbackFailure } = failedUpgrade ?? {};
+    const { code = 'unhealthy', message, details = [] } = failure ?? {};
+    const undone = rollbackFailure ? 'could not be rolled back' : 'was rolled back';
+    const next = failed >= limit ? 'is given up' : 'is tried again';
+    const why = rollbackFailure
+      ? [`the rollback failed: ${rollbackFailure.message}`, ...(rollbackFailure.details ?? [])]
+      : [];
+    return new StrakeError(`the upgrade ${undone} after ${counted(failed, 'attempt')}, and ${next}: ${message}`, {
       code,
-      details,
+      details: [...why, ...details],
       waysOn: ['change the spec or its values, which starts the count anew'],
     });
   }

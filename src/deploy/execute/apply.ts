@@ -1,8 +1,7 @@
-import { backoffMs, StrakeError, sleep } from '../../base/index.ts';
+import { backoffMs, sleep } from '../../base/index.ts';
 import { ApiError, hasStatus } from '../../kube/index.ts';
-import { type LiveObject, nameOf } from '../../manifest/index.ts';
+import type { LiveObject } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
-import { diffObjects } from '../diff/index.ts';
 import type { DeployOptions } from '../options.ts';
 import { conflictError } from '../ownership/conflict.ts';
 import { findKeepers } from '../ownership/keepers.ts';
@@ -17,9 +16,9 @@ import type { Composer } from './composer.ts';
 import { readAgain } from './read.ts';
 import { isInvalid, isStale, refusalOf } from './refusal.ts';
 import { untilGone } from './remove.ts';
-import { removeForReplacement } from './replace.ts';
+import { putBack, removeForReplacement } from './replace.ts';
 import { keepsChanging, mostConflicts, type Run, writePastWebhooks } from './run.ts';
-import { dryRunUpdate, hasOutdatedManagers, rewriteManagerVersions, sendCreate, sendUpdate } from './write.ts';
+import { hasOutdatedManagers, rewriteManagerVersions, sendCreate, sendUpdate } from './write.ts';
 
 export interface ApplyContext extends Run {
   options: Omit<DeployOptions, 'manifests'>;
@@ -41,6 +40,7 @@ export interface Applied {
 /** The server's caches take a moment to learn of what the run has just made. */
 const lagMs = 4000;
 const notYetKnown = /serviceaccount "[^"]*" not found|no PriorityClass with name|RuntimeClass "[^"]*" not found/;
+const notYetFreed = /exceeded quota|already allocated|already defined/;
 
 /** Brings one object to what the manifest says, whatever has happened to it since it was observed. */
 export class Application {
@@ -51,6 +51,8 @@ export class Application {
   #action: Applied['action'];
   #createByPost = false;
   #versionsRewritten = false;
+  /** The object that has been deleted to make room for this one. */
+  #replaced: LiveObject | undefined;
 
   constructor(run: ApplyContext, step: ApplyStep, onHeldUp: () => void) {
     this.#run = run;
@@ -67,8 +69,13 @@ export class Application {
     let firstRefusal: number | undefined;
     for (let conflicts = 0, attempt = 0; ; attempt++) {
       try {
-        const live = await writePastWebhooks(this.#run, want.key, (signal) => this.#send(signal), this.#onHeldUp);
-        if (live) return { live, entry: this.#step.entry, action: this.#action };
+        const doomed =
+          step.action !== 'create' && step.replaces && this.#action === step.action ? this.#live : undefined;
+        if (!doomed) {
+          const live = await writePastWebhooks(this.#run, want.key, (signal) => this.#send(signal), this.#onHeldUp);
+          return { live, entry: this.#step.entry, action: this.#action };
+        }
+        if (++conflicts > mostConflicts) throw keepsChanging(doomed, want.key);
         await this.#replace();
       } catch (error) {
         firstRefusal ??= Date.now();
@@ -79,26 +86,20 @@ export class Application {
           if (shared) return shared;
         } else if (this.#mayBeLag(error) && Date.now() - firstRefusal < lagMs) {
           await sleep(backoffMs(attempt, 50, 500), this.#run.signal);
-        } else if (!(await this.#remedy(error))) {
+        } else if (await this.#remedy(error)) {
+          firstRefusal = undefined;
+        } else {
+          if (this.#replaced && error instanceof ApiError) await putBack(this.#run, want, this.#replaced);
           throw refusalOf(error, want, this.#run.config);
         }
       }
     }
   }
 
-  /** Gives undefined where the object has to be replaced. */
-  async #send(signal: AbortSignal): Promise<LiveObject | undefined> {
+  #send(signal: AbortSignal): Promise<LiveObject> {
     const [run, step, live] = [this.#run, this.#step, this.#live];
-    const { want } = step;
-    const options = { metadataOnly: !run.needsBody(want), signal };
-    if (!live) return sendCreate(run, step, this.#createByPost, options);
-    if (this.#strategy() === 'always-replace' && this.#action !== 'create' && this.#action !== 'replace') {
-      const { refusal, outcome } = await dryRunUpdate(run, step, live, signal);
-      if (refusal) throw refusal;
-      const current = await run.client.get(want.type, want.identity, { signal });
-      if (current && diffObjects(current, outcome(current), []).length > 0) return undefined;
-    }
-    return sendUpdate(run, step, live, options);
+    const options = { metadataOnly: !run.needsBody(step.want), signal };
+    return live ? sendUpdate(run, step, live, options) : sendCreate(run, step, this.#createByPost, options);
   }
 
   /** Reads the object again and decides anew whose it is. Returns early if it turns out to be one to share. */
@@ -135,7 +136,8 @@ export class Application {
   #mayBeLag(error: unknown): boolean {
     if (!(error instanceof ApiError)) return false;
     const newSchema = this.#run.types.crdOf(this.#step.want.type) && [400, 404, 405, 422, 500].includes(error.status);
-    return Boolean(newSchema) || notYetKnown.test(error.serverMessage);
+    const isFreed = (this.#replaced || this.#step.displaces) && notYetFreed.test(error.serverMessage);
+    return Boolean(newSchema || isFreed) || notYetKnown.test(error.serverMessage);
   }
 
   /** Tries what can cure a refusal; false if nothing can. */
@@ -159,15 +161,8 @@ export class Application {
   }
 
   async #replace(): Promise<void> {
-    const { want, entry } = this.#step;
-    if (entry.tenure === 'inherited') {
-      throw new StrakeError(`${nameOf(want.identity)} would have to be replaced, but it was there before the app`, {
-        code: 'needs-consent',
-        at: want.origin.at(),
-        waysOn: ['deploy with --existing adopt, which allows deleting it'],
-      });
-    }
-    if (this.#live && (await removeForReplacement(this.#run, this.#step, this.#live))) this.#startOver('replace');
+    this.#replaced = this.#live && (await removeForReplacement(this.#run, this.#step, this.#live));
+    if (this.#replaced) this.#startOver('replace');
     else await this.#lookAgain(undefined);
   }
 

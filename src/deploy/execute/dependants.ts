@@ -1,14 +1,13 @@
-import { mapConcurrently, objectAt, objectsAt, stringAt } from '../../base/index.ts';
+import { mapConcurrently, objectsAt } from '../../base/index.ts';
 import { Family } from '../../health/index.ts';
 import { builtin, type ResourceType, unlessForbidden, wasReplaced } from '../../kube/index.ts';
 import { identityOf, keyOf, type LiveObject } from '../../manifest/index.ts';
+import { claimsOf, goesWithApp, isOwnedForDeletion } from '../destruction/stateful-sets.ts';
 import type { RemoveStep } from '../plan/step.ts';
-import { kappAnnotation } from '../prepare/annotations.ts';
+import { asksToBeKept } from '../prepare/annotations.ts';
 import { stampedBy } from '../stamp.ts';
 import { refusalTo } from './refusal.ts';
 import type { Run } from './run.ts';
-
-const ownedForDeletion = 'kapp.k14s.io/owned-for-deletion';
 
 /** What the app's workloads have made, as it was before the first of them in a namespace was deleted. */
 export class Dependants {
@@ -33,25 +32,15 @@ export class Dependants {
    */
   async deleteClaimsOf({ type, live }: RemoveStep): Promise<LiveObject[]> {
     const { client, signal, emit, options } = this.#run;
-    const { namespace = '', name } = live.metadata;
+    const { namespace } = live.metadata;
     const set = await client.get(type, live.metadata, { signal });
-    if (set?.metadata.uid !== live.metadata.uid || stampedBy(set)?.id !== stampedBy(live)?.id) return [];
-    const templates = objectsAt(set, 'spec', 'volumeClaimTemplates').filter(
-      (template) => options.withClaims || stringAt(template, 'metadata', 'annotations', ownedForDeletion) !== undefined,
-    );
-    if (templates.length === 0) return [];
+    if (set?.metadata.uid !== live.metadata.uid || stampedBy(set)?.id !== stampedBy(live)?.id || asksToBeKept(set))
+      return [];
+    if (!options.withClaims && !objectsAt(set, 'spec', 'volumeClaimTemplates').some(isOwnedForDeletion)) return [];
 
-    const selector = Object.entries(objectAt(set, 'spec', 'selector', 'matchLabels') ?? {});
-    const prefixes = templates.map((template) => `${stringAt(template, 'metadata', 'name')}-${name}-`);
-    // One that is older than the StatefulSet was made by someone else.
-    const isAskedFor = ({ metadata: { creationTimestamp = '' } }: LiveObject) =>
-      options.withClaims && creationTimestamp >= (live.metadata.creationTimestamp ?? '');
-    const isItsClaim = (claim: LiveObject) =>
-      prefixes.includes(claim.metadata.name.replace(/\d+$/, '')) &&
-      (kappAnnotation(claim, 'owned-for-deletion') !== undefined || isAskedFor(claim)) &&
-      selector.every(([label, value]) => claim.metadata.labels?.[label] === value);
-    const claims = (await client.list(builtin.persistentVolumeClaim, { namespace, metadataOnly: true, signal })).filter(
-      isItsClaim,
+    const present = await client.list(builtin.persistentVolumeClaim, { namespace, metadataOnly: true, signal });
+    const claims = claimsOf(set, present).flatMap(
+      (claim) => (goesWithApp(set, claim, options.withClaims) && claim.live) || [],
     );
     await mapConcurrently(claims, 4, async (claim) => {
       const { uid } = claim.metadata;

@@ -84,10 +84,10 @@ export class Execution {
     };
   }
 
-  /** Reports the objects that leave the inventory untouched, where there is a reason to give. */
-  reportForgotten(steps: readonly Step[]): void {
+  /** Reports the objects that are left standing with no write, where there is a reason to give. */
+  reportLeft(steps: readonly Step[]): void {
     for (const step of steps) {
-      if (step.action === 'forget' && step.reason)
+      if ((step.action === 'forget' || step.action === 'retain') && step.reason)
         this.run.emit({ type: 'left', key: step.entry.key, reason: step.reason });
     }
   }

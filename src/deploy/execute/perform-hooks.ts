@@ -2,7 +2,8 @@ import { errorAbout } from '../../base/index.ts';
 import type { HealthRules } from '../../health/index.ts';
 import { ApiError, wasReplaced } from '../../kube/index.ts';
 import { type LiveObject, nameOf } from '../../manifest/index.ts';
-import { isContainer, isJob, isPod } from '../kinds.ts';
+import { gate, refusalError } from '../destruction/gate.ts';
+import { isContainer, runsToAnEnd } from '../kinds.ts';
 import { effectivePolicy } from '../ownership/policy.ts';
 import type { HookRun } from '../phases.ts';
 import { hooksInTheWay, isOwnHook } from '../plan/phases.ts';
@@ -46,7 +47,7 @@ export class Hooks {
           type: 'warning',
           message: `the ${hook.role} ${nameOf(want.identity)} is not run: its namespace is going`,
         });
-      if (ran.live && runsToAnEnd(want)) await this.#untilFinished(want, ran.live);
+      if (ran.live && runsToAnEnd(want.type)) await this.#untilFinished(want, ran.live);
     } catch (error) {
       ran.endedAt = client.serverTime();
       // What the hook has to say matters more than any trouble in tidying up after it.
@@ -79,8 +80,11 @@ export class Hooks {
       throw hooksInTheWay(new Map([[want, earlier]]));
 
     let apply: ApplyStep = step;
-    if (earlier && (hook.recreate || runsToAnEnd(want) || earlier.metadata.deletionTimestamp)) {
+    const spared = earlier && this.#sparedBecause('rerun hook', step, earlier);
+    if (earlier && (earlier.metadata.deletionTimestamp || (!spared && (hook.recreate || runsToAnEnd(want.type))))) {
       if (await this.#delete(want, earlier)) await untilGone(run, want.type, earlier);
+    } else if (spared && runsToAnEnd(want.type) && step.existing) {
+      throw refusalError([{ ...step.existing, act: 'replace', reason: spared, lacksConsent: true }]);
     } else if (earlier) apply = { action: 'update', want, entry, live: earlier };
     const { live, action } = await new Application(run, apply, () => {}).complete();
     if (action) run.emit({ type: 'applied', key: want.key, action });
@@ -100,7 +104,9 @@ export class Hooks {
     for (const { step, hook, live, succeeded } of runs.toReversed()) {
       const { want } = step;
       const goes = (succeeded ? hook.deleteOnSuccess : hook.deleteOnFailure) && !isContainer(want.type);
-      if (live && goes) {
+      const reason = live && goes && this.#sparedBecause('clean up hook', step, live);
+      if (reason) emit({ type: 'left', key: want.key, reason });
+      else if (live && goes) {
         await this.#delete(want, live);
         emit({ type: 'deleted', key: want.key });
       }
@@ -109,6 +115,13 @@ export class Hooks {
     }
     const { journal } = options;
     if (journal) await write((signal) => journal.noteHooks(phase, runs, signal));
+  }
+
+  /** An object that this run has made holds no data that was there before it. */
+  #sparedBecause(act: 'rerun hook' | 'clean up hook', { existing }: HookStep, live: LiveObject): string | undefined {
+    const { tenure = 'created', data = [] } = existing?.live.metadata.uid === live.metadata.uid ? existing : {};
+    const ruling = gate({ act, live, tenure, data }, this.#run.options);
+    return ruling.outcome === 'destroy' ? undefined : ruling.reason;
   }
 
   /** Whether it lingers. */
@@ -123,8 +136,4 @@ export class Hooks {
       throw refusalTo('delete', identity, error);
     }
   }
-}
-
-function runsToAnEnd({ type }: Want): boolean {
-  return isJob(type) || isPod(type);
 }

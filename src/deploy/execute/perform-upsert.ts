@@ -83,6 +83,9 @@ export class Upserts {
     reach('written');
     if (!this.#run.needsBody(want)) return;
     await this.#readiness.untilHealthy(want, known, { before, announce, onUnblocked: () => reach('settled') });
+    const { entries } = this.#run.record;
+    const entry = entries.get(want.key);
+    if (entry?.selfDeleting) entries.set(want.key, { ...entry, selfDeleting: 'completed' });
   }
 
   async #untilEstablished(want: Want, known: LiveObject, action: Applied['action']): Promise<void> {

@@ -1,60 +1,61 @@
-import { StrakeError } from '../../base/index.ts';
-import { ApiError } from '../../kube/index.ts';
+import { messageOf, omit } from '../../base/index.ts';
 import { type LiveObject, nameOf } from '../../manifest/index.ts';
-import { isContainer, isStorage } from '../kinds.ts';
+import { DataFinder } from '../destruction/data.ts';
+import { gate, refusalError } from '../destruction/gate.ts';
+import { obstacleToReplacing, refusalOfSuccessor, replacementOf } from '../destruction/replacement.ts';
+import { holdsData, runsToAnEnd } from '../kinds.ts';
 import type { ApplyStep } from '../plan/step.ts';
+import type { Want } from '../prepare/want.ts';
 import { fieldManager } from '../stamp.ts';
 import type { ApplyContext } from './apply.ts';
-import { findOccupant } from './contents.ts';
+import { readAgain } from './read.ts';
 import { isStale, refusalOf } from './refusal.ts';
 import { untilGone } from './remove.ts';
 
-/** Deletes an object so that it can be made anew. False if it has changed since it was read, and nothing was done. */
-export async function removeForReplacement(run: ApplyContext, step: ApplyStep, live: LiveObject): Promise<boolean> {
+/**
+ * Deletes an object so that it can be made anew, and gives the whole of it. Undefined if it has changed since it was read,
+ * and nothing was done. The plan's checks are made again, since the steps before this one have changed the cluster.
+ */
+export async function removeForReplacement(
+  run: ApplyContext,
+  step: ApplyStep,
+  live: LiveObject,
+): Promise<LiveObject | undefined> {
+  const { client, signal, options } = run;
   const { want } = step;
-  await refuseLoss(run, step, live);
-  await checkReplacement(run, step);
   const { uid, resourceVersion } = live.metadata;
+  const old = await readAgain(client, want.type, want.key, signal);
+  if (!old || old.metadata.resourceVersion !== resourceVersion) return undefined;
+
+  const refusal = await refusalOfSuccessor(run, step, old, signal);
+  if (refusal) throw refusalOf(refusal, want, run.config);
+  const destruction = await replacementOf(new DataFinder(client, signal), step, old);
+  const ruling = gate(destruction, { allowDataLoss: options.allowDataLoss });
+  if (ruling.outcome !== 'destroy') throw refusalError([{ ...destruction, ...ruling }]);
+  const obstacle = await obstacleToReplacing(run, want, old);
+  if (obstacle) throw obstacle;
   try {
-    const state = await run.write((signal) =>
-      run.client.delete(want.type, want.identity, { preconditions: { uid, resourceVersion }, signal }),
+    const state = await run.write((term) =>
+      client.delete(want.type, want.identity, { preconditions: { uid, resourceVersion }, signal: term }),
     );
     if (state === 'terminating') await untilGone(run, want.type, live);
-    return true;
+    return old;
   } catch (error) {
-    if (isStale(error)) return false;
+    if (isStale(error)) return undefined;
     throw refusalOf(error, want, run.config);
   }
 }
 
-async function refuseLoss(run: ApplyContext, { want }: ApplyStep, live: LiveObject): Promise<void> {
-  const refuse = (why: string, wayOn: string) =>
-    new StrakeError(`${nameOf(want.identity)} is not replaced: ${why}`, {
-      code: 'needs-consent',
-      at: want.origin.at(),
-      waysOn: [wayOn],
-    });
-  // The object's own annotation is consent; a default for the whole app is not.
-  if (isStorage(want.type) && !want.directives.updateStrategy && !run.options.allowDataLoss) {
-    throw refuse('its data would be lost', 'allow it with --dangerous-allow-data-loss');
-  }
-  const occupant = isContainer(want.type) ? await findOccupant(run, live) : undefined;
-  if (occupant) throw refuse(occupant, 'restore the old value, or empty it first');
-}
-
-/** A manifest that is invalid in itself would leave nothing in the old object's place. */
-async function checkReplacement(run: ApplyContext, step: ApplyStep): Promise<void> {
-  try {
-    await run.client.create(step.want.type, run.composer.forCreate(step), {
-      fieldManager,
-      dryRun: true,
-      signal: run.signal,
-    });
-  } catch (error) {
-    // The old object still holds its name, its addresses and its share of any quota.
-    const becauseOfTheOld =
-      error instanceof ApiError &&
-      (error.status === 409 || /already allocated|exceeded quota/.test(error.serverMessage));
-    if (!becauseOfTheOld) throw refusalOf(error, step.want, run.config);
-  }
+/** For a successor that the server refuses though its dry run passed. A Job would run again, and data does not come back. */
+export async function putBack(run: ApplyContext, { type, identity }: Want, old: LiveObject): Promise<void> {
+  if (runsToAnEnd(type) || holdsData(type)) return;
+  const metadata = omit(old.metadata, ['uid', 'resourceVersion']);
+  const object = { ...omit(old, ['status']), metadata };
+  const outcome = await run
+    .write((signal) => run.client.create(type, object, { fieldManager, metadataOnly: true, signal }))
+    .then(
+      () => 'the old one has been put back',
+      (error) => `the old one could not be put back: ${messageOf(error)}`,
+    );
+  run.emit({ type: 'warning', message: `${nameOf(identity)} could not be made anew, and ${outcome}` });
 }

@@ -4,7 +4,7 @@ import { builtin, type KubeClient } from '../../kube/index.ts';
 import { type LiveObject, parseKey } from '../../manifest/index.ts';
 import { isCustomResource, isWorkload } from '../kinds.ts';
 import type { AppRecord } from '../record/record.ts';
-import { stampedBy } from '../stamp.ts';
+import { hasStampOf } from '../stamp.ts';
 import { ContainerLog, type LogEvent, type LogSource, type Run, runsOf } from './container-log.ts';
 import { Lineage } from './lineage.ts';
 
@@ -29,7 +29,7 @@ function namespacesOf({ head, entries }: AppRecord): string[] {
 }
 
 function lineageOf(client: KubeClient, { record, isOwn }: LogsOptions, signal: AbortSignal): Lineage {
-  return new Lineage(client, isOwn ?? ((object) => stampedBy(object)?.id === record.head.id), signal);
+  return new Lineage(client, isOwn ?? ((object) => hasStampOf(object, record.head)), signal);
 }
 
 function sourceOf({ metadata }: LiveObject, container: string): LogSource {

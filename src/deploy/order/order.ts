@@ -4,7 +4,7 @@ import type { Config } from '../config/config.ts';
 import type { KindTest } from '../kinds.ts';
 import * as kinds from '../kinds.ts';
 import type { DeployPlan } from '../plan/plan-deploy.ts';
-import { changeOf, isHook, phaseOf, type Step } from '../plan/step.ts';
+import { isHook, phaseOf, type Step, writes } from '../plan/step.ts';
 import { kappAnnotation } from '../prepare/annotations.ts';
 import { hasChangeRules, requestedGates } from './change-groups.ts';
 import { type Gate, Graph, type Milestone } from './graph.ts';
@@ -53,11 +53,11 @@ export interface Order {
 
 /** What is unchanged and not waited for takes part only if a hook may change it, or a rule may order others by it. */
 export function orderDeploy({ steps, awaits, situation: { config } }: DeployPlan, afterHealthy?: boolean): Order {
-  const writes = steps.some(changeOf);
+  const changes = steps.some(writes);
   const isIdle = (step: Step) => step.action === 'keep' && !awaits(step.want);
-  const ruled = writes && (steps.some(isHook) || hasChangeRules(steps, config));
+  const ruled = changes && (steps.some(isHook) || hasChangeRules(steps, config));
   const tasks = tasksOf(ruled ? steps : steps.filter((step) => !isIdle(step)));
-  return { tasks, graph: writes ? order(tasks, config, afterHealthy) : new Graph() };
+  return { tasks, graph: changes ? order(tasks, config, afterHealthy) : new Graph() };
 }
 
 /** Puts tasks in order. Throws if what must hold contradicts itself; defaults yield instead. */

@@ -2,6 +2,7 @@ import type { Discovery } from '../../kube/index.ts';
 import type { Key, LiveObject, Manifest } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
 import { recordedConfig } from '../config/config.ts';
+import { passThroughGate } from '../destruction/plan.ts';
 import { withDiscovery } from '../observe.ts';
 import type { DeleteOptions } from '../options.ts';
 import type { KappApp } from '../ownership/kapp.ts';
@@ -19,6 +20,8 @@ export interface DeletePlan {
   steps: Step[];
   situation: Situation;
   types: Types;
+  /** The claims of the app's StatefulSets that outlive them. */
+  survivors: Key[];
 }
 
 /** Reads the cluster and decides what becomes of each of the app's objects. It writes nothing. */
@@ -68,9 +71,8 @@ export async function planDelete(
   const stays = (_: Key, live: LiveObject) => options.filter?.(live) === false;
   const hooks = planPhases(phased, situation, phases);
   const isRunAgain = ({ entry }: Step) => entry.hook && hooks.some((hook) => hook.entry.key === entry.key);
-  return {
-    situation,
-    types,
-    steps: [...hooks, ...planUnwanted(situation, [], stays).filter((step) => !isRunAgain(step))],
-  };
+  const steps = [...hooks, ...planUnwanted(situation, [], stays).filter((step) => !isRunAgain(step))];
+  // Whoever deletes an app has consented to the loss of its data.
+  const context = { client, situation, consent: { allowDataLoss: true }, uninstall: options, signal };
+  return { ...(await passThroughGate(steps, context)), situation, types };
 }

@@ -4,6 +4,7 @@ import type { Discovery, KubeClient } from '../../kube/index.ts';
 import {
   identityOf,
   type Key,
+  keyOf,
   type LiveObject,
   type Manifest,
   nameOf,
@@ -13,6 +14,8 @@ import {
 } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
 import { findConfigDocuments, isConfigDocument, parseConfig } from '../config/config.ts';
+import { refusalError } from '../destruction/gate.ts';
+import { passThroughGate } from '../destruction/plan.ts';
 import { LiveFacts } from '../inspect/index.ts';
 import { observe, withDiscovery } from '../observe.ts';
 import type { DeployOptions } from '../options.ts';
@@ -21,11 +24,12 @@ import { conflictError } from '../ownership/conflict.ts';
 import { findKappApp, type KappApp } from '../ownership/kapp.ts';
 import { findKeepers } from '../ownership/keepers.ts';
 import { effectivePolicy, readClusterCeiling } from '../ownership/policy.ts';
-import { type Legacy, lacksNullLabels } from '../ownership/predecessor.ts';
+import { lacksNullLabels } from '../ownership/predecessor.ts';
 import { type Placement, place } from '../prepare/place.ts';
 import { Types } from '../prepare/types.ts';
 import type { Want } from '../prepare/want.ts';
 import type { AppRecord } from '../record/record.ts';
+import { digestOf } from '../revision.ts';
 import { checkRights } from '../rights/check.ts';
 import { needsOf, recordNeeds, unreadNeeds } from '../rights/needs.ts';
 import { addHistory, addObjects } from '../secrets.ts';
@@ -36,8 +40,8 @@ import { refusePruneBesideEmptyFiles } from './half-inputs.ts';
 import { manifestsOf, type PhasedWant, placePhases, planPhases } from './phases.ts';
 import { type PrerequisiteWant, placePrerequisites, planPrerequisites } from './prerequisites.ts';
 import { awaitedAmong, lookCloser, needsContent, surveyAhead, targetOf } from './reading.ts';
-import type { DeploySituation, Step } from './step.ts';
-import { planUnwanted, refuseDataLoss } from './unwanted.ts';
+import type { Blocked, DeploySituation, Step } from './step.ts';
+import { planUnwanted } from './unwanted.ts';
 import { assignVersions, hasPlainName } from './versions.ts';
 import { planWanted } from './wanted.ts';
 
@@ -52,8 +56,12 @@ export interface DeployPlan {
   awaits(want: Want): boolean;
   /** The kapp app that this run takes over. */
   kapp: KappApp | undefined;
-  /** What another predecessor applied. */
-  legacy: ReadonlyMap<Key, Legacy>;
+  /** Of all that is asked for. */
+  digest: string;
+  /** What a repair has set aside, so as to get on with the rest. */
+  blocked: Blocked[];
+  /** The claims of pruned StatefulSets that outlive them. */
+  survivors: Key[];
 }
 
 export interface PlanContext {
@@ -148,39 +156,57 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const situation = { ...known, keepers: await findKeepers(client, foreign, signal, predecessor), policy, now };
     // What a filter passes over is still named by the manifests, as is what is only named.
     const named = new Set([...retained, ...all.filter(hasPlainName).map(({ key }) => key)]);
-    const steps = await decide(context, managed, prerequisites, phased, situation, named);
-    return { steps, situation, placed, types, rules, awaits, kapp, legacy: found.legacy };
+    const digest = digestOf(placed, config);
+    const lasting = (phases?.lasting ?? []).flatMap((hook) => (types.find(hook.resource) ? placeAll([hook]) : []));
+    const decided = await decide(context, { wants: managed, prerequisites, phased, lasting, named, digest }, situation);
+    return { ...decided, situation, placed, digest, types, rules, awaits, kapp };
   };
   return withDiscovery(client, isEnough, look, signal);
 }
 
+interface Wanted {
+  wants: readonly Want[];
+  prerequisites: readonly PrerequisiteWant[];
+  phased: readonly PhasedWant[];
+  lasting: readonly Want[];
+  named: ReadonlySet<Key>;
+  digest: string;
+}
+
 async function decide(
   context: PlanContext,
-  wants: readonly Want[],
-  prerequisites: readonly PrerequisiteWant[],
-  phased: readonly PhasedWant[],
+  { wants, prerequisites, phased, lasting, named, digest }: Wanted,
   situation: DeploySituation,
-  named: ReadonlySet<Key>,
-): Promise<Step[]> {
+): Promise<Pick<DeployPlan, 'steps' | 'blocked' | 'survivors'>> {
   const { client, options, signal } = context;
   const { steps: planned, conflicts } = await planWanted(wants, situation, options);
-  if (conflicts.length > 0) throw conflictError(conflicts, situation.policy);
+  const blocked = conflicts.map((one) => ({
+    key: keyOf(identityOf(one.live)),
+    error: conflictError([one], situation.policy),
+  }));
+  const setAside = setAsideInRepair(blocked, { digest, situation }, options);
+  if (!setAside) throw conflictError(conflicts, situation.policy);
   const own = await withoutFormerRules(planned, context.record.config, situation.config, options);
   const wanted = [
     ...planPrerequisites(prerequisites, situation, named),
     ...planPhases(phased, situation, options.phases),
     ...own,
+    ...setAside,
   ];
   const stays = (key: Key, live: LiveObject) =>
     options.prune === false || named.has(key) || options.filter?.(live) === false;
-  const steps = [
-    ...wanted,
-    ...planUnwanted(
-      situation,
-      wanted.map(({ entry }) => entry),
-      stays,
-    ),
-  ];
+  const hooks = new Set(lasting.map(({ key }) => key));
+  const unwanted = planUnwanted(
+    situation,
+    wanted.map(({ entry }) => entry),
+    stays,
+  ).map(
+    (step): Step =>
+      step.action === 'delete' && hooks.has(step.entry.key) && !step.entry.hook
+        ? { action: 'forget', entry: step.entry, reason: 'it has become a hook' }
+        : step,
+  );
+  const steps = [...wanted, ...unwanted];
 
   const { observed } = situation;
   if (observed.forbidden.size > 0) {
@@ -202,10 +228,26 @@ async function decide(
     );
   }
   refusePruneBesideEmptyFiles(steps, options);
-  if (!options.allowDataLoss) refuseDataLoss(steps);
+  const gated = await passThroughGate(steps, { client, situation, consent: options, signal });
+  if (gated.refused.length > 0) throw refusalError(gated.refused);
   for (const [key, reason] of observed.unreachable)
     context.warn(`${nameOf(parseKey(key))} stays in the app for now: ${reason}`);
-  return steps;
+  return { steps: gated.steps, blocked, survivors: gated.survivors };
+}
+
+/**
+ * Steps that leave the blocked objects alone, so that they do not keep the others from being repaired. Undefined unless
+ * the run only puts back what the last revision has already rolled out in full: any other plan fails as a whole.
+ */
+export function setAsideInRepair(
+  blocked: readonly Blocked[],
+  { digest, situation: { owner, entries } }: Pick<DeployPlan, 'digest' | 'situation'>,
+  { repair }: DeployOptions,
+): Step[] | undefined {
+  const last = owner.revisions.at(-1);
+  const isRepair = repair && last?.status === 'succeeded' && last.digest === digest;
+  const known = isRepair ? blocked.flatMap(({ key }) => entries.get(key) ?? []) : [];
+  return known.length === blocked.length ? known.map((entry) => ({ action: 'retain', entry })) : undefined;
 }
 
 export function placementOf({ placement, app }: DeployOptions): Placement {

@@ -1,14 +1,16 @@
+import type { StrakeError } from '../../base/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
 import type { Key, LiveObject } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
-import type { Change } from '../events.ts';
+import type { Data, Destruction } from '../destruction/gate.ts';
 import type { Observation } from '../observe.ts';
 import type { Keeper } from '../ownership/keepers.ts';
 import type { Policy } from '../ownership/policy.ts';
+import type { Legacy } from '../ownership/predecessor.ts';
 import type { Hook, HookPhase } from '../phases.ts';
 import type { Want } from '../prepare/want.ts';
-import type { Entry } from '../record/record.ts';
-import { type Owner, stampedBy } from '../stamp.ts';
+import type { Entry, Head } from '../record/record.ts';
+import { hasStampOf, type Owner } from '../stamp.ts';
 
 /** Everything that a plan depends on, besides what is wanted. */
 export interface Situation {
@@ -21,6 +23,9 @@ export interface Situation {
 }
 
 export interface DeploySituation extends Situation {
+  owner: Head;
+  /** What the predecessor applied. */
+  legacy: ReadonlyMap<Key, Legacy>;
   keepers: ReadonlyMap<Key, Keeper>;
   policy: Policy;
   now: number;
@@ -29,7 +34,19 @@ export interface DeploySituation extends Situation {
 /** `entry` is what the inventory says of the object before the step runs: the intent. */
 export type Step = CreateStep | UpdateStep | RemoveStep | StampStep | IdleStep;
 
-export interface CreateStep {
+/** What a step destroys, as the gate has allowed it. */
+interface Destroying {
+  data?: readonly Data[];
+}
+
+interface Applying extends Destroying {
+  /** The object that is there is deleted, and made anew. */
+  replaces?: boolean;
+  /** The objects that hold what this one needs, such as a port. They are pruned or changed first. */
+  displaces?: readonly Key[];
+}
+
+export interface CreateStep extends Applying {
   action: 'create';
   entry: Entry;
   want: Want;
@@ -43,9 +60,11 @@ export interface CreateStep {
 export interface HookStep extends CreateStep {
   phase: HookPhase;
   hook: Hook;
+  /** What an earlier run has left under its name, for the gate. */
+  existing?: Omit<Destruction, 'act'>;
 }
 
-export interface UpdateStep {
+export interface UpdateStep extends Applying {
   action: 'update' | 'adopt';
   entry: Entry;
   want: Want;
@@ -59,12 +78,14 @@ export interface UpdateStep {
 }
 
 /** `release` leaves the object standing and takes the app's marks off it. */
-export interface RemoveStep {
+export interface RemoveStep extends Destroying {
   action: 'delete' | 'release';
   entry: Entry;
   type: ResourceType;
   live: LiveObject;
   reason?: string;
+  /** Why a Namespace or CRD would have to stay if its turn were now. */
+  occupant?: string;
   want?: undefined;
 }
 
@@ -82,15 +103,28 @@ export type IdleStep =
   | { action: 'keep'; entry: Entry; want: Want; live: LiveObject }
   /** Someone else's, and used as it is; waited for if it is not there yet. */
   | { action: 'share'; entry: Entry; want: Want; live: LiveObject | undefined }
-  /** Not wanted by this run, and stays in the app. */
-  | { action: 'retain'; entry: Entry; want?: undefined }
+  /**
+   * Not touched by this run, and stays in the app. `reason`: why the gate has spared it. `ifUpgraded`: for a Job that has
+   * finished and deleted itself, the step that runs it again.
+   */
+  | { action: 'retain'; entry: Entry; reason?: string; ifUpgraded?: CreateStep; want?: undefined }
   /** Gone, or not ours: it only leaves the inventory. */
   | { action: 'forget'; entry: Entry; reason?: string; want?: undefined };
+
+/** A step that cannot be carried out. */
+export interface Blocked {
+  key: Key;
+  error: StrakeError;
+}
 
 export type ApplyStep = CreateStep | UpdateStep;
 
 export function isApply(step: Step): step is ApplyStep {
   return step.action === 'create' || step.action === 'update' || step.action === 'adopt';
+}
+
+export function isUpdate(step: Step): step is UpdateStep {
+  return step.action === 'update' || step.action === 'adopt';
 }
 
 export function phaseOf(step: Step): CreateStep['phase'] {
@@ -108,23 +142,9 @@ export function isRemoval(step: Step): step is RemoveStep {
 /** Names get reused and labels get copied: the record and the object's stamp must agree. */
 export function isOurs(key: Key, live: LiveObject, { owner, entries, takenFrom }: Situation): boolean {
   const tenure = entries.get(key)?.tenure;
-  return tenure !== undefined && tenure !== 'shared' && (stampedBy(live)?.id === owner.id || takenFrom.has(key));
+  return tenure !== undefined && tenure !== 'shared' && (hasStampOf(live, owner) || takenFrom.has(key));
 }
 
-/** What a step writes, if anything. */
-export function changeOf(step: Step): Change | undefined {
-  const { key } = step.entry;
-  switch (step.action) {
-    case 'create':
-      return { key, action: 'create', ...(step.hook && { reason: step.hook.role }) };
-    case 'update':
-    case 'adopt':
-    case 'delete':
-    case 'release':
-      return { key, action: step.action, reason: step.reason };
-    case 'stamp':
-      return { key, action: 'adopt', reason: 'its content is left as it is' };
-    default:
-      return undefined;
-  }
+export function writes({ action }: Step): boolean {
+  return action !== 'keep' && action !== 'share' && action !== 'retain' && action !== 'forget';
 }

@@ -1,14 +1,13 @@
-import { counted, StrakeError } from '../../base/index.ts';
-import { groupKindOf, type Identity, type Key, type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
-import { isCrd, isNamespace, isStorage } from '../kinds.ts';
-import { asksToBeKept } from '../prepare/annotations.ts';
+import { groupKindOf, type Identity, type Key, type LiveObject, parseKey } from '../../manifest/index.ts';
+import { gate } from '../destruction/gate.ts';
+import { isContainer, isCrd, isNamespace } from '../kinds.ts';
 import type { Entry } from '../record/record.ts';
 import { describeApp, stampAnnotation, stampedBy, stampFor } from '../stamp.ts';
-import { isOurs, type Situation, type Step } from './step.ts';
+import { isHook, isOurs, isRemoval, type Situation, type Step } from './step.ts';
 
 /**
  * Decides what becomes of the entries that are not wanted. `stays` picks those that are outside this run; `wanted` are
- * the entries of all other steps.
+ * the entries of all other steps. A `delete` has yet to pass the gate with the data that goes with it.
  */
 export function planUnwanted(
   situation: Situation,
@@ -17,14 +16,22 @@ export function planUnwanted(
 ): Step[] {
   const wantedKeys = new Set(wanted.map(({ key }) => key));
   const unwanted = [...situation.entries.values()].filter(({ key }) => !wantedKeys.has(key));
-  const steps = unwanted.map((entry) => decide(entry, situation, stays));
+  return withContainersInUse(
+    unwanted.map((entry) => decide(entry, situation, stays)),
+    situation,
+    wanted,
+  );
+}
 
-  const remaining = [
-    ...wanted,
-    ...steps.filter(({ action }) => action === 'retain' || action === 'stamp').map(({ entry }) => entry),
-  ];
-  const inUse = new Set(remaining.flatMap(containersOf));
-  // A Namespace or CRD that the app's remaining objects need would take them along.
+/** Retains each Namespace and CRD that the app's remaining objects need, since it would take them along. */
+export function withContainersInUse(
+  steps: readonly Step[],
+  situation: Situation,
+  others: readonly Entry[] = [],
+): Step[] {
+  if (!steps.some((step) => step.action === 'delete' && isContainer(step.type))) return [...steps];
+  const remaining = steps.filter((step) => step.action !== 'forget' && !isRemoval(step) && !isHook(step));
+  const inUse = new Set([...others, ...remaining.map(({ entry }) => entry)].flatMap(containersOf));
   return steps.map((step) =>
     step.action === 'delete' && inUse.has(containerName(parseKey(step.entry.key)))
       ? retain(step.entry, situation)
@@ -46,7 +53,7 @@ function decide(entry: Entry, situation: Situation, stays: (key: Key, live: Live
   return { action: reason ? 'release' : 'delete', entry, type, live, reason };
 }
 
-function retain(entry: Entry, situation: Situation): Step {
+export function retain(entry: Entry, situation: Situation): Step {
   const { key } = entry;
   const [live, type] = [situation.observed.objects.get(key), situation.observed.types.get(key)];
   const unstamped =
@@ -61,12 +68,10 @@ export function notOursBecause(live: LiveObject): string {
   return other ? `it now belongs to ${describeApp(other.app)}` : "it does not carry this app's stamp";
 }
 
-export const keptOnRequest = 'it is annotated to be kept';
-
-function keptBecause(entry: Entry, live: LiveObject, { owner }: Situation): string | undefined {
-  const identity = parseKey(entry.key);
-  if (asksToBeKept(live)) return keptOnRequest;
-  if (entry.tenure === 'inherited') return 'it was there before the app';
+function keptBecause({ key, tenure }: Entry, live: LiveObject, { owner }: Situation): string | undefined {
+  const identity = parseKey(key);
+  const ruling = gate({ act: 'remove', live, tenure, data: [] }, {});
+  if (ruling.outcome !== 'destroy') return ruling.reason;
   return isNamespace(identity) && identity.name === owner.app.namespace ? "it holds the app's record" : undefined;
 }
 
@@ -81,28 +86,4 @@ function containerName(identity: Identity): string {
     : isCrd(identity)
       ? `CRD ${identity.name}`
       : groupKindOf(identity);
-}
-
-/** Refuses a prune that would destroy data. Other people's instances need no asking: they keep their CRD standing. */
-export function refuseDataLoss(steps: readonly Step[]): void {
-  const doomed = steps
-    .filter((step) => step.action === 'delete' && !step.live.metadata.deletionTimestamp)
-    .map(({ entry }) => entry);
-  const emptied = new Set(doomed.flatMap(containersOf));
-  const identities = doomed.map(({ key }) => parseKey(key));
-  const atRisk = identities.filter(
-    (identity) => isStorage(identity) || (isCrd(identity) && emptied.has(containerName(identity))),
-  );
-  if (atRisk.length === 0) return;
-  throw new StrakeError(`the manifests no longer name ${counted(atRisk.length, 'object')} whose data would be lost`, {
-    code: 'needs-consent',
-    details: atRisk.map((identity) =>
-      isCrd(identity) ? `${nameOf(identity)}, which has instances` : nameOf(identity),
-    ),
-    waysOn: [
-      'put it back into the manifests',
-      'keep it outside the app: annotate the live object with kapp.k14s.io/delete-strategy=orphan',
-      'delete it: --dangerous-allow-data-loss',
-    ],
-  });
 }

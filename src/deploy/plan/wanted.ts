@@ -1,5 +1,6 @@
 import { canonicalJson, objectAt } from '../../base/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, type Resource } from '../../manifest/index.ts';
+import { cleansUpAfterItself } from '../execute/self-deleting-job.ts';
 import { fingerprintOf, hasSameData, keepsOrder, lastEditor } from '../fields/drift.ts';
 import { rebase, rebaseRulesFor } from '../fields/rebase.ts';
 import { isNamespace, isSecret, isService, podPathOf } from '../kinds.ts';
@@ -9,11 +10,14 @@ import { carriedLabelsOf, kappAppLabel } from '../ownership/kapp.ts';
 import { isProtected, rule } from '../ownership/policy.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry, Tenure } from '../record/record.ts';
-import { isSameApp, stampAnnotation, stampedBy, stampFor } from '../stamp.ts';
+import { isPresumedDone } from '../record/record.ts';
+import { hasStampOf, isSameApp, stampAnnotation, stampedBy, stampFor } from '../stamp.ts';
+import { isOwnHook } from './phases.ts';
 import { isDue } from './renewal.ts';
+import type { CreateStep } from './step.ts';
 import { type DeploySituation, isOurs, type Step, type UpdateStep } from './step.ts';
 
-export type PlanOptions = Pick<DeployOptions, 'defaultUpdateStrategy' | 'repair' | 'predecessor'>;
+export type PlanOptions = Pick<DeployOptions, 'defaultUpdateStrategy' | 'repair' | 'predecessor' | 'phases'>;
 
 /** Decides what to do about each wanted resource. A conflict is a value, so that all are reported together. */
 export async function planWanted(
@@ -30,9 +34,19 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
   const { key, type, directives } = want;
   const recorded = situation.entries.get(key);
   const live = situation.observed.objects.get(key);
+  const selfDeleting = cleansUpAfterItself(want) ? 'started' : undefined;
   const intent = (tenure: Tenure, carried = recorded?.carried): Entry => {
     const { version, plural } = type;
-    return { key, version, plural, tenure, versionOf: want.versionOf, carried, fingerprint: recorded?.fingerprint };
+    return {
+      key,
+      version,
+      plural,
+      tenure,
+      versionOf: want.versionOf,
+      carried,
+      fingerprint: recorded?.fingerprint,
+      selfDeleting,
+    };
   };
   const ours = live !== undefined && isOurs(key, live, situation);
   const share = (): Step => ({
@@ -43,15 +57,27 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
   });
 
   if (directives.presence === 'exists' && !ours) return share();
-  if (!live) return { action: 'create', want, entry: intent('created') };
-  if (live.metadata.deletionTimestamp && (ours || mayOutwait(live, situation))) {
-    return { action: 'create', want, entry: intent('created'), predecessor: live };
+  if (!live || (live.metadata.deletionTimestamp && (ours || mayOutwait(live, situation)))) {
+    const create: CreateStep = { action: 'create', want, entry: intent('created'), predecessor: live };
+    if (!hasFinished(want, situation, options)) return create;
+    return {
+      action: 'retain',
+      entry: { ...create.entry, hash: want.hash, selfDeleting: 'completed' },
+      ifUpgraded: create,
+    };
   }
 
   const skips =
     (directives.updateStrategy ?? options.defaultUpdateStrategy) === 'skip' || directives.presence === 'exists';
   if (!ours || !recorded) {
     const keeper = situation.keepers.get(key);
+    const regained = keeper ? undefined : regain(live, recorded, situation, options);
+    if (regained) {
+      const entry = intent(regained.tenure);
+      return skips
+        ? { action: 'stamp', want, type, live, entry }
+        : { action: 'update', want, live, entry, reason: regained.reason };
+    }
     const inOwnNamespace = madeNamespace(want.identity.namespace, situation);
     const tenure = rule(situation.policy, {
       live,
@@ -74,7 +100,7 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
     action: 'keep',
     want,
     live,
-    entry: { ...recorded, tenure, generation: live.metadata.generation },
+    entry: { selfDeleting, ...recorded, tenure, generation: live.metadata.generation, spared: undefined },
   });
   if (skips) return stamped ? keep() : { action: 'stamp', want, type, live, entry: { ...recorded, tenure } };
   const tool = situation.takenFrom.get(key);
@@ -94,6 +120,35 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
   }
   if (isOutdated) return update();
   return stamped ? keep() : update('the app has a new name');
+}
+
+/** Whether a Job that is gone has done its work and deleted itself, under this app or the tool that it is taken from. */
+function hasFinished(want: Want, situation: DeploySituation, { repair }: PlanOptions): boolean {
+  const { nonce, renewAfterMs } = want.directives;
+  if (!cleansUpAfterItself(want) || (!repair && (nonce || renewAfterMs !== undefined))) return false;
+  const recorded = situation.entries.get(want.key);
+  if (!recorded) return situation.legacy.has(want.key);
+  return recorded.hash === want.hash && isPresumedDone({ selfDeleting: 'started', ...recorded }, situation.owner);
+}
+
+/**
+ * The app's own object, for which only the record or only the stamp still speaks. It may be written again, which makes
+ * both agree; until then it is never deleted.
+ */
+function regain(
+  live: LiveObject,
+  recorded: Entry | undefined,
+  { owner }: DeploySituation,
+  { phases }: PlanOptions,
+): { tenure: Tenure; reason: string } | undefined {
+  if (recorded?.tenure === 'shared' || isProtected(live)) return undefined;
+  // The same UID: it is the very object that the app wrote, as after kubectl replace.
+  if (recorded?.uid === live.metadata.uid && !stampedBy(live))
+    return { tenure: recorded.tenure, reason: `overwritten by ${lastEditor(live) ?? 'someone else'}` };
+  if (live.metadata.annotations?.['helm.sh/hook'] !== undefined && phases && isOwnHook(live, owner, phases))
+    return { tenure: 'created', reason: 'it was a hook' };
+  // A record that was restored from an older backup does not say how the app came by it.
+  return hasStampOf(live, owner) ? { tenure: 'inherited', reason: 'the record had lost it' } : undefined;
 }
 
 /** An object on its way out is no conflict if a namespace, or if an earlier life of this app left it. */

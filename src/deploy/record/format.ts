@@ -21,6 +21,8 @@ const maxUnpackedBytes = 500 * 1024 * 1024;
 /** The head as stored. `parts` names the ConfigMaps of an inventory that is too large to lie in the head itself. */
 export type StoredHead = Head & { parts?: string[] };
 
+type Inventory = Omit<AppRecord, 'head'>;
+
 export function headName({ kind, name }: AppRef): string {
   const plain = `strake.${kind}.${name}`;
   return plain.length <= 253 ? plain : `strake-long.${kind}.${shortDigest(name)}`;
@@ -41,16 +43,17 @@ export function splitIntoParts(bytes: Buffer): string[] {
   return Array.from({ length: count }, (_, i) => bytes.toString('base64', i * partBytes, (i + 1) * partBytes));
 }
 
-export function packInventory({ entries, config }: Omit<AppRecord, 'head'>): Buffer {
-  return pack({ entries: [...entries.values()], config });
+/** `home` is packed too, where a tool that copies a namespace and replaces its name in all text does not reach. */
+export function packInventory({ entries, config }: Inventory, home?: AppRef): Buffer {
+  return pack({ entries: [...entries.values()], config, home: home?.namespace });
 }
 
-export function unpackInventory(head: LiveObject, parts: readonly string[]): Omit<AppRecord, 'head'> {
+export function unpackInventory(head: LiveObject, parts: readonly string[]): Inventory & { home?: string } {
   return orDamaged(head, () => {
     const inventory = unpack(parts);
     if (!isInventory(inventory)) throw new Error('its inventory is incomplete');
-    const { entries, config } = inventory as { entries: Entry[]; config: JsonObject[] };
-    return { entries: new Map(entries.map((entry) => [entry.key, entry])), config };
+    const { entries, config, home } = inventory as { entries: Entry[]; config: JsonObject[]; home?: string };
+    return { entries: new Map(entries.map((entry) => [entry.key, entry])), config, home };
   });
 }
 

@@ -82,7 +82,7 @@ export class HeadStore {
 
   async save(record: AppRecord, signal: AbortSignal): Promise<void> {
     const { head } = record;
-    const bytes = packInventory(record);
+    const bytes = packInventory(record, head.app);
     const inline = bytes.length <= inlineBytes ? bytes.toString('base64') : undefined;
     this.#mayHaveParts ||= !inline;
     if (inline) this.#inventory = { inline, parts: [] };
@@ -102,7 +102,9 @@ export class HeadStore {
 
   /** Creates nothing, so an inventory that needs parts stays as it was. */
   saveInPlace(record: AppRecord, signal: AbortSignal): Promise<void> {
-    return packInventory(record).length <= inlineBytes ? this.save(record, signal) : this.saveHead(record.head, signal);
+    return packInventory(record, record.head.app).length <= inlineBytes
+      ? this.save(record, signal)
+      : this.saveHead(record.head, signal);
   }
 
   /** Throws unless the stored head is still this run's. */

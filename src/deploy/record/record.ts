@@ -37,6 +37,10 @@ export interface Entry {
   carried?: CarriedLabels[];
   /** A hook whose run has not ended well. A `passing` one is deleted once it is not wanted; a `lasting` one stays. */
   hook?: 'passing' | 'lasting';
+  /** A rollback has left it standing for its data. Until a deploy names it again, none needs consent to go past it. */
+  spared?: boolean;
+  /** For a Job that deletes itself when it has finished: whether a run has seen it complete. */
+  selfDeleting?: 'started' | 'completed';
 }
 
 export interface Revision {
@@ -91,6 +95,11 @@ export function checkAppName(name: string): void {
     code: 'usage',
     waysOn: ['use lower-case letters, digits, "-" and ".", with a letter or digit at each end'],
   });
+}
+
+/** Whether the absence of this object means that it is a Job that has done its work, and deleted itself. */
+export function isPresumedDone({ selfDeleting }: Entry, { revisions }: Pick<Head, 'revisions'>): boolean {
+  return selfDeleting === 'completed' || (selfDeleting === 'started' && revisions.at(-1)?.status === 'succeeded');
 }
 
 export type Status = Revision['status'] | 'interrupted' | 'deleting';

@@ -1,9 +1,10 @@
 import { mapConcurrently, StrakeError, stringAt } from '../../base/index.ts';
 import { builtin, type KubeClient } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import { type AppRef, describeApp } from '../stamp.ts';
+import { shortDigest } from '../digest.ts';
+import { type AppRef, describeApp, isSameApp } from '../stamp.ts';
 import { damagedRecord, headName, parseHead, recordLabel, unpackInventory } from './format.ts';
-import { type AppRecord, checkAppName, type Head } from './record.ts';
+import { type AppRecord, checkAppName, type Head, newRecord } from './record.ts';
 
 /** A record as it was read, with what a compare-and-swap of it needs. */
 export interface StoredRecord extends AppRecord {
@@ -25,8 +26,9 @@ export async function findRecord(
     const missing = parts.find((_, index) => !holders[index]);
     if (!missing) {
       const pieces = holders.map((holder) => stringAt(holder, 'binaryData', 'inventory') ?? '');
-      // A backup may have been restored under another name or namespace: where it lies now is what counts.
-      return { head: { ...head, app }, ...unpackInventory(object, pieces), object, parts };
+      const { home = app.namespace, ...inventory } = unpackInventory(object, pieces);
+      const isCopy = home !== app.namespace || !isSameApp(head.app, app);
+      return { ...(isCopy ? emptyCopyOf(head, app) : { head, ...inventory }), object, parts };
     }
     // A writer may have swapped the head and removed the old parts between our reads.
     const newer = await get(headName(app));
@@ -36,6 +38,15 @@ export async function findRecord(
     object = newer;
   }
   return undefined;
+}
+
+/**
+ * A record that was copied, or restored into another namespace, lists the original's objects, and its revisions would
+ * deploy over them. So the copy opens as an app of its own that has nothing yet.
+ */
+function emptyCopyOf({ id, mirroredIn }: Head, app: AppRef): AppRecord {
+  const { head, ...inventory } = newRecord(app);
+  return { ...inventory, head: { ...head, id: shortDigest(`${id} ${describeApp(app)}`), mirroredIn } };
 }
 
 export function noSuchApp(app: AppRef): StrakeError {
@@ -65,7 +76,8 @@ export async function listApps(
     .flatMap((object) => {
       try {
         const head = parseHead(object);
-        return { ...head, app: { ...head.app, namespace: object.metadata.namespace ?? '' } };
+        const app = { ...head.app, namespace: object.metadata.namespace ?? '' };
+        return isSameApp(head.app, app) ? head : emptyCopyOf(head, app).head;
       } catch (error) {
         if (!(error instanceof StrakeError)) throw error;
         onUnreadable(error);

@@ -1,7 +1,7 @@
 import { builtin, type ResourceType } from '../../kube/index.ts';
 import { type Key, keyOf } from '../../manifest/index.ts';
 import type { Observation } from '../observe.ts';
-import { type HookStep, isHook, type Step } from '../plan/step.ts';
+import { type HookStep, isApply, isHook, type Step } from '../plan/step.ts';
 import { headName } from '../record/format.ts';
 import type { AppRef } from '../stamp.ts';
 
@@ -11,9 +11,9 @@ export interface Need {
   key: Key;
 }
 
-export function needsOf(step: Step, replaces: (step: Step) => boolean = () => false): Need[] {
+export function needsOf(step: Step): Need[] {
   const type = step.want ? step.want.type : 'type' in step ? step.type : undefined;
-  const updating = replaces(step) ? ['patch', 'delete', 'create'] : ['patch'];
+  const updating = isApply(step) && step.replaces ? ['patch', 'delete', 'create'] : ['patch'];
   const verbs: Partial<Record<Step['action'], string[]>> = {
     // An apply is a patch, and the server checks `create` as well when it finds no object.
     create: ['create', 'patch', ...(isHook(step) && isDeleted(step) ? ['delete'] : [])],
@@ -26,8 +26,8 @@ export function needsOf(step: Step, replaces: (step: Step) => boolean = () => fa
   return type ? (verbs[step.action] ?? []).map((verb) => ({ verb, type, key: step.entry.key })) : [];
 }
 
-function isDeleted({ hook, entry }: HookStep): boolean {
-  return entry.hook === 'passing' || (hook.recreate && entry.uid !== undefined);
+function isDeleted({ entry, replaces }: HookStep): boolean {
+  return entry.hook === 'passing' || replaces === true;
 }
 
 export function recordNeeds(app: AppRef, verbs: readonly string[]): Need[] {

@@ -65,7 +65,7 @@ export type ReleaseFacts = {
     digest?: string;
     ownershipTaken?: boolean;
   };
-  /** How often the present spec has been rolled back. */
+  /** How often the upgrade to the present spec has failed, where it is rolled back. */
   failed?: number;
   patchesSha?: string;
   lastHandledReconcileAt?: string;
@@ -76,7 +76,7 @@ export type ReleaseFacts = {
   /** The generation whose revision is deployed in full. */
   deployedGeneration?: number;
   /** The upgrade that `failed` counts. `id` changes with anything that it was made from. */
-  failedUpgrade?: { id: string; failure: Failure; rollingBack?: boolean };
+  failedUpgrade?: { id: string; failure: Failure; rollingBack?: boolean; rollbackFailure?: Failure };
 };
 
 export type ReleaseStatus = ReleaseFacts &

@@ -21,7 +21,7 @@ export async function recallForRollback(
   { app, to, signal }: Pick<DeployOptions, 'app' | 'signal'> & { to?: number },
 ) {
   const { revision, ...stored } = await recallRevision(client, app, to, signal);
-  return { ...stored, description: `rollback to ${revision.number}` };
+  return { ...stored, rollback: true, description: `rollback to ${revision.number}` };
 }
 
 export function deleteDirectly(client: KubeClient, { release, ...options }: DirectOptions): Promise<RunResult> {

@@ -14,5 +14,5 @@ export async function recallHeld(
   const copy = revisions.some((revision) => revision.number === number)
     ? undefined
     : revisions.findLast((revision) => revision.description === description);
-  return { ...(await recallRevision(client, app, copy?.number ?? number, signal)), description };
+  return { ...(await recallRevision(client, app, copy?.number ?? number, signal)), rollback: true, description };
 }

@@ -59,13 +59,19 @@ function release(type: ResourceType): Resource {
         ownershipTaken: flag,
       }),
       synced: flag,
-      failed: doc('How often the present spec has been rolled back.', { type: 'integer', format: 'int32' }),
+      failed: doc('How often the upgrade to the present spec has failed, under rollbackLimit.', {
+        type: 'integer',
+        format: 'int32',
+      }),
       patchesSha: text,
       lastHandledReconcileAt: text,
       phase: text,
       release: doc('The Helm release that has been written to.', object({ name: text, namespace: text })),
       deployedGeneration: doc('The generation whose revision is deployed in full.', integer),
-      failedUpgrade: doc('The upgrade that was rolled back.', object({ id: text, failure, rollingBack: flag })),
+      failedUpgrade: doc(
+        'The upgrade that failed, and how its rollback went.',
+        object({ id: text, failure, rollingBack: flag, rollbackFailure: failure }),
+      ),
     }),
     columns: [
       ...(type.namespaced ? [] : [column('NAMESPACE', '.spec.forProvider.namespace')]),

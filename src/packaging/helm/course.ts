@@ -47,6 +47,9 @@ export function phasesOf(
     phases: {
       before: [...before.keys()],
       after: [...after.keys()],
+      lasting: (['pre-install', 'post-install'] as const)
+        .flatMap((event) => (operation && operation !== 'delete' ? [...hooksFor(rendered, event).keys()] : []))
+        .filter(({ deleteOnSuccess }) => !deleteOnSuccess),
       afterHealthy: helmWait,
       isEarlierHook: (live) => isHelmsHook(live, helmsHooks),
     },
@@ -88,6 +91,8 @@ export async function deployOptionsFor(
     predecessor: predecessorOf(foreign, release),
     journal,
     repair: operation === 'none',
+    rollback: kept.operation === 'rollback',
+    takeover: operation === 'takeover',
     revision,
     revisionsToKeep: maxHistory,
     description: `${verb}: ${name} ${version}`,

@@ -18,6 +18,8 @@ type EngineOptions = Omit<
   | 'prune'
   | 'allowEmpty'
   | 'repair'
+  | 'rollback'
+  | 'takeover'
   | 'previousName'
   | 'kappName'
   | 'formerKappName'

@@ -57,7 +57,8 @@ export function labelsFor({ name, namespace }: ReleaseName): Record<string, stri
 /** The release that an app is, if it is one. */
 export function releaseOf(record: Pick<StoredRecord, 'object'> | undefined): ReleaseName | undefined {
   const { [nameLabel]: name, [namespaceLabel]: namespace } = record?.object.metadata.labels ?? {};
-  return name && namespace ? { name, namespace } : undefined;
+  // A record lies in its release's namespace. The label of one that was copied names the original's.
+  return name && namespace ? { name, namespace: record?.object.metadata.namespace ?? namespace } : undefined;
 }
 
 export async function readStanding(

@@ -1,5 +1,5 @@
 import { releaseAllows } from '../../controller/index.ts';
-import { type DeleteOptions, findRecord, foreseeDeletion, growTrees, observeApp } from '../../deploy/index.ts';
+import { type DeleteOptions, findRecord, foreseeDeletion } from '../../deploy/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import { type Key, parseKey } from '../../manifest/index.ts';
 import {
@@ -10,8 +10,6 @@ import {
   hasTwin,
   isGeneratedFor,
 } from '../../packaging/index.ts';
-import { evaluatorsOf } from '../evaluators.ts';
-import { flatten } from './contents.ts';
 import { type Inventory, inventoryOf } from './inventory.ts';
 import { type Call, type Install, isCarvel, isRelease, objectNameOf } from './locate.ts';
 import { connectionOf } from './overview.ts';
@@ -41,8 +39,6 @@ function keptBecause(install: Install): string | undefined {
   return undefined;
 }
 
-const containerKinds = ['Namespace', 'CustomResourceDefinition'];
-
 /** An App's own options can leave objects out of its deletion, or take claims along. */
 async function settingsOf(
   { client, signal }: Call,
@@ -57,49 +53,19 @@ async function deployedFates(call: Call, install: Install, inventory: Inventory)
   const { client, signal } = call;
   const { app, record } = install;
   const { filter, withClaims } = await settingsOf(call, install);
-  const [{ changes, unread }, claims] = await Promise.all([
-    foreseeDeletion(client, { app, record, filter, predecessor: inventory.predecessor, signal }),
-    claimsOf(call, inventory, withClaims),
-  ]);
-  const doomed = changes.filter(({ action }) => action === 'delete').map(({ key }) => fateOf(key));
+  const { predecessor } = inventory;
+  const { changes, unread } = await foreseeDeletion(client, { app, record, filter, withClaims, predecessor, signal });
+  const doomed = changes.filter(({ action }) => action === 'delete');
+  const data = new Set(doomed.flatMap(({ data = [] }) => data));
+  const going = new Set([...doomed.map(({ key }) => key), ...data]);
   return {
     goes: [
-      ...doomed.map((fate) =>
-        containerKinds.includes(fate.kind) ? { ...fate, reason: "unless it holds other people's objects" } : fate,
-      ),
+      ...[...going].map((key) => fateOf(key, data.has(key) ? 'with its data' : undefined)),
       ...unread.map((key) => fateOf(key, 'unless it is marked to be kept; it cannot be read')),
-      ...claims.goes,
     ],
-    stays: [
-      ...changes.filter(({ action }) => action === 'release').map(({ key, reason }) => fateOf(key, reason)),
-      ...claims.stays,
-    ],
+    stays: changes.filter(({ action }) => action === 'release').map(({ key, reason }) => fateOf(key, reason)),
     gaps: [],
   };
-}
-
-/** The claims that StatefulSets have made are in no record. */
-async function claimsOf(
-  { client, signal }: Call,
-  { record }: Inventory,
-  allGo = false,
-): Promise<Omit<DeletionPlan, 'gaps'>> {
-  const entries = new Map([...record.entries].filter(([key]) => parseKey(key).kind === 'StatefulSet'));
-  const { members, rules } = await observeApp(
-    client,
-    { ...record, entries },
-    { signal, evaluators: evaluatorsOf({ client, signal }, record) },
-  );
-  const { trees } = await growTrees(client, members, rules, signal);
-  const fates: Omit<DeletionPlan, 'gaps'> = { goes: [], stays: [] };
-  for (const { branch } of trees.flatMap((tree) => flatten(tree, 0))) {
-    const { kind, metadata } = branch.object ?? {};
-    if (kind !== builtin.persistentVolumeClaim.kind || record.entries.has(branch.key)) continue;
-    const isOwned = metadata?.annotations?.['kapp.k14s.io/owned-for-deletion'] !== undefined;
-    if (allGo || isOwned || metadata?.ownerReferences?.length) fates.goes.push(fateOf(branch.key, 'with its data'));
-    else fates.stays.push(fateOf(branch.key, 'it holds data, and a StatefulSet made it'));
-  }
-  return fates;
 }
 
 /** The install's own object, and what was made to run it. */

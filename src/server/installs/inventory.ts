@@ -1,4 +1,4 @@
-import { type AppRecord, type Entry, legacyOf, type Predecessor, stampedBy } from '../../deploy/index.ts';
+import { type AppRecord, type Entry, hasStampOf, legacyOf, type Predecessor } from '../../deploy/index.ts';
 import { unlessForbidden } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import { predecessorOf } from '../../packaging/index.ts';
@@ -15,7 +15,7 @@ export interface Inventory {
 /** Strake's record; for a release that is Helm's to keep, one made up from Helm's, whose objects are only looked at. */
 export async function inventoryOf(call: Call, install: Install): Promise<Inventory | undefined> {
   const { record, release, hidden, app } = install;
-  if (record && install.kind !== 'helm') return { record, isOwn: (object) => stampedBy(object)?.id === record.head.id };
+  if (record && install.kind !== 'helm') return { record, isOwn: (object) => hasStampOf(object, record.head) };
   if (!release || hidden) return undefined;
   const found = install.kind === 'helm' ? install : await findHelmRecord(call, release).catch(unlessForbidden);
   if (!found) return undefined;

@@ -1,20 +1,32 @@
 // Deleting a Namespace or a CRD deletes all that it holds. These checks find what must not go that way.
 import { counted, mapConcurrently, objectsAt, StrakeError, stringAt } from '../../base/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
 import { builtin, type Discovery, type ResourceType, unlessForbidden } from '../../kube/index.ts';
+import type { Key } from '../../manifest/index.ts';
 import { groupKindOf, identityOf, keyOf, type LiveObject, nameOf, splitApiVersion } from '../../manifest/index.ts';
+import { throughServedType } from '../execute/read.ts';
 import { isNamespace, isSecret, isStorage, kindDefinedBy } from '../kinds.ts';
 import { isNamespaceDefault } from '../ownership/policy.ts';
+import type { Entry } from '../record/record.ts';
 import { appLabel } from '../stamp.ts';
-import { throughServedType } from './read.ts';
-import type { Run } from './run.ts';
+
+export interface Scope {
+  client: KubeClient;
+  signal: AbortSignal;
+  record: { entries: ReadonlyMap<Key, Entry> };
+  /** The UIDs of what the run deletes. */
+  doomed: ReadonlySet<string>;
+  /** The data that a plan expects to go with those. */
+  lost?: ReadonlySet<Key>;
+}
 
 const namedOccupants = 3;
 
 /** Why a Namespace or CRD has to stay, or undefined if nothing would go with it that should not. */
-export async function findOccupant(run: Run, container: LiveObject): Promise<string | undefined> {
+export async function findOccupant(run: Scope, container: LiveObject): Promise<string | undefined> {
   try {
-    const discovery = await run.client.discover({ fresh: true, signal: run.signal });
     const list = isNamespace(identityOf(container)) ? listNamespace : listInstances;
+    const discovery = await run.client.discover({ fresh: list === listNamespace, signal: run.signal });
     const objects = await list(run, discovery, container.metadata.name);
     const occupants = withoutDisposable(objects, run, discovery, list === listNamespace).map((object) =>
       nameOf(identityOf(object)),
@@ -28,7 +40,11 @@ export async function findOccupant(run: Run, container: LiveObject): Promise<str
   }
 }
 
-async function listNamespace({ client, signal }: Run, discovery: Discovery, namespace: string): Promise<LiveObject[]> {
+async function listNamespace(
+  { client, signal }: Scope,
+  discovery: Discovery,
+  namespace: string,
+): Promise<LiveObject[]> {
   // Discovery goes on naming an API for a moment after the run has deleted it.
   for (const down of discovery.unavailable) {
     const { group, version } = splitApiVersion(down);
@@ -49,7 +65,7 @@ async function listNamespace({ client, signal }: Run, discovery: Discovery, name
 }
 
 /** Goes by the CRD itself, since discovery lags behind it and knows nothing of one that was never established. */
-async function listInstances({ client, signal }: Run, _: Discovery, name: string): Promise<LiveObject[]> {
+async function listInstances({ client, signal }: Scope, _: Discovery, name: string): Promise<LiveObject[]> {
   const crd = await client.get(builtin.customResourceDefinition, { name }, { signal });
   const conditions = objectsAt(crd, 'status', 'conditions');
   if (!crd || !conditions.some(({ type, status }) => type === 'Established' && status === 'True')) return [];
@@ -65,7 +81,7 @@ async function listInstances({ client, signal }: Run, _: Discovery, name: string
 /** `complete`: the objects are all that their namespace holds, so an owner that is not among them is gone. */
 function withoutDisposable(
   objects: readonly LiveObject[],
-  run: Run,
+  run: Scope,
   discovery: Discovery,
   complete: boolean,
 ): LiveObject[] {
@@ -87,7 +103,8 @@ function withoutDisposable(
           (complete && discovery.find({ ...splitApiVersion(apiVersion), kind })?.namespaced === true)
         );
       });
-    const verdict = run.doomed.has(uid) || ownersGo || isMadeByKubernetes(object, run);
+    const verdict =
+      run.doomed.has(uid) || run.lost?.has(keyOf(identityOf(object))) || ownersGo || isMadeByKubernetes(object, run);
     verdicts.set(object, verdict);
     return verdict;
   };
@@ -95,7 +112,7 @@ function withoutDisposable(
 }
 
 /** What the control plane makes for a namespace or for another object, without naming an owner. */
-function isMadeByKubernetes(object: LiveObject, { record }: Run): boolean {
+function isMadeByKubernetes(object: LiveObject, { record }: Scope): boolean {
   const identity = identityOf(object);
   const { labels = {}, annotations = {}, deletionTimestamp } = object.metadata;
   const isInApp = (kind: string, name: string) => record.entries.has(keyOf({ ...identity, kind, name }));

@@ -1,0 +1,220 @@
+// Asks the server about each create and update before the first write, and settles what only its answers can tell.
+import { mapConcurrently, StrakeError, valueAt } from '../../base/index.ts';
+import type { ApiError } from '../../kube/index.ts';
+import { type Key, type LiveObject, nameOf, parseKey, type Resource } from '../../manifest/index.ts';
+import { withValue } from '../config/path-pattern.ts';
+import { DataFinder } from '../destruction/data.ts';
+import { type Destruction, gate, refusalError } from '../destruction/gate.ts';
+import { obstacleToReplacing, refusalOfSuccessor, replacementOf } from '../destruction/replacement.ts';
+import { deletesClaims } from '../destruction/stateful-sets.ts';
+import { diffObjects } from '../diff/index.ts';
+import { isInvalid, refusalOf } from '../execute/refusal.ts';
+import { dryRunCreate, dryRunUpdate, type UpdateDryRun, type WriteContext } from '../execute/write.ts';
+import { baselineOf } from '../fields/drift.ts';
+import { holdsData, isNamespace, isPod, isStatefulSet } from '../kinds.ts';
+import type { DeployOptions } from '../options.ts';
+import type { Types } from '../prepare/types.ts';
+import type { Want } from '../prepare/want.ts';
+import { freeingQuota, leaving, sharesAddress, withoutAddressesOf } from './exclusive.ts';
+import { isFinal, isMalformed } from './refusals.ts';
+import {
+  type ApplyStep,
+  type Blocked,
+  type CreateStep,
+  isApply,
+  type Situation,
+  type Step,
+  type UpdateStep,
+} from './step.ts';
+
+export interface DryRunContext extends WriteContext {
+  options: Pick<DeployOptions, 'app' | 'defaultUpdateStrategy' | 'allowDataLoss' | 'rollback'>;
+  situation: Situation;
+  types: Types;
+  signal: AbortSignal;
+  warn(message: string): void;
+}
+
+const parallelDryRuns = 16;
+
+export class DryRuns {
+  readonly #context: DryRunContext;
+  readonly #steps: readonly Step[];
+  readonly #finder: DataFinder;
+  readonly #updates = new Map<Key, Promise<UpdateDryRun>>();
+  readonly #bodies = new Map<Key, Promise<LiveObject>>();
+  /** The namespaces that are not there until the run makes them, or waits for them. */
+  readonly #newNamespaces: Set<string>;
+
+  constructor(context: DryRunContext, steps: readonly Step[]) {
+    this.#context = context;
+    this.#steps = steps;
+    this.#finder = new DataFinder(context.client, context.signal);
+    const absent = steps.filter((step) => step.action === 'create' || (step.action === 'share' && !step.live));
+    this.#newNamespaces = new Set(
+      absent.flatMap(({ want }) => (want && isNamespace(want.type) ? want.identity.name : [])),
+    );
+  }
+
+  /** The steps as they will be carried out, and those that cannot be. */
+  async settle(): Promise<{ steps: Step[]; blocked: Blocked[] }> {
+    const blocked = new Map<Step, Blocked>();
+    const steps = await mapConcurrently(this.#steps, parallelDryRuns, async (step) => {
+      if (!isApply(step)) return step;
+      const settled = await (step.action === 'create' ? this.#create(step) : this.#update(step));
+      if (!(settled instanceof StrakeError)) return settled;
+      blocked.set(step, { key: step.entry.key, error: settled });
+      return step;
+    });
+    return { steps, blocked: this.#steps.flatMap((step) => blocked.get(step) ?? []) };
+  }
+
+  /** The whole object before and after an update. */
+  async preview(step: UpdateStep): Promise<{ before: LiveObject; after: Resource; estimated: boolean }> {
+    const [before, { outcome, estimated }] = await Promise.all([this.#bodyOf(step), this.#dryRun(step)]);
+    return { before, after: outcome(before), estimated };
+  }
+
+  async #create(step: CreateStep): Promise<Step | StrakeError> {
+    const { composer, types, situation, signal, options } = this.#context;
+    const { want } = step;
+    if (!types.discovery.find(want.type, want.type.version)) return step;
+    const object = composer.forCreate(step);
+    const nameIsTaken = situation.observed.objects.has(want.key);
+    const dryRun = (standIn: Resource) => dryRunCreate(this.#context, want, standIn, { nameIsTaken, signal });
+
+    if (this.#newNamespaces.has(want.identity.namespace)) {
+      // Validation is the same in every namespace, but for a pod, which takes its defaults from the one that it is in.
+      if (isPod(want.type)) return step;
+      const namespace = this.#newNamespaces.has(options.app.namespace) ? 'default' : options.app.namespace;
+      const dryRunElsewhere = (standIn: Resource) => dryRun(withValue(standIn, ['metadata', 'namespace'], namespace));
+      const { refusal, ...cleared } = await this.#pastHolders(
+        step,
+        object,
+        await dryRunElsewhere(object),
+        dryRunElsewhere,
+      );
+      return (refusal && isMalformed(refusal) && this.#finalError(refusal, want)) || { ...step, ...cleared };
+    }
+    const { refusal, ...cleared } = await this.#pastHolders(step, object, await dryRun(object), dryRun);
+    // What holds a hook's name, or a terminating object's, also holds its port and its share of any quota.
+    const isOwnDoing =
+      nameIsTaken && refusal && (!isMalformed(refusal) || /already allocated/.test(refusal.serverMessage));
+    return (refusal && !isOwnDoing && this.#finalError(refusal, want)) || { ...step, ...cleared };
+  }
+
+  async #update(planned: UpdateStep): Promise<Step | StrakeError> {
+    const { options, signal } = this.#context;
+    const { want } = planned;
+    if (planned.phase) return planned;
+    const retry = async (resource: Resource) =>
+      (await dryRunUpdate(this.#context, { ...planned, want: { ...want, resource } }, planned.live, signal)).refusal;
+    const first = (await this.#dryRun(planned)).refusal;
+    const { refusal, ...cleared } = await this.#pastHolders(planned, want.resource, first, retry);
+    const step = { ...planned, ...cleared };
+    const error = refusal && this.#finalError(refusal, want);
+
+    const strategy = want.directives.updateStrategy ?? options.defaultUpdateStrategy;
+    if (error && isInvalid(refusal) && strategy?.endsWith('replace')) return this.#replace(step);
+    // A claim that the failed upgrade has enlarged cannot shrink again.
+    if (error) return options.rollback && holdsData(want.type) ? this.#spare(step, error.message) : error;
+    if (strategy === 'always-replace') {
+      const { before, after } = await this.preview(step);
+      if (diffObjects(before, after, []).length > 0) return this.#replace(step);
+    }
+    return isStatefulSet(want.type) ? this.#scale(step) : step;
+  }
+
+  async #replace(step: UpdateStep): Promise<Step | StrakeError> {
+    const { client, situation, options, signal } = this.#context;
+    const old = await this.#bodyOf(step);
+    const refusal = await refusalOfSuccessor(this.#context, step, old, signal);
+    const error = refusal && !step.displaces && this.#finalError(refusal, step.want);
+    if (error) return error;
+    const destruction = await replacementOf(this.#finder, step, old);
+    const ruling = gate(destruction, options);
+    if (ruling.outcome === 'refuse') return refusalError([{ ...destruction, ...ruling }]);
+    if (ruling.outcome !== 'destroy') return this.#spare(step, `it would have to be replaced, and ${ruling.reason}`);
+    const scope = { client, signal, record: situation, doomed: new Set<string>() };
+    return (await obstacleToReplacing(scope, step.want, old)) ?? { ...step, replaces: true, data: destruction.data };
+  }
+
+  async #scale(step: UpdateStep): Promise<Step | StrakeError> {
+    const { want, entry } = step;
+    const { before, after } = await this.preview(step);
+    if (!deletesClaims(after, 'whenScaled')) return step;
+    const data = await this.#finder.ofScaling(before, after);
+    const destruction: Destruction = { act: 'scale down', live: before, tenure: entry.tenure, data };
+    const ruling = gate(destruction, this.#context.options);
+    if (ruling.outcome === 'destroy') return { ...step, data };
+    if (ruling.outcome === 'refuse') return refusalError([{ ...destruction, ...ruling }]);
+    this.#context.warn(`${nameOf(want.identity)} is not scaled down: ${ruling.reason}`);
+    const resource = ['replicas', 'ordinals'].reduce(
+      (result, field) => withValue(result, ['spec', field], valueAt(before, 'spec', field)),
+      want.resource,
+    );
+    this.#updates.delete(want.key);
+    return { ...step, want: { ...want, resource } };
+  }
+
+  /** Takes the object as it stands for what the revision asks, so that no repair tries again. */
+  async #spare(step: UpdateStep, why: string): Promise<Step> {
+    const { want, entry } = step;
+    const live = await this.#bodyOf(step);
+    this.#context.warn(`${nameOf(want.identity)} is left as it is: ${why}`);
+    return { action: 'keep', want, live, entry: { ...entry, ...baselineOf(live), hash: want.hash } };
+  }
+
+  /** If `refusal` is for an address or a share of a quota that this run frees: who must let go, and what remains of it. */
+  async #pastHolders(
+    { want }: ApplyStep,
+    object: Resource,
+    refusal: ApiError | undefined,
+    dryRun: (standIn: Resource) => Promise<ApiError | undefined>,
+  ): Promise<{ refusal?: ApiError; displaces?: Key[] }> {
+    if (!refusal) return {};
+    const ofItsKind = this.#steps.filter(
+      ({ entry }) => entry.key !== want.key && parseKey(entry.key).kind === want.type.kind,
+    );
+    const others = await mapConcurrently(ofItsKind, 4, async (step) => {
+      if (step.action === 'delete') return { step, ...leaving(step.type, await this.#bodyOf(step)) };
+      const canGiveUp =
+        step.action === 'update' && sharesAddress(object, object) && !sharesAddress(object, step.want.resource);
+      // One that is refused itself may be waiting for this one.
+      if (!canGiveUp || (await this.#dryRun(step)).refusal) return [];
+      return { step, ...leaving(step.want.type, await this.#bodyOf(step)) };
+    });
+    const holders = others.flat().filter(({ resource }) => sharesAddress(object, resource));
+    const standIn = withoutAddressesOf(
+      object,
+      holders.map(({ resource }) => resource),
+    );
+    const remaining = holders.length > 0 ? await dryRun(standIn) : refusal;
+    const pruned = others.flat().filter(({ step }) => step.action === 'delete');
+    const freeing = remaining ? freeingQuota(object, remaining.serverMessage, pruned) : [];
+    if (remaining && freeing.length === 0) return { refusal: remaining };
+    return { displaces: [...new Set([...holders, ...freeing].map(({ step }) => step.entry.key))] };
+  }
+
+  #finalError(refusal: ApiError, want: Want): StrakeError | undefined {
+    const error = isFinal(refusal, want, this.#steps) && refusalOf(refusal, want, this.#context.config);
+    return error instanceof StrakeError ? error : undefined;
+  }
+
+  #dryRun(step: UpdateStep): Promise<UpdateDryRun> {
+    const { key } = step.entry;
+    const running = this.#updates.get(key) ?? dryRunUpdate(this.#context, step, step.live, this.#context.signal);
+    this.#updates.set(key, running);
+    return running;
+  }
+
+  #bodyOf({ entry: { key }, live }: { entry: { key: Key }; live: LiveObject }): Promise<LiveObject> {
+    const { client, situation, signal } = this.#context;
+    const { whole, types } = situation.observed;
+    const type = types.get(key);
+    const read = async () => (type && !whole.has(key) && (await client.get(type, parseKey(key), { signal }))) || live;
+    const reading = this.#bodies.get(key) ?? read();
+    this.#bodies.set(key, reading);
+    return reading;
+  }
+}
