@@ -86,7 +86,7 @@ export class Requester {
 
   constructor(channel: Channel, credentials: CredentialSource, headers: RequestHeaders) {
     const { url } = channel.transport.endpoint;
-    this.#pathPrefix = url.pathname.replace(/\/+$/, '');
+    this.#pathPrefix = url.pathname.replace(/(?<!\/)\/+$/, '');
     this.server = url.origin + this.#pathPrefix;
     this.timing = channel.timing;
     this.#channel = channel;

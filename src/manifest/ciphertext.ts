@@ -18,7 +18,7 @@ export function isEncrypted(document: Json | undefined): boolean {
 /** Whether something in the cluster decrypts this resource, as the operators of the kinds named `SopsSecret` do. */
 export function staysEncrypted(document: Json | undefined): boolean {
   const isMarked = stringAt(document, 'metadata', 'annotations', keepEncrypted) === 'true';
-  return isMarked || /^\w*Sops\w*$/.test(stringAt(document, 'kind') ?? '');
+  return isMarked || /^(?=\w*$).*Sops/.test(stringAt(document, 'kind') ?? '');
 }
 
 /** Throws if a resource, or a value that a template put into it, has not been decrypted. */

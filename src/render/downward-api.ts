@@ -29,7 +29,7 @@ export function readDownwardItem(item: Fields): DownwardItem {
 function parseFieldPath(path: string): string[] {
   const bare = path.replace(/^\{(.*)\}$/, '$1').replace(/^\$?\.?/, '');
   const escaped = (key: string) => key.replace(/\\?\./g, '\\.');
-  return splitAtDots(bare.replace(/\.?\[(['"])(.*?)\1\]/g, (_, _quote, key) => `.${escaped(key)}`));
+  return splitAtDots(bare.replace(/\.?\[(['"])([^[]*?)\1\]/g, (_, _quote, key) => `.${escaped(key)}`));
 }
 
 function splitAtDots(text: string): string[] {

@@ -59,7 +59,7 @@ const answerers: Answerers = {
   async metadata(field, { app: { name, namespace, uid, labels = {}, annotations = {} } }) {
     return valueAt({ name, namespace, uid, labels, annotations }, ...field);
   },
-  kubernetesVersion: async (_, { cluster }) => (await cluster.version()).replace(/^v|[-+].*$/g, ''),
+  kubernetesVersion: async (_, { cluster }) => (await cluster.version()).replace(/^v|[-+].*/gs, ''),
   kubernetesAPIs: (_, { cluster }) => cluster.apis(),
   image: ({ image, ...options }, { sources }) => resolveImage(image, sources, options),
   lookup: lookUp,

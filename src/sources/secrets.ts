@@ -35,7 +35,7 @@ export async function readAccess(
 ): Promise<Access> {
   const { data } = secretName ? await readKeyed('Secret', secretName, context) : { data: {} };
   // `echo` leaves a newline at the end, which no server expects.
-  const text = (bytes: Uint8Array) => new TextDecoder().decode(bytes).replace(/[\r\n]+$/, '');
+  const text = (bytes: Uint8Array) => new TextDecoder().decode(bytes).replace(/(?<![\r\n])[\r\n]+$/, '');
   const values = Object.fromEntries(Object.entries(data).map(([key, bytes]) => [key, text(bytes)]));
   const unknown = Object.keys(values).filter((key) => key !== caKey && !known.includes(key));
   if (unknown.length > 0) {

@@ -7,8 +7,10 @@ import { parseHead, unpackInventory } from '../../src/deploy/record/format.ts';
 import { parseKubeconfig } from '../../src/kube/index.ts';
 import { parseYaml } from '../../src/manifest/index.ts';
 import { decodeRecord } from '../../src/packaging/helm/helm-record.ts';
+import { parseRawOptions } from '../../src/packaging/index.ts';
 import { assignmentFlags } from '../../src/render/chart/assignments.ts';
 import { ignoredIn } from '../../src/render/chart/helmignore.ts';
+import { parseTemplateSteps } from '../../src/render/index.ts';
 import { layoutOf } from '../../src/render/sops/layout.ts';
 import { parseGitAddress } from '../../src/sources/git/address.ts';
 import { parseHelmRange, parseLooseVersion, parseUrl } from '../../src/sources/index.ts';
@@ -24,6 +26,8 @@ const readEntry = (more) => unpackInventory(configMap('a'), [packed({ entries: [
 const readRelease = (more) =>
   decodeRecord({ metadata: {}, data: { release: btoa(packed({ info: {}, chart: {}, ...more })) } });
 
+const readDownwardPath = (fieldPath) =>
+  parseTemplateSteps([{ ytt: { valuesFrom: [{ downwardAPI: { items: [{ name: 'a', fieldPath }] } }] } }]);
 const secretFlags = (text) => assignmentFlags([{ text, secret: true }], () => 'file');
 
 test.for([
@@ -33,6 +37,9 @@ test.for([
   ['an entry of an unknown tenure', () => readEntry({ tenure: 'sharde' })],
   ['a Helm record whose hooks are a number', () => readRelease({ hooks: 1 })],
   ['a range of a million characters', () => parseHelmRange(`1.${'-'.repeat(1e6)}`)],
+  ['a range of 100,000 alternatives', () => parseHelmRange('1.0.0 || '.repeat(1e5))],
+  ['raw options of a million characters', () => parseRawOptions('deploy', Array(1e5).fill('--filter-name=a'))],
+  ['a fieldPath of a million characters', () => readDownwardPath("['".repeat(5e5))],
   ['a URL of a million characters', () => parseUrl('a:///b'.repeat(2e5), ['https'])],
   ['a pattern of 100,000 characters', () => ignoredIn(folderOf({ '.helmignore': 'a'.repeat(1e5) }))],
   ['an image reference of 100,000 characters', () => parseImageRef('a@'.repeat(5e4))],

@@ -59,6 +59,6 @@ function urlOf({ address, mount = 'secret', path, kvVersion }: VaultRef): URL {
   const steps = [mount, kvVersion === 1 ? '' : 'data', path].flatMap((part) => part.split('/')).filter(Boolean);
   if (steps.some((step) => /^\.\.?$/.test(step))) throw new StrakeError('its path holds . or ..', { code: 'invalid' });
   const url = parseUrl(address, ['https', 'http']);
-  url.pathname = [url.pathname.replace(/\/+$/, ''), 'v1', ...steps.map(encodeURIComponent)].join('/');
+  url.pathname = [url.pathname.replace(/(?<!\/)\/+$/, ''), 'v1', ...steps.map(encodeURIComponent)].join('/');
   return url;
 }

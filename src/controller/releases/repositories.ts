@@ -52,7 +52,7 @@ async function readListing(repository: HelmRepository, sources: SourceContext) {
   }
   const charts = await mapConcurrently(names, 4, async (name) => {
     const versions = await listRegistryChartVersions(
-      { ...address, url: `${address.url.replace(/\/+$/, '')}/${name}` },
+      { ...address, url: `${address.url.replace(/(?<!\/)\/+$/, '')}/${name}` },
       sources,
     );
     return [name, versions.map((version) => ({ version }))] as const;

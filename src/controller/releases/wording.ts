@@ -4,7 +4,7 @@ const rewordings: Rewording[] = [
   [/--existing adopt|--take-ownership/, 'spec.forProvider.takeOwnership'],
   [/--skip-crds/, 'spec.forProvider.skipCRDs'],
   [/--wait-timeout/, 'spec.forProvider.waitTimeout'],
-  [/.*--(adopt-from|map-ns).*/, ''],
+  [/^.*--(adopt-from|map-ns).*/, ''],
   [/^sign in again.*/, "check the service account, or the provider config's credentials"],
 ];
 

@@ -34,7 +34,7 @@ export function parseChangeGroup(field: Field): string {
 const placeholders = ['{api-group}', '{kind}', '{name}', '{namespace}', '{crd-group}', '{crd-kind}'];
 
 function checkedGroup(field: Field, group: string): string {
-  const unknown = group.match(/\{[^}]*\}/g)?.find((placeholder) => !placeholders.includes(placeholder));
+  const unknown = group.match(/\{[^{}]*\}/g)?.find((placeholder) => !placeholders.includes(placeholder));
   if (unknown) throw field.error(`has the unknown placeholder ${unknown}`, `use ${placeholders.join(', ')}`);
   if (!/^\S+$/.test(group)) throw field.error('must name a group, without spaces');
   return group;

@@ -108,7 +108,7 @@ function longestKey(parent: Json | undefined, text: string): string | undefined 
 function stepInBrackets(parent: Json | undefined, inner: string): string | number | undefined {
   if (!Array.isArray(parent)) return valueAt(parent, inner) === undefined ? undefined : inner;
   if (/^\d+$/.test(inner)) return Number(inner);
-  const keys = [...inner.matchAll(/(\w+)="?([^",]*)"?/g)];
+  const keys = [...inner.matchAll(/\b(\w+)="?([^",]*)"?/g)];
   const index = parent.findIndex((item) =>
     keys.every(([, key = '', value]) => asText(valueAt(item, key) ?? value) === value),
   );

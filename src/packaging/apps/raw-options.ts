@@ -118,10 +118,15 @@ const effects: Record<KappCommand, Record<string, Effect>> = {
 /** As kapp-controller runs kapp. */
 const defaults = { waitTimeoutMs: 15 * 60_000, writeTimeoutMs: 5 * 60_000 };
 
+/** Each filter is tried on each object. */
+const mostCharacters = 32_768;
+
 /** An option that kapp-controller does not list for the command is an error, as it is there. */
 export function parseRawOptions(command: KappCommand, rawOptions: readonly string[] = []): KappOptions {
   const options: KappOptions = { settings: { ...defaults }, filter: {}, map: [] };
   const table = effects[command];
+  if (rawOptions.join('').length > mostCharacters)
+    throw problem(`the ${command} options may have up to ${mostCharacters} characters together`);
   for (const raw of rawOptions) {
     const [, name = '', text] = /^--([^=\s]+)(?:=(.*))?$/s.exec(raw) ?? [];
     try {

@@ -92,7 +92,7 @@ function namesOneArchive({ chart }: ChartAddress): boolean {
 }
 
 async function inCatalog({ client, namespace, signal }: Visit, { chart }: ChartAddress) {
-  const bare = (url = '') => url.replace(/\/+$/, '');
+  const bare = (url = '') => url.replace(/(?<!\/)\/+$/, '');
   const repositories = await readHelmRepositories(client, namespace, signal);
   return chartsOf(repositories.filter(({ spec }) => bare(spec.url) === bare(chart.repository))).find(
     ({ name }) => name === chart.name,
@@ -106,7 +106,7 @@ async function versionsAt(visit: Visit, address: ChartAddress): Promise<string[]
   try {
     const { context } = await chartSources(visit, address);
     if (url.startsWith('oci://')) {
-      return await listRegistryChartVersions({ ...access, url: `${url.replace(/\/+$/, '')}/${name}` }, context);
+      return await listRegistryChartVersions({ ...access, url: `${url.replace(/(?<!\/)\/+$/, '')}/${name}` }, context);
     }
     const { charts } = await readChartIndex({ ...access, url }, context);
     return charts.get(name)?.map(({ version }) => version) ?? [];

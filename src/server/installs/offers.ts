@@ -120,7 +120,7 @@ function withUpgrade(row: InstallRow, offer: Offer | undefined): InstallRow {
 }
 
 function chartAt(repository: string, name: string | undefined): string {
-  return `${repository.replace(/\/+$/, '')}/${name}`;
+  return `${repository.replace(/(?<!\/)\/+$/, '')}/${name}`;
 }
 
 /** The first that is no prerelease: nobody is nudged towards one. */

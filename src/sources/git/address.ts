@@ -57,7 +57,7 @@ export function parseGitAddress(text: string): GitAddress {
 export function submoduleAddress(parent: GitAddress, text: string): GitAddress {
   const [steps] = /^(\.\.?\/)+/.exec(text) ?? [];
   if (!steps) return parseGitAddress(text);
-  let base = parent.url.replace(/\/+$/, '');
+  let base = parent.url.replace(/(?<!\/)\/+$/, '');
   for (const _ of steps.matchAll(/\.\./g)) base = base.replace(/(\/|(?<=:))[^/:]*$/, '');
   return parseGitAddress(`${base}${base.endsWith(':') ? '' : '/'}${text.slice(steps.length)}`);
 }

@@ -57,7 +57,7 @@ export async function gitRemotely(
 async function followRedirect(remote: GitRemote): Promise<GitRemote | undefined> {
   if (followsOwnRedirects(remote)) return undefined;
   const { address, authorization, context } = remote;
-  const url = new URL(`${address.url.replace(/\/+$/, '')}/info/refs?service=git-upload-pack`);
+  const url = new URL(`${address.url.replace(/(?<!\/)\/+$/, '')}/info/refs?service=git-upload-pack`);
   const reply = await send(
     { url, headers: { 'git-protocol': 'version=2' }, credentials: authorization ? { authorization } : {} },
     context,

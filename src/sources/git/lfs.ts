@@ -33,7 +33,7 @@ export async function addLfsFiles(files: readonly LfsFile[], remote: GitRemote, 
       waysOn: ["use the repository's https:// address", skipWay],
     });
   }
-  const url = new URL(`${address.url.replace(/(\.git)?\/*$/, '.git')}/info/lfs/objects/batch`);
+  const url = new URL(`${address.url.replace(/(\.git)?(?<!\/)\/*$/, '.git')}/info/lfs/objects/batch`);
   const credentials = await credentialsFor(remote);
   for (let start = 0; start < files.length; start += batchSize) {
     const batch = files.slice(start, start + batchSize);

@@ -45,7 +45,7 @@ async function findChart(source: ChartSource, context: SourceContext): Promise<F
   }
   const { repository, name, version } = source;
   if (repository.url.startsWith('oci://')) {
-    return inRegistry({ ...repository, url: `${repository.url.replace(/\/+$/, '')}/${name}` }, version, context);
+    return inRegistry({ ...repository, url: `${repository.url.replace(/(?<!\/)\/+$/, '')}/${name}` }, version, context);
   }
   const server = await openFileServer(repository, context);
   const entry = await findInIndex(server, name, version);

@@ -49,7 +49,7 @@ export async function openFileServer(repository: ChartRepository, outer: SourceC
 /** A relative address starts from the repository as a folder, and inherits its query. */
 export function urlIn(repository: URL, address: string): URL {
   const folder = new URL(repository);
-  folder.pathname = folder.pathname.replace(/\/*$/, '/');
+  folder.pathname = folder.pathname.replace(/(?<!\/)\/*$/, '/');
   const url = parseUrl(address, ['https', 'http', 's3', 'oci'], folder);
   if (!URL.canParse(address) && url.host === repository.host) url.search ||= repository.search;
   return url;

@@ -66,7 +66,7 @@ function objectUrl({ host: bucket, pathname }: URL, region: string, endpoint: st
   const key = unescaped(pathname).split('/').map(encodeURIComponent).join('/');
   if (endpoint) {
     const root = endpoint.includes('://') ? endpoint : `${plain ? 'http' : 'https'}://${endpoint}`;
-    return parseUrl(`${root.replace(/\/+$/, '')}/${bucket}${key}`, ['http', 'https']);
+    return parseUrl(`${root.replace(/(?<!\/)\/+$/, '')}/${bucket}${key}`, ['http', 'https']);
   }
   const service = `s3.${region}.amazonaws.com${region.startsWith('cn-') ? '.cn' : ''}`;
   // AWS's certificate covers one label, so a bucket with dots goes into the path.

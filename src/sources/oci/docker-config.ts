@@ -30,7 +30,7 @@ export function parseDockerConfig(text: string, what: string): JsonObject {
 export function covers(key: string, { registry, repository }: ImageRef): boolean {
   const [host = '', ...path] = key
     .replace(/^\w+:\/\//, '')
-    .replace(/(\/v[12])?\/*$/, '')
+    .replace(/(\/v[12])?(?<!\/)\/*$/, '')
     .split('/');
   const [wanted, actual] = [canonicalRegistry(host).split(/[.:]/), registry.split(/[.:]/)];
   const sameHost =
@@ -40,7 +40,7 @@ export function covers(key: string, { registry, repository }: ImageRef): boolean
 
 /** The login under the most specific key of `auths` that covers the image. */
 export function loginFromAuths(auths: JsonObject, ref: ImageRef): RegistryLogin | undefined {
-  const specificity = (key: string) => key.replace(/^\w+:\/\/|\*|(\/v[12])?\/*$/g, '').length;
+  const specificity = (key: string) => key.replace(/^\w+:\/\/|\*|(\/v[12])?(?<!\/)\/*$/g, '').length;
   const keys = Object.keys(auths).filter((key) => covers(key, ref));
   return keys
     .sort((a, b) => specificity(b) - specificity(a))

@@ -4,6 +4,7 @@ import {
   highest,
   holds,
   parseLooseVersion,
+  refuseLongRange,
   release,
   releaseAfter,
   type Version,
@@ -16,6 +17,7 @@ interface Term {
 
 /** Reads a range in Helm's notation. An alternative admits prereleases only if one of its terms names one. */
 export function parseHelmRange(range: string): (version: Version) => boolean {
+  refuseLongRange(range);
   const alternatives = range.split('||').map((alternative) =>
     (alternative.trim() || '*')
       .split(/\s+/)

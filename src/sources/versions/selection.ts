@@ -1,5 +1,14 @@
 import { StrakeError } from '../../base/index.ts';
-import { compareVersions, highest, holds, parseVersion, release, releaseAfter, type Version } from './version.ts';
+import {
+  compareVersions,
+  highest,
+  holds,
+  parseVersion,
+  refuseLongRange,
+  release,
+  releaseAfter,
+  type Version,
+} from './version.ts';
 
 export interface VersionSelection {
   constraints?: string;
@@ -12,6 +21,7 @@ type Test = (version: Version) => boolean;
 /** Reads constraints in Carvel's notation: a space means and, `||` means or. None admit every version. */
 export function parseConstraints(constraints = ''): Test {
   if (constraints.trim() === '') return () => true;
+  refuseLongRange(constraints);
   const alternatives = constraints.split('||').map((alternative) => {
     const terms = alternative
       .trim()

@@ -1,3 +1,5 @@
+import { StrakeError } from '../../base/index.ts';
+
 export interface Version {
   /** Major, minor and patch. */
   numbers: readonly bigint[];
@@ -85,4 +87,12 @@ export function holds(operator: string, order: number): boolean {
   if (operator.startsWith('!')) return order !== 0;
   if (order === 0) return operator === '' || operator.includes('=');
   return operator.includes(order < 0 ? '<' : '>');
+}
+
+const longestRange = 1024;
+
+/** Each of its terms is tried on each of thousands of versions. */
+export function refuseLongRange(range: string): void {
+  if (range.length <= longestRange) return;
+  throw new StrakeError(`a range of versions may have up to ${longestRange} characters`, { code: 'limit' });
 }
