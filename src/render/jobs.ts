@@ -1,7 +1,8 @@
-// The parts of a render that only compute, and whose cost is for the files' author to choose. Each takes and gives
+// The parts of a render that change nothing, and whose cost is for the files' author to choose. Each takes and gives
 // plain data, so that a process which serves many can do it in a worker.
 import type { YttRequest } from '../ytt/index.ts';
 import type { PinRequest } from './kbld/pin.ts';
+import type { NamedFile } from './run.ts';
 import type { DecryptRequest } from './sops/decrypt-all.ts';
 
 /** Each loads its code when it is first used. */
@@ -9,6 +10,9 @@ export const renderJobs = {
   ytt: async (request: YttRequest) => (await import('../ytt/index.ts')).renderYtt(request).stream,
   kbld: async (request: PinRequest) => (await import('./kbld/pin.ts')).pinImages(request),
   sops: async (request: DecryptRequest) => (await import('./sops/decrypt-all.ts')).decryptAll(request),
+  /** It applies the globs of the chart's `.helmignore`. */
+  mayLookUp: async (chart: string, values: readonly NamedFile[]) =>
+    (await import('./programs/helm-lookup.ts')).mayLookUp(chart, values),
 };
 
 export type RenderJobs = typeof renderJobs;

@@ -16,6 +16,7 @@ const names: Record<keyof Jobs, string> = {
   ytt: 'the template',
   kbld: 'searching for images',
   sops: 'decrypting',
+  mayLookUp: "reading the chart's files",
   rebase: 'a rebase rule',
   wait: 'a wait rule',
   matchRegex: 'a regular expression',
@@ -39,6 +40,7 @@ export function renderJobsFor(caller: Caller): RenderJobs {
     ytt: async (request) => run(caller, 'ytt', { ...request, files: readWithinLimit(request.files) }),
     kbld: (request) => run(caller, 'kbld', request),
     sops: (request) => run(caller, 'sops', request),
+    mayLookUp: (chart, values) => run(caller, 'mayLookUp', chart, values),
   };
 }
 

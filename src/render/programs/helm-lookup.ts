@@ -13,8 +13,8 @@ import type { Program } from './program.ts';
 const knownCapabilities = new Recent<Json>(16);
 
 /** Whether the word stands anywhere in the chart, or in values, which a chart may evaluate with `tpl`. */
-export async function mayLookUp(chart: string, values: readonly NamedFile[], signal: AbortSignal): Promise<boolean> {
-  const files = await readChartFiles({ path: chart, digest: '' }, /./, signal);
+export async function mayLookUp(chart: string, values: readonly NamedFile[]): Promise<boolean> {
+  const files = await readChartFiles({ path: chart, digest: '' }, /./, new AbortController().signal);
   return [...files.values(), ...values.map(({ bytes }) => bytes)].some((bytes) =>
     Buffer.from(bytes).includes('lookup'),
   );
@@ -39,7 +39,7 @@ export async function withLookups(
     if (!groupVersion) return notFound;
     return rest ? findObjects(path, run) : findKinds(path, groupVersion, run);
   };
-  return withRelay(read, (kubeconfig) =>
+  return withRelay(read, run.context.sources.mask, (kubeconfig) =>
     template('--dry-run=server', {
       KUBECONFIG: helm.privateFile('kubeconfig', kubeconfig),
       KUBECACHEDIR: devNull,

@@ -4,7 +4,7 @@ import { findOutwardSchema, schemasSkipped } from '../chart/schemas.ts';
 import type { Run } from '../run.ts';
 import type { HelmStep } from '../steps.ts';
 import { valuesFiles } from '../values.ts';
-import { mayLookUp, withLookups } from './helm-lookup.ts';
+import { withLookups } from './helm-lookup.ts';
 import { withProgram } from './program.ts';
 
 /** `helm template`: with the chart's CRDs and with no release. It sees the cluster only through `lookup`. */
@@ -26,7 +26,7 @@ export async function runHelm(step: HelmStep, run: Run): Promise<string> {
     }
     flags.push(...values.map(({ name, bytes }) => `--values=${helm.privateFile(name, bytes)}`));
     const operands = ['--', step.name ?? app.name, chart];
-    if (!lookups || !(await mayLookUp(chart, values, sources.signal)))
+    if (!lookups || !(await run.jobs.mayLookUp(chart, values)))
       return helm.output(['template', ...flags, ...operands], root);
     return withLookups(helm, capabilities, run, (flag, variables) =>
       helm.output(['template', ...flags, flag, ...operands], root, variables),
