@@ -45,7 +45,7 @@ export { carvel, helmKinds, typeMetaOf } from './api/types.ts';
 export { type AppLike, deleteSettingsOf, deploySettingsOf, kappNamesOf } from './apps/app-settings.ts';
 export { deleteDirectly, recallForRollback, rollBackDirectly } from './apps/direct.ts';
 export { recallHeld } from './apps/hold.ts';
-export { recallRendered } from './apps/last-render.ts';
+export { isRenderMemo, placementKey, type RenderMemo, recallRendered } from './apps/last-render.ts';
 export { appLookups } from './apps/lookups.ts';
 export { declaredInLabel, findNamesake, homeOf, namesakeError } from './apps/namesakes.ts';
 export { type DeleteSettings, type DeploySettings, parseRawOptions } from './apps/raw-options.ts';

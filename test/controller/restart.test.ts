@@ -56,6 +56,7 @@ describe.concurrent('inputs', () => {
     const statuses = await Promise.all(['same', 'memoless', 'plain'].map((name) => kick(cluster, name)));
 
     expect(await passwords()).toEqual(before);
+    expect((await cluster.strake(['app', 'diff', '-a', 'same'])).code).toBe(0);
     expect(statuses.map(({ revision }) => revision)).toEqual([1, 1, 1]);
     // One for the new size, and two to tell what chance made in the revision without a memo.
     expect(await second.metric('strake_renders_total')).toBe(3);

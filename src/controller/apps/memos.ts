@@ -1,9 +1,9 @@
 import { messageOf } from '../../base/index.ts';
 import { type AppRef, type DeployOptions, findRecord, replaceMemo } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import { recallRendered } from '../../packaging/index.ts';
+import { isRenderMemo, recallRendered } from '../../packaging/index.ts';
 import type { Resolved } from '../../sources/index.ts';
-import { type Deployed, isRenderMemo } from '../pipeline/index.ts';
+import type { Deployed } from '../pipeline/index.ts';
 import type { Run } from '../runtime/index.ts';
 
 /** Reads the memo of one App's last revision, and keeps it current where a render makes no new revision. */

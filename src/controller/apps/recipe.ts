@@ -1,7 +1,14 @@
 // From an App's spec to what the producer is asked for, and from its rendition to what the engine is told.
-import { canonicalJson } from '../../base/index.ts';
 import type { AppRef } from '../../deploy/index.ts';
-import { type AppLike, annotations, appLookups, type DeploySettings, refuseEmptied } from '../../packaging/index.ts';
+import {
+  type AppLike,
+  annotations,
+  appLookups,
+  clusterReader,
+  type DeploySettings,
+  placementKey,
+  refuseEmptied,
+} from '../../packaging/index.ts';
 import { parseTemplateSteps } from '../../render/index.ts';
 import { parseFetchSteps, type Resolved } from '../../sources/index.ts';
 import type { Target } from '../clusters/index.ts';
@@ -16,7 +23,7 @@ export function recipeOf(app: AppLike, target: Target, asking: { recent: boolean
   return {
     app: { name, namespace, uid, labels, annotations },
     cluster: target.cluster.facts(asking),
-    lookups: appLookups(target.client, refOf(app, target), asking.signal),
+    lookups: appLookups(clusterReader(target.client, asking.signal), refOf(app, target)),
     fetch: parseFetchSteps(app.spec.fetch),
     template: parseTemplateSteps(app.spec.template),
   };
@@ -31,7 +38,7 @@ export function rulesOf(
   const filters = filter && spec.deploy?.[0]?.kapp?.rawOptions;
   const install = { namespace: '', name: '', ...metadata };
   return {
-    placement: canonicalJson([{ ...placement, map: [...(placement?.map ?? [])] }, filters]),
+    placement: placementKey(placement, filters),
     checkEmpty: (inputs, before) =>
       refuseEmptied(
         inputs.filter(({ holds }) => holds === 'values' || !allowEmpty),

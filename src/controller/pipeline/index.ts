@@ -3,8 +3,8 @@ export { driftReason } from '../runtime/index.ts';
 export type { Course, Host, Pass } from './description.ts';
 export { clipped, clippedLines, failureOf, failureText, withWaysOn } from './failure.ts';
 export { specDigestOf } from './lifecycle.ts';
-export { type Deployed, isRenderMemo, type RenderMemo } from './memo.ts';
 export {
+  type Deployed,
   describeResolved,
   Producer,
   type Product,

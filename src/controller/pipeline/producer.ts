@@ -1,7 +1,7 @@
 import { StrakeError } from '../../base/index.ts';
 import { type Manifest, parseManifests, type Resource } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
-import type { PipelineStatus } from '../../packaging/index.ts';
+import type { PipelineStatus, RenderMemo } from '../../packaging/index.ts';
 import {
   type AppMetadata,
   type ClusterFacts,
@@ -22,7 +22,6 @@ import {
 import type { Run, Runtime } from '../runtime/index.ts';
 import { withDeployedChance } from './chance.ts';
 import { clippedLines } from './failure.ts';
-import type { Deployed, RenderMemo } from './memo.ts';
 import type { Report } from './report.ts';
 import { renderJobsFor } from './tenant-code.ts';
 import { tenantSources } from './tenant-sources.ts';
@@ -48,6 +47,14 @@ export interface Recipe {
   recall?(): Promise<Deployed | undefined>;
   /** Throws for an input that must not have become empty. `before` is undefined if the last render is not known. */
   checkEmpty?(inputs: readonly EmptyInput[], before: readonly string[] | undefined): void;
+}
+
+/** What an object has deployed last. */
+export interface Deployed {
+  /** Undefined where no history is kept. */
+  revision?: { number: number; resources: Resource[]; memo: RenderMemo | undefined };
+  /** Whether it came from these sources, as far as the history's description tells. */
+  isFrom(resolved: readonly Resolved[]): boolean;
 }
 
 export interface Rendition extends Product {

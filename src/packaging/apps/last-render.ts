@@ -1,6 +1,27 @@
-import { StrakeError } from '../../base/index.ts';
-import { type AppRef, findRecord, loadRevisionWithMemo } from '../../deploy/index.ts';
+import { canonicalJson, hasFields, isText, listOf, StrakeError } from '../../base/index.ts';
+import { type AppRef, findRecord, loadRevisionWithMemo, type Placement } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
+import { type Fingerprint, isFingerprint } from '../../render/index.ts';
+
+/** What is stored with a revision, so that another process can tell whether to render again. */
+export type RenderMemo = {
+  fingerprint: Fingerprint;
+  /** The names of the inputs that were empty. */
+  empty: string[];
+  warnings: string[];
+  /** Of the settings that made the stored resources out of the render. */
+  placement: string;
+};
+
+export function isRenderMemo(value: unknown): value is RenderMemo {
+  const texts = listOf(isText);
+  return hasFields(value, { fingerprint: isFingerprint, empty: texts, warnings: texts, placement: isText });
+}
+
+/** For `RenderMemo.placement`. */
+export function placementKey(placement: Partial<Placement> | undefined, filters?: readonly string[]): string {
+  return canonicalJson([{ ...placement, map: [...(placement?.map ?? [])] }, filters]);
+}
 
 /**
  * The last revision that came of a render rather than a rollback, with as much as the history has of it. A fault that

@@ -8,9 +8,8 @@ import { clusterReader } from '../helm/cluster-reader.ts';
 /** What workloads make of their own accord, anew with each rollout. */
 const spawnedKinds = ['Pod', 'ReplicaSet', 'ControllerRevision', 'Job'];
 
-/** An App's lookups, as `client`. They can leave out the App's own work, so that no deploy is the cause of the next. */
-export function appLookups(client: KubeClient, app: AppRef, signal: AbortSignal): Required<Lookups> {
-  const read = clusterReader(client, signal);
+/** An App's lookups. They can leave out the App's own work, so that no deploy is the cause of the next. */
+export function appLookups(read: ClusterReader, app: AppRef): Required<Lookups> {
   const owners = new Map<string, boolean>();
 
   async function isOwn(object: Resource): Promise<boolean> {

@@ -1,11 +1,12 @@
 import { objectAt, StrakeError, stringAt } from '../../base/index.ts';
 import type { Placement } from '../../deploy/index.ts';
 import { builtin, type KubeClient, type ResourceType, unlessForbidden } from '../../kube/index.ts';
-import { type Manifest, parseManifests, type Resource } from '../../manifest/index.ts';
-import { type ProgramLimits, parseTemplateSteps, type RenderJobs, render } from '../../render/index.ts';
+import { type Manifest, originNamed, parseManifests, type Resource } from '../../manifest/index.ts';
+import { isStillCurrent, type ProgramLimits, parseTemplateSteps, type RenderJobs, render } from '../../render/index.ts';
 import { fetchSteps, type KeyedData, parseFetchSteps, type SourceContext } from '../../sources/index.ts';
 import { type AppLike, placementOf } from '../apps/app-settings.ts';
-import { previewReader } from '../apps/lookups.ts';
+import { isRenderMemo, placementKey, recallRendered } from '../apps/last-render.ts';
+import { appLookups, previewReader } from '../apps/lookups.ts';
 import { clusterFacts } from '../cluster-facts.ts';
 import { borrowLogins, holdsLogins, withPlaceholders } from '../pull-secrets.ts';
 import type { Site } from './site.ts';
@@ -68,12 +69,25 @@ async function renderApp(
   const steps = parseTemplateSteps(spec.template);
   const files = await fetchSteps(parseFetchSteps(spec.fetch), sources);
   const cluster = clusterFacts(async () => site.client, signal);
-  const lookups = { read: previewReader(site.client, { namespace, name: spec.serviceAccountName }, signal) };
+  const lookups = appLookups(
+    previewReader(site.client, { namespace, name: spec.serviceAccountName }, signal),
+    site.app,
+  );
   const context = { app: { uid: unknownUid, ...metadata, name, namespace }, sources, cluster, lookups, jobs, limits };
+  const placement = placementOf(spec, site.app.namespace);
+  // The controller would not render again, so the values that a chart makes by chance would stay. Stored resources are in
+  // their namespaces already, and cannot be mapped a second time.
+  const isByChance = steps.some(({ kind }) => kind === 'helmTemplate');
+  const last = isByChance && !placement.map ? await recallRendered(site.client, site.app, signal) : undefined;
+  const memo = isRenderMemo(last?.memo) && last.memo.placement === placementKey(placement) && last.memo;
+  if (last?.resources && memo && (await isStillCurrent(memo.fingerprint, { ...files, steps }, context))) {
+    const origin = originNamed(`revision ${last.number}`);
+    return { manifests: last.resources.map((resource) => ({ resource, origin })), placement };
+  }
   const { output } = await render({ ...files, steps }, context);
   return {
     manifests: parseManifests(output.text, output.name, () => {}),
-    placement: placementOf(spec, site.app.namespace),
+    placement,
   };
 }
 
