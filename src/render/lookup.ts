@@ -1,6 +1,6 @@
 // A chart's `lookup` as one of a render's reads.
-import { isObject, type Json, objectsAt, StrakeError, stringAt } from '../base/index.ts';
-import type { ClusterReply } from './chart/relay.ts';
+import { isObject, type Json, StrakeError, stringAt } from '../base/index.ts';
+import { type ClusterReply, secretsIn } from './chart/relay.ts';
 import type { RenderContext } from './context.ts';
 
 /** These change with no change to what an object says. */
@@ -14,8 +14,7 @@ export const notFound: ClusterReply = {
 /** What is there, is not there or is forbidden. Any other reply says nothing about the cluster, and is thrown. */
 export async function lookUp(path: string, { lookups, sources }: RenderContext): Promise<ClusterReply> {
   const reply = (await lookups?.read(path, 'application/json')) ?? notFound;
-  if (/^Secret(?:List)?$/.test(stringAt(reply.body, 'kind') ?? ''))
-    for (const secret of [reply.body, ...objectsAt(reply.body, 'items')]) sources.mask.addSecret(secret);
+  for (const secret of secretsIn(reply.body)) sources.mask.addSecret(secret);
   if ([200, 403, 404].includes(reply.status)) return reply;
   throw new StrakeError(`the chart's lookup of ${path} failed: ${stringAt(reply.body, 'message')}`, {
     code: 'unavailable',

@@ -62,7 +62,7 @@ export async function withRelay<Result>(
   }
 }
 
-function secretsIn(body: Json): Json[] {
+export function secretsIn(body: Json): Json[] {
   const kind = stringAt(body, 'kind');
   if (kind === 'SecretList') return objectsAt(body, 'items');
   return kind === 'Secret' ? [body] : [];
