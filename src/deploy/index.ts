@@ -74,6 +74,7 @@ export {
   type AppRecord,
   type Entry,
   type Head,
+  isPresumedDone,
   type Revision,
   type Status,
   statusOf,

@@ -1,4 +1,4 @@
-import { canonicalJson, numberAt, objectsAt, stringAt, valueAt } from '../base/index.ts';
+import { canonicalJson, numberAt, objectAt, objectsAt, stringAt } from '../base/index.ts';
 import { identityOf, isCustomResource, type LiveObject } from '../manifest/index.ts';
 import { isKind } from './family.ts';
 import { conditionOf } from './status.ts';
@@ -16,6 +16,7 @@ const retryMs = 60_000;
 export class EarlierFailure {
   readonly #before: LiveObject;
   readonly #since: number;
+  #isReportedAnew = false;
 
   /** `before` is the object as it was before the run wrote anything. */
   constructor(before: LiveObject, now = Date.now()) {
@@ -25,8 +26,10 @@ export class EarlierFailure {
 
   /** The verdict, unless it is a failure that the object had before the run, and that may yet clear. */
   discount(live: LiveObject, verdict: Verdict, now = Date.now()): Verdict {
-    if (verdict.state !== 'failed' || live.metadata.uid !== this.#before.metadata.uid) return verdict;
-    if (reportOf(live) !== reportOf(this.#before) || now - this.#since >= this.#patienceMs(live)) return verdict;
+    this.#isReportedAnew ||=
+      live.metadata.uid !== this.#before.metadata.uid || reportOf(live) !== reportOf(this.#before);
+    if (verdict.state !== 'failed' || this.#isReportedAnew || now - this.#since >= this.#patienceMs(live))
+      return verdict;
     return faulty(`before this run, ${verdict.cause}`);
   }
 
@@ -40,8 +43,13 @@ export class EarlierFailure {
   }
 }
 
-/** The part of the status that holds the failure. A Deployment's counters move while its old condition stands. */
+/** What changes when the controller looks again. Counters and messages move while an old failure stands. */
 function reportOf(object: LiveObject): string {
-  if (!isKind(object, 'Deployment.apps')) return canonicalJson(valueAt(object, 'status'));
-  return canonicalJson(objectsAt(object, 'status', 'conditions').find(({ type }) => type === 'Progressing'));
+  const status = objectAt(object, 'status') ?? {};
+  const conditions = objectsAt(status, 'conditions');
+  if (isKind(object, 'Deployment.apps')) return canonicalJson(conditions.find(({ type }) => type === 'Progressing'));
+  if (conditions.length === 0) return canonicalJson(status);
+  const { observedGeneration, phase, consecutiveReconcileFailures } = status;
+  const truths = conditions.map(({ message: _, ...truth }) => truth);
+  return canonicalJson([observedGeneration, phase, consecutiveReconcileFailures, truths]);
 }

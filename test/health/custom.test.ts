@@ -349,6 +349,14 @@ describe('a failure from before the run', () => {
       state: 'failed',
     },
     {
+      name: 'an App whose objects are recovering',
+      kind: 'App',
+      before: having('ReconcileFailed=True'),
+      status: { ...having('ReconcileFailed=True'), health: { state: 'Progressing' } },
+      seconds: 1,
+      state: 'waiting',
+    },
+    {
       name: "an App's last attempt",
       kind: 'App',
       before: having('ReconcileFailed=True'),

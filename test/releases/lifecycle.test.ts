@@ -136,6 +136,12 @@ test('gives a failing upgrade up at rollbackLimit, also after a restart', async 
     status: 'False',
     message: expect.stringContaining('Deployment'),
   });
+  await until(async () => {
+    const { stdout } = await cluster.strake(['health', '-f', '-'], {
+      input: JSON.stringify(await cluster.get(kind, 'web')),
+    });
+    return /failed: .*is given up/.test(stdout);
+  });
 
   await controller.stop();
   await start();

@@ -1,5 +1,5 @@
 import { mapConcurrently, timestamp } from '../../base/index.ts';
-import { explain, readAgain, type Tracked } from '../../deploy/index.ts';
+import { explain, isPresumedDone, readAgain, type Tracked } from '../../deploy/index.ts';
 import { assess, isFaulty } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Key, LiveObject } from '../../manifest/index.ts';
@@ -59,12 +59,26 @@ export class Examiner {
     if (!record.entries.get(key)?.uid) return [{ key, cause: 'it is not applied yet', faulty: false }];
     if (!assessed || this.#isStillHealthy(key, fleeting)) return [];
     const live = await readAgain(client, type, key, signal);
-    if (!live) return fleeting ? [] : [{ key, cause: 'it does not exist', faulty: true }];
+    if (!live) return fleeting ? this.#lookAtDeletedJob(key) : [{ key, cause: 'it does not exist', faulty: true }];
     const verdict = await assess(live, rules);
     if (verdict.state !== 'ready')
       return [{ key, cause: verdict.cause, faulty: isFaulty(verdict), idle: verdict.state === 'idle', live }];
     this.#healthy.set(key, live.metadata.resourceVersion);
     return [];
+  }
+
+  /** A Job that deletes itself does so after a failure too. Only the record still knows how it ended. */
+  #lookAtDeletedJob(key: Key): Finding[] {
+    const { entries, head } = this.#tracked.record;
+    const entry = entries.get(key);
+    if (!entry?.selfDeleting || isPresumedDone(entry, head)) return [];
+    return [
+      {
+        key,
+        cause: 'it is gone without having been seen to complete',
+        faulty: head.revisions.at(-1)?.status === 'failed',
+      },
+    ];
   }
 
   #isStillHealthy(key: Key, fleeting: boolean): boolean {
