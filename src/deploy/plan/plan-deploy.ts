@@ -32,7 +32,7 @@ import type { AppRecord } from '../record/record.ts';
 import { digestOf } from '../revision.ts';
 import { checkRights } from '../rights/check.ts';
 import { needsOf, recordNeeds, unreadNeeds } from '../rights/needs.ts';
-import { addHistory, addObjects } from '../secrets.ts';
+import { addHistory, addObjects, addRepeatedRevision } from '../secrets.ts';
 import { describeApp } from '../stamp.ts';
 import { knowsAll, survey } from '../survey.ts';
 import { withoutFormerRules } from './former-rules.ts';
@@ -110,6 +110,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const prerequisites = placePrerequisites(placeAll, phases?.prerequisites);
     const besides = [...prerequisites, ...phased.map(({ want }) => want)];
     const placed = all.filter(({ resource }) => options.filter?.(resource) ?? true);
+    addRepeatedRevision(mask, client, record.head, digestOf(placed, config));
     const appRules = await loadHealthRules(placed, config.waitRules, options.evaluators);
     const rules = { ...appRules, cluster: new LiveFacts(client) };
     const awaits = awaitedAmong([...besides, ...placed], rules, options.wait !== false);
