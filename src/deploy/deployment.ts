@@ -19,7 +19,6 @@ import { isHook, isRemoval, phaseOf } from './plan/step.ts';
 import type { Proposal } from './proposal.ts';
 import type { AppRecord } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
-import { logRedactorFor, type Redactor } from './redact.ts';
 import { keepHistory, type NewRevision } from './revision.ts';
 import { type RunResult, type Session, tryOpen } from './session.ts';
 
@@ -34,7 +33,6 @@ export class Deployment {
   readonly #composer: Composer;
   readonly #order: Order;
   readonly #newRevision: NewRevision | undefined;
-  #redactor: Redactor | undefined;
   #succession: Succession | undefined;
 
   constructor(session: Session, options: DeployOptions, checked: CheckedPlan) {
@@ -69,7 +67,6 @@ export class Deployment {
       rules,
       members: membersOf(this.#plan),
       blocked,
-      redact: this.#redact,
     });
     const execution = new Execution({
       client,
@@ -78,7 +75,6 @@ export class Deployment {
       record: this.#record,
       steps,
       rules,
-      redact: (text) => this.#redact(text),
       emit: (event) => {
         emit(event);
         this.#succession?.notice(event);
@@ -111,11 +107,6 @@ export class Deployment {
     if (closes) await writer.close().catch((error) => this.#excuseClosing(error));
     if (blocked.length > 0) throw blockedError(this.#plan.blocked);
     return { outcome: changes.length > 0 ? 'changed' : 'unchanged', changes, revision: revision?.number };
-  }
-
-  get #redact(): Redactor {
-    this.#redactor ??= logRedactorFor(this.#plan.placed, this.#plan.situation.config);
-    return this.#redactor;
   }
 
   #changesRecord(): boolean {

@@ -3,8 +3,7 @@ import type { Mask } from '../mask/index.ts';
 import { findConfigDocuments, isConfigDocument, recordedConfig } from './config/config.ts';
 import { diffObjects, maskChanges } from './diff/index.ts';
 import type { ObjectDiff } from './proposal.ts';
-import { maskedPaths } from './redact.ts';
-import { addObjects } from './secrets.ts';
+import { addObjects, maskedPaths } from './secrets.ts';
 
 /** Two revisions against each other, with no look at the cluster. What either's rules mask is masked in both. */
 export async function diffManifests(

@@ -61,8 +61,6 @@ export interface Tracked {
   /** The run's own record, whose entries change as objects are written. */
   record: AppRecord;
   rules: HealthRules;
-  /** Masks the app's secret values in what its containers say. */
-  redact(text: string): string;
   /** The objects that a repair cannot put right, and why. */
   blocked: { key: Key; cause: string }[];
   /** The wanted objects that are the app's. */

@@ -6,7 +6,7 @@ import { diffObjects, type FieldChange } from './diff/index.ts';
 import type { Change } from './events.ts';
 import type { DryRuns } from './plan/dry-runs.ts';
 import { isUpdate, type Step, type UpdateStep } from './plan/step.ts';
-import { maskedPaths } from './redact.ts';
+import { maskedPaths } from './secrets.ts';
 
 /** What a run is about to do. */
 export interface Proposal {

@@ -1,14 +1,14 @@
 // What the engine adds to a run's mask: the secrets in the app's objects, and those of its earlier revisions.
-import { asText, isObject, type Json, leavesOf, objectAt, StrakeError, valueAt } from '../base/index.ts';
+import { asText, isObject, type Json, type JsonPath, leavesOf, objectAt, StrakeError, valueAt } from '../base/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { identityOf, parseKey, type Resource } from '../manifest/index.ts';
 import { Mask } from '../mask/index.ts';
 import type { Config } from './config/config.ts';
+import { expand } from './config/path-pattern.ts';
 import { maskJson, withoutSecrets } from './diff/index.ts';
 import { isSecret } from './kinds.ts';
 import { loadRevision, type RevisionContent } from './record/history.ts';
 import type { AppRecord, Head, Revision } from './record/record.ts';
-import { maskedPaths } from './redact.ts';
 
 /** Fields that name an object, be it the one that they stand in or one that it refers to. */
 const nameField = /^(?:name|namespace|secretName|claimName|serviceAccountName|\w+ClassName)$/;
@@ -17,6 +17,11 @@ const acceptedName = /^[a-z\d][a-z\d.:-]*$/;
 
 const recentRevisions = 3;
 const historyTimeoutMs = 10_000;
+
+/** What the app's `diffMaskRules` name in an object. */
+export function maskedPaths(object: Resource, config: Config): JsonPath[] {
+  return config.maskRules.filter(({ matches }) => matches(object)).flatMap(({ path }) => expand(object, path));
+}
 
 /** A Secret's values and what the mask rules name are secret, wherever else they turn up. Names are not. */
 export function addObjects(mask: Mask, objects: Iterable<Resource>, config?: Config): void {

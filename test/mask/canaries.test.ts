@@ -83,7 +83,11 @@ describe('no canary is shown', () => {
     ]);
     for (const output of outputs) canaries.expectMaskedIn(output);
     const events = [];
-    const error = await failure(library.deploy([failing['failed-job'](said)], { onEvent: (one) => events.push(one) }));
+    const error = await failure(
+      library.deploy([configMap('warned', { said: 'nothing' }), failing['failed-job'](said)], {
+        onEvent: (one) => events.push(one),
+      }),
+    );
     canaries.expectMaskedIn([error.text, error.stack, error.cause, events]);
     expect(error.text).toContain(`Job ${cluster.namespace}/failed`);
     expect((await shop.run('logs')).stdout).toContain(own);

@@ -90,7 +90,7 @@ export class Application {
           firstRefusal = undefined;
         } else {
           if (this.#replaced && error instanceof ApiError) await putBack(this.#run, want, this.#replaced);
-          throw refusalOf(error, want, this.#run.config);
+          throw refusalOf(error, want);
         }
       }
     }
@@ -111,7 +111,7 @@ export class Application {
     this.#live = live;
     if (!live || live.metadata.deletionTimestamp) {
       // A server that refuses the create-only apply of an absent object does not know that idiom.
-      if (!live && !seen && this.#createByPost) throw refusalOf(error, want, run.config);
+      if (!live && !seen && this.#createByPost) throw refusalOf(error, want);
       this.#createByPost ||= !live && !seen;
       if (live) await untilGone(run, want.type, live);
       this.#startOver('create');

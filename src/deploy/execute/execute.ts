@@ -30,7 +30,6 @@ export interface ExecutionOptions {
   signal: AbortSignal;
   /** False to hear at once that a webhook keeps the record from being written. */
   retryWebhooks?: boolean;
-  redact?(text: string): string;
 }
 
 /** Carries out the tasks of a plan in order, stops at a failure, and gathers what went wrong. */

@@ -20,6 +20,6 @@ export async function makeRecordNamespace(
   if (step?.action !== 'create') return;
   const object = createOnly(composer.forCreate(step));
   await client.apply(step.want.type, object, { fieldManager, signal }).catch((error) => {
-    if (!hasStatus(error, 409)) throw refusalOf(error, step.want, situation.config);
+    if (!hasStatus(error, 409)) throw refusalOf(error, step.want);
   });
 }

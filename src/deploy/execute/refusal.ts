@@ -1,7 +1,6 @@
 import { asText, formatPath, isObject, type Json, type JsonPath, StrakeError, valueAt } from '../../base/index.ts';
 import { ApiError, isUnansweredWebhook } from '../../kube/index.ts';
 import { type Identity, nameOf } from '../../manifest/index.ts';
-import type { Config } from '../config/config.ts';
 import { unknownField } from '../prepare/schema.ts';
 import type { Want } from '../prepare/want.ts';
 
@@ -28,7 +27,7 @@ export function deadWebhookOf(error: unknown): string | undefined {
 }
 
 /** Says why the server refused a manifest: which field, where in the file, and what would help. */
-export function refusalOf(error: unknown, want: Want, _config?: Config): unknown {
+export function refusalOf(error: unknown, want: Want): unknown {
   if (!(error instanceof ApiError)) return error;
   const name = nameOf(want.identity);
   const undeclared = /\s(\.[^\n]*?): field not declared in schema/.exec(error.serverMessage)?.[1];
@@ -63,7 +62,6 @@ export function refusalOf(error: unknown, want: Want, _config?: Config): unknown
 
   const causes = isInvalid(error) ? error.causes : [];
   const field = causes[0]?.field ?? /: (\.\S+): expected /.exec(error.serverMessage)?.[1] ?? '';
-  // The error itself is no cause here: its text can quote a Secret.
   return new StrakeError(causes.length > 0 ? `${name} is invalid` : `${name} was refused: ${error.message}`, {
     code: error.code,
     at: want.origin.at(locate(want.resource, field)),

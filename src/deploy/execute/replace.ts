@@ -28,7 +28,7 @@ export async function removeForReplacement(
   if (!old || old.metadata.resourceVersion !== resourceVersion) return undefined;
 
   const refusal = await refusalOfSuccessor(run, step, old, signal);
-  if (refusal) throw refusalOf(refusal, want, run.config);
+  if (refusal) throw refusalOf(refusal, want);
   const destruction = await replacementOf(new DataFinder(client, signal), step, old);
   const ruling = gate(destruction, { allowDataLoss: options.allowDataLoss });
   if (ruling.outcome !== 'destroy') throw refusalError([{ ...destruction, ...ruling }]);
@@ -42,7 +42,7 @@ export async function removeForReplacement(
     return old;
   } catch (error) {
     if (isStale(error)) return undefined;
-    throw refusalOf(error, want, run.config);
+    throw refusalOf(error, want);
   }
 }
 

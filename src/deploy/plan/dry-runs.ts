@@ -197,7 +197,7 @@ export class DryRuns {
   }
 
   #finalError(refusal: ApiError, want: Want): StrakeError | undefined {
-    const error = isFinal(refusal, want, this.#steps) && refusalOf(refusal, want, this.#context.config);
+    const error = isFinal(refusal, want, this.#steps) && refusalOf(refusal, want);
     return error instanceof StrakeError ? error : undefined;
   }
 
