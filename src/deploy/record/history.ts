@@ -1,4 +1,4 @@
-import { type Json, mapConcurrently, parseJson, StrakeError, stringAt } from '../../base/index.ts';
+import { type Json, mapConcurrently, StrakeError, stringAt } from '../../base/index.ts';
 import { alreadyExists, builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { describeApp, fieldManager, type Owner } from '../stamp.ts';
@@ -61,8 +61,17 @@ export async function storeRevision(
 }
 
 function encodedMemo(memo: object | undefined): string | undefined {
-  const bytes = memo === undefined ? undefined : Buffer.from(JSON.stringify(memo));
+  const bytes = memo === undefined ? undefined : pack(memo);
   return bytes && bytes.length <= maxMemoBytes ? bytes.toString('base64') : undefined;
+}
+
+/** One that is damaged counts as none, since the revision is whole without it. */
+function decodedMemo(encoded: string | undefined): Json | undefined {
+  try {
+    return encoded === undefined ? undefined : (unpack([encoded]) as Json);
+  } catch {
+    return undefined;
+  }
 }
 
 /** For a revision whose manifests have been made again, from other inputs, and came out the same. */
@@ -99,7 +108,7 @@ export async function loadRevisionWithMemo(
     client.get(builtin.secret, name, { signal }).catch(unlessForbidden),
   );
   const parts = secrets.map((secret) => stringAt(secret, 'data', 'content') ?? '');
-  const memo = parseJson(Buffer.from(stringAt(secrets[0], 'data', 'memo') ?? '', 'base64'));
+  const memo = decodedMemo(stringAt(secrets[0], 'data', 'memo'));
   if (parts.length === 0 || parts.includes('')) return undefined;
   try {
     const content = unpack(parts);
