@@ -4,7 +4,7 @@ export { type Assignment, parsePairs, spellOut, type TextAssignment } from './ch
 export { type Chart, type ChartName, localChart, readChartName } from './chart/chart.ts';
 export { type ChartCrd, readChartCrds } from './chart/crds.ts';
 export { applyPatches, parsePatches } from './chart/patches.ts';
-export type { ClusterReader, ClusterReply } from './chart/relay.ts';
+export type { ClusterReader } from './chart/relay.ts';
 export { type ChartHook, type RenderedChart, renderChart } from './chart/render-chart.ts';
 export { formatSections, parseSections, resourcesIn, type Section } from './chart/sections.ts';
 export { addSecretValues, type ChartValues, mergeValues, type ValuesFile } from './chart/values.ts';

@@ -16,7 +16,7 @@ export function splitDocuments(text: string): string[] {
 }
 
 /** What sops recorded of a document, if it encrypted it. */
-export function sopsMetadata(document: string, file: string): JsonObject | undefined {
+function sopsMetadata(document: string, file: string): JsonObject | undefined {
   const metadata = document.includes('ENC[') ? objectAt(parseYaml(document, file)[0], 'sops') : undefined;
   return metadata?.mac ? metadata : undefined;
 }
