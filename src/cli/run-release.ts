@@ -17,6 +17,7 @@ import type { ChartFlags, ReleaseFlags } from './chart-flags.ts';
 import { releaseSourceOf } from './chart-source.ts';
 import { type DeployFlags, labelsOf, type PolicyFlags, policyOptionsOf } from './deploy-flags.ts';
 import { emptyFilesAmong } from './empty-values.ts';
+import { usage } from './flags.ts';
 import { readValuesInput } from './input-files.ts';
 import { manifestsOf } from './input-manifests.ts';
 import { print } from './output.ts';
@@ -81,8 +82,13 @@ async function chartOptionsOf(flags: Flags, client: KubeClient, signal: AbortSig
 }
 
 async function readKappConfig({ kappConfig = [] }: ChartFlags, signal: AbortSignal): Promise<Manifest[]> {
-  const files = await Promise.all(kappConfig.map((path) => readValuesInput(path, signal)));
-  return manifestsOf(files.flat(), signal);
+  const read = async (path: string) => {
+    const documents = await manifestsOf(await readValuesInput(path, signal), signal);
+    if (documents.length === 0)
+      throw usage(`${path} holds no kapp Config`, 'to deploy without one, leave the flag out');
+    return documents;
+  };
+  return (await Promise.all(kappConfig.map(read))).flat();
 }
 
 function wholeOnly(what: string): StrakeError {

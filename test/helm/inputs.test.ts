@@ -108,6 +108,7 @@ test.for([
   { flags: ['--patches', '-'], input: 'patches:\n- path: other.yaml\n', says: /stdin:2.*patch as text/s },
   { flags: ['--set-file', 'a=one,b'], says: /write it as key=file/ },
   { flags: ['--kapp-config', '-'], input: yaml([configMap('a')]), says: /stdin:\d.*expected a kapp/s },
+  { flags: ['--kapp-config', '-'], input: '# none\n', says: /holds no kapp Config/ },
   { flags: ['-f', 'values.yaml'], says: /--values FILE/ },
   { flags: ['--version', '1.0.0'], says: /is one chart/ },
   { flags: ['--filter-kind', 'Secret'], says: /as a whole/ },
