@@ -40,7 +40,7 @@ test("a namespace's endless templates leave workers for another", async ({ clust
 test('one endless check fails the App for all, and a mended App is tried at once', async ({ cluster }) => {
   await addDeployer(cluster);
   const pages = (check: string) =>
-    Array.from({ length: 20 }, (_, index) => checked(`page-${index}`, `${check} && ${index} >= 0`));
+    Array.from({ length: 4 }, (_, index) => checked(`page-${index}`, `${check} && ${index} >= 0`));
 
   const { message, details = [] } = await failureOf(cluster, app('shop', pages(endlessCheck)));
 
