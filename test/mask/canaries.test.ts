@@ -140,9 +140,14 @@ describe('no canary is shown', () => {
     ];
     const statuses = await Promise.all([
       ...failures.map(async (one) => (await settled(cluster, one, 'ReconcileFailed')).status),
-      settled(cluster, appOf('dry', templateOf(failing.invalid), { rawOptions: ['--diff-run'] })).then(
-        ({ status }) => status,
-      ),
+      settled(
+        cluster,
+        appOf(
+          'dry',
+          templateOf((said) => configMap('page', { said })),
+          { rawOptions: ['--diff-run'] },
+        ),
+      ).then(({ status }) => status),
     ]);
     for (const status of statuses) canaries.expectMaskedIn(status);
     expect(statuses[4].usefulErrorMessage).toMatch(/\/crashing: pod crashing-[\s\S]*0 of 1 pod/);
@@ -283,4 +288,14 @@ test('a server that quotes the token which it refuses does not get it shown', as
   const { stderr } = await cluster.strake(['list'], { kubeconfig: proxy.kubeconfig });
 
   expect(stderr).toMatch(/not Bearer \(masked\)$/m);
+});
+
+test('a deploy with nothing to say reads no revision', async ({ cluster }) => {
+  const [shop, resources] = [appIn(cluster), [secret('login', { password: 'hunter2' }), deployment('web')]];
+  await shop.deploy(resources);
+
+  const { code, requests } = await shop.watchDeploy(resources);
+
+  expect(code).toBe(0);
+  expect(requests.filter(({ path }) => path.includes('strake-history'))).toEqual([]);
 });
