@@ -16,8 +16,9 @@ test(`${numbers.length} upgrades, from seed ${seed}, end where a fresh install w
   const group = `${cluster.namespace}.example.com`;
   await cluster.create(gadgetDefinition(group));
   await cluster.typeOf(`Gadget.${group}`);
-  // The fixture would ask the server anew for each request.
-  const discovery = await cluster.client.discover();
+  // Asking for the kinds again, and with them for the schemas, would cost more than all the rest.
+  const discovery = await cluster.client.discover({ fresh: true });
+  cluster.client.discover = async () => discovery;
   cluster.typeOf = async (kind) => discovery.find(typeof kind === 'string' ? { group: '', kind } : identityOf(kind));
   const tally = { updated: 0, refused: 0 };
   const failed = [];
@@ -38,6 +39,8 @@ test(`${numbers.length} upgrades, from seed ${seed}, end where a fresh install w
       say(`FAILED: ${a.kind} ${JSON.stringify(course)}: ${error.message}\n  ${lines.join('\n  ')}`);
       say(`  to run it again: npm run differential -- 1 ${seed} ${number}`);
     }
+    const played = tally.updated + tally.refused + failed.length;
+    if (played % 100 === 0 && process.env.DIFFERENTIAL_PAIRS) say(`${played} of ${numbers.length} pairs played`);
   });
 
   if (process.env.DIFFERENTIAL_PAIRS)
