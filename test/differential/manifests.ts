@@ -163,6 +163,7 @@ function service(choose: Choose) {
     ipFamilyPolicy: choose('families', no, no, 'PreferDualStack'),
     externalTrafficPolicy: isExposed ? choose('external', no, 'Local') : no,
     internalTrafficPolicy: choose('internal', no, 'Local'),
+    allocateLoadBalancerNodePorts: type === 'LoadBalancer' ? choose('allocate', no, false) : no,
     loadBalancerSourceRanges: type === 'LoadBalancer' ? choose('ranges', no, ['10.0.0.0/8']) : no,
     ...choose('affinity', {}, affinity, { ...affinity, sessionAffinityConfig: { clientIP: { timeoutSeconds: 60 } } }),
   };

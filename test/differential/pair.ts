@@ -47,7 +47,12 @@ export async function play(cluster: Cluster, pair: Pair): Promise<'updated' | 'r
   const read = () => client.get(type, { name });
   const deploy = (resource, options: Partial<DeployOptions>) => {
     const manifests = [{ resource: structuredClone(resource), origin: { at: () => ({ file: name }) } }];
-    return deployApp(client, { app: { kind: 'cli', namespace, name }, manifests, wait: false, ...options });
+    return deployApp(client, {
+      app: { kind: 'cli', namespace, name: `${name}-app` },
+      manifests,
+      wait: false,
+      ...options,
+    });
   };
   const change = async (fieldManager: string, alter: (live) => unknown) => {
     const live = await read();

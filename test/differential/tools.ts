@@ -44,6 +44,14 @@ export const tools: Record<string, Tool> = {
       return adopt;
     },
   },
+  'kubectl apply, before there were field managers': {
+    keepsManifest: true,
+    async deploy(cluster, manifest) {
+      await tools['kubectl apply'].deploy(cluster, manifest);
+      await cluster.patch(manifest, manifest.metadata.name, { metadata: { managedFields: [{}] } });
+      return adopt;
+    },
+  },
   'kubectl create': { deploy: (cluster, manifest) => create(cluster, manifest, 'kubectl-create').then(() => adopt) },
   'kubectl apply --server-side': applier('kubectl'),
   Flux: applier('kustomize-controller'),
@@ -52,7 +60,7 @@ export const tools: Record<string, Tool> = {
   'Helm 4': helm((cluster, manifest, manager) => cluster.apply(manifest, manager)),
   kapp: {
     keepsManifest: true,
-    deploy: (cluster, manifest) => likeKapp(cluster, [manifest], manifest.metadata.name).then(() => ({})),
+    deploy: (cluster, manifest) => likeKapp(cluster, [manifest], `${manifest.metadata.name}-app`).then(() => ({})),
   },
 };
 

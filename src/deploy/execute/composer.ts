@@ -14,7 +14,7 @@ import { withValue } from '../config/path-pattern.ts';
 import { hasDerivedValues } from '../fields/derived.ts';
 import { fingerprintOf, isIntact } from '../fields/drift.ts';
 import { holds, isOurEntry } from '../fields/field-set.ts';
-import { findLeftovers, hasEmptyList, type Leftovers, noLeftovers } from '../fields/leftovers.ts';
+import { findLeftovers, hasEmptyValue, type Leftovers, noLeftovers } from '../fields/leftovers.ts';
 import { describeField, keeperOf } from '../fields/live-field.ts';
 import { hasOtherManagers, type Provenance } from '../fields/managers.ts';
 import { rebase, rebaseRulesFor, yieldReplicas } from '../fields/rebase.ts';
@@ -26,12 +26,12 @@ import { renewalAnnotations } from '../plan/renewal.ts';
 import { type ApplyStep, phaseOf, type Step } from '../plan/step.ts';
 import { hasRepeatedItems, withoutItemsRepeatedIn } from '../prepare/repeats.ts';
 import type { Want } from '../prepare/want.ts';
-import type { CarriedLabels } from '../record/record.ts';
-import { marksFor, type Owner, stampedBy } from '../stamp.ts';
+import type { CarriedLabels, Head } from '../record/record.ts';
+import { marksFor, stampedBy } from '../stamp.ts';
 
 export interface ComposerOptions {
   client: KubeClient;
-  owner: Owner;
+  owner: Head;
   config: Config;
   steps: readonly Step[];
   repair: boolean;
@@ -76,7 +76,7 @@ export class Composer {
     const mayHaveLeftovers =
       adopted === 'now' ||
       hasOtherManagers(live) ||
-      (isCustomResource(want.type) ? hasEmptyList(want.resource) : hasDerivedValues(want.type));
+      (isCustomResource(want.type) ? hasEmptyValue(want.resource) : hasDerivedValues(want.type));
     const { current, intended, toSend } = await this.#rebased(step, live, mayHaveLeftovers, signal);
     const { uid, resourceVersion } = live.metadata;
     const marked = this.#marked(toSend, want, live);
@@ -85,17 +85,14 @@ export class Composer {
 
     const previous = await this.#previousManifests(step, current, adopted === 'now');
     const manifestChanged = step.action === 'update' && !step.reason;
-    const leftovers = findLeftovers(current, this.#marked(intended, want, live), {
-      previous,
-      adopted,
-      manifestChanged,
-    });
+    const provenance = { previous, adopted, manifestChanged };
+    const leftovers = findLeftovers(current, this.#marked(intended, want, live), provenance);
     for (const field of leftovers.kept) {
       const { role, entry } = keeperOf(field) ?? {};
       const why = `is no longer in the manifest, and stays because ${entry?.manager} applies it too`;
       if (role === 'applier') this.#options.warn(`${nameOf(want.identity)}: ${describeField(field)} ${why}`);
     }
-    const refusal = retainedRefusal(intended, current, leftovers.fields, manifestChanged);
+    const refusal = retainedRefusal(intended, current, leftovers.fields, provenance);
     return { object: withRetainedReset(object, current, leftovers.fields), current, leftovers, refusal };
   }
 
@@ -168,7 +165,8 @@ export class Composer {
   /** Latest last. Our own `managedFields` entry tells what ours had, unless fields were taken out of it or never sent. */
   async #previousManifests(step: ApplyStep, live: LiveObject, isAdoption: boolean): Promise<Resource[]> {
     const { want, entry } = step;
-    const others = formerManifestsOf(live, this.#options.legacy?.get(want.key), isAdoption);
+    const nullLabels = this.#options.owner.nullLabels ?? 'absent';
+    const others = formerManifestsOf(live, this.#options.legacy?.get(want.key), { isAdoption, nullLabels });
     if (!entry.fingerprint) return others;
     const isEdited = entry.fingerprint !== fingerprintOf(live);
     if (!isEdited && !hasRepeatedItems(live)) return others;

@@ -49,38 +49,43 @@ export async function sendCreate(
 export async function sendUpdate(
   context: WriteContext,
   step: ApplyStep,
-  live: LiveObject,
+  seen: LiveObject,
   options: WriteOptions,
 ): Promise<LiveObject> {
   const { client, composer } = context;
   const { want } = step;
+  const request = requestOptions(options);
+  const live = await withManagers(client, want, seen, { signal: options.signal });
   const update = await composer.forUpdate(step, live, options.signal);
   const { object, leftovers, refusal } = update;
   if (kappAnnotation(object, 'noop') !== undefined) return live;
   if (refusal) throw refusal;
-  const { removed } =
-    leftovers.suspects.length > 0
-      ? await rehearse(context, want, update, options.signal)
-      : { removed: leftovers.fields };
+  const rehearsal = leftovers.suspects.length > 0 ? await rehearse(context, want, update, options.signal) : undefined;
+  const removed = rehearsal?.removed ?? leftovers.fields;
   const managers = handOver(leftovers.claims, removed, object.apiVersion);
-  if (leftovers.emptiesList) {
+  let prepared = live;
+  if (leftovers.emptiesValue) {
     const guard = { op: 'add', path: '/metadata/resourceVersion', value: live.metadata.resourceVersion };
     const body = [guard, ...patchFor(update, removed)];
-    const patched = await client.patch(
-      want.type,
-      want.identity,
-      { format: 'json', body },
-      { ...requestOptions(options), strict: true },
-    );
-    object.metadata.resourceVersion = patched.metadata.resourceVersion;
-  } else if (managers && live.metadata.managedFields) {
-    const handedOver = await storeManagers(client, want, live, managers, options.signal);
-    object.metadata.resourceVersion = handedOver.metadata.resourceVersion;
+    prepared = await client.patch(want.type, want.identity, { format: 'json', body }, { ...request, strict: true });
+  } else if (managers) {
+    prepared = await storeManagers(client, want, live, managers, options.signal);
   }
-  const applied = await client.apply(want.type, object, requestOptions(options));
-  // An object without managers gets one for its old fields at the first apply. Only now can any be taken from it.
-  const gainedManagers = !live.metadata.managedFields && applied.metadata.managedFields;
-  return gainedManagers ? sendUpdate(context, step, applied, options) : applied;
+  object.metadata.resourceVersion = prepared.metadata.resourceVersion;
+  return client.apply(want.type, object, request);
+}
+
+/** An object without managers gets one for all its fields at the first apply. Only then can any be taken from it. */
+async function withManagers(
+  client: KubeClient,
+  { type, resource: { apiVersion, kind } }: Want,
+  live: LiveObject,
+  options: { dryRun?: boolean; signal: AbortSignal },
+): Promise<LiveObject> {
+  if (live.metadata.managedFields) return live;
+  const { name, namespace, uid, resourceVersion } = live.metadata;
+  const metadata = { name, namespace, uid, resourceVersion: options.dryRun ? undefined : resourceVersion };
+  return client.apply(type, { apiVersion, kind, metadata }, { ...options, fieldManager, retryWebhooks: false });
 }
 
 /** The server cannot apply over a manager's entry in a version that the CRD has since dropped. */
@@ -155,7 +160,12 @@ export async function dryRunUpdate(
   // The upgrade of a shared CRD has had its dry run, and holds what the server made of it.
   if (step.phase === 'prerequisite')
     return { estimated: false, outcome: (before) => upgradedCrd(before, want.resource) };
-  const update = await composer.forUpdate(step, live, signal);
+  // A refusal of this comes again below, and is reported from there.
+  const managed = await withManagers(context.client, want, live, { dryRun: true, signal }).catch((error) => {
+    if (!(error instanceof ApiError)) throw error;
+    return live;
+  });
+  const update = await composer.forUpdate(step, managed, signal);
   const { object } = update;
   if (kappAnnotation(object, 'noop') !== undefined) return { estimated: false, outcome: (before) => before };
   const { answer, removed } = update.refusal
@@ -210,7 +220,7 @@ async function dryRunWithout(
   const { object, leftovers } = update;
   const unguarded = { ...object, metadata: omit(object.metadata, ['resourceVersion']) };
   try {
-    if (!needsHandover(removed) && !leftovers.emptiesList) return await client.apply(want.type, unguarded, request);
+    if (!needsHandover(removed) && !leftovers.emptiesValue) return await client.apply(want.type, unguarded, request);
     const body = patchFor(update, removed);
     return await client.patch(want.type, want.identity, { format: 'json', body }, { ...request, strict: true });
   } catch (error) {

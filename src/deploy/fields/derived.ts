@@ -2,8 +2,9 @@
 // removed: the server then works it out again. The rules follow the `SetDefaults_` functions of Kubernetes.
 import { canonicalJson, type Json, objectsAt, stringAt, valueAt } from '../../base/index.ts';
 import { type GroupKind, groupKindOf } from '../../manifest/index.ts';
-import { isPod, isService, isWorkload } from '../kinds.ts';
+import { isJob, isPod, isService, isWorkload } from '../kinds.ts';
 import { childNamed, keeperOf, type LiveField } from './live-field.ts';
+import { mayBeNewManifest, type Provenance } from './managers.ts';
 
 /** What the server would fill in, given the map that holds the field. `at` gives the same object's enclosing values. */
 type Derive = (holder: Json | undefined, at: (levelsUp: number) => Json | undefined) => Json | undefined;
@@ -29,6 +30,10 @@ const policyTypes: Derive = (spec) => (objectsAt(spec, 'egress').length > 0 ? ['
 const byKind = new Map<string, Derive>([
   ['NetworkPolicy.networking.k8s.io spec.policyTypes', policyTypes],
   ['Job.batch spec.completions', (spec) => (valueAt(spec, 'parallelism') === undefined ? 1 : undefined)],
+  [
+    'StatefulSet.apps updateStrategy.rollingUpdate',
+    (strategy) => (valueAt(strategy, 'type') ? undefined : { partition: 0 }),
+  ],
   ['ReplicationController spec.selector', (spec) => valueAt(spec, 'template', 'metadata', 'labels')],
 ]);
 
@@ -39,16 +44,17 @@ export function hasDerivedValues(kind: GroupKind): boolean {
 
 export interface Derivation {
   kind: GroupKind;
-  manifestChanged: boolean;
+  provenance: Provenance;
   isDropped(field: LiveField): boolean;
 }
 
 /** Whether the server derived a field that the manifest lacks, and would give a new object another value. */
 export function isStale(field: LiveField, parent: LiveField, derivation: Derivation): boolean {
-  const { kind, manifestChanged } = derivation;
+  const { kind, provenance } = derivation;
   if (isWorkload(kind) && parent.name === 'spec' && field.name.startsWith('serviceAccount'))
     return isStaleAccount(field, parent, derivation);
   if (field.name === 'rules' && !parent.parent) return isStaleAggregate(parent, derivation);
+  if (isService(kind) && field.name === 'nodePort') return field.claims.length === 0 && wantsNoNodePorts(parent);
 
   const place = `${parent.name}.${field.name}`;
   const derive = (isWorkload(kind) ? inPods.get(place) : undefined) ?? byKind.get(`${groupKindOf(kind)} ${place}`);
@@ -60,8 +66,12 @@ export function isStale(field: LiveField, parent: LiveField, derivation: Derivat
   };
   if (follows(({ desired }) => desired)) return false;
   if (follows(({ live }) => live) || follows(({ previous }) => previous.at(-1))) return true;
-  // Its source changed at some earlier time. A takeover or a repair leaves it, since they must restart nothing.
-  return manifestChanged && field.claims.length === 0;
+  // Its source may have changed at some earlier time, or have a default of its own that hides the change.
+  const isUnowned = field.claims.length === 0;
+  const isPlainDefault = canonicalJson(derive({}, () => undefined)) === canonicalJson(field.live);
+  if (!inPods.has(place)) return mayBeNewManifest(provenance) && (isUnowned || isPlainDefault);
+  // A takeover or a repair must restart nothing. Where pods cannot change, the value is from admission.
+  return provenance.manifestChanged && isUnowned && !isPod(kind) && !isJob(kind);
 }
 
 /** `serviceAccount` is the old name of `serviceAccountName`, and the server fills in each from the other. */
@@ -76,4 +86,9 @@ function isStaleAccount(field: LiveField, spec: LiveField, { kind, isDropped }: 
 function isStaleAggregate(role: LiveField, { isDropped }: Derivation): boolean {
   const source = childNamed(role, 'aggregationRule');
   return source !== undefined && source.desired === undefined && isDropped(source);
+}
+
+/** The server stops allocating them, and leaves those that it gave. */
+function wantsNoNodePorts(port: LiveField): boolean {
+  return valueAt(port.parent?.parent?.desired, 'allocateLoadBalancerNodePorts') === false;
 }

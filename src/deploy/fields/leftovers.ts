@@ -4,10 +4,10 @@ import { identityOf, type LiveObject, type Resource } from '../../manifest/index
 import { isConfigMap, isCustomResource } from '../kinds.ts';
 import { kappBookkeeping, lastAppliedAnnotation } from '../prepare/normalize.ts';
 import { isStale } from './derived.ts';
-import { droppedParts } from './dropped.ts';
+import { droppedParts, wasDeployed } from './dropped.ts';
 import { childrenOf, type LiveField, rootOf } from './live-field.ts';
 import { type Claim, claimsOn, type Provenance } from './managers.ts';
-import { hasLostField, isExcluded, isSwappedItem, keysInOtherMap } from './swapped.ts';
+import { collides, hasLostField, isExcluded, keysInOtherMap } from './swapped.ts';
 
 export interface Leftovers {
   claims: Claim[];
@@ -17,18 +17,18 @@ export interface Leftovers {
   kept: LiveField[];
   /** In a custom resource, what others put beside a field of ours that is missing. Only the server knows if both can stay. */
   suspects: LiveField[];
-  /** A custom resource's list loses its last item and is to stay, empty. Apply would remove it, or leave a null. */
-  emptiesList: boolean;
+  /** A custom resource's list or map loses all that we put there, and is to stay. Apply would remove it, or leave a null. */
+  emptiesValue: boolean;
 }
 
-export const noLeftovers: Leftovers = { claims: [], fields: [], kept: [], suspects: [], emptiesList: false };
+export const noLeftovers: Leftovers = { claims: [], fields: [], kept: [], suspects: [], emptiesValue: false };
 
-function isEmptyList(value: Json | undefined): boolean {
-  return Array.isArray(value) && value.length === 0;
+function isEmpty(value: Json | undefined): boolean {
+  return typeof value === 'object' && value !== null && Object.keys(value).length === 0;
 }
 
-export function hasEmptyList(value: Json | undefined): boolean {
-  return isEmptyList(value) || (typeof value === 'object' && value !== null && Object.values(value).some(hasEmptyList));
+export function hasEmptyValue(value: Json | undefined): boolean {
+  return isEmpty(value) || (typeof value === 'object' && value !== null && Object.values(value).some(hasEmptyValue));
 }
 
 export function findLeftovers(live: LiveObject, desired: Resource, provenance: Provenance): Leftovers {
@@ -36,21 +36,21 @@ export function findLeftovers(live: LiveObject, desired: Resource, provenance: P
   const isCustom = isCustomResource(kind);
   const isAdoption = provenance.adopted === 'now';
   const claims = claimsOn(live, desired, provenance);
-  const found: Leftovers = { claims, fields: [], kept: [], suspects: [], emptiesList: false };
+  const found: Leftovers = { claims, fields: [], kept: [], suspects: [], emptiesValue: false };
   const root = rootOf(live, desired, provenance.previous, claims);
   const bookkeeping = isAdoption ? [...kappBookkeeping, lastAppliedAnnotation] : kappBookkeeping;
 
   const isDropped = (field: LiveField) => droppedParts(field, () => {}).includes(field);
-  const derivation = { kind, manifestChanged: provenance.manifestChanged, isDropped };
+  const derivation = { kind, provenance, isDropped };
   const isDisplaced = (field: LiveField, parent: LiveField) => {
-    if (field.isItem) return isSwappedItem(field, parent);
+    if (field.isItem) return collides(field, parent, { isCustom, isAdoption });
     if (field.path[0] === 'f:metadata') return parent.name === 'annotations' && bookkeeping.includes(field.name);
     return !isCustom && (isExcluded(field, parent, isDropped) || isStale(field, parent, derivation));
   };
   const search = (parent: LiveField) => {
     const isSuspicious = isCustom && parent.path[0] !== 'f:metadata' && hasLostField(parent, isAdoption);
     const children = childrenOf(parent);
-    found.emptiesList ||= isCustom && isEmptyList(parent.desired) && children.length > 0;
+    found.emptiesValue ||= isCustom && isEmpty(parent.desired) && children.some(wasDeployed);
     for (const field of children) {
       if (parent === root && field.name === 'status' && !isCustom) continue;
       if (parent === root && isConfigMap(kind) && /^(data|binaryData)$/.test(field.name))

@@ -45,6 +45,11 @@ export interface Provenance {
   manifestChanged: boolean;
 }
 
+/** Also at an adoption where nothing tells what was applied before. */
+export function mayBeNewManifest({ manifestChanged, adopted, previous }: Provenance): boolean {
+  return manifestChanged || (adopted === 'now' && previous.length === 0);
+}
+
 const deployTool =
   /helm|^(kapp|strake|kubectl(-create|-replace|-client-side-apply|-last-applied)?|kustomize-controller|argocd-controller|before-first-apply)$/;
 const manifestCreator = /^(kapp|helm|kubectl-(create|replace|client-side-apply))$/;

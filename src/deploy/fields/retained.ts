@@ -5,6 +5,7 @@ import { identityOf, type LiveObject, type Resource } from '../../manifest/index
 import { withValue } from '../config/path-pattern.ts';
 import { isService } from '../kinds.ts';
 import { describeField, type LiveField } from './live-field.ts';
+import { mayBeNewManifest, type Provenance } from './managers.ts';
 
 function isRemoved(removed: readonly LiveField[], name: string): boolean {
   return removed.some((field) => describeField(field) === name);
@@ -28,11 +29,11 @@ export function retainedRefusal(
   intended: Resource,
   live: LiveObject,
   removed: readonly LiveField[],
-  manifestChanged: boolean,
+  provenance: Provenance,
 ): ApiError | undefined {
   if (!hasAddress(intended) || stringAt(live, 'spec', 'clusterIP') !== 'None') return undefined;
   if (stringAt(intended, 'spec', 'clusterIP') || stringAt(intended, 'spec', 'clusterIPs', 0)) return undefined;
-  if (!manifestChanged && !isRemoved(removed, 'spec.clusterIP')) return undefined;
+  if (!mayBeNewManifest(provenance) && !isRemoved(removed, 'spec.clusterIP')) return undefined;
   const message = 'field is immutable: a headless Service cannot be given an address';
   const cause = { reason: 'FieldValueForbidden', field: 'spec.clusterIP', message };
   return new ApiError(422, { reason: 'Invalid', message: `${cause.field}: ${message}`, details: { causes: [cause] } });

@@ -78,32 +78,55 @@ export function isExcluded(field: LiveField, parent: LiveField, isDropped: (fiel
   return selected !== selector.live && !allows(selected, name);
 }
 
-/** Whether a list item that the manifest lacks stands in for one of the manifest's, or collides with one. */
-export function isSwappedItem(item: LiveField, list: LiveField): boolean {
-  const keys = keyNamesOf(item.path.at(-1) ?? '');
+/** Whether a list item that the manifest lacks took the place of one that an earlier manifest had. */
+export function standsInForLostItem(item: LiveField, list: LiveField): boolean {
+  const keys = keysOf(item);
   const { live } = item;
-  if (!isObject(live) || keys.length === 0 || item.path[0] === 'f:metadata') return false;
-  const isMissing = (ours: JsonObject) => {
-    const member = `k:${JSON.stringify({ protocol: 'TCP', ...ours }, keys)}`;
-    return !objectsAt(list.live).some(standsFor(member));
-  };
-  const desired = objectsAt(list.desired);
-  if (list.name === 'ports' && desired.some((ours) => portsCollide(ours, live, keys))) return true;
-  if (keeperOf(item)) return false;
+  if (!keys || !isObject(live) || keeperOf(item)) return false;
+  const lost = list.previous.flatMap((items) => missingFrom(list, items, keys));
+  return lost.some((ours) => isSameThing(ours, live, keys) || resembles(live, ours, keys));
+}
 
-  const isSameThing = (ours: JsonObject) =>
-    !keys.includes('name') && ours.name !== undefined && ours.name === live.name && ours.subPath === live.subPath;
-  const lost = list.previous.flatMap((items) => objectsAt(items)).filter(isMissing);
+/** Whether a list item that the manifest lacks is a rival of one that it has. */
+export function collides(
+  item: LiveField,
+  list: LiveField,
+  { isCustom, isAdoption }: { isCustom: boolean; isAdoption: boolean },
+): boolean {
+  const keys = keysOf(item);
+  const { live } = item;
+  if (!keys || !isObject(live)) return false;
+  const inService = !isCustom && keys.includes('port');
+  if (list.name === 'ports') return objectsAt(list.desired).some((ours) => portsCollide(ours, live, inService));
+  // What was there before an adoption may be known from no manifest.
   return (
-    desired.filter(isMissing).some(isSameThing) || lost.some((ours) => isSameThing(ours) || resembles(live, ours, keys))
+    isAdoption && !keeperOf(item) && missingFrom(list, list.desired, keys).some((ours) => isSameThing(ours, live, keys))
   );
 }
 
-function portsCollide(ours: JsonObject, theirs: JsonObject, keys: readonly string[]): boolean {
+/** None for an item of a set, or an owner reference: those are whole, and have no part that could be swapped. */
+function keysOf({ path }: LiveField): string[] | undefined {
+  const keys = keyNamesOf(path.at(-1) ?? '');
+  return keys.length > 0 && path[0] !== 'f:metadata' ? keys : undefined;
+}
+
+function missingFrom(list: LiveField, items: Json | undefined, keys: string[]): JsonObject[] {
+  const memberFor = (item: JsonObject) => `k:${JSON.stringify({ protocol: 'TCP', ...item }, keys)}`;
+  return objectsAt(items).filter((item) => !objectsAt(list.live).some(standsFor(memberFor(item))));
+}
+
+/** By its name, where that is not the key: a port with another number, or a volume mounted at another path. */
+function isSameThing(ours: JsonObject, theirs: JsonObject, keys: readonly string[]): boolean {
+  return (
+    !keys.includes('name') && ours.name !== undefined && ours.name === theirs.name && ours.subPath === theirs.subPath
+  );
+}
+
+function portsCollide(ours: JsonObject, theirs: JsonObject, inService: boolean): boolean {
   const isSame = (field: string) => Boolean(ours[field]) && ours[field] === theirs[field];
   const protocolOf = (port: JsonObject) => stringAt(port, 'protocol') ?? 'TCP';
   // A Service with several ports must name them all.
-  const lacksName = keys.includes('port') && !(ours.name && theirs.name);
+  const lacksName = inService && !(ours.name && theirs.name);
   const takesHostPort = protocolOf(ours) === protocolOf(theirs) && (isSame('nodePort') || isSame('hostPort'));
   return lacksName || isSame('name') || takesHostPort;
 }

@@ -4,7 +4,7 @@ import type { Discovery, ResourceType } from '../../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, originNamed, type Resource } from '../../manifest/index.ts';
 import { kappAnnotation } from '../prepare/annotations.ts';
 import { lastAppliedAnnotation, normalize } from '../prepare/normalize.ts';
-import { hasNullLabels } from '../prepare/nulls.ts';
+import { hasNullLabels, type NullLabels } from '../prepare/nulls.ts';
 import type { Entry } from '../record/record.ts';
 import { isSameApp, type Owner, stampedBy } from '../stamp.ts';
 import { isProtected } from './policy.ts';
@@ -48,9 +48,13 @@ export function inherit(live: LiveObject, { type }: Legacy, { marked }: Predeces
 }
 
 /** The manifests that other tools applied to an object, in the form that Strake would have sent. */
-export function formerManifestsOf(live: LiveObject, legacy: Legacy | undefined, isAdoption: boolean): Resource[] {
+export function formerManifestsOf(
+  live: LiveObject,
+  legacy: Legacy | undefined,
+  { isAdoption, nullLabels }: { isAdoption: boolean; nullLabels: NullLabels },
+): Resource[] {
   const manifests = [isAdoption ? lastAppliedOf(live) : undefined, kappOriginalOf(live), ...(legacy?.resources ?? [])];
-  return manifests.flatMap((manifest) => normalized(manifest) ?? []);
+  return manifests.flatMap((manifest) => normalized(manifest, nullLabels) ?? []);
 }
 
 export function kappManifestOf(live: LiveObject): Resource | undefined {
@@ -81,9 +85,11 @@ function parseResource(text: string | undefined): Resource | undefined {
 }
 
 /** Undefined for one that Strake would not deploy. Anyone can edit an annotation. */
-function normalized(resource: Resource | undefined): Resource | undefined {
+function normalized(resource: Resource | undefined, nullLabels?: NullLabels): Resource | undefined {
   try {
-    return resource && normalize({ resource, origin: originNamed('an earlier manifest') }, { plainStatus: true });
+    return (
+      resource && normalize({ resource, origin: originNamed('an earlier manifest') }, { plainStatus: true, nullLabels })
+    );
   } catch (error) {
     if (!(error instanceof StrakeError)) throw error;
     return undefined;

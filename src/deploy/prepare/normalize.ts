@@ -1,4 +1,4 @@
-import { type JsonObject, omit, setKey } from '../../base/index.ts';
+import { type Json, type JsonObject, omit, setKey } from '../../base/index.ts';
 import { identityOf, type Manifest, type Metadata, nameOf, type Resource } from '../../manifest/index.ts';
 import { Field } from '../config/field.ts';
 import { withValue } from '../config/path-pattern.ts';
@@ -29,16 +29,20 @@ export interface NormalizeOptions {
 export function normalize({ resource: given, origin }: Manifest, options: NormalizeOptions = {}): Resource {
   const { nullLabels = 'empty', plainStatus, warn } = options;
   const identity = identityOf(given);
-  let resource = withoutServerFields(given, plainStatus);
+  let resource = withoutServerFields(given, plainStatus && !isBlank(given.status));
   if (isSecret(identity)) resource = withSecretData(new Field(resource, origin), resource);
-  // In the rest of a custom resource, only the schema can tell what a null means.
-  if (isCustomResource(identity)) resource.metadata = withoutNulls(resource.metadata, nullLabels);
-  else resource = withoutNulls(resource, nullLabels) as Resource;
+  // In a custom resource, only the schema can tell what a null means.
+  if (!isCustomResource(identity)) resource = withoutNulls(resource, nullLabels) as Resource;
   // The control plane fills these in, and would do so again after every apply.
   if (isRole(identity) && resource.aggregationRule) resource = withValue(resource, ['rules'], undefined);
   return withRepeatedItemsMerged(resource, (name) =>
     warn?.(`${nameOf(identity)} sets the environment variable ${name} more than once; the last value is used`),
   );
+}
+
+/** As generators print it from an empty structure. It would only compete with a controller's. */
+function isBlank(status: Json | undefined): boolean {
+  return status === null || status === '' || (typeof status === 'object' && Object.values(status).every(isBlank));
 }
 
 /** Drops what an export of a live object carries and no manifest means. */

@@ -7,7 +7,7 @@ const textLists = new Set([
   ...['args', 'command', 'add', 'drop', 'values', 'mountOptions', 'audiences', 'namespaces'],
   ...['apiGroups', 'apiVersions', 'resources', 'resourceNames', 'verbs', 'nonResourceURLs'],
 ]);
-/** An empty rule of a NetworkPolicy allows everything, as does the list of ports if it has none. */
+/** In a NetworkPolicy, an empty item allows more than a missing one. */
 const ruleLists = new Set(['ingress', 'egress']);
 
 const textMaps = new Set(['data', 'binaryData', 'nodeSelector', 'parameters', 'volumeAttributes', 'options']);
@@ -20,7 +20,7 @@ export function containsNull(value: Json | undefined): boolean {
   return value === null || (typeof value === 'object' && Object.values(value).some(containsNull));
 }
 
-/** For a built-in kind, or the metadata of any. */
+/** For a built-in kind. */
 export function withoutNulls(root: JsonObject, nullLabels: NullLabels): JsonObject {
   const cleaned = (value: Json | undefined, name: string, within: string): Json | undefined => {
     // A CRD's `default`, `enum` and `example` hold users' values, in which null is a value.
