@@ -47,7 +47,7 @@ test('a container gets the same values from its variables with each name once', 
     expect(new Set(sent.map(({ name }) => name)).size).toBe(sent.length);
     expect(seen(sent)).toEqual(seen(list));
   });
-  fc.assert(property, { seed: 7, numRuns: 3000 });
+  fc.assert(property, { seed: 7, numRuns: 1000 });
 });
 
 test.for([

@@ -27,11 +27,11 @@ import { type ApplyStep, phaseOf, type Step } from '../plan/step.ts';
 import { hasRepeatedItems, withoutItemsRepeatedIn } from '../prepare/repeats.ts';
 import type { Want } from '../prepare/want.ts';
 import type { CarriedLabels, Head } from '../record/record.ts';
-import { marksFor, stampedBy } from '../stamp.ts';
+import { marksFor, type Owner, stampedBy } from '../stamp.ts';
 
 export interface ComposerOptions {
   client: KubeClient;
-  owner: Head;
+  owner: Owner & Pick<Head, 'nullLabels'>;
   config: Config;
   steps: readonly Step[];
   repair: boolean;

@@ -5,7 +5,7 @@ import { isConfigMap, isCustomResource } from '../kinds.ts';
 import { kappBookkeeping, lastAppliedAnnotation } from '../prepare/normalize.ts';
 import { isStale } from './derived.ts';
 import { droppedParts, wasDeployed } from './dropped.ts';
-import { childrenOf, type LiveField, rootOf } from './live-field.ts';
+import { childrenOf, fieldsOf, type LiveField, rootOf } from './live-field.ts';
 import { type Claim, claimsOn, type Provenance } from './managers.ts';
 import { collides, hasLostField, isExcluded, keysInOtherMap } from './swapped.ts';
 
@@ -51,6 +51,11 @@ export function findLeftovers(live: LiveObject, desired: Resource, provenance: P
     const isSuspicious = isCustom && parent.path[0] !== 'f:metadata' && hasLostField(parent, isAdoption);
     const children = childrenOf(parent);
     found.emptiesValue ||= isCustom && isEmpty(parent.desired) && children.some(wasDeployed);
+    // A map that was applied empty, as in `strategy: {}`, looks like one that is held whole, and has defaults in it.
+    if (children.length === 0 && !isCustom && !parent.isItem)
+      found.fields.push(
+        ...fieldsOf(parent).filter((field) => field.desired === undefined && isDisplaced(field, parent)),
+      );
     for (const field of children) {
       if (parent === root && field.name === 'status' && !isCustom) continue;
       if (parent === root && isConfigMap(kind) && /^(data|binaryData)$/.test(field.name))

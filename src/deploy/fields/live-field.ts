@@ -28,9 +28,7 @@ export function childrenOf(field: LiveField): LiveField[] {
   const { live, claims } = field;
   if (typeof live !== 'object' || live === null) return [];
   if (claims.length > 0 && claims.every(({ set }) => isWhole(set))) return [];
-  if (isObject(live)) {
-    return Object.entries(live).flatMap(([key, value]) => (value === undefined ? [] : child(field, `f:${key}`, value)));
-  }
+  if (isObject(live)) return fieldsOf(field);
   const known = [...new Set(claims.flatMap(({ set }) => members(set).map(([member]) => member)))];
   const [sample] = known;
   if (!sample) return [];
@@ -39,6 +37,11 @@ export function childrenOf(field: LiveField): LiveField[] {
     const member = matchers.find(({ matches }) => matches(item))?.member ?? memberLike(sample, item);
     return child(field, member, item);
   });
+}
+
+/** The entries of a map, however it is held. */
+export function fieldsOf(field: LiveField): LiveField[] {
+  return isObject(field.live) ? Object.keys(field.live).flatMap((name) => childNamed(field, name) ?? []) : [];
 }
 
 export function childNamed(field: LiveField, name: string): LiveField | undefined {

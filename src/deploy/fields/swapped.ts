@@ -133,7 +133,9 @@ function portsCollide(ours: JsonObject, theirs: JsonObject, inService: boolean):
 
 /** At least half of what our item had besides its key is in theirs. */
 function resembles(theirs: JsonObject, ours: JsonObject, keys: readonly string[]): boolean {
-  const rest = Object.keys(ours).filter((name) => !keys.includes(name));
+  const restOf = (item: JsonObject) => Object.keys(item).filter((name) => !keys.includes(name) && item[name]);
+  const rest = restOf(ours);
+  if (rest.length === 0) return restOf(theirs).length === 0;
   return 2 * rest.filter((name) => contains(theirs[name], ours[name])).length >= rest.length;
 }
 
