@@ -33,7 +33,8 @@ export function retainedRefusal(
 ): ApiError | undefined {
   if (!hasAddress(intended) || stringAt(live, 'spec', 'clusterIP') !== 'None') return undefined;
   if (stringAt(intended, 'spec', 'clusterIP') || stringAt(intended, 'spec', 'clusterIPs', 0)) return undefined;
-  if (!mayBeNewManifest(provenance) && !isRemoved(removed, 'spec.clusterIP')) return undefined;
+  const wasAskedFor = provenance.previous.some((manifest) => stringAt(manifest, 'spec', 'clusterIP') === 'None');
+  if (!mayBeNewManifest(provenance) && !wasAskedFor && !isRemoved(removed, 'spec.clusterIP')) return undefined;
   const message = 'field is immutable: a headless Service cannot be given an address';
   const cause = { reason: 'FieldValueForbidden', field: 'spec.clusterIP', message };
   return new ApiError(422, { reason: 'Invalid', message: `${cause.field}: ${message}`, details: { causes: [cause] } });
