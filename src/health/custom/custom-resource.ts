@@ -4,7 +4,6 @@ import { conditionOf, hasStatus } from '../status.ts';
 import { idle, ready, type Verdict } from '../verdict.ts';
 import { conventionalHealth, promiseHealth } from './conventions.ts';
 import { describe, firstHolding, firstUnmet, type OperatorRule, operatorHealth } from './operator-rule.ts';
-import { operatorRules } from './operators/index.ts';
 
 /** The sandbox puts this on an object whose operator is one of its simulated pods. The value names that pod. */
 export const simulatedOperatorAnnotation = 'sandbox.strake.dev/simulated-operator';
@@ -18,7 +17,7 @@ const pauseSwitches = {
 };
 
 export async function customResourceHealth(object: LiveObject, cluster: ClusterFacts | undefined): Promise<Verdict> {
-  const rule = ruleFor(object);
+  const rule = await ruleFor(object);
   const verdict = rule?.ready ? operatorHealth(object, rule) : await generalHealth(object, rule ? undefined : cluster);
   // Plain data may have a field of such a name, about something else.
   const isData = verdict.state === 'ready' && !hasStatus(object);
@@ -31,13 +30,15 @@ export async function customResourceHealth(object: LiveObject, cluster: ClusterF
 }
 
 /** The conventions, and then what the CRD promises. */
-export async function generalHealth(object: LiveObject, cluster: ClusterFacts | undefined): Promise<Verdict> {
+async function generalHealth(object: LiveObject, cluster: ClusterFacts | undefined): Promise<Verdict> {
   const verdict = conventionalHealth(object) ?? ready;
   if (verdict.state !== 'ready' || conditionOf(object, 'Ready')) return verdict;
   return promiseHealth(object, await cluster?.promiseOf(object));
 }
 
-function ruleFor(object: Resource): OperatorRule | undefined {
+async function ruleFor(object: Resource): Promise<OperatorRule | undefined> {
+  // An app with no custom resource does not pay for loading the tables.
+  const { operatorRules } = await import('./operators/index.ts');
   const { group, kind } = identityOf(object);
   return operatorRules.find(
     (rule) =>
