@@ -139,7 +139,7 @@ function regain(
   live: LiveObject,
   recorded: Entry | undefined,
   { owner }: DeploySituation,
-  { phases }: PlanOptions,
+  { phases, predecessor }: PlanOptions,
 ): { tenure: Tenure; reason: string } | undefined {
   if (recorded?.tenure === 'shared' || isProtected(live)) return undefined;
   // The same UID: it is the very object that the app wrote, as after kubectl replace.
@@ -147,8 +147,9 @@ function regain(
     return { tenure: recorded.tenure, reason: `overwritten by ${lastEditor(live) ?? 'someone else'}` };
   if (live.metadata.annotations?.['helm.sh/hook'] !== undefined && phases && isOwnHook(live, owner, phases))
     return { tenure: 'created', reason: 'it was a hook' };
-  // A record that was restored from an older backup does not say how the app came by it.
-  return hasStampOf(live, owner) ? { tenure: 'inherited', reason: 'the record had lost it' } : undefined;
+  if (!hasStampOf(live, owner)) return undefined;
+  // A record that was restored from an older backup does not say how the app came by it, but Helm's marks do.
+  return { tenure: predecessor?.marked(live) ? 'created' : 'inherited', reason: 'the record had lost it' };
 }
 
 /** An object on its way out is no conflict if a namespace, or if an earlier life of this app left it. */
