@@ -38,7 +38,7 @@ function fragmentsOf({ text, isCredential }: SecretValue): string[] {
   for (let end = fragmentLength; end < text.length; end += fragmentLength / 2)
     fragments.push(text.slice(end - fragmentLength, end));
   if (fragments.length > 0) fragments.push(text.slice(-fragmentLength));
-  return fragments.filter((fragment) => /\d|[a-z][A-Z]/.test(fragment));
+  return fragments.filter((fragment) => /\d|[a-z][A-Z]/.test(fragment) && !/\s/.test(fragment));
 }
 
 /** Within a longer text, a value can begin at any of the three bytes of a group. Its edges then depend on its neighbours. */

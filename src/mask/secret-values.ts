@@ -36,7 +36,7 @@ export function isDistinctive({ text, isCredential }: SecretValue): boolean {
 }
 
 /** A value, and the parts of it that a program may quote by themselves. */
-export function valuesOfText(text: string, key: string): SecretValue[] {
+function valuesOfText(text: string, key: string): SecretValue[] {
   const whole = keyed(text.trim(), key);
   if (!whole.text.includes('\n')) return [whole, ...credentialsWithin(whole.text)];
   return [whole, ...whole.text.split('\n').flatMap((line) => valuesOfLine(line, key))];
