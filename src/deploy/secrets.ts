@@ -25,6 +25,7 @@ export function maskedPaths(object: Resource, config: Config): JsonPath[] {
 
 /** A Secret's values and what the mask rules name are secret, wherever else they turn up. Names are not. */
 export function addObjects(mask: Mask, objects: Iterable<Resource>, config?: Config): void {
+  const specs: (Json | undefined)[] = [];
   for (const object of objects) {
     const { apiVersion, kind, metadata, spec } = object;
     if (isSecret(identityOf(object))) mask.addSecret(object);
@@ -32,8 +33,10 @@ export function addObjects(mask: Mask, objects: Iterable<Resource>, config?: Con
     for (const path of paths) mask.add(valueAt(object, ...path), String(path.at(-1)));
     for (const name of [apiVersion, kind]) mask.allowName(name);
     allowNames(mask, { name: metadata.name, namespace: metadata.namespace });
-    if (paths.length === 0 && kind !== 'CustomResourceDefinition') allowNames(mask, spec);
+    if (paths.length === 0 && kind !== 'CustomResourceDefinition') specs.push(spec);
   }
+  // An app without secrets is spared the walk.
+  if (!mask.isEmpty) for (const spec of specs) allowNames(mask, spec);
 }
 
 function allowNames(mask: Mask, value: Json | undefined): void {
