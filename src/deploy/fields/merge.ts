@@ -11,8 +11,8 @@ export function mergeLocally(live: LiveObject, object: Resource, removed: readon
   const gone = new Set(removed.map(idOf));
   const merged = (field: LiveField): Json | undefined => {
     const { desired, claims } = field;
-    const ours = claims.filter(({ role }) => role === 'ours');
-    if (gone.has(idOf(field)) || (desired === undefined && ours.length > 0 && claims.length === 1)) return undefined;
+    const isOursAlone = claims.length === 1 && claims[0]?.role === 'ours';
+    if (desired === undefined && (isOursAlone || gone.has(idOf(field)))) return undefined;
     const children = childrenOf(field);
     if (children.length === 0) return desired === undefined ? field.live : desired;
     if (Array.isArray(field.live)) return mergedItems(children, Array.isArray(desired) ? desired : [], merged);
