@@ -46,8 +46,10 @@ function withoutBookkeeping(object: Resource, showsStatus: boolean): JsonObject 
 /** Whether `status` is plain data from a manifest, and no controller's report. */
 function hasOwnStatus(object: Resource | undefined): boolean {
   if (object?.status === undefined || !isCustomResource(identityOf(object))) return false;
-  const { uid, managedFields = [] } = object.metadata;
-  return !uid || managedFields.some(({ manager, fieldsV1 }) => manager === fieldManager && fieldsV1?.['f:status']);
+  const { managedFields } = object.metadata;
+  return (
+    !managedFields || managedFields.some(({ manager, fieldsV1 }) => manager === fieldManager && fieldsV1?.['f:status'])
+  );
 }
 
 type Changes = Generator<FieldChange>;

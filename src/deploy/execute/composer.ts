@@ -14,7 +14,7 @@ import { withValue } from '../config/path-pattern.ts';
 import { hasDerivedValues } from '../fields/derived.ts';
 import { fingerprintOf, isIntact } from '../fields/drift.ts';
 import { holds, isOurEntry } from '../fields/field-set.ts';
-import { findLeftovers, hasEmptyValue, type Leftovers, noLeftovers } from '../fields/leftovers.ts';
+import { findLeftovers, hasEmptyList, type Leftovers, noLeftovers } from '../fields/leftovers.ts';
 import { describeField, keeperOf } from '../fields/live-field.ts';
 import { hasOtherManagers, type Provenance } from '../fields/managers.ts';
 import { rebase, rebaseRulesFor, yieldReplicas } from '../fields/rebase.ts';
@@ -73,10 +73,8 @@ export class Composer {
   async forUpdate(step: ApplyStep, live: LiveObject, signal: AbortSignal): Promise<Update> {
     const { want } = step;
     const adopted = this.#adoptionOf(step, live);
-    const mayHaveLeftovers =
-      adopted === 'now' ||
-      hasOtherManagers(live) ||
-      (isCustomResource(want.type) ? hasEmptyValue(want.resource) : hasDerivedValues(want.type));
+    const isCustom = isCustomResource(want.type);
+    const mayHaveLeftovers = adopted === 'now' || isCustom || hasDerivedValues(want.type) || hasOtherManagers(live);
     const { current, intended, toSend } = await this.#rebased(step, live, mayHaveLeftovers, signal);
     const { uid, resourceVersion } = live.metadata;
     const marked = this.#marked(toSend, want, live);
@@ -169,7 +167,10 @@ export class Composer {
     const others = formerManifestsOf(live, this.#options.legacy?.get(want.key), { isAdoption, nullLabels });
     if (!entry.fingerprint) return others;
     const isEdited = entry.fingerprint !== fingerprintOf(live);
-    if (!isEdited && !hasRepeatedItems(live)) return others;
+    const hasUntracked = isCustomResource(want.type)
+      ? hasEmptyList({ ...live, status: undefined })
+      : hasRepeatedItems(live);
+    if (!isEdited && !hasUntracked) return others;
     // Only a repair can turn out to be needless, and its manifest is the one that was applied.
     if (step.action === 'update' && step.ifHarmless) return [...others, want.resource];
     this.#previous ??= this.#options.loadPrevious();

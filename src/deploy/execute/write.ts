@@ -64,7 +64,7 @@ export async function sendUpdate(
   const removed = rehearsal?.removed ?? leftovers.fields;
   const managers = handOver(leftovers.claims, removed, object.apiVersion);
   let prepared = live;
-  if (leftovers.emptiesValue) {
+  if (leftovers.needsPatch) {
     const guard = { op: 'add', path: '/metadata/resourceVersion', value: live.metadata.resourceVersion };
     const body = [guard, ...patchFor(update, removed)];
     prepared = await client.patch(want.type, want.identity, { format: 'json', body }, { ...request, strict: true });
@@ -220,7 +220,7 @@ async function dryRunWithout(
   const { object, leftovers } = update;
   const unguarded = { ...object, metadata: omit(object.metadata, ['resourceVersion']) };
   try {
-    if (!needsHandover(removed) && !leftovers.emptiesValue) return await client.apply(want.type, unguarded, request);
+    if (!needsHandover(removed) && !leftovers.needsPatch) return await client.apply(want.type, unguarded, request);
     const body = patchFor(update, removed);
     return await client.patch(want.type, want.identity, { format: 'json', body }, { ...request, strict: true });
   } catch (error) {

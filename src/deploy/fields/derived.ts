@@ -55,6 +55,7 @@ export function isStale(field: LiveField, parent: LiveField, derivation: Derivat
     return isStaleAccount(field, parent, derivation);
   if (field.name === 'rules' && !parent.parent) return isStaleAggregate(parent, derivation);
   if (isService(kind) && field.name === 'nodePort') return field.claims.length === 0 && wantsNoNodePorts(parent);
+  if (isJob(kind) && field.name === 'parallelism') return field.live === 1 && losesCompletions(parent, derivation);
 
   const place = `${parent.name}.${field.name}`;
   const derive = (isWorkload(kind) ? inPods.get(place) : undefined) ?? byKind.get(`${groupKindOf(kind)} ${place}`);
@@ -91,4 +92,10 @@ function isStaleAggregate(role: LiveField, { isDropped }: Derivation): boolean {
 /** The server stops allocating them, and leaves those that it gave. */
 function wantsNoNodePorts(port: LiveField): boolean {
   return valueAt(port.parent?.parent?.desired, 'allocateLoadBalancerNodePorts') === false;
+}
+
+/** A Job gets one completion by default only if it has no parallelism either, not even the default. */
+function losesCompletions(spec: LiveField, { isDropped }: Derivation): boolean {
+  const completions = childNamed(spec, 'completions');
+  return completions !== undefined && completions.desired === undefined && isDropped(completions);
 }

@@ -17,18 +17,26 @@ export interface Leftovers {
   kept: LiveField[];
   /** In a custom resource, what others put beside a field of ours that is missing. Only the server knows if both can stay. */
   suspects: LiveField[];
-  /** A custom resource's list or map loses all that we put there, and is to stay. Apply would remove it, or leave a null. */
-  emptiesValue: boolean;
+  /**
+   * Apply cannot do it in a custom resource: it turns a map that it empties into null, loses a list that it empties,
+   * and never removes an empty list.
+   */
+  needsPatch: boolean;
 }
 
-export const noLeftovers: Leftovers = { claims: [], fields: [], kept: [], suspects: [], emptiesValue: false };
+export const noLeftovers: Leftovers = { claims: [], fields: [], kept: [], suspects: [], needsPatch: false };
 
 function isEmpty(value: Json | undefined): boolean {
   return typeof value === 'object' && value !== null && Object.keys(value).length === 0;
 }
 
-export function hasEmptyValue(value: Json | undefined): boolean {
-  return isEmpty(value) || (typeof value === 'object' && value !== null && Object.values(value).some(hasEmptyValue));
+function isEmptyList(value: Json | undefined): boolean {
+  return Array.isArray(value) && value.length === 0;
+}
+
+/** Apply notes no manager for an empty list, so only an earlier manifest can tell whose it is. */
+export function hasEmptyList(value: Json | undefined): boolean {
+  return isEmptyList(value) || (typeof value === 'object' && value !== null && Object.values(value).some(hasEmptyList));
 }
 
 export function findLeftovers(live: LiveObject, desired: Resource, provenance: Provenance): Leftovers {
@@ -36,7 +44,7 @@ export function findLeftovers(live: LiveObject, desired: Resource, provenance: P
   const isCustom = isCustomResource(kind);
   const isAdoption = provenance.adopted === 'now';
   const claims = claimsOn(live, desired, provenance);
-  const found: Leftovers = { claims, fields: [], kept: [], suspects: [], emptiesValue: false };
+  const found: Leftovers = { claims, fields: [], kept: [], suspects: [], needsPatch: false };
   const root = rootOf(live, desired, provenance.previous, claims);
   const bookkeeping = isAdoption ? [...kappBookkeeping, lastAppliedAnnotation] : kappBookkeeping;
 
@@ -45,12 +53,13 @@ export function findLeftovers(live: LiveObject, desired: Resource, provenance: P
   const isDisplaced = (field: LiveField, parent: LiveField) => {
     if (field.isItem) return collides(field, parent, { isCustom, isAdoption });
     if (field.path[0] === 'f:metadata') return parent.name === 'annotations' && bookkeeping.includes(field.name);
-    return !isCustom && (isExcluded(field, parent, isDropped) || isStale(field, parent, derivation));
+    if (isCustom) return isAdoption && isEmptyList(field.live) && field.claims.length === 0;
+    return isExcluded(field, parent, isDropped) || isStale(field, parent, derivation);
   };
   const search = (parent: LiveField) => {
     const isSuspicious = isCustom && parent.path[0] !== 'f:metadata' && hasLostField(parent, isAdoption);
     const children = childrenOf(parent);
-    found.emptiesValue ||= isCustom && isEmpty(parent.desired) && children.some(wasDeployed);
+    found.needsPatch ||= isCustom && isEmpty(parent.desired) && children.some(wasDeployed);
     // A map that was applied empty, as in `strategy: {}`, looks like one that is held whole, and has defaults in it.
     if (children.length === 0 && !isCustom && !parent.isItem)
       found.fields.push(
@@ -75,5 +84,6 @@ export function findLeftovers(live: LiveObject, desired: Resource, provenance: P
     }
   };
   search(root);
+  found.needsPatch ||= isCustom && found.fields.some(({ live }) => hasEmptyList(live));
   return found;
 }
