@@ -32,11 +32,11 @@ export function lastEditor(object: LiveObject): string | undefined {
   return others?.toSorted((a, b) => (a.time ?? '').localeCompare(b.time ?? '')).at(-1)?.manager;
 }
 
-/** Whether named list items are still in the manifest's order: the one edit that `managedFields` does not show. */
+/** Whether `live` is free of the edits that `managedFields` does not show, above all a change in the order of a list. */
 export function keepsOrder(desired: Json | undefined, live: Json | undefined): boolean {
   if (isObject(desired)) {
     const isKept = ([key, value]: [string, Json | undefined]) => keepsOrder(value, valueAt(live, key));
-    return !repeatsVariable(desired, live) && Object.entries(desired).every(isKept);
+    return !mayHideEdit(desired, live) && Object.entries(desired).every(isKept);
   }
   if (!Array.isArray(desired) || !Array.isArray(live)) return true;
   let from = 0;
@@ -48,11 +48,17 @@ export function keepsOrder(desired: Json | undefined, live: Json | undefined): b
   });
 }
 
-/** A variable that another tool left repeated is in no entry of ours, so an edit to it would go unseen too. */
-function repeatsVariable(desired: JsonObject, live: Json | undefined): boolean {
+/**
+ * Our entry shows no edit of a variable that another tool left repeated, nor a source in the place of an empty value,
+ * which the server does not store.
+ */
+function mayHideEdit(desired: JsonObject, live: Json | undefined): boolean {
   if (!desired.env) return false;
-  const names = objectsAt(live, 'env').map(({ name }) => name);
-  return objectsAt(desired, 'env').some(({ name }) => names.indexOf(name) !== names.lastIndexOf(name));
+  const present = objectsAt(live, 'env');
+  return objectsAt(desired, 'env').some(({ name, value, valueFrom }) => {
+    const namesakes = present.filter((variable) => variable.name === name);
+    return namesakes.length > 1 || (value === '' && !valueFrom && namesakes[0]?.valueFrom !== undefined);
+  });
 }
 
 /** Whether applying `desired` would change nothing: each of its fields is still ours, and so has the value that we gave it. */
