@@ -179,7 +179,7 @@ describe.concurrent('drift', () => {
       proxy.requests.filter((request) => request.isWrite && ours(request) && !request.path.endsWith('/token')),
     ).toEqual([]);
     expect(proxy.requests.slice(afterStart).filter(ours)).toEqual([]);
-    expect(await second.metric('strake_renders_total')).toBe(3);
+    expect(await second.metric('strake_renders_total')).toBe(0);
     const watches = proxy.requests.filter(({ isWatch, path }) => isWatch && path.endsWith('/deployments'));
     expect(watches).toHaveLength(1);
     expect(watches[0].headers.accept).toContain('PartialObjectMetadata');
