@@ -1,6 +1,6 @@
 // What others do to a live object. An edit changes what the manifest set, so a deploy undoes it; an addition stays.
 
-export const podOf = (object) => (object.spec?.jobTemplate?.spec ?? object.spec)?.template?.spec;
+const podOf = (object) => (object.spec?.jobTemplate?.spec ?? object.spec)?.template?.spec;
 const mainOf = (object) => podOf(object)?.containers[0];
 
 interface Edit {

@@ -135,13 +135,16 @@ function immutablePart({ kind, spec }) {
   return [spec?.podManagementPolicy, spec?.clusterIP === 'None'];
 }
 
-/** Controllers write their annotations at any time. */
+/** A controller may write the first annotation at any time, so those count one by one. */
 function placesOf(changes): string[] {
-  const places = changes.map((change) =>
-    JSON.stringify(change, (key, value) => (allocated.test(key) || marks.test(key) ? undefined : value)),
-  );
-  const isOwn = ({ path }) => !path.some((step) => allocated.test(step) || marks.test(step));
-  return places
-    .filter((_, index) => isOwn(changes[index]) && !places[index].endsWith('"annotations"],"value":{}}'))
+  const split = (change) =>
+    change.path.join('.') === 'metadata.annotations'
+      ? Object.entries(change.value).map(([key, value]) => ({ ...change, path: [...change.path, key], value }))
+      : change;
+  const differs = (key: string) => allocated.test(key) || marks.test(key);
+  return changes
+    .flatMap(split)
+    .filter(({ path }) => !path.some(differs))
+    .map((change) => JSON.stringify(change, (key, value) => (differs(key) ? undefined : value)))
     .sort();
 }
