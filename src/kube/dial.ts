@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { connect as connectTcp, isIP, type Socket } from 'node:net';
+import { connect as connectTcp, isIP, type LookupFunction, type Socket } from 'node:net';
 import { type ConnectionOptions, checkServerIdentity, connect as connectTls } from 'node:tls';
 import { formatDuration, hostOf, messageOf, onAbort, portOf, StrakeError, systemCodeOf } from '../base/index.ts';
 import { ConnectionError } from './api-error.ts';
@@ -12,6 +12,8 @@ export interface Endpoint {
   insecure: boolean;
   serverName?: string;
   proxy?: URL;
+  /** Resolves the name of the first hop at each connection, and may refuse it. */
+  lookup?: LookupFunction;
   compress: boolean;
 }
 
@@ -29,11 +31,14 @@ export interface DialOptions {
 
 /** A socket that is ready for HTTP: through the proxy, if there is one, and with TLS set up. */
 export async function dial(endpoint: Endpoint, options: DialOptions): Promise<Socket> {
-  const { url, proxy } = endpoint;
+  const { url, proxy, lookup } = endpoint;
   const { signal, timeoutMs } = options;
   signal.throwIfAborted();
   const firstHop = proxy ?? url;
-  let socket = connectTcp({ host: hostOf(firstHop), port: portOf(firstHop), noDelay: true }).on('error', () => {});
+  let socket = connectTcp({ host: hostOf(firstHop), port: portOf(firstHop), noDelay: true, lookup }).on(
+    'error',
+    () => {},
+  );
   const timer = setTimeout(() => socket.destroy(new Error(`no answer in ${formatDuration(timeoutMs)}`)), timeoutMs);
   const stopListening = onAbort(signal, () => socket.destroy(signal.reason));
   const secure = async (name: string, tls: ConnectionOptions) => {

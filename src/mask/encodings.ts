@@ -1,19 +1,36 @@
 // The forms in which a value comes back. Escapes vary too much to be listed, so they are undone in the text instead.
-import type { Pattern, Span } from './matcher.ts';
+import { Matcher, type Pattern, type Span } from './matcher.ts';
 import { isDistinctive, type SecretValue } from './secret-values.ts';
 
 /** In characters. The other forms are twenty times the size of a value, and a Secret can hold a megabyte. */
 const budgetForForms = 32 * 1024;
 
-/** The shortest values, which passwords are among, get all their forms. Any beyond the budget count as they are. */
-export function patternsOf(values: readonly SecretValue[]): Pattern[] {
+export type Finder = (text: string) => Span[];
+
+/** The shortest values, which passwords are among, get all their forms. For any others, the text's base64 is decoded. */
+export function finderOf(values: readonly SecretValue[]): Finder {
   let spent = 0;
-  return values
+  const patterns = values
     .toSorted((a, b) => a.text.length - b.text.length)
     .flatMap((value) => {
       spent += value.text.length;
       return spent > budgetForForms ? { text: value.text, insideWords: isDistinctive(value) } : formsOf(value);
     });
+  const matcher = new Matcher(patterns);
+  const find: Finder = (text) => matcher.find(text);
+  return spent > budgetForForms ? (text) => [...find(text), ...findInBase64(text, find)] : find;
+}
+
+/** A shorter match in decoded bytes is chance. */
+const shortestDecoded = 8;
+
+/** Each run of base64 that holds a match. Other letters may come before it, so it is read from each of four places. */
+function findInBase64(text: string, find: Finder): Span[] {
+  const holdsMatch = (encoded: string) =>
+    find(Buffer.from(encoded, 'base64').toString()).some(([start, end]) => end - start >= shortestDecoded);
+  return Array.from(text.matchAll(/[\w+/-]{11,}=*/g))
+    .filter(([run]) => [0, 1, 2, 3].some((offset) => holdsMatch(run.slice(offset))))
+    .map(({ 0: run, index }) => [index, index + run.length]);
 }
 
 /** A value as it is, on one line, in YAML's or SQL's single quotes, in a query, and in base64. */
@@ -88,7 +105,7 @@ const escapings: Escaping[] = [
 const deepestEscaping = 3;
 
 /** What `find` finds in a text, and in the text with its escapes undone. */
-export function findThroughEscapes(text: string, find: (text: string) => Span[], depth = 0): Span[] {
+export function findThroughEscapes(text: string, find: Finder, depth = 0): Span[] {
   const escaped = (depth < deepestEscaping ? escapings : []).flatMap((escaping) => {
     if (text.search(escaping.sequences) < 0) return [];
     const { plain, places } = unescaped(text, escaping);

@@ -1,5 +1,5 @@
 import { asText, isObject, type Json, objectAt, uniqueBy } from '../base/index.ts';
-import { findThroughEscapes, patternsOf } from './encodings.ts';
+import { type Finder, finderOf, findThroughEscapes } from './encodings.ts';
 import { Matcher, merged, type Span } from './matcher.ts';
 import { isOrdinary, type SecretValue, valuesOfFile, valuesOfJson } from './secret-values.ts';
 
@@ -22,7 +22,7 @@ export class Mask {
   /** This mask and those that it includes. */
   readonly #parts = new Set<Mask>([this]);
   readonly #loaders: (() => Promise<void>)[] = [];
-  #secretMatcher: Matcher | undefined;
+  #secretFinder: Finder | undefined;
   #nameMatcher: Matcher | undefined;
 
   /** A value, or all the values in a map or a list. Under a key such as `password`, short words count too. */
@@ -131,7 +131,7 @@ export class Mask {
 
   #note(input: () => SecretValue[]): void {
     this.#inputs.push(input);
-    this.#secretMatcher = undefined;
+    this.#secretFinder = undefined;
   }
 
   #masked(value: unknown, isText: boolean): unknown {
@@ -146,7 +146,7 @@ export class Mask {
   }
 
   #find(text: string): Span[] {
-    return [...this.#parts].flatMap((part) => (part.#inputs.length > 0 ? part.#secrets.find(text) : []));
+    return [...this.#parts].flatMap((part) => (part.#inputs.length > 0 ? part.#findSecrets(text) : []));
   }
 
   #spansIn(text: string): Span[] {
@@ -160,12 +160,12 @@ export class Mask {
     });
   }
 
-  get #secrets(): Matcher {
-    if (this.#secretMatcher) return this.#secretMatcher;
+  get #findSecrets(): Finder {
+    if (this.#secretFinder) return this.#secretFinder;
     const values = this.#inputs.flatMap((input) => input()).filter((value) => !isOrdinary(value));
     const distinct = uniqueBy(values, ({ text, isCredential }) => `${isCredential} ${text}`);
-    this.#secretMatcher = new Matcher(patternsOf(distinct));
-    return this.#secretMatcher;
+    this.#secretFinder = finderOf(distinct);
+    return this.#secretFinder;
   }
 
   get #publicNames(): Matcher {

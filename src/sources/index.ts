@@ -14,7 +14,7 @@ export {
   parseLock,
 } from './bundle/lock-files.ts';
 export { writeImagesLock } from './bundle/lock-images.ts';
-export { pullFiles } from './bundle/pull.ts';
+export { pullFiles, stagingPrefix } from './bundle/pull.ts';
 export { pushFiles } from './bundle/push.ts';
 export { Cache } from './cache/cache.ts';
 export { readAll } from './chunks.ts';
@@ -38,7 +38,7 @@ export { readChartIndex } from './helm/repository.ts';
 export { download } from './http.ts';
 export { readInline } from './inline.ts';
 export { formatBytes } from './limits.ts';
-export { guardedAddresses } from './net/addresses.ts';
+export { guardedAddresses, guardedLookup } from './net/addresses.ts';
 export { discard, send } from './net/http.ts';
 export { parseUrl, showUrl } from './net/url.ts';
 export { covers, loginFiles, parseDockerConfig } from './oci/docker-config.ts';

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { StrakeError } from '../../src/base/index.ts';
@@ -11,6 +12,13 @@ function maskOf(file: string | Buffer, key = 'values.yaml') {
 }
 
 const base64 = (text) => Buffer.from(text).toString('base64');
+
+test('in a Secret of any size, a value is masked where it is encoded anew', () => {
+  const lines = Array.from({ length: 1000 }, (_, index) => createHash('sha256').update(`${index}`).digest('hex'));
+  const mask = maskOf(lines.join('\n'), 'keys');
+  for (const prefix of ['', 'a', 'ab']) expect(mask.text(`got ${base64(prefix + lines[999])}.`)).toBe('got (masked).');
+  expect(mask.text(base64('nothing that is secret'))).toBe(base64('nothing that is secret'));
+});
 
 describe('a value is masked', () => {
   const forms = {

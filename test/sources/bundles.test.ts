@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync, statSync, utimesSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { failure } from '../support/failure.ts';
@@ -59,7 +59,7 @@ test('crane reads what was pushed, and a pull by its lock replaces what the fold
     'dev.carvel.imgpkg.bundle': 'true',
     team: 'a,b',
   });
-  await bundle(['pull', '--lock', lockFile, '-o', output]);
+  await bundle(['pull', '--lock', lockFile, '-o', output, '--force']);
   expect(filesIn(output)).toEqual(files);
   expect(['run.sh', 'config/a.yml'].map((name) => statSync(join(output, name)).mode & 0o700)).toEqual([0o700, 0o600]);
 });
@@ -107,6 +107,20 @@ test('a pull that fails loses nothing, and never empties the folder that it runs
   expect(await pull('-b', good.ref, '-o', '..')).toMatch(/holds the current folder/);
   expect([filesIn(output), existsSync(join(output, 'work/new'))]).toEqual([{ 'work/notes': 'mine' }, false]);
   expect((await failure(fetchedFiles({ kind: 'imgpkgBundle', image: plain.ref }))).code).toBe('invalid');
+});
+
+test("a pull replaces an earlier pull, and someone's own files only by force", async () => {
+  const repository = repositoryOf(registry, uniqueName());
+  const [first, second] = [await pushBundle(repository, { a: '1' }), await pushBundle(repository, { b: '2' })];
+  const [output, env] = [folderOf(), { STRAKE_CACHE_DIR: folderOf() }];
+  await bundle(['pull', '-b', first.ref, '-o', output], env);
+  await bundle(['pull', '-b', second.ref, '-o', output], env);
+  writeFileSync(join(output, 'notes'), 'mine');
+
+  expect((await tryBundle(['pull', '-b', first.ref, '-o', output], env)).stderr).toMatch(/holds 1 file.*notes/s);
+  expect(readdirSync(output)).toEqual(['.imgpkg', 'b', 'notes']);
+  await bundle(['pull', '-b', first.ref, '-o', output, '--force'], env);
+  expect(readdirSync(output)).toEqual(['.imgpkg', 'a']);
 });
 
 test("a lock is pointed at the bundle's repository only if all of its images are there", async () => {

@@ -44,7 +44,7 @@ test('after a kill in mid-download, the next process takes the lock and the byte
     upstream: registry.url,
   });
   const [cache, output] = [folderOf(), folderOf({ 'old.yml': 'old' })];
-  const args = ['pull', '-b', `${proxy.host}/${path}:v1`, '-o', output];
+  const args = ['pull', '-b', `${proxy.host}/${path}:v1`, '-o', output, '--force'];
   const { child, done } = startStrake(['bundle', ...args], { env: { STRAKE_CACHE_DIR: cache } });
   const sizes = () =>
     readdirSync(cache, { recursive: true }).map((name) => statSync(join(cache, name), { throwIfNoEntry: false })?.size);

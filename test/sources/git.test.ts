@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
@@ -207,6 +207,17 @@ test.for([
       ({ code }) => code,
     ),
   ).toBe(outcome);
+});
+
+test("with no known hosts, SSH keeps to a server's first key", async () => {
+  const context = withLogin({ 'ssh-privatekey': server.ssh.privateKey });
+  const source = git(`ssh://git@localhost:${server.ssh.port}${shop.path}`, { secretName: 'login' });
+  await fetchSource(source, context);
+  const kept = await context.cache.foreignNote(['host key', 'localhost', String(server.ssh.port)]);
+  expect(readFileSync(kept, 'utf8')).toContain(server.ssh.hostKey.split(' ')[1]);
+
+  writeFileSync(kept, `[localhost]:${server.ssh.port} ${newSshKey().public}\n`);
+  expect((await failure(fetchSource(source, context))).code).toBe('unverified');
 });
 
 test('a fetch that hangs ends with its signal, and so does the connection', async () => {

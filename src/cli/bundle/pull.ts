@@ -3,12 +3,14 @@ import { pullFiles } from '../../sources/index.ts';
 import { usage } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { print, printJson } from '../output.ts';
+import { claimOutputFolder } from '../output-folder.ts';
 import { registryContext } from '../registry-flags.ts';
 import { TransferProgress } from '../views/transfers.ts';
 import { type Flags, oneOf, readLock, verificationOf } from './shared.ts';
 
 interface PullFlags extends Flags {
   output: string;
+  force?: boolean;
   recursive?: boolean;
   imageIsBundleCheck?: boolean;
 }
@@ -23,6 +25,7 @@ export async function pull(flags: PullFlags): Promise<void> {
   const options = {
     as,
     output: flags.output,
+    beforeReplacing: (folder: string) => claimOutputFolder(folder, flags.output, flags.force ?? false),
     recursive: flags.recursive,
     verification: verificationOf(flags),
   } as const;

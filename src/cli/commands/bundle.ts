@@ -25,7 +25,8 @@ export function define(command: Command): void {
     .option('--lock-output <file>', 'write a BundleLock for what was pushed')
     .action(async (_, own) => (await import('../bundle/push.ts')).push(own.optsWithGlobals()));
   subcommand('pull', "unpack a bundle; a copied one's lock points at the copied images")
-    .requiredOption('-o, --output <folder>', 'where to unpack; what it holds is replaced')
+    .requiredOption('-o, --output <folder>', 'where to unpack; an earlier pull is replaced')
+    .option('--force', 'empty the output folder even if it holds files of yours')
     .option('--lock <file>', 'pull the bundle that this BundleLock names')
     .option('-r, --recursive', 'also unpack nested bundles')
     .option('--image-is-bundle-check', 'refuse a bundle under -i; =false turns that off')

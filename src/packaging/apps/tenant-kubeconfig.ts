@@ -6,7 +6,7 @@ import {
   parseKubeconfig,
   resolveConnection,
 } from '../../kube/index.ts';
-import { guardedAddresses } from '../../sources/index.ts';
+import { guardedAddresses, guardedLookup } from '../../sources/index.ts';
 
 /** Through these, a plugin that is allowed could be made to run other code or read the controller's files. */
 const steeringVariable =
@@ -40,7 +40,9 @@ export async function guardedConnection(
   const connection = resolveConnection(config, {});
   const { url, proxy } = connection.endpoint;
   await Promise.all([url, ...(cluster?.proxyUrl && proxy ? [proxy] : [])].map((to) => guardedAddresses(hostOf(to))));
-  return connection;
+  // A name may resolve to another address later. The manager's own proxy may be anywhere.
+  const lookup = proxy && !cluster?.proxyUrl ? undefined : guardedLookup;
+  return { ...connection, endpoint: { ...connection.endpoint, lookup } };
 }
 
 function checkPlugin({ command, env }: ExecPlugin, name: string, plugins: readonly string[]): void {

@@ -11,11 +11,16 @@ import type { Verification } from '../source.ts';
 import { isBundle, notABundle, notAPlainImage } from './format.ts';
 import { unpackBundle } from './unpack-bundle.ts';
 
+/** Starts the name of the folder, within the output, where a pull unpacks. A killed one leaves it behind. */
+export const stagingPrefix = '.strake-';
+
 export interface PullOptions {
   /** `either` takes a bundle as a plain image, with its lock as it was pushed. */
   as: 'bundle' | 'image' | 'either';
   /** Whatever it holds is replaced, once the pull has succeeded. */
   output: string;
+  /** Is given the unpacked files before that, and throws to keep the output as it is. */
+  beforeReplacing(folder: string): Promise<unknown>;
   recursive?: boolean;
   verification?: Verification;
 }
@@ -25,7 +30,7 @@ export async function pullFiles(text: string, options: PullOptions, context: Sou
   if (options.as !== 'either' && (await isBundle(opened)) !== (options.as === 'bundle')) {
     throw options.as === 'bundle' ? notABundle(text) : notAPlainImage(text);
   }
-  const { warnings, relocated } = await replacingContent(options.output, (folder) =>
+  const { warnings, relocated } = await replacingContent(options, (folder) =>
     options.as === 'bundle'
       ? unpackBundle(opened, folder, { recursive: options.recursive, writable: true })
       : unpackImage(opened, folder),
@@ -41,13 +46,17 @@ async function unpackImage({ repository, manifest, image }: OpenImage, folder: s
 }
 
 /** The folder itself stays, since it may be a mount point or a link. */
-async function replacingContent<Result>(output: string, fill: (folder: string) => Promise<Result>): Promise<Result> {
+async function replacingContent<Result>(
+  { output, beforeReplacing }: PullOptions,
+  fill: (folder: string) => Promise<Result>,
+): Promise<Result> {
   const made = await writingTo(output, () => makeFolder(output));
   await refuseIfPrecious(output);
   const old = await writingTo(output, () => readdir(output));
-  const staging = await writingTo(output, () => mkdtemp(join(output, '.strake-')));
+  const staging = await writingTo(output, () => mkdtemp(join(output, stagingPrefix)));
   try {
     const result = await fill(staging);
+    await writingTo(output, () => beforeReplacing(staging));
     // Synchronous, so that no interrupt comes between the old content and the new.
     await writingTo(output, () => {
       for (const name of old) rmSync(join(output, name), { recursive: true, force: true });

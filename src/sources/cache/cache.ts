@@ -151,6 +151,14 @@ export class Cache {
     await this.#grewBy(blockBytes);
   }
 
+  /** The file of a note that another program reads and writes, in a format of its own. */
+  async foreignNote(key: readonly unknown[]): Promise<string> {
+    this.#create();
+    const file = this.#path('notes', idOf(key));
+    await touch(file);
+    return file;
+  }
+
   #notePath(key: readonly unknown[]): string {
     return this.#path('notes', `${idOf(key)}.json`);
   }

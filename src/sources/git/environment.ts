@@ -116,6 +116,8 @@ function httpSettings(remote: GitRemote, proxy: URL | undefined, pinned: readonl
   return [...settings, ['credential.helper', ''], ['http.extraHeader', `Authorization: ${authorization}`]];
 }
 
+const sshPath = (path: string) => `"${path.replaceAll('%', '%%')}"`;
+
 async function sshCommand(
   { address, privateKey, knownHosts, context }: GitRemote,
   pinned: string | undefined,
@@ -124,7 +126,7 @@ async function sshCommand(
   const secretFile = async (name: string, text: string) => {
     // ssh refuses a key that has CRLF or lacks its last newline.
     await writeFile(join(scratch, name), `${text.replaceAll('\r', '')}\n`, { mode: 0o600 });
-    return `"${join(scratch, name).replaceAll('%', '%%')}"`;
+    return sshPath(join(scratch, name));
   };
   const own = context.ambientCredentials;
   const options = ['BatchMode=yes', 'ConnectTimeout=30', 'ServerAliveInterval=30', 'LogLevel=ERROR'];
@@ -136,9 +138,12 @@ async function sshCommand(
     );
   }
   if (knownHosts || privateKey || !own) {
-    const file = knownHosts ? await secretFile('known_hosts', knownHosts) : devNull;
+    // With no known hosts, the key that a server shows first is the only one accepted from then on.
+    const file = knownHosts
+      ? await secretFile('known_hosts', knownHosts)
+      : sshPath(await context.cache.foreignNote(['host key', address.host, address.port]));
     options.push(
-      `StrictHostKeyChecking=${knownHosts ? 'yes' : 'no'}`,
+      `StrictHostKeyChecking=${knownHosts ? 'yes' : 'accept-new'}`,
       `UserKnownHostsFile=${file}`,
       `GlobalKnownHostsFile=${devNull}`,
     );

@@ -71,7 +71,11 @@ async function followRedirect(remote: GitRemote): Promise<GitRemote | undefined>
 
 /** Git says why only in words, which `LC_ALL` keeps English. */
 const causes: [RegExp, ErrorCode, string][] = [
-  [/Host key verification failed/, 'unverified', "put the server's key into the known hosts; ssh-keyscan prints it"],
+  [
+    /Host key verification failed/,
+    'unverified',
+    "put the server's key into the known hosts, or ssh-knownhosts in the source's Secret; ssh-keyscan prints it",
+  ],
   [/certificate/i, 'unverified', "give the server's CA, as ca.crt in the source's Secret"],
   [
     /Authentication failed|could not read (Username|Password)|Permission denied|returned error: 401/,
