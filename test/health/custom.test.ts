@@ -19,6 +19,8 @@ function having(...texts: string[]) {
   return { conditions };
 }
 
+const since = (truth: string, day: number) => condition(truth, { lastTransitionTime: `2025-01-0${day}T00:00:00Z` });
+
 /** An object at generation 2. */
 function of(groupKind: string, status, spec = {}, metadata = {}) {
   const [kind, ...group] = groupKind.split('.');
@@ -55,6 +57,16 @@ describe('the conventions', () => {
     [{ ...having('Ready=True'), phase: 'Upgrading' }, 'waiting: phase is Upgrading'],
     [{ ...having('Ready=True@2'), phase: 'pending' }, 'ready'],
     [{ ...having('CleanupCompleted=Unknown'), state: 'Completed' }, 'ready'],
+    [{ phase: 'ProvisioningSucceeded' }, 'ready'],
+    [{ phase: 'ProvisioningNotComplete' }, 'waiting'],
+    [{ status: '3 synced, 0 failed' }, 'ready'],
+    [having('ScalingActive=True', 'ScalingLimited=False'), 'ready'],
+    [having('Running=False', 'Complete=True'), 'ready'],
+    [having('Ready=True', 'Reconciling=True/Successful'), 'ready'],
+    [having('Active=False/QueueDoesNotExist'), 'waiting: Active is False'],
+    [{ phase: 'Running', ...having('Throttled=False/WithinLimits') }, 'ready'],
+    [{ phase: 'Running', conditions: [since('Creating=True', 1), since('Running=True', 2)] }, 'ready'],
+    [{ phase: 'Running', conditions: [since('Upgrading=True', 3), since('Running=True', 2)] }, 'waiting: Upgrading'],
     [{ phase: 'Paused' }, 'waiting: phase is Paused'],
     [{ ready: false }, 'waiting: ready is false'],
     [{ error: { message: 'no disk' } }, 'faulty: it reports an error: no disk'],
@@ -108,6 +120,8 @@ describe('a CRD', () => {
   test.for([
     ['VirtualService.networking.istio.io', {}],
     ['ProviderConfig.aws.upbound.io', {}],
+    ['AWSMachineTemplate.infrastructure.cluster.x-k8s.io', {}],
+    ['ClusterCleanupPolicy.kyverno.io', {}],
     ['Composition.apiextensions.crossplane.io', {}],
     ['HelmRepository.source.toolkit.fluxcd.io', { type: 'oci' }],
     ['OpenTelemetryCollector.opentelemetry.io', { mode: 'sidecar' }],
@@ -122,6 +136,7 @@ describe("an operator's rule", () => {
   const parent = (name, ...conditions) => ({ parentRef: { name, namespace: 'shop' }, ...having(...conditions) });
   const accepted = having('Accepted=True', 'Programmed=True');
   const green = { phase: 'Ready', health: 'green', availableNodes: 3 };
+  const rolling = { observedGeneration: 2, replicas: 3, readyReplicas: 3, updatedReplicas: 1 };
   const unrecoverable = 'Cluster is unrecoverable and needs manual intervention';
 
   test.for([
@@ -174,6 +189,18 @@ describe("an operator's rule", () => {
       'failed: Progressing is False (RolloutAborted)',
     ],
     ['Certificate.cert-manager.io', having('Ready=True', 'Issuing=True'), 'waiting: Issuing is True'],
+    ['Certificate.cert-manager.io', having('Ready=True', 'Issuing=False/Failed'), 'ready'],
+    ['Certificate.cert-manager.io', having('Ready=False', 'Issuing=False/Failed'), 'faulty: Issuing is False'],
+    [`Gateway.${gatewayApi}`, { ...having('Ready=True'), listeners: [having('Ready=True')] }, 'ready'],
+    ['Prometheus.monitoring.coreos.com', { availableReplicas: 2 }, 'ready', { replicas: 2 }],
+    ['Prometheus.monitoring.coreos.com', { availableReplicas: 1 }, 'waiting: availableReplicas is 1', { replicas: 2 }],
+    ['Cluster.postgresql.cnpg.io', { phase: 'Cluster in healthy state' }, 'ready'],
+    ['GrafanaDashboard.grafana.integreatly.org', { hash: 'a1' }, 'ready'],
+    ['Keycloak.keycloak.org', { phase: 'reconciling', ready: true }, 'ready'],
+    ['Bucket.s3.aws.upbound.io', having('Ready=True', 'Synced=True@1'), 'waiting: its controller', { forProvider: {} }],
+    ['StatefulSet.apps.kruise.io', rolling, 'waiting: updatedReplicas is 1 of 3'],
+    ['StatefulSet.apps.kruise.io', rolling, 'ready', { updateStrategy: { rollingUpdate: { partition: 2 } } }],
+    ['DeploymentConfig.apps.openshift.io', { replicas: 0, ...having('Available=False') }, 'ready', { replicas: 0 }],
     ['SealedSecret.bitnami.com', having('Synced=False'), 'faulty: Synced is False'],
     ['Kafka.kafka.strimzi.io', having('NotReady=True/Creating'), 'waiting: NotReady is True (Creating)'],
     ['Kafka.kafka.strimzi.io', having('NotReady=True/TimeoutException'), 'faulty: NotReady is True'],

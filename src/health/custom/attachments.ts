@@ -29,7 +29,10 @@ export function routeHealth(route: Resource): Verdict {
 export function listenerHealth(gateway: Resource): Verdict {
   const listeners = objectsAt(gateway, 'status', 'listeners');
   return worstOf(
-    listeners.map((listener) => partHealth(`listener ${stringAt(listener, 'name')}`, listener, 'Programmed')),
+    listeners.map((listener) => {
+      const isOld = conditionsIn(listener).some(({ type, status }) => type === 'Ready' && status === 'True');
+      return partHealth(`listener ${stringAt(listener, 'name')}`, listener, isOld ? 'Ready' : 'Programmed');
+    }),
   );
 }
 

@@ -17,6 +17,9 @@ export function conditionsHealth(object: Resource, all: readonly Condition[]): V
   const stalled = byType.get('Stalled');
   if (stalled?.status === 'True') return untilCurrent(object, stalled) ?? failed(because('it has stalled', stalled));
 
+  // What has run to its end no longer runs.
+  if (['Succeeded', 'Complete', 'Completed'].some((type) => byType.get(type)?.status === 'True'))
+    byType.delete('Running');
   const conditions = [...byType.values()];
   const summary = summaryTypes.map((type) => byType.get(type)).find(Boolean);
   const newest = conditions.toSorted((a, b) => (b.observedGeneration ?? 0) - (a.observedGeneration ?? 0))[0];
@@ -32,10 +35,25 @@ export function conditionsHealth(object: Resource, all: readonly Condition[]): V
   );
   if (verdicts.length > 0) return worstOf(verdicts);
   // Of the types whose meaning is not known, one that names a quality, such as `Discoverable`, is meant to be true.
-  const qualities = others.filter(({ type }) => /(ed|ble)$/.test(type) && !meaningOfType(type));
+  const qualities = others.filter(({ type }) => /(ed|ble|Active)$/.test(type) && !meaningOfType(type));
   if (qualities.some(({ status }) => status === 'True')) return ready;
   const unmet = qualities.find(({ reason }) => reason);
   return unmet && waiting(describeCondition(unmet));
+}
+
+/** The conditions that still count once a phase has told of success. */
+export function besideSuccess(conditions: readonly Condition[]): Condition[] {
+  const successes = conditions.filter(({ type, status }) => status === 'True' && meaningOfType(type) === 'success');
+  return conditions.filter(({ type, status, reason, lastTransitionTime: since }) => {
+    if (summaryTypes.includes(type)) return true;
+    // A step that a finished object never had to take stays unknown.
+    if (status === 'Unknown') return false;
+    const meaning = meaningOfType(type);
+    // Some operators keep a log, in which a step stays true after a later one.
+    if (meaning === 'work' && since && !besideSummary.test(type))
+      return !successes.some(({ lastTransitionTime = '' }) => lastTransitionTime > since);
+    return meaning !== undefined || status === 'True' || tellsOfTrouble(reason);
+  });
 }
 
 function verdictOf(condition: Condition, isSummary: boolean): Verdict | undefined {
@@ -53,7 +71,7 @@ function verdictOf(condition: Condition, isSummary: boolean): Verdict | undefine
       return holds ? faulty(cause) : undefined;
     case 'work':
       // As on a Deployment, `Progressing` can stay true after the work is done, and turn false when it is stuck.
-      if (holds) return type === 'Progressing' && tellsOfSuccess(reason) ? undefined : waiting(cause);
+      if (holds) return /^(Progressing|Reconciling)$/.test(type) && tellsOfSuccess(reason) ? undefined : waiting(cause);
       return type === 'Progressing' && tellsOfTrouble(reason) ? faulty(cause) : undefined;
     case 'rest':
       return holds ? waiting(cause) : undefined;

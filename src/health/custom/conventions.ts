@@ -1,27 +1,28 @@
 // The general rule, for a custom resource whose kind has none of its own.
-import { type JsonObject, objectAt, objectsAt } from '../../base/index.ts';
+import { type JsonObject, numberAt, objectAt, objectsAt } from '../../base/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { conditionsIn, conditionsOf, hasStatus, unreported, untilObservedIfTold } from '../status.ts';
 import { ready, type Verdict, waiting, worstOf } from '../verdict.ts';
 import { attachmentHealth } from './attachments.ts';
-import { conditionsHealth, summaryTypes } from './conditions.ts';
+import { besideSuccess, conditionsHealth, summaryTypes } from './conditions.ts';
 import type { StatusPromise } from './definition.ts';
 import { errorHealth, flagHealth, hasPhase, phaseHealth, replicaHealth } from './fields.ts';
+import { meaningOfType } from './words.ts';
 
 /** Undefined where the status holds nothing that is known to be a verdict. */
 export function conventionalHealth(object: Resource): Verdict | undefined {
   const pending = untilObservedIfTold(object);
   if (pending) return pending;
   const status = objectAt(object, 'status') ?? {};
-  const conditions = conditionsOf(object);
+  // What is scaled to zero on purpose has nothing to make available.
+  const isEmpty = numberAt(object, 'spec', 'replicas') === 0 && status.replicas === 0;
+  const conditions = conditionsOf(object).filter(({ type }) => !(isEmpty && type === 'Available'));
   const hasSummary = conditions.some(({ type }) => summaryTypes.includes(type));
   const readiness = conditions.findLast(({ type }) => type === 'Ready');
   // An operator that ties `Ready` to a generation keeps it current, and may use a phase for something else.
   const isSettled = readiness?.status === 'True' && readiness.observedGeneration;
   const phase = isSettled ? undefined : phaseHealth(object, status, hasSummary);
-  // A step that a finished object never had to take stays unknown.
-  const decided = conditions.filter(({ type, status }) => status !== 'Unknown' || summaryTypes.includes(type));
-  const verdicts = [conditionsHealth(object, phase?.state === 'ready' ? decided : conditions), phase];
+  const verdicts = [conditionsHealth(object, phase?.state === 'ready' ? besideSuccess(conditions) : conditions), phase];
   if (!readiness) verdicts.push(attachmentHealth(object), flagHealth(status), replicaHealth(object, status));
   if (!hasSummary) verdicts.push(partsHealth(object, status));
   // An error that is left from an earlier attempt does not outweigh a success.
@@ -40,7 +41,9 @@ function partsHealth(object: Resource, status: JsonObject): Verdict | undefined 
 
 /** Whether the status is too empty, or its conditions too strange, to be judged without the CRD. */
 export function isInconclusive(object: Resource): boolean {
-  return !hasStatus(object) || (conditionsOf(object).length > 0 && !conventionalHealth(object));
+  const conditions = conditionsOf(object);
+  const isStrange = conditions.length > 0 && !conditions.some(({ type }) => meaningOfType(type));
+  return !hasStatus(object) || (isStrange && !conventionalHealth(object));
 }
 
 /** Whether the status still lacks what the CRD promises. */

@@ -42,8 +42,12 @@ async function ruleFor(object: Resource): Promise<OperatorRule | undefined> {
   const { group, kind } = identityOf(object);
   return operatorRules.find(
     (rule) =>
-      (rule.group.startsWith('*') ? group.endsWith(rule.group.slice(1)) : rule.group === group) &&
-      (rule.kinds?.includes(kind) ?? true) &&
+      matches(group, rule.group) &&
+      (rule.kinds?.some((pattern) => matches(kind, pattern)) ?? true) &&
       !firstUnmet(object, rule.when),
   );
+}
+
+function matches(name: string, pattern: string): boolean {
+  return pattern.startsWith('*') ? name.endsWith(pattern.slice(1)) : name === pattern;
 }

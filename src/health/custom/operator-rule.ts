@@ -25,7 +25,7 @@ type Tests = Record<string, string | readonly string[]>;
 export interface OperatorRule {
   /** `*.example.com` stands for each group that ends so, and `*` for all. */
   group: string;
-  /** Absent: every kind of the group that no earlier rule names. */
+  /** Each may start with `*` too. Absent: every kind of the group that no earlier rule names. */
   kinds?: readonly string[];
   /** The rule applies only where all of these hold. */
   when?: Tests;

@@ -30,9 +30,15 @@ const rest = setOf('paused suspended stopped hibernated hibernating halted');
 const success = setOf(`ready available healthy succeeded success successful successfully complete completed synced sync
   synchronized reconciled accepted admitted programmed established installed deployed provisioned initialized
   configured applied created resolved valid validated verified bound connected reachable running scheduled compliant
-  registered launched published exported released promoted ok operational online up green`);
+  registered launched published exported released promoted ok operational online up green done finished`);
 
-const negations = setOf('no not non without partially');
+const negations = setOf('no not non without partially 0');
+
+/** After a word for work, these say that it is over: `ProvisioningSucceeded`. */
+const ends = setOf('complete completed succeeded successful successfully done finished');
+
+/** After a word for work, these say only that it can happen: `ScalingActive`. */
+const switches = setOf('active enabled allowed supported possible limited');
 
 /** Whether one of the words is there and is not negated, as it is in `NoErrors`. */
 function affirms(words: readonly string[], among: ReadonlySet<string>): boolean {
@@ -48,6 +54,7 @@ export type Meaning = 'success' | 'work' | 'rest' | 'trouble';
 export function meaningOfPhase(phase: string): Meaning | undefined {
   const words = wordsOf(phase);
   if (affirms(words, trouble)) return 'trouble';
+  if (ends.has(words.at(-1) ?? '') && !denies(words, success)) return 'success';
   if (affirms(words, work) || affirms(words, unfinished) || denies(words, success)) return 'work';
   if (words.join(' ') === 'out of sync') return 'work';
   if (affirms(words, rest)) return 'rest';
@@ -63,7 +70,7 @@ export function meaningOfType(type: string): Meaning | undefined {
   if (rest.has(last)) return 'rest';
   if (affirms(words, trouble)) return 'trouble';
   if (denies(words, trouble)) return 'success';
-  return affirms(words, work) ? 'work' : undefined;
+  return affirms(words, work) && !switches.has(last) ? 'work' : undefined;
 }
 
 export function tellsOfTrouble(reason = ''): boolean {

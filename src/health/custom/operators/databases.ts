@@ -2,6 +2,14 @@ import type { OperatorRule } from '../operator-rule.ts';
 
 const percona = { faulty: { 'status.state': 'error' }, ready: { 'status.state': 'ready' } };
 
+const cnpgHealthy = 'Cluster in healthy state';
+
+const cnpgCluster = {
+  group: 'postgresql.cnpg.io',
+  kinds: ['Cluster'],
+  idle: { 'metadata.annotations.cnpg.io/hibernation': 'on', 'cnpg.io/hibernation': 'True' },
+};
+
 const strimzi = {
   group: 'kafka.strimzi.io',
   kinds: ['Kafka', 'KafkaTopic', 'KafkaUser', 'KafkaConnect', 'KafkaConnector', 'KafkaBridge', 'KafkaMirrorMaker2'],
@@ -9,10 +17,10 @@ const strimzi = {
 
 /** Databases, queues and search. */
 export const databaseRules: OperatorRule[] = [
+  // Older operators report only the phase.
+  { ...cnpgCluster, when: { Ready: '', 'status.phase': cnpgHealthy }, ready: {} },
   {
-    group: 'postgresql.cnpg.io',
-    kinds: ['Cluster'],
-    idle: { 'metadata.annotations.cnpg.io/hibernation': 'on', 'cnpg.io/hibernation': 'True' },
+    ...cnpgCluster,
     failed: { 'status.phase': 'Cluster is unrecoverable and needs manual intervention' },
     faulty: {
       'status.phase': [
@@ -25,7 +33,7 @@ export const databaseRules: OperatorRule[] = [
         'Cluster cannot execute instance online upgrade due to missing architecture binary',
       ],
     },
-    ready: { 'status.phase': ['Cluster in healthy state', ''], Ready: 'True' },
+    ready: { 'status.phase': [cnpgHealthy, ''], Ready: 'True' },
   },
   {
     group: 'postgresql.cnpg.io',

@@ -79,7 +79,7 @@ export const deliveryRules: OperatorRule[] = [
     kinds: ['ApplicationSet'],
     faulty: { ErrorOccurred: 'True' },
     busy: { RolloutProgressing: 'True' },
-    ready: { ResourcesUpToDate: 'True' },
+    ready: { ResourcesUpToDate: ['True', ''], 'status.conditions.type': '*' },
   },
   {
     group: 'source.toolkit.fluxcd.io',

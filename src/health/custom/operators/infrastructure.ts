@@ -4,7 +4,8 @@ import type { OperatorRule } from '../operator-rule.ts';
 const managedResource = {
   faulty: { Synced: 'False', LastAsyncOperation: 'False' },
   busy: { AsyncOperation: 'False' },
-  ready: { Ready: 'True' },
+  // Often only `Synced` says which generation it is about.
+  ready: { Ready: 'True', Synced: ['True', ''] },
 };
 
 const awsResource = {
@@ -63,7 +64,7 @@ export const infrastructureRules: OperatorRule[] = [
     group: 'cluster.x-k8s.io',
     kinds: ['MachineHealthCheck'],
     faulty: { RemediationAllowed: 'False' },
-    ready: { RemediationAllowed: 'True' },
+    ready: { RemediationAllowed: ['True', ''] },
     counts: { 'status.currentHealthy': 'status.expectedMachines' },
   },
   {

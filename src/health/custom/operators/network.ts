@@ -10,6 +10,14 @@ const gatewayApi = 'gateway.networking.k8s.io';
 /** Gateways, routes and proxies. */
 export const networkRules: OperatorRule[] = [
   { group: gatewayApi, kinds: ['GatewayClass'], faulty: { Accepted: 'False' }, ready: { Accepted: 'True' } },
+  // Before Gateway API 0.6, `Ready` stood for `Programmed`.
+  {
+    group: gatewayApi,
+    kinds: ['Gateway'],
+    when: { Ready: '*', Programmed: '' },
+    ready: { Ready: 'True' },
+    also: listenerHealth,
+  },
   {
     group: gatewayApi,
     kinds: ['Gateway', 'ListenerSet'],

@@ -6,11 +6,22 @@ import type { OperatorRule } from '../operator-rule.ts';
 
 const grafana = 'grafana.integreatly.org';
 
+const prometheus = {
+  group: 'monitoring.coreos.com',
+  kinds: ['Prometheus', 'PrometheusAgent', 'Alertmanager', 'ThanosRuler'],
+};
+
 /** Metrics, logs and traces. */
 export const observabilityRules: OperatorRule[] = [
+  // Older operators report only counts.
   {
-    group: 'monitoring.coreos.com',
-    kinds: ['Prometheus', 'PrometheusAgent', 'Alertmanager', 'ThanosRuler'],
+    ...prometheus,
+    when: { Available: '', Reconciled: '' },
+    ready: { 'status.availableReplicas': '*' },
+    counts: { 'status.availableReplicas': 'spec.replicas', 'status.updatedReplicas': 'status.replicas' },
+  },
+  {
+    ...prometheus,
     faulty: { Reconciled: 'False' },
     ready: { Available: 'True' },
     counts: { 'status.updatedReplicas': 'status.replicas' },
@@ -48,6 +59,14 @@ export const observabilityRules: OperatorRule[] = [
     faulty: { 'status.stageStatus': 'failed' },
     ready: { 'status.stage': 'complete', 'status.stageStatus': 'success' },
   },
+  // Older operators set no conditions, and note the hash of what they have applied.
+  {
+    group: grafana,
+    kinds: ['GrafanaDashboard', 'GrafanaDatasource', 'GrafanaFolder'],
+    when: { 'status.conditions.type': '', 'status.hash': '*' },
+    faulty: { 'status.NoMatchingInstances': 'true', 'status.lastMessage': '*' },
+    ready: {},
+  },
   ...['Dashboard', 'Datasource', 'Folder'].map((name) => ({
     group: grafana,
     kinds: [`Grafana${name}`],
@@ -56,10 +75,11 @@ export const observabilityRules: OperatorRule[] = [
   })),
 ];
 
-/** `statusReplicas` reads `1/2`. It reads `0/0` before the first pod, and older operators leave it out for a DaemonSet. */
+/** `statusReplicas` reads `1/2`. It reads `0/0` before the first pod, and older operators leave it out. */
 function collectorHealth(collector: Resource): Verdict {
   if (!hasStatus(collector)) return unreported;
   const tally = stringAt(collector, 'status', 'scale', 'statusReplicas');
+  if (!tally && numberAt(collector, 'status', 'scale', 'replicas')) return ready;
   const [running = 0, made = 0] = tally?.split('/').map(Number) ?? [];
   const isDaemon = stringAt(collector, 'spec', 'mode') === 'daemonset';
   const needsPods = !isDaemon && numberAt(collector, 'spec', 'replicas') !== 0;

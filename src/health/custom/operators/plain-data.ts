@@ -45,4 +45,8 @@ export const plainDataRules: OperatorRule[] = [
   { group: 'generators.external-secrets.io' },
   { group: 'operators.coreos.com', kinds: ['OperatorGroup', 'OLMConfig'] },
   { group: 'infrastructure.cluster.x-k8s.io', kinds: ['AzureClusterIdentity'] },
+  { group: '*cluster.x-k8s.io', kinds: ['*Template'] },
+  { group: 'flagger.app', kinds: ['MetricTemplate', 'AlertProvider'] },
+  // They get a status when their schedule first comes round.
+  { group: 'kyverno.io', kinds: ['CleanupPolicy', 'ClusterCleanupPolicy'] },
 ];

@@ -5,6 +5,13 @@ const compliance = { faulty: { 'status.compliant': 'NonCompliant' }, ready: { 's
 
 /** Certificates, secrets, policies and identity. */
 export const securityRules: OperatorRule[] = [
+  // A renewal that has failed is put off for hours, while the certificate stays valid.
+  {
+    group: 'cert-manager.io',
+    kinds: ['Certificate'],
+    when: { Ready: 'True', Issuing: 'False' },
+    ready: { Ready: 'True' },
+  },
   {
     group: 'cert-manager.io',
     kinds: ['Certificate'],
@@ -51,6 +58,13 @@ export const securityRules: OperatorRule[] = [
     faulty: { HasErrors: 'True' },
     busy: { RollingUpdate: 'True' },
     ready: { Ready: 'True' },
+  },
+  // The older operator stays in the phase `reconciling` for as long as all is well.
+  {
+    group: 'keycloak.org',
+    kinds: ['Keycloak', 'KeycloakRealm', 'KeycloakClient'],
+    faulty: { 'status.phase': 'failing' },
+    ready: { 'status.ready': 'true' },
   },
   { group: 'k8s.keycloak.org', kinds: ['KeycloakRealmImport'], faulty: { HasErrors: 'True' }, ready: { Done: 'True' } },
 ];

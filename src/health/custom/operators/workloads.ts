@@ -1,3 +1,6 @@
+import { numberAt, objectAt, valueAt } from '../../../base/index.ts';
+import type { Resource } from '../../../manifest/index.ts';
+import { ready, type Verdict, waiting } from '../../verdict.ts';
 import type { OperatorRule } from '../operator-rule.ts';
 
 const readyOrFaulty = { faulty: { Ready: 'False' }, ready: { Ready: 'True' } };
@@ -13,22 +16,21 @@ export const workloadRules: OperatorRule[] = [
   },
   { group: 'serving.knative.dev', kinds: ['Service', 'Configuration', 'Route', 'DomainMapping'], ...readyOrFaulty },
   { group: 'eventing.knative.dev', kinds: ['Broker', 'Trigger'], ...readyOrFaulty },
-  { group: 'serving.kserve.io', kinds: ['InferenceService'], idle: { Stopped: 'True' }, ...readyOrFaulty },
   {
-    group: 'apps.kruise.io',
-    kinds: ['CloneSet', 'StatefulSet'],
-    faulty: { FailedScale: 'True', FailedUpdate: 'True' },
-    ready: { 'status.observedGeneration': '*' },
-    counts: {
-      'status.readyReplicas': 'spec.replicas',
-      'status.updatedReadyReplicas': 'status.expectedUpdatedReplicas',
-    },
+    group: 'serving.kserve.io',
+    kinds: ['InferenceService'],
+    idle: { Stopped: 'True' },
+    // `Ready` stays true while the model before serves.
+    faulty: { Ready: 'False', 'status.modelStatus.transitionStatus': ['BlockedByFailedLoad', 'InvalidSpec'] },
+    ready: { Ready: 'True' },
   },
   {
     group: 'apps.kruise.io',
-    kinds: ['DaemonSet'],
+    kinds: ['CloneSet', 'StatefulSet', 'DaemonSet'],
+    idle: { 'spec.updateStrategy.paused': 'true', 'spec.updateStrategy.rollingUpdate.paused': 'true' },
+    faulty: { FailedScale: 'True', FailedUpdate: 'True' },
     ready: { 'status.observedGeneration': '*' },
-    counts: { 'status.numberReady': 'status.desiredNumberScheduled' },
+    also: kruiseHealth,
   },
   {
     group: 'sparkoperator.k8s.io',
@@ -77,3 +79,23 @@ export const workloadRules: OperatorRule[] = [
     ready: { 'status.phase': ['Succeeded', 'WaitForFirstConsumer', 'PendingPopulation'] },
   },
 ];
+
+/** Kruise writes zeros out, so a counter that is absent is one that the kind or its version lacks. */
+function kruiseHealth(workload: Resource): Verdict {
+  const count = (field: string) => numberAt(workload, 'status', field);
+  const wanted = count('desiredNumberScheduled') ?? numberAt(workload, 'spec', 'replicas') ?? count('replicas') ?? 0;
+  const strategy = objectAt(workload, 'spec', 'updateStrategy');
+  const partition = valueAt(strategy, 'partition') ?? valueAt(strategy, 'rollingUpdate', 'partition') ?? 0;
+  const updatesSome = strategy?.type === 'OnDelete' || valueAt(strategy, 'rollingUpdate', 'selector');
+  const toUpdate =
+    count('expectedUpdatedReplicas') ?? (typeof partition === 'number' && !updatesSome ? wanted - partition : 0);
+  const goals = {
+    readyReplicas: wanted,
+    numberReady: wanted,
+    updatedReplicas: toUpdate,
+    updatedNumberScheduled: toUpdate,
+    updatedReadyReplicas: toUpdate,
+  };
+  const [field, goal] = Object.entries(goals).find(([field, goal]) => (count(field) ?? goal) < goal) ?? [];
+  return field ? waiting(`${field} is ${count(field)} of ${goal}`) : ready;
+}
