@@ -91,6 +91,7 @@ async function loadContent(content: Content, options: InputOptions): Promise<Man
   if (isBundle) steps.push({ kind: 'kbld', paths: ['-', imageLockPath], lockedOnly: true });
 
   const manifests = await renderSteps(steps, { ...content, name: shown }, options);
+  if (manifests.length === 0) options.onEmptyFile?.(shown);
   return packaging === 'chart' ? withoutIdleHooks(manifests) : manifests;
 }
 

@@ -45,6 +45,13 @@ test.for([
   expect((await loadBeside(files, reference)).emptyFiles).toEqual(noted);
 });
 
+test('a package that renders nothing is noted', async () => {
+  await usePrograms('helm');
+  const files = { 'x/Chart.yaml': { apiVersion: 'v2', name: 'x', version: '1.0.0' } };
+
+  expect((await loadBeside(files, 'x', { appName: 'shop', namespace: 'shop' })).emptyFiles).toHaveLength(1);
+});
+
 test('nothing is pruned for an empty pipe or an emptied file, until consent is given', async ({ cluster }) => {
   const deploy = (files, flags, input) =>
     cluster.strake(['deploy', '-a', 'shop', '-y', ...flags], { cwd: folderOf(files), input });
