@@ -11,6 +11,7 @@ import {
   deployment,
   kapp,
   namesOf,
+  namespace,
   secret,
   service,
   uidOf,
@@ -119,6 +120,21 @@ describe.for([
     expect(await namesOf(cluster, 'ConfigMap')).toEqual(['copy', 'older', 'unlabelled']);
     expect((await cluster.get('ConfigMap', 'older')).data.key).toBe('updated');
     expect(stdout).toContain('it was there before the app');
+  });
+
+  test('is not touched through a copy of its record in another namespace', async ({ cluster }) => {
+    await deployOld(cluster, [configMap('own')]);
+    const [original, { metadata, ...record }] = [
+      await cluster.get('ConfigMap', 'own'),
+      await cluster.get('ConfigMap', 'shop'),
+    ];
+    const copy = `${cluster.namespace}-copy`;
+    await cluster.create(namespace(copy));
+    await cluster.create({ ...record, metadata: { name: 'shop', labels: metadata.labels, namespace: copy } });
+
+    await appIn(cluster).deploy([configMap('other')], ['-n', copy]);
+
+    expect(await cluster.get('ConfigMap', 'own')).toEqual(original);
   });
 
   test('can be deleted without being taken over', async ({ cluster }) => {

@@ -156,6 +156,35 @@ test('a release that one app keeps is neither upgraded nor deleted by another', 
   expect([await shop.statuses(), await namesOf(cluster, 'ConfigMap')]).toEqual([['1 deployed'], ['main']]);
 });
 
+test("a copy of a release in another namespace is an app of its own, and runs none of the original's hooks", async ({
+  cluster,
+}) => {
+  const shop = releaseIn(cluster);
+  const here = { namespace: '{{ .Release.Namespace }}' };
+  const chart = chartOf([configMap('page', undefined, here), configMap('wipe', undefined, hook('pre-delete', here))]);
+  await shop.deploy(chart);
+  const copy = `${cluster.namespace}-copy`;
+  await cluster.create(object('v1', 'Namespace', copy));
+  const records = [
+    await cluster.get('Secret', 'sh.helm.release.v1.shop.v1'),
+    await cluster.get('ConfigMap', 'strake.cli.shop'),
+  ];
+  const copyRecord = async () => {
+    for (const { metadata, ...record } of records) {
+      const { name, labels, annotations } = metadata;
+      await cluster.create({ ...record, metadata: { name, labels, annotations, namespace: copy } });
+    }
+  };
+
+  await copyRecord();
+  await shop.remove(['-n', copy]);
+  await copyRecord();
+  await shop.deploy(chart, ['-n', copy]);
+
+  expect([await namesOf(cluster, 'ConfigMap'), await shop.statuses()]).toEqual([['page'], ['1 deployed']]);
+  expect(await cluster.get('ConfigMap', 'page', copy)).toBeDefined();
+});
+
 test('helm test runs the tests of our release, and causes no upgrade', async ({ cluster }) => {
   const shop = releaseIn(cluster);
   const chart = chartOf([randomSecret, configMap('check', undefined, hook('test'))]);

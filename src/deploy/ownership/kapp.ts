@@ -70,7 +70,31 @@ export async function findKappApp(
   const records = await mapConcurrently(names, 4, (candidate) =>
     client.get(builtin.configMap, { namespace, name: candidate }, { signal }).catch(unlessForbidden),
   );
-  return records.map((record) => (record ? kappAppOf(record) : undefined)).find(Boolean);
+  const app = records.map((record) => (record ? kappAppOf(record) : undefined)).find(Boolean);
+  return app && !(await isCopy(client, app, signal)) ? app : undefined;
+}
+
+/**
+ * A record that was copied into another namespace has the original's label, and would find the original's objects by it.
+ * Of two such twins, the original lies where the app has objects, or else is the older.
+ */
+async function isCopy(client: KubeClient, app: KappApp, signal?: AbortSignal): Promise<boolean> {
+  const { name } = app.record.metadata;
+  const get = (namespace: string) =>
+    client.get(builtin.configMap, { namespace, name }, { signal }).catch(unlessForbidden);
+  const namesakes =
+    (await client.list(builtin.configMap, { fieldSelector: `metadata.name=${name}`, signal }).catch(unlessForbidden)) ??
+    (await mapConcurrently(namespacesOf(app), 4, get));
+  const isAtHome = (one: KappApp) => namespacesOf(one).includes(one.namespace);
+  const madeAt = ({ record }: KappApp) => record.metadata.creationTimestamp ?? '';
+  return namesakes
+    .flatMap((record) => (record && kappAppOf(record)) ?? [])
+    .filter((twin) => twin.label === app.label && twin.namespace !== app.namespace)
+    .some((twin) => (isAtHome(twin) === isAtHome(app) ? madeAt(twin) <= madeAt(app) : isAtHome(twin)));
+}
+
+function namespacesOf({ spec }: KappApp): string[] {
+  return stringsAt(spec, 'lastChange', 'namespaces').filter((name) => name !== '(cluster)');
 }
 
 /** The kapp app's objects that Strake has not stamped yet. `discovery` must be fresh. */
@@ -87,7 +111,6 @@ export async function findKappMembers(
   if (down)
     throw new StrakeError(`the kapp app ${app.name} uses ${down}, which does not answer`, { code: 'unavailable' });
   const types = used.length > 0 ? used.flatMap((kind) => discovery.find(kind) ?? []) : discovery.types;
-  const recorded = stringsAt(app.spec, 'lastChange', 'namespaces').filter((name) => name !== '(cluster)');
   const list = (type: ResourceType, namespace?: string) =>
     client.list(type, { namespace, labels: { [kappAppLabel]: app.label }, signal }).catch(unlessForbidden);
 
@@ -96,7 +119,7 @@ export async function findKappMembers(
     8,
     async (type) => {
       // An identity that is confined to some namespaces could have made objects only there.
-      const namespaces = type.namespaced ? [...new Set([app.namespace, ...recorded])] : [];
+      const namespaces = type.namespaced ? [...new Set([app.namespace, ...namespacesOf(app)])] : [];
       const objects =
         (await list(type)) ??
         (await mapConcurrently(namespaces, 4, (name) => list(type, name))).flatMap((part) => part ?? []);

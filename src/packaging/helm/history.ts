@@ -90,7 +90,16 @@ export class HelmHistory {
   async load(version: number, signal?: AbortSignal): Promise<HelmRecord | undefined> {
     if (!this.#records.has(version)) {
       const secret = await this.#client.get(builtin.secret, secretNameOf(this.release, version), { signal });
-      if (secret) this.#records.set(version, { ...decodeRecord(secret), ...this.release, version });
+      if (!secret) return undefined;
+      const record = decodeRecord(secret);
+      // A record that was copied from another namespace was rendered for the original, on which its hooks would act.
+      const isCopy = record.namespace && record.namespace !== this.release.namespace;
+      this.#records.set(version, {
+        ...record,
+        ...(isCopy && { hooks: [], madeFrom: undefined }),
+        ...this.release,
+        version,
+      });
     }
     return this.#records.get(version);
   }

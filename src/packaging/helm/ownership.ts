@@ -25,7 +25,8 @@ export async function findRival(
   { app, signal }: ReleaseOptions,
 ): Promise<AppRef | undefined> {
   const keeper = history.living.findLast(({ keptBy }) => keptBy)?.keptBy;
-  if (!keeper || isSameApp(keeper, app)) return undefined;
+  // An app's record lies in its release's namespace. A keeper from any other has the original of which this is a copy.
+  if (!keeper || isSameApp(keeper, app) || keeper.namespace !== history.release.namespace) return undefined;
   // Where its record may not be read, it is taken to live.
   const lives = await findRecord(client, keeper, signal).catch((error) => {
     if (error instanceof StrakeError && error.code === 'forbidden') return true;
