@@ -1,6 +1,7 @@
 import { canonicalJson, messageOf, uniqueBy } from '../base/index.ts';
 import { needsAssessing } from '../health/index.ts';
 import { blockedError, type CheckedPlan } from './checked-plan.ts';
+import type { ApplyContext } from './execute/apply.ts';
 import type { Composer } from './execute/composer.ts';
 import { Execution } from './execute/execute.ts';
 import { Hooks } from './execute/perform-hooks.ts';
@@ -139,7 +140,7 @@ export class Deployment {
     const { client } = this.#session;
     const { steps, types, rules, awaits, kapp } = this.#plan;
     const { config, policy } = this.#plan.situation;
-    const context = {
+    const context: ApplyContext = {
       ...execution.run,
       options: this.#options,
       composer: this.#composer,
@@ -147,6 +148,7 @@ export class Deployment {
       types,
       policy,
       needsBody: awaits,
+      makeWay: (want, refusal) => succession.makeWay(want, refusal),
     };
     const upserts = new Upserts(context, rules);
     const hooks = new Hooks(context, steps, rules);

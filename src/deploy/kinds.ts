@@ -50,6 +50,11 @@ export const isWebhookConfiguration = oneOf(
   'ValidatingWebhookConfiguration.admissionregistration.k8s.io',
 );
 
+/** It can make the server refuse other objects. */
+export const setsRules: KindTest = (groupKind) =>
+  isWebhookConfiguration(groupKind) ||
+  oneOf('ResourceQuota', 'LimitRange', 'ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io')(groupKind);
+
 /** What a pod reads, or is admitted by, when it starts. */
 export const isPodRelated = oneOf(
   'ConfigMap',

@@ -22,6 +22,7 @@ export const builtin = {
   persistentVolume: clusterWide('', 'PersistentVolume', 'persistentvolumes'),
   persistentVolumeClaim: namespaced('', 'PersistentVolumeClaim', 'persistentvolumeclaims'),
   pod: namespaced('', 'Pod', 'pods'),
+  resourceQuota: namespaced('', 'ResourceQuota', 'resourcequotas'),
   secret: namespaced('', 'Secret', 'secrets'),
   service: namespaced('', 'Service', 'services'),
   serviceAccount: namespaced('', 'ServiceAccount', 'serviceaccounts'),

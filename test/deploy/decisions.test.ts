@@ -141,6 +141,33 @@ describe('what only one object can have', () => {
   ])('a pod that waits with "%s" (%#)', ([cause, mine, theirs, blockers]) => {
     expect(blockersOf(deployment('new', mine), cause, [old(deployment('old', theirs))])).toHaveLength(blockers);
   });
+
+  const balanced = (name, loadBalancerIP, more) => service(name, { loadBalancerIP }, more);
+  const leavers = [
+    object('v1', 'ResourceQuota', 'quota'),
+    object('v1', 'ResourceQuota', 'far', { namespace: 'far' }),
+    object('v1', 'LimitRange', 'range'),
+    object('v1', 'PriorityClass', 'usual'),
+    object('v1', 'ValidatingAdmissionPolicyBinding', 'binding'),
+    object('v1', 'ValidatingWebhookConfiguration', 'hooks', { webhooks: [{ name: 'a.test' }] }),
+    balanced('same', undefined, { annotations: { 'metallb.io/loadBalancerIPs': '192.0.2.9, 192.0.2.1' } }),
+    balanced('other', '192.0.2.2'),
+  ];
+  test.for([
+    ['exceeded quota: quota, requested: services=1', ['quota']],
+    ['failed quota: quota: must specify cpu', ['quota']],
+    ['exceeded quota: far, requested: services=1', []],
+    ['maximum cpu usage per Container is 1, but limit is 2', ['range']],
+    ['PriorityClass usual is already marked as default', ['usual']],
+    ["ValidatingAdmissionPolicy 'p' with binding 'binding' denied request", ['binding']],
+    ['failed calling webhook "a.test"', ['hooks']],
+    ['admission webhook "b.test" denied the request', []],
+    ['the load balancer has no address yet', ['same']],
+  ])('what is in the way, given "%s"', ([cause, names]) => {
+    const blockers = blockersOf(balanced('new', '192.0.2.1'), cause, leavers.map(old));
+
+    expect(blockers.map(({ resource }) => resource.metadata.name)).toEqual(names);
+  });
 });
 
 describe("a dry run's refusal", () => {
@@ -154,6 +181,11 @@ describe("a dry run's refusal", () => {
     step('batch/Job/shop/first', { phase: 'before', hook: {}, want: wantOf(job('first', { container: { command } })) });
   const immutable = { details: { causes: [{ field: 'spec.selector', message: 'field is immutable' }] } };
   const denied = 'admission webhook "policy" denied the request';
+  const byPolicy = "ValidatingAdmissionPolicy 'p' with binding 'b' denied request";
+  const unchanged = (kind, body) =>
+    step(`admissionregistration.k8s.io/${kind}//own`, { action: 'keep', want: { resource: body } });
+  const webhookNamed = (name) => unchanged('ValidatingWebhookConfiguration', { webhooks: [{ name }] });
+  const policy = unchanged('ValidatingAdmissionPolicy', { spec: { paramKind: { kind: 'ConfigMap' } } });
 
   test.for([
     ['an invalid object', 422, 'is invalid', [step('/ConfigMap/shop/web')], true],
@@ -171,13 +203,10 @@ describe("a dry run's refusal", () => {
     ['a missing account', 403, 'serviceaccount "web" not found', [step('/ConfigMap/shop/web')], true],
     ['an account that comes first', 403, 'serviceaccount "web" not found', [step('/ServiceAccount/shop/web')], false],
     ['a webhook', 400, denied, [step('/ConfigMap/shop/other')], true],
-    [
-      "the app's own webhook",
-      400,
-      denied,
-      [step('admissionregistration.k8s.io/ValidatingWebhookConfiguration//w', { action: 'keep' })],
-      false,
-    ],
+    ["the app's own webhook", 400, denied, [webhookNamed('policy')], false],
+    ["another webhook than the app's", 400, denied, [webhookNamed('own')], true],
+    ['a policy', 422, byPolicy, [policy, step('/Secret/shop/limits')], true],
+    ['a policy whose parameters change', 422, byPolicy, [policy, step('/ConfigMap/shop/limits')], false],
     ['a webhook that is down', 500, 'failed calling webhook', [], false],
     ['a webhook without dry runs', 400, 'admission webhook "w" does not support dry run', [], false],
     ['a missing right', 403, 'User "ci" cannot patch resource "deployments"', [], false],

@@ -85,6 +85,20 @@ describe.concurrent('data', () => {
     );
   });
 
+  test('in a Namespace that a pruned object owns needs consent', async ({ cluster }) => {
+    const app = appIn(cluster);
+    const { crd, widget, kind } = widgets(cluster);
+    const clusterWide = { ...crd(), spec: { ...crd().spec, scope: 'Cluster' } };
+    await app.deploy([clusterWide, widget('tenant')]);
+    const { apiVersion, metadata } = await cluster.get(kind, 'tenant');
+    const ownerReferences = [{ apiVersion, kind: 'Widget', name: 'tenant', uid: metadata.uid }];
+    const name = `${cluster.namespace}-tenant`;
+    await cluster.create({ ...namespace(name), metadata: { name, ownerReferences } });
+    await cluster.create(claim('files', { namespace: name }));
+
+    await expectRefusal(app, [clusterWide], /delete Widget\S* tenant: the data in \S+ \S+files would be lost/);
+  });
+
   test("is shown by a delete's preview, as is all that stays", async ({ cluster }) => {
     const app = appIn(cluster);
     const own = `${cluster.namespace}-own`;
@@ -204,6 +218,20 @@ describe.concurrent('what the server will refuse', () => {
     await expectRefusal(app, [changed, deployment('web', { app: 'other' })], /is immutable/);
   });
 
+  test('includes a quota that new objects exceed together, and a resource whose CRD only gets a label', async ({
+    cluster,
+  }) => {
+    const app = appIn(cluster);
+    const { crd, version, widget } = widgets(cluster);
+    const small = crd([version('v1', {}, { type: 'object', properties: { size: { type: 'integer', maximum: 5 } } })]);
+    const labelled = { ...small, metadata: { ...small.metadata, labels: { version: 'v2' } } };
+    await addQuota(cluster, { services: '1' });
+    await app.deploy([small, widget('a')]);
+
+    await expectRefusal(app, [small, widget('a'), service('b'), service('c')], /limits services to 1/);
+    await expectRefusal(app, [labelled, widget('a', { size: 9 })], /less than or equal to 5/);
+  });
+
   test('does not include what an earlier step makes right', async ({ cluster }) => {
     const app = appIn(cluster);
     const quota = (services) => object('v1', 'ResourceQuota', 'limit', { spec: { hard: { services } } });
@@ -237,6 +265,20 @@ describe.concurrent('a renamed object', () => {
     await app.deploy(named('new'));
 
     expect(await namesOf(cluster, 'Deployment')).toEqual(['new']);
+  });
+
+  test('shares a quota with others that are renamed, and is not held to one that is pruned', async ({ cluster }) => {
+    const app = appIn(cluster);
+    const quota = object('v1', 'ResourceQuota', 'limit', { spec: { hard: { services: '3', pods: '0' } } });
+    await app.deploy([quota, service('a'), service('b')]);
+    await until(async () => (await cluster.get('ResourceQuota', 'limit')).status?.used?.services === '2');
+    const renamed = [service('c'), service('d')];
+
+    await app.deploy([quota, ...renamed]);
+    await app.deploy([...renamed, deployment('web', { pod: stops })]);
+
+    expect(await namesOf(cluster, 'Service')).toEqual(['c', 'd']);
+    expect(await namesOf(cluster, 'ResourceQuota')).toEqual([]);
   });
 
   test("gets its predecessor's host port, and no other workload goes early", async ({ cluster }) => {

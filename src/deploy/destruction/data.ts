@@ -116,7 +116,12 @@ export class DataFinder {
     const claims = lists
       .flatMap((list) => list ?? [])
       .filter((one) => !one.metadata.deletionTimestamp && !isScratch(one));
-    return mapConcurrently(claims, parallelReads, async (claim) => ({ claim, owners: await doomedAbove(claim, []) }));
+    // A tenant's custom resource often owns its Namespace, which takes all of its claims along.
+    const allNamespaces = ownsAnywhere && claims.length > 0 ? await this.#namespaces() : [];
+    return mapConcurrently(claims, parallelReads, async (claim) => {
+      const home = allNamespaces.find(({ metadata }) => metadata.name === claim.metadata.namespace);
+      return { claim, owners: [...(await doomedAbove(claim, [])), ...(home ? await doomedAbove(home, []) : [])] };
+    });
   }
 
   async #inInstall(install: LiveObject, within: readonly string[]): Promise<Data[]> {
@@ -160,6 +165,11 @@ export class DataFinder {
       this.#client.list(builtin.persistentVolumeClaim, options).catch(unlessForbidden);
     this.#claims.set(namespace ?? '', listing);
     return listing;
+  }
+
+  async #namespaces(): Promise<LiveObject[]> {
+    const options = { metadataOnly: true, signal: this.#signal };
+    return (await this.#client.list(builtin.namespace, options).catch(unlessForbidden)) ?? [];
   }
 
   #owner({ apiVersion, kind, name, uid }: OwnerReference, namespace?: string): Promise<LiveObject | undefined> {

@@ -28,6 +28,8 @@ export interface ApplyContext extends Run {
   policy: Policy;
   /** Whether the reply must hold the whole object, for its health to be judged. */
   needsBody(want: Want): boolean;
+  /** Prunes ahead of its turn what a refusal shows to be in the way. False if that is nothing. */
+  makeWay?(want: Want, refusal: string): Promise<boolean>;
 }
 
 export interface Applied {
@@ -51,6 +53,7 @@ export class Application {
   #action: Applied['action'];
   #createByPost = false;
   #versionsRewritten = false;
+  #madeWay = false;
   /** The object that has been deleted to make room for this one. */
   #replaced: LiveObject | undefined;
 
@@ -137,13 +140,17 @@ export class Application {
     if (!(error instanceof ApiError)) return false;
     const newSchema = this.#run.types.crdOf(this.#step.want.type) && [400, 404, 405, 422, 500].includes(error.status);
     const isFreed = (this.#replaced || this.#step.displaces) && notYetFreed.test(error.serverMessage);
-    return Boolean(newSchema || isFreed) || notYetKnown.test(error.serverMessage);
+    return Boolean(newSchema || isFreed || this.#madeWay) || notYetKnown.test(error.serverMessage);
   }
 
   /** Tries what can cure a refusal; false if nothing can. */
   async #remedy(error: unknown): Promise<boolean> {
     const live = this.#live;
     if (!(error instanceof ApiError)) return false;
+    if (await this.#run.makeWay?.(this.#step.want, error.serverMessage)) {
+      this.#madeWay = true;
+      return true;
+    }
     if (!live) {
       const refusesIdiom = !this.#createByPost && /resourceVersion/.test(error.serverMessage);
       this.#createByPost ||= refusesIdiom;

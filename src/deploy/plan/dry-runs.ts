@@ -1,5 +1,5 @@
 // Asks the server about each create and update before the first write, and settles what only its answers can tell.
-import { mapConcurrently, StrakeError, valueAt } from '../../base/index.ts';
+import { canonicalJson, mapConcurrently, StrakeError, valueAt } from '../../base/index.ts';
 import type { ApiError } from '../../kube/index.ts';
 import { type Key, type LiveObject, nameOf, parseKey, type Resource } from '../../manifest/index.ts';
 import { withValue } from '../config/path-pattern.ts';
@@ -11,17 +11,19 @@ import { diffObjects } from '../diff/index.ts';
 import { isInvalid, refusalOf } from '../execute/refusal.ts';
 import { dryRunCreate, dryRunUpdate, type UpdateDryRun, type WriteContext } from '../execute/write.ts';
 import { baselineOf } from '../fields/drift.ts';
-import { holdsData, isNamespace, isPod, isStatefulSet } from '../kinds.ts';
+import { holdsData, isCrd, isNamespace, isPod, isStatefulSet } from '../kinds.ts';
 import type { DeployOptions } from '../options.ts';
 import type { Types } from '../prepare/types.ts';
 import type { Want } from '../prepare/want.ts';
 import { freeingQuota, leaving, sharesAddress, withoutAddressesOf } from './exclusive.ts';
+import { overdrawnQuotas } from './overdrawn-quotas.ts';
 import { isFinal, isMalformed } from './refusals.ts';
 import {
   type ApplyStep,
   type Blocked,
   type CreateStep,
   isApply,
+  isUpdate,
   type Situation,
   type Step,
   type UpdateStep,
@@ -66,7 +68,8 @@ export class DryRuns {
       blocked.set(step, { key: step.entry.key, error: settled });
       return step;
     });
-    return { steps, blocked: this.#steps.flatMap((step) => blocked.get(step) ?? []) };
+    const refused = this.#steps.flatMap((step) => blocked.get(step) ?? []);
+    return { steps, blocked: refused.length > 0 ? refused : await overdrawnQuotas(this.#context, steps) };
   }
 
   /** The whole object before and after an update. */
@@ -94,13 +97,13 @@ export class DryRuns {
         await dryRunElsewhere(object),
         dryRunElsewhere,
       );
-      return (refusal && isMalformed(refusal) && this.#finalError(refusal, want)) || { ...step, ...cleared };
+      return (refusal && isMalformed(refusal) && (await this.#finalError(refusal, want))) || { ...step, ...cleared };
     }
     const { refusal, ...cleared } = await this.#pastHolders(step, object, await dryRun(object), dryRun);
     // What holds a hook's name, or a terminating object's, also holds its port and its share of any quota.
     const isOwnDoing =
       nameIsTaken && refusal && (!isMalformed(refusal) || /already allocated/.test(refusal.serverMessage));
-    return (refusal && !isOwnDoing && this.#finalError(refusal, want)) || { ...step, ...cleared };
+    return (refusal && !isOwnDoing && (await this.#finalError(refusal, want))) || { ...step, ...cleared };
   }
 
   async #update(planned: UpdateStep): Promise<Step | StrakeError> {
@@ -112,7 +115,7 @@ export class DryRuns {
     const first = (await this.#dryRun(planned)).refusal;
     const { refusal, ...cleared } = await this.#pastHolders(planned, want.resource, first, retry);
     const step = { ...planned, ...cleared };
-    const error = refusal && this.#finalError(refusal, want);
+    const error = refusal && (await this.#finalError(refusal, want));
 
     const strategy = want.directives.updateStrategy ?? options.defaultUpdateStrategy;
     if (error && isInvalid(refusal) && strategy?.endsWith('replace')) return this.#replace(step);
@@ -129,7 +132,7 @@ export class DryRuns {
     const { client, situation, options, signal } = this.#context;
     const old = await this.#bodyOf(step);
     const refusal = await refusalOfSuccessor(this.#context, step, old, signal);
-    const error = refusal && !step.displaces && this.#finalError(refusal, step.want);
+    const error = refusal && !step.displaces && (await this.#finalError(refusal, step.want));
     if (error) return error;
     const destruction = await replacementOf(this.#finder, step, old);
     const ruling = gate(destruction, options);
@@ -196,9 +199,20 @@ export class DryRuns {
     return { displaces: [...new Set([...holders, ...freeing].map(({ step }) => step.entry.key))] };
   }
 
-  #finalError(refusal: ApiError, want: Want): StrakeError | undefined {
-    const error = isFinal(refusal, want, this.#steps) && refusalOf(refusal, want);
+  async #finalError(refusal: ApiError, want: Want): Promise<StrakeError | undefined> {
+    const relabelled = await this.#relabellingOfCrd(want);
+    const steps = this.#steps.filter((step) => step !== relabelled);
+    const error = isFinal(refusal, want, steps) && refusalOf(refusal, want);
     return error instanceof StrakeError ? error : undefined;
+  }
+
+  /** The update of a kind's CRD, if it leaves the spec alone. Many charts label their CRDs with their version. */
+  async #relabellingOfCrd({ type }: Want): Promise<Step | undefined> {
+    const name = `${type.plural}.${type.group}`;
+    const step = this.#steps.filter(isUpdate).find(({ want }) => isCrd(want.type) && want.identity.name === name);
+    if (!step) return undefined;
+    const { before, after } = await this.preview(step);
+    return canonicalJson(before.spec) === canonicalJson(after.spec) ? step : undefined;
   }
 
   #dryRun(step: UpdateStep): Promise<UpdateDryRun> {

@@ -54,24 +54,41 @@ export function leaving(type: ResourceType, resource: Resource): Leaving {
   return { countedAs: type.group ? `${type.plural}.${type.group}` : type.plural, resource };
 }
 
-/** Each pairs words of the scheduler or a controller with the test of whether an old workload is the reason for them. */
-const podConflicts: [words: RegExp, isReason: (wanted: Resource, old: Resource) => boolean][] = [
+/** Each pairs words of the server, the scheduler or a controller with the test of whether an old object is the reason. */
+const conflicts: [words: RegExp, isReason: (wanted: Resource, old: Resource, named?: string) => boolean][] = [
   [/free ports/, (wanted, old) => overlap(hostPortsOf(wanted), hostPortsOf(old))],
   [/ReadWriteOncePod|Multi-Attach/, (wanted, old) => overlap(claimsMountedBy(wanted), claimsMountedBy(old))],
   [/anti-affinity/, (wanted, old) => repels(wanted, old) || repels(old, wanted)],
+  [/load balancer has no address/, (wanted, old) => overlap(fixedAddressesOf(wanted), fixedAddressesOf(old))],
+  [/PriorityClass (\S+) is already marked as default/, (_, old, name) => is(old, 'PriorityClass', name)],
+  [
+    /(?:exceeded|failed) quota: ([^\s,:]+)/,
+    (wanted, old, name) => is(old, 'ResourceQuota', name) && areNeighbours(wanted, old),
+  ],
+  [
+    /(?:usage|ratio) per (?:Container|Pod|PersistentVolumeClaim)/,
+    (wanted, old) => old.kind === 'LimitRange' && areNeighbours(wanted, old),
+  ],
+  [/with binding '([^']+)' denied/, (_, old, name) => is(old, 'ValidatingAdmissionPolicyBinding', name)],
+  [/(?:admission|calling) webhook "([^"]+)"/, (_, old, name) => hasWebhook(old, name)],
 ];
 
-/** Those of the `old` workloads that keep the pods of `wanted` from starting, going by the cause of its wait. */
+/** Those of the `old` objects that stand in the way of `wanted` or its pods, going by a refusal or the cause of a wait. */
 export function blockersOf<Old extends Leaving>(wanted: Resource, cause: string, old: readonly Old[]): Old[] {
-  const blockers = old.filter(({ resource }) =>
-    podConflicts.some(([words, isReason]) => words.test(cause) && isReason(wanted, resource)),
-  );
+  const blockers = conflicts.flatMap(([words, isReason]) => {
+    const said = words.exec(cause);
+    return said ? old.filter(({ resource }) => isReason(wanted, resource, said[1])) : [];
+  });
   return blockers.length > 0 ? blockers : freeingQuota(wanted, cause, old);
+}
+
+export function hasWebhook(configuration: Resource, name: string | undefined): boolean {
+  return objectsAt(configuration, 'webhooks').some((webhook) => webhook.name === name);
 }
 
 /** The fewest of the `old`, taken in their order, that must go for a quota to take `wanted`. None if that would not help. */
 export function freeingQuota<Old extends Leaving>(wanted: Resource, refusal: string, old: readonly Old[]): Old[] {
-  let needed = old.filter(({ resource }) => resource.metadata.namespace === wanted.metadata.namespace);
+  let needed = old.filter(({ resource }) => areNeighbours(wanted, resource));
   if (!fitsQuotaWithout(refusal, needed)) return [];
   for (const one of needed.toReversed()) {
     const fewer = needed.filter((other) => other !== one);
@@ -81,6 +98,18 @@ export function freeingQuota<Old extends Leaving>(wanted: Resource, refusal: str
 }
 
 const overlap = (one: readonly string[], other: readonly string[]) => one.some((item) => other.includes(item));
+const areNeighbours = (one: Resource, other: Resource) => one.metadata.namespace === other.metadata.namespace;
+const is = (object: Resource, kind: string, name?: string) => object.kind === kind && object.metadata.name === name;
+
+/** What a Service asks of its load balancer, in the field or in one of the annotations that have succeeded it. */
+function fixedAddressesOf(service: Resource): string[] {
+  const annotated = Object.entries(service.metadata.annotations ?? {})
+    .filter(([name]) =>
+      /\/(loadBalancerIPs|ips|azure-load-balancer-ipv[46]|aws-load-balancer-eip-allocations)$/.test(name),
+    )
+    .map(([, value]) => value);
+  return [stringAt(service, 'spec', 'loadBalancerIP'), ...annotated].flatMap((list) => list?.match(/[^\s,]+/g) ?? []);
+}
 
 function podOf(workload: Resource): Json | undefined {
   const path = podPathOf(identityOf(workload));

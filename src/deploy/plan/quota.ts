@@ -1,5 +1,5 @@
-// Whether a quota that refuses an object would take it once others have gone. A dry run cannot leave those out.
-import { asText, type Json, numberAt, objectsAt, stringAt, valueAt } from '../../base/index.ts';
+// What a quota makes of several objects that come and go together. A dry run asks about one, beside all that is there now.
+import { asText, type Json, numberAt, objectAt, objectsAt, stringAt, valueAt } from '../../base/index.ts';
 import { identityOf, type Resource } from '../../manifest/index.ts';
 import { isPod, podPathOf } from '../kinds.ts';
 
@@ -18,6 +18,22 @@ export function fitsQuotaWithout(message: string, leaving: readonly Leaving[]): 
     const freed = sum(leaving.map((one) => usageOf(one, name)));
     // Thousandths of a core do not add up exactly as floats.
     return (used?.get(name) ?? Number.NaN) - freed + amount <= (limited?.get(name) ?? Number.NaN) + 1e-6;
+  });
+}
+
+/** The limits of a ResourceQuota that would be exceeded in the end, each with the last object that counts towards it. */
+export function exceededLimits<Coming extends Leaving>(
+  quota: Resource,
+  coming: readonly Coming[],
+  leaving: readonly Leaving[],
+): { name: string; limit: string; by: Coming }[] {
+  return Object.entries(objectAt(quota, 'status', 'hard') ?? {}).flatMap(([name, limit]) => {
+    const total = (objects: readonly Leaving[]) => sum(objects.map((one) => usageOf(one, name)));
+    const by = coming.findLast((one) => usageOf(one, name) > 0);
+    const used = parseQuantity(valueAt(quota, 'status', 'used', name)) + total(coming) - total(leaving);
+    // An update of a Service can give these back.
+    const isCertain = !name.startsWith('services.');
+    return by && isCertain && used > parseQuantity(limit) ? { name, limit: asText(limit), by } : [];
   });
 }
 

@@ -1,12 +1,14 @@
+import { stringAt } from '../../base/index.ts';
 import type { ApiError } from '../../kube/index.ts';
 import { groupKindOf, parseKey } from '../../manifest/index.ts';
 import { isImmutable } from '../execute/refusal.ts';
-import { isCrd, isStorage, isWebhookConfiguration, isWorkload } from '../kinds.ts';
+import { isCrd, isStorage, isWorkload } from '../kinds.ts';
 import { parseOrdering } from '../prepare/annotations.ts';
 import type { Want } from '../prepare/want.ts';
+import { hasWebhook } from './exclusive.ts';
 import { isHook, type Step, writes } from './step.ts';
 
-const byWebhook = /admission webhook/;
+const byWebhook = /admission webhook "([^"]*)"/;
 const byPolicy = /ValidatingAdmissionPolicy/;
 /** The check of rights reports these, and all of them at once. */
 const byRbac = /cannot \w+ resource|attempting to grant/;
@@ -36,13 +38,21 @@ export function isFinal(refusal: ApiError, want: Want, steps: readonly Step[]): 
     parseOrdering(want).rules.length > 0 || changes.some((step) => isHook(step) && step.phase === 'before');
   if (followsOthers && lacksSomething.test(message)) return false;
   // The app's own webhook may judge otherwise once its server has been upgraded.
-  if (byWebhook.test(message) && steps.some(({ entry }) => isWebhookConfiguration(parseKey(entry.key)))) return false;
+  const webhook = byWebhook.exec(message)?.[1];
+  if (webhook && steps.some((step) => step.want && hasWebhook(step.want.resource, webhook))) return false;
+  if (byPolicy.test(message) && changes.some((step) => isParameter(step, steps))) return false;
   return !changes.some((step) => setsRulesFor(step, want, message) || isNamedIn(message, step, want));
 }
 
 /** Someone else is to make it, and the run waits for that. */
 function isAwaited(step: Step): boolean {
   return step.action === 'share' && !step.live;
+}
+
+/** Whether one of the app's admission policies takes its parameters from objects of this kind. */
+function isParameter({ entry }: Step, steps: readonly Step[]): boolean {
+  const { kind } = parseKey(entry.key);
+  return steps.some(({ want }) => stringAt(want?.resource, 'spec', 'paramKind', 'kind') === kind);
 }
 
 /** Some charts get past an immutable field with a hook that deletes the object. */
