@@ -15,10 +15,12 @@ import {
   type Resource,
   splitApiVersion,
 } from '../manifest/index.ts';
+import type { Mask } from '../mask/index.ts';
 import { findConfigDocuments, isConfigDocument, parseConfig } from './config/config.ts';
 import type { Evaluators } from './config/evaluators.ts';
 import type { Standing } from './inspect/index.ts';
 import { isCrd, kindDefinedBy } from './kinds.ts';
+import { addObjects } from './secrets.ts';
 
 const undecided: Standing = {
   state: 'unknown',
@@ -29,11 +31,13 @@ const undecided: Standing = {
 export async function assessManifests(
   all: readonly Manifest[],
   evaluators: Evaluators,
+  mask: Mask,
 ): Promise<{ object: Resource; health: Standing }[]> {
   const manifests = all.filter((manifest) => !isConfigDocument(manifest));
-  const { waitRules } = await parseConfig(findConfigDocuments(all), evaluators);
-  const rules = await loadHealthRules(manifests, waitRules, evaluators);
+  const config = await parseConfig(findConfigDocuments(all), evaluators);
   const objects = manifests.map(({ resource }) => resource);
+  addObjects(mask, objects, config);
+  const rules = await loadHealthRules(manifests, config.waitRules, evaluators);
   const crds = new Map(
     objects.filter((each) => isCrd(identityOf(each))).map((crd) => [groupKindOf(kindDefinedBy(crd)), crd]),
   );

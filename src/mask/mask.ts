@@ -1,7 +1,10 @@
 import { asText, isObject, type Json, objectAt, uniqueBy } from '../base/index.ts';
 import { type Finder, finderOf, findThroughEscapes } from './encodings.ts';
+import { type SecretFile, valuesOfFiles } from './files.ts';
 import { Matcher, merged, type Span } from './matcher.ts';
-import { isOrdinary, type SecretValue, valuesOfFile, valuesOfJson } from './secret-values.ts';
+import { isOrdinary, type SecretValue, valuesOfJson } from './secret-values.ts';
+
+type Input = SecretValue | SecretFile;
 
 /** What stands in a secret's place. */
 export const maskedText = '(masked)';
@@ -17,7 +20,7 @@ const textFields = new Set(
  * `error` on its way out. Adding only takes note: nothing is parsed or indexed until there is a text to mask.
  */
 export class Mask {
-  readonly #inputs: (() => SecretValue[])[] = [];
+  readonly #inputs: (() => Input[])[] = [];
   readonly #names = new Set<string>();
   /** This mask and those that it includes. */
   readonly #parts = new Set<Mask>([this]);
@@ -37,7 +40,7 @@ export class Mask {
 
   /** A file of values, a template, or what a Secret has under one key. */
   addFile(content: Uint8Array | string, key = ''): void {
-    this.#note(() => valuesOfFile(content, key));
+    this.#note(() => [{ content, key }]);
   }
 
   /** A Secret, as a manifest or as the server gives it. */
@@ -45,11 +48,11 @@ export class Mask {
     const [data, stringData] = [objectAt(secret, 'data') ?? {}, objectAt(secret, 'stringData') ?? {}];
     this.#note(() => [
       ...Object.entries(data).flatMap(([key, encoded]) => [
-        ...valuesOfFile(Buffer.from(asText(encoded), 'base64'), key),
+        { content: Buffer.from(asText(encoded), 'base64'), key },
         // It may be a password that someone forgot to encode.
         { text: asText(encoded), isCredential: false },
       ]),
-      ...Object.entries(stringData).flatMap(([key, text]) => valuesOfFile(asText(text), key)),
+      ...Object.entries(stringData).map(([key, text]) => ({ content: asText(text), key })),
     ]);
   }
 
@@ -129,7 +132,7 @@ export class Mask {
     );
   }
 
-  #note(input: () => SecretValue[]): void {
+  #note(input: () => Input[]): void {
     this.#inputs.push(input);
     this.#secretFinder = undefined;
   }
@@ -162,7 +165,9 @@ export class Mask {
 
   get #findSecrets(): Finder {
     if (this.#secretFinder) return this.#secretFinder;
-    const values = this.#inputs.flatMap((input) => input()).filter((value) => !isOrdinary(value));
+    const inputs = this.#inputs.flatMap((input) => input());
+    const inFiles = valuesOfFiles(inputs.filter((input) => 'content' in input));
+    const values = [...inputs.filter((input) => 'text' in input), ...inFiles].filter((value) => !isOrdinary(value));
     const distinct = uniqueBy(values, ({ text, isCredential }) => `${isCredential} ${text}`);
     this.#secretFinder = finderOf(distinct);
     return this.#secretFinder;

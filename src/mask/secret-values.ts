@@ -8,7 +8,8 @@ export interface SecretValue {
   isCredential: boolean;
 }
 
-const credentialKey = /(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|pin|credential|auth|salt)s?$/i;
+const credentialWords = '(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|pin|credential|auth|salt)s?';
+const credentialKey = new RegExp(`${credentialWords}$`, 'i');
 
 /** Settings that every cluster has, and words of Strake's own messages. None could serve as a secret. */
 const commonWords = new Set(
@@ -58,6 +59,25 @@ export function valuesOfFile(content: Uint8Array | string, key: string): SecretV
   const written = text.split('\n').flatMap((line) => valuesOfLine(line, key));
   const isSettings = isObject(first) && !credentialKey.test(key);
   return [...read, ...written, ...(isSettings ? [] : [keyed(text.trim(), key)])];
+}
+
+/** What follows a key such as `password`, within quotes or to the end of the line. */
+const assignedCredential = new RegExp(
+  String.raw`${credentialWords}["']? ?[=:] ?(?:"((?:\\.|[^"\\\n]){1,256})"|'([^'\n]{1,256})'|([^\n]{1,256}))`,
+  'gi',
+);
+
+/** With no parsing, for a large file: its credentials, and each word that is neither a key nor one of a language. */
+export function skimFile(bytes: Buffer, key: string): SecretValue[] {
+  const text = unlessInvalid(() => decodeText(bytes, key)) ?? bytes.toString('base64');
+  const credentials = Array.from(text.matchAll(assignedCredential), ([, double, single, bare = '']) => ({
+    text: double === undefined ? (single ?? bare.trim()) : asText(parseJson(`"${double}"`) ?? double),
+    isCredential: true,
+  }));
+  const words = (text.match(/[^\s"',:=@[\]{}]{6,}(?:["']?:(?![\w/]))?/g) ?? []).filter(
+    (word) => !word.endsWith(':') && !/^[A-Z]?[a-z]{1,14}\.?$/.test(word),
+  );
+  return [...credentials, ...words.map((word) => ({ text: word, isCredential: false }))];
 }
 
 export function valuesOfJson(value: Json | undefined, key: string): SecretValue[] {

@@ -44,6 +44,14 @@ test('strake health judges each object in order, by the CRDs, checks and wait ru
   ]);
 });
 
+test('strake health masks the values of the Secrets that it is given', async () => {
+  const objects = [
+    object('example.com/v1', 'Widget', 'a', { status: { phase: 'Failed', message: 'Tr0ub4dor is refused' } }),
+    object('v1', 'Secret', 'login', { stringData: { password: 'Tr0ub4dor' } }),
+  ];
+  expect((await judged(yaml(objects)))[0].cause).toBe('phase is Failed: (masked) is refused');
+});
+
 test('strake health names the line of a check that does not parse', async () => {
   const input = yaml([object('v1', 'ConfigMap', 'a', { annotations: { 'strake.dev/check.a': 'data.(' } })]);
   const { code, stderr } = await strake(['health', '-f', '-'], { input });

@@ -20,6 +20,16 @@ test('in a Secret of any size, a value is masked where it is encoded anew', () =
   expect(mask.text(base64('nothing that is secret'))).toBe(base64('nothing that is secret'));
 });
 
+test('a file that is too large to be parsed still has its values masked, and not its keys or comments', () => {
+  const filler = '# nothing of interest\n'.repeat(20_000);
+  const mask = maskOf(
+    `${filler}password: "open \\"sesame"\nendpoint_2: postgres://ann:Tr0ub4dor@db\nlicence: AB-1234-XY`,
+  );
+  expect(mask.text('endpoint_2 of interest: open "sesame, Tr0ub4dor, AB-1234-XY')).toBe(
+    'endpoint_2 of interest: (masked), (masked), (masked)',
+  );
+});
+
 describe('a value is masked', () => {
   const forms = {
     'as it is': (value) => value,

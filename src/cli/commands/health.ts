@@ -6,7 +6,7 @@ import { evaluators } from '../evaluators.ts';
 import { repeated, usage } from '../flags.ts';
 import { readLocalInput } from '../input-files.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { formatTable, print, printJson } from '../output.ts';
+import { formatTable, mask, print, printJson } from '../output.ts';
 import { formatStanding, formatTally } from '../views/health.ts';
 
 interface Flags {
@@ -30,7 +30,7 @@ async function judge({ file: paths, json }: Flags): Promise<void> {
     throw usage('standard input can be read only once', 'give -f - once');
   const files = (await Promise.all(paths.map((path) => readLocalInput(path, signal)))).flat();
   const manifests = files.flatMap(({ name, text }) => parseManifests(text, name));
-  const reports = await assessManifests(manifests, evaluators);
+  const reports = await assessManifests(manifests, evaluators, mask);
   if (reports.length === 0) throw usage('the input holds no objects', 'give it what kubectl get -o yaml prints');
 
   if (json) {
