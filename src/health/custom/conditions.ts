@@ -44,14 +44,14 @@ export function conditionsHealth(object: Resource, all: readonly Condition[]): V
 /** The conditions that still count once a phase has told of success. */
 export function besideSuccess(conditions: readonly Condition[]): Condition[] {
   const successes = conditions.filter(({ type, status }) => status === 'True' && meaningOfType(type) === 'success');
+  const lastSuccess = successes.reduce((last, { lastTransitionTime: at = '' }) => (at > last ? at : last), '');
   return conditions.filter(({ type, status, reason, lastTransitionTime: since }) => {
     if (summaryTypes.includes(type)) return true;
     // A step that a finished object never had to take stays unknown.
     if (status === 'Unknown') return false;
     const meaning = meaningOfType(type);
     // Some operators keep a log, in which a step stays true after a later one.
-    if (meaning === 'work' && since && !besideSummary.test(type))
-      return !successes.some(({ lastTransitionTime = '' }) => lastTransitionTime > since);
+    if (meaning === 'work' && since && !besideSummary.test(type)) return since >= lastSuccess;
     return meaning !== undefined || status === 'True' || tellsOfTrouble(reason);
   });
 }
