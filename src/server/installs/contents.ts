@@ -58,7 +58,7 @@ export async function readContents(
   return { contents: mask.fields(contents), objects: branches.flatMap(({ branch }) => branch.object ?? []) };
 }
 
-export function flatten(branch: Branch, depth: number): { branch: Branch; depth: number }[] {
+function flatten(branch: Branch, depth: number): { branch: Branch; depth: number }[] {
   return [{ branch, depth }, ...branch.children.flatMap((child) => flatten(child, depth + 1))];
 }
 
