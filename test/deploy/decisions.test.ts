@@ -200,6 +200,7 @@ describe("a dry run's refusal", () => {
     ['an immutable field that a hook deletes', 422, immutable, [hookThat(['kubectl', 'delete', 'deployment'])], false],
     ['a quota', 403, 'exceeded quota: all', [step('/ConfigMap/shop/web')], true],
     ['a quota that changes', 403, 'exceeded quota: all', [step('/ResourceQuota/shop/other')], false],
+    ['a quota in a Namespace that changes', 403, 'exceeded quota: all', [step('/Namespace//shop')], true],
     ['a missing account', 403, 'serviceaccount "web" not found', [step('/ConfigMap/shop/web')], true],
     ['an account that comes first', 403, 'serviceaccount "web" not found', [step('/ServiceAccount/shop/web')], false],
     ['a webhook', 400, denied, [step('/ConfigMap/shop/other')], true],

@@ -211,9 +211,12 @@ describe.concurrent('what the server will refuse', () => {
     expect((await app.diff([broken()])).code).toBe(1);
     await app.deploy([configMap('a'), deployment('web', { spec: { replicas: 0 } })]);
     const changed = configMap('a', { key: 'new' });
+    const fixedPort = { type: 'NodePort', ports: [{ port: 80, nodePort: 30_017 }] };
 
     await expectRefusal(app, [changed, broken()], /does not match template/);
     await expectRefusal(app, [changed, namespace(own), broken({ namespace: own })], /does not match template/);
+    await expectRefusal(app, [changed, namespace(own), configMap('a', { 'no key': '' }, { namespace: own })], /no key/);
+    await expectRefusal(app, [changed, service('b', fixedPort), service('c', fixedPort)], /both ask for the node port/);
     await expectRefusal(app, [changed, configMap('b', {}, { namespace: own })], /create the namespace/);
     await expectRefusal(app, [changed, deployment('web', { app: 'other' })], /is immutable/);
   });

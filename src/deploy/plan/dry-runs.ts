@@ -1,7 +1,7 @@
 // Asks the server about each create and update before the first write, and settles what only its answers can tell.
 import { canonicalJson, mapConcurrently, StrakeError, valueAt } from '../../base/index.ts';
 import type { ApiError } from '../../kube/index.ts';
-import { type Key, type LiveObject, nameOf, parseKey, type Resource } from '../../manifest/index.ts';
+import { identityOf, type Key, keyOf, type LiveObject, nameOf, parseKey, type Resource } from '../../manifest/index.ts';
 import { withValue } from '../config/path-pattern.ts';
 import { DataFinder } from '../destruction/data.ts';
 import { type Destruction, gate, refusalError } from '../destruction/gate.ts';
@@ -15,7 +15,7 @@ import { holdsData, isCrd, isNamespace, isPod, isStatefulSet } from '../kinds.ts
 import type { DeployOptions } from '../options.ts';
 import type { Types } from '../prepare/types.ts';
 import type { Want } from '../prepare/want.ts';
-import { freeingQuota, leaving, sharesAddress, withoutAddressesOf } from './exclusive.ts';
+import { contestedAddresses, freeingQuota, leaving, sharesAddress, withoutAddressesOf } from './exclusive.ts';
 import { overdrawnQuotas } from './overdrawn-quotas.ts';
 import { isFinal, isMalformed } from './refusals.ts';
 import {
@@ -68,7 +68,7 @@ export class DryRuns {
       blocked.set(step, { key: step.entry.key, error: settled });
       return step;
     });
-    const refused = this.#steps.flatMap((step) => blocked.get(step) ?? []);
+    const refused = [...this.#steps.flatMap((step) => blocked.get(step) ?? []), ...contestedAddresses(steps)];
     return { steps, blocked: refused.length > 0 ? refused : await overdrawnQuotas(this.#context, steps) };
   }
 
@@ -83,8 +83,9 @@ export class DryRuns {
     const { want } = step;
     if (!types.discovery.find(want.type, want.type.version)) return step;
     const object = composer.forCreate(step);
-    const nameIsTaken = situation.observed.objects.has(want.key);
-    const dryRun = (standIn: Resource) => dryRunCreate(this.#context, want, standIn, { nameIsTaken, signal });
+    const isTaken = (standIn: Resource) => situation.observed.objects.has(keyOf(identityOf(standIn)));
+    const dryRun = (standIn: Resource) =>
+      dryRunCreate(this.#context, want, standIn, { nameIsTaken: isTaken(standIn), signal });
 
     if (this.#newNamespaces.has(want.identity.namespace)) {
       // Validation is the same in every namespace, but for a pod, which takes its defaults from the one that it is in.
@@ -102,7 +103,7 @@ export class DryRuns {
     const { refusal, ...cleared } = await this.#pastHolders(step, object, await dryRun(object), dryRun);
     // What holds a hook's name, or a terminating object's, also holds its port and its share of any quota.
     const isOwnDoing =
-      nameIsTaken && refusal && (!isMalformed(refusal) || /already allocated/.test(refusal.serverMessage));
+      isTaken(object) && refusal && (!isMalformed(refusal) || /already allocated/.test(refusal.serverMessage));
     return (refusal && !isOwnDoing && (await this.#finalError(refusal, want))) || { ...step, ...cleared };
   }
 

@@ -1,10 +1,21 @@
 // What only one object at a time can have. A new object that needs it cannot come before the old one goes.
-import { asText, type Json, type JsonPath, objectAt, objectsAt, stringAt, valueAt } from '../../base/index.ts';
+import {
+  asText,
+  type Json,
+  type JsonPath,
+  objectAt,
+  objectsAt,
+  StrakeError,
+  stringAt,
+  valueAt,
+} from '../../base/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
-import { identityOf, type Resource } from '../../manifest/index.ts';
+import { identityOf, nameOf, type Resource } from '../../manifest/index.ts';
 import { withValue } from '../config/path-pattern.ts';
 import { isIngress, isService, podPathOf } from '../kinds.ts';
+import type { Want } from '../prepare/want.ts';
 import { fitsQuotaWithout, type Leaving } from './quota.ts';
+import { type Blocked, isApply, type Step } from './step.ts';
 
 /** Something that the server or a webhook refuses to give to a second object. */
 interface Address {
@@ -40,6 +51,21 @@ function addressesOf(resource: Resource): Address[] {
 export function sharesAddress(one: Resource, other: Resource): boolean {
   const held = new Set(addressesOf(other).map(({ id }) => id));
   return addressesOf(one).some(({ id }) => held.has(id));
+}
+
+/** The Services that ask for the same address as another of the manifests. Each passes its dry run while that is free. */
+export function contestedAddresses(steps: readonly Step[]): Blocked[] {
+  const holders = new Map<string, Want>();
+  const services = steps.filter(isApply).filter(({ want, phase }) => isService(want.type) && !phase);
+  return services.flatMap(({ want }) =>
+    addressesOf(want.resource).flatMap(({ id, path }) => {
+      const holder = holders.get(id) ?? want;
+      holders.set(id, holder);
+      if (holder === want) return [];
+      const message = `${nameOf(want.identity)} and ${nameOf(holder.identity)} both ask for the ${id}`;
+      return { key: want.key, error: new StrakeError(message, { code: 'invalid', at: want.origin.at(path) }) };
+    }),
+  );
 }
 
 /** For a dry run that is to be refused only for what will still stand in the way once `holders` have let go. */

@@ -10,6 +10,7 @@ import { isHook, type Step, writes } from './step.ts';
 
 const byWebhook = /admission webhook "([^"]*)"/;
 const byPolicy = /ValidatingAdmissionPolicy/;
+const byQuota = /(exceeded|failed) quota/;
 /** The check of rights reports these, and all of them at once. */
 const byRbac = /cannot \w+ resource|attempting to grant/;
 /** These are about the dry run or the create-only apply, and not about the object. */
@@ -70,7 +71,7 @@ function setsRulesFor({ entry }: Step, { identity, type }: Want, message: string
     case 'LimitRange':
       return changed.namespace === identity.namespace && !byWebhook.test(message) && !byPolicy.test(message);
     case 'Namespace':
-      return changed.name === identity.namespace;
+      return changed.name === identity.namespace && !byQuota.test(message);
     case 'StorageClass.storage.k8s.io':
       return isStorage(type);
     default:
