@@ -94,11 +94,15 @@ async function rolloutFindings(root: LiveObject, family: Family, rules: HealthRu
     const hint = blocks ? '; it is of an old revision, and may have to be deleted for the rollout to go on' : '';
     return { ...finding, severity, cause: finding.cause + hint };
   };
-  return family
-    .descendantsOf(root)
-    .flatMap(findingsIn)
-    .sort((a, b) => rank(a) - rank(b) || createdAt(b).localeCompare(createdAt(a)))
-    .map(inContext);
+  return (
+    family
+      .descendantsOf(root)
+      // A Job that has failed deletes the pods that still run, so their deletion is not the cause.
+      .filter(({ metadata }) => !(isJob && state === 'failed' && metadata.deletionTimestamp))
+      .flatMap(findingsIn)
+      .sort((a, b) => rank(a) - rank(b) || createdAt(b).localeCompare(createdAt(a)))
+      .map(inContext)
+  );
 }
 
 const createdAt = ({ object }: Finding) => object.metadata.creationTimestamp ?? '';

@@ -40,6 +40,12 @@ test('a crash loop names the pod, the container, the exit and the log to read', 
   });
 });
 
+test('a Job past its deadline does not blame the pod that it is deleting', async () => {
+  const job = live('Job', { status: { conditions: [condition('Failed=True', { reason: 'DeadlineExceeded' })] } });
+  const ending = live('Pod', { metadata: { ...ownedBy(job), deletionTimestamp: '2025-01-01T00:00:00Z' } });
+  expect((await diagnosisOf(job, [ending])).cause).toContain('DeadlineExceeded');
+});
+
 const hopeless = stuck('InvalidImageName');
 const evicted = { phase: 'Failed', reason: 'Evicted' };
 
