@@ -47,7 +47,7 @@ function valuesOfText(text: string, key: string): SecretValue[] {
 export function valuesOfFile(content: Uint8Array | string, key: string): SecretValue[] {
   const text = unlessInvalid(() => decodeText(content, key));
   if (text === undefined) return valuesOfBytes(Buffer.from(content), key);
-  const documents = unlessInvalid(() => parseYaml(text, key));
+  const documents = unlessInvalid(() => parseYaml(text, key, { aliasGrowth: 10 }));
   const first = documents?.[0];
   // Messages have to name the server that a kubeconfig leads to.
   if (stringAt(first, 'kind') === 'Config' && valueAt(first, 'clusters'))

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { StrakeError } from '../../src/base/index.ts';
-import { toYaml } from '../../src/manifest/index.ts';
+import { parseYaml, toYaml } from '../../src/manifest/index.ts';
 import { Mask } from '../../src/mask/index.ts';
 
 function maskOf(file: string | Buffer, key = 'values.yaml') {
@@ -28,6 +28,13 @@ test('a file that is too large to be parsed still has its values masked, and not
   expect(mask.text('endpoint_2 of interest: open "sesame, Tr0ub4dor, AB-1234-XY')).toBe(
     'endpoint_2 of interest: (masked), (masked), (masked)',
   );
+});
+
+test('a small file whose aliases multiply is not expanded, and its values are still masked', () => {
+  const levels = Array.from({ length: 16 }, (_, at) => `a${at + 1}: &a${at + 1} [*a${at}, *a${at}]`);
+  const file = ['a0: &a0 [Tr0ub4dor]', ...levels].join('\n');
+  expect(() => parseYaml(file, 'values.yaml', { aliasGrowth: 100 })).toThrow(/aliases expand to too much/);
+  expect(maskOf(file).text('got Tr0ub4dor')).toBe('got (masked)');
 });
 
 describe('a value is masked', () => {

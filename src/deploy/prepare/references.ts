@@ -77,7 +77,9 @@ function forEachMap(value: Json | undefined, path: JsonPath, visit: (path: JsonP
 /** The annotation is rewritten in the form that kapp gives it, so that a takeover finds nothing changed. */
 function explicitMentions(holder: Want, versioned: ReadonlyMap<string, readonly Want[]>): Mention[] {
   return annotationFamily(holder, 'versioned-explicit-ref').flatMap((field) => {
-    const [reference] = parseYaml(field.text(), `${holder.origin.at().file} (a versioned-explicit-ref)`);
+    const [reference] = parseYaml(field.text(), `${holder.origin.at().file} (a versioned-explicit-ref)`, {
+      aliasGrowth: 100,
+    });
     if (!isObject(reference) || !stringAt(reference, 'name') || !stringAt(reference, 'kind')) {
       throw field.error('must be YAML with apiVersion, kind and name');
     }

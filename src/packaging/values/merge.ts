@@ -13,7 +13,7 @@ export function mergeValues(files: readonly ValuesFile[]): JsonObject {
 
 function documentsOf({ name, bytes }: ValuesFile): JsonObject[] {
   refuseEncryptedValues(bytes, name);
-  const documents = parseYaml(decodeText(bytes, name), name);
+  const documents = parseYaml(decodeText(bytes, name), name, { aliasGrowth: 100 });
   if (documents.every(isObject)) return documents;
   throw new StrakeError('values must be a map, such as "replicas: 2"', { code: 'invalid', at: { file: name } });
 }

@@ -22,10 +22,12 @@ export interface ChartValues {
 /** The files as one map: maps merge key by key, and anything else, `null` too, replaces what was there. */
 export function mergeValues(files: readonly ValuesFile[] = []): JsonObject {
   const documentsOf = (file: ValuesFile) =>
-    parseYaml(decodeText(file.content, file.name), file.name, { roundIntegers: true }).map((document) => {
-      if (isObject(document)) return document;
-      throw new StrakeError('values must be a map', { code: 'invalid', at: { file: file.name } });
-    });
+    parseYaml(decodeText(file.content, file.name), file.name, { roundIntegers: true, aliasGrowth: 100 }).map(
+      (document) => {
+        if (isObject(document)) return document;
+        throw new StrakeError('values must be a map', { code: 'invalid', at: { file: file.name } });
+      },
+    );
   for (const { content, name } of files) refuseEncryptedValues(content, name);
   return files.flatMap(documentsOf).reduce(merged, {});
 }
