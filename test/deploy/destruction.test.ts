@@ -273,8 +273,9 @@ describe.concurrent('a renamed object', () => {
   test('shares a quota with others that are renamed, and is not held to one that is pruned', async ({ cluster }) => {
     const app = appIn(cluster);
     const quota = object('v1', 'ResourceQuota', 'limit', { spec: { hard: { services: '3', pods: '0' } } });
+    await app.deploy([quota]);
+    await until(async () => (await cluster.get('ResourceQuota', 'limit')).status?.used);
     await app.deploy([quota, service('a'), service('b')]);
-    await until(async () => (await cluster.get('ResourceQuota', 'limit')).status?.used?.services === '2');
     const renamed = [service('c'), service('d')];
 
     await app.deploy([quota, ...renamed]);
