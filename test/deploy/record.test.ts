@@ -82,8 +82,8 @@ test('two deploys at once do not interleave', async ({ cluster }) => {
   const names = Array.from({ length: 12 }, (_, i) => `c${i}`);
   const written = [];
   let runs = [];
-  const proxy = await cluster.proxy(async ({ method, body }) => {
-    if (method !== 'PATCH') return;
+  const proxy = await cluster.proxy(async ({ method, body, isWrite }) => {
+    if (method !== 'PATCH' || !isWrite) return;
     // Whichever gets the lease goes on only once the other is known to be waiting.
     await until(() => runs.some(({ output }) => output.stdout.includes('waiting for another run')));
     written.push(JSON.parse(body).data.value);
