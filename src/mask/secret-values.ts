@@ -22,7 +22,7 @@ const commonWords = new Set(
   ),
 );
 
-const wordOrNumber = /^(?:[a-z]+|-?[\d.]+[a-z]{0,2})$/i;
+const wordOrNumber = /^(?:\p{L}+|-?[\d.]+[a-z]{0,2})$/iu;
 const version = /^v?\d{1,4}(?:\.\d{1,4}){1,2}$/;
 
 /** Hiding it would protect nothing, and would garble the messages that use the same word for something else. */

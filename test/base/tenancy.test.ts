@@ -82,7 +82,7 @@ describe('a budget', () => {
     expect(await outcome(budget, 'template', failing('limit'))).toMatch('after 2m');
     pass(61);
     expect(await outcome(budget, 'template')).toMatch('it failed');
-    budget.reset();
+    pass(61);
     expect(await outcome(budget, 'template')).toBe('ran');
   });
 

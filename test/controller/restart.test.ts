@@ -2,7 +2,10 @@ import { describe, expect } from 'vitest';
 import { chart, isReady, prepare, release, untilRelease } from '../releases/support.ts';
 import { until } from '../support/cluster.ts';
 import { neighbourOf, provideProgram, test, untilCondition } from '../support/controller.ts';
+import { usePrograms } from '../support/programs.ts';
 import { addDeployer, app, configMap, kick, secret, settled, startSource, yamlOf } from './support.ts';
+
+await usePrograms('helm');
 
 const login = `apiVersion: v1
 kind: Secret

@@ -6,6 +6,7 @@ import { isolatedEnv } from './strake.ts';
 const packages = {
   kubectl: 'kubernetes-client=1.34',
   helm: 'kubernetes-helm',
+  sops: 'go-sops',
 };
 
 /** A program's path: from PATH, else installed from the conda-forge package `from` into the cache, once. */
@@ -28,7 +29,7 @@ export async function runProgram(name: string, args: string[], { input = '', env
 /** Puts programs on PATH, for this process and its children. */
 export async function usePrograms(...names) {
   for (const name of names) {
-    const folder = dirname(await program(name, name === 'sops' ? 'go-sops' : undefined));
+    const folder = dirname(await program(name));
     if (!process.env.PATH.split(delimiter).includes(folder)) process.env.PATH += delimiter + folder;
   }
 }

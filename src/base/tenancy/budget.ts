@@ -21,12 +21,6 @@ export class Budget {
   #used = new RecentUse();
   readonly #pauses = new Map<string, Pause>();
 
-  /** For an app that its owner has changed, perhaps to mend it. */
-  reset(): void {
-    this.#used = new RecentUse();
-    this.#pauses.clear();
-  }
-
   /** Gives the error to stop with, if this was more than the app had left. */
   charge(ms: number): StrakeError | undefined {
     if (this.#used.add(ms) <= capacityMs) return undefined;

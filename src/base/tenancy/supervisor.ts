@@ -9,10 +9,10 @@ import { RecentUse } from './recent-use.ts';
 /** A process can fill some 50 MiB in this time. */
 const intervalMs = 25;
 /** A job that has used more processor time than this, or whose tenant lately has, gives way to everything else. */
-const heavyUseMs = 1000;
+const heavyUseMs = 3000;
 const heavyNiceness = 10;
 /** So that a tenant is not heavy for long after its last job. */
-const mostRememberedMs = 5000;
+const mostRememberedMs = 8000;
 
 /** What a child is doing, and for whom. */
 export interface Job {

@@ -82,9 +82,9 @@ export async function withStage<Result>(
       signal,
       reasons: new Set(),
       log: silent,
-      // This run stands for those of all installs, which must not use up one another's budget.
+      // This run stands for those of all installs, which must not use up one another's budget or priority.
       get tenant() {
-        return { id: '', budget: new Budget() };
+        return { id: Symbol(), budget: new Budget() };
       },
       read: async (type, name) => noted(mask, await client.get(type, name, { signal })),
       aside: (task) => task(),

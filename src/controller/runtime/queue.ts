@@ -31,7 +31,7 @@ interface Job<Item> extends Dependant {
   object: Item;
   reasons: Set<Reason>;
   failures: number;
-  /** Begins afresh with each change to the object, or to a Secret or ConfigMap that it reads. */
+  /** A new one for each change to the object or to what it reads, so that the old code, if it still runs, cannot pause the new. */
   budget: Budget;
   timer?: NodeJS.Timeout;
   /** The turn that is waited for or under way. */
@@ -126,23 +126,23 @@ export class Queue<Item extends Served> {
     job.object = after;
     if (now.generation !== then.generation || now.deletionTimestamp !== then.deletionTimestamp) {
       job.failures = 0;
-      job.budget.reset();
+      job.budget = new Budget();
       this.enqueue(now, now.deletionTimestamp ? 'deletion' : 'spec', { interrupt: true });
     } else if (canonicalJson([now.labels, now.annotations]) !== canonicalJson([then.labels, then.annotations])) {
-      job.budget.reset();
+      job.budget = new Budget();
       this.enqueue(now, 'metadata', { interrupt: this.#reconciler.interrupts?.(after, earlier) });
     }
   }
 
   #add(object: Item, reason: Reason): void {
     const { namespace, name } = object.metadata;
-    const budget = new Budget();
     const wake = (cause: string) => {
-      budget.reset();
+      job.budget = new Budget();
       this.enqueue({ namespace, name }, cause, { interrupt: true });
     };
     const reasons = new Set<Reason>(reason === 'start' && isUnfinished(object) ? ['unfinished'] : []);
-    this.#jobs.set(keyOf(object.metadata), { object, reasons, failures: 0, budget, wake });
+    const job: Job<Item> = { object, reasons, failures: 0, budget: new Budget(), wake };
+    this.#jobs.set(keyOf(object.metadata), job);
     this.enqueue(object.metadata, reason);
   }
 

@@ -20,7 +20,9 @@ export async function findNamesake(
   home: string,
   signal?: AbortSignal,
 ): Promise<string | undefined> {
-  const declaredIn = (await findRecord(client, app, signal))?.object.metadata.labels?.[declaredInLabel];
+  const record = await findRecord(client, app, signal);
+  // A copied record opens with no revision, and its label speaks of the original.
+  const declaredIn = record?.head.revisions.length ? record.object.metadata.labels?.[declaredInLabel] : undefined;
   return declaredIn === home ? undefined : declaredIn;
 }
 
