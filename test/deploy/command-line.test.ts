@@ -36,7 +36,7 @@ test('the diff shows what the server would make of a change, and writes nothing'
 
   expect({ code, writes: proxy.writes() }).toEqual({ code: 3, writes: [] });
   expect(stdout).toMatch(/\+ +targetPort: 81[\s\S]*1 to create, 1 to update, 1 to delete/);
-  expect(proxy.requests.filter(({ query }) => query.has('dryRun'))).toHaveLength(1);
+  expect(proxy.requests.filter(({ query }) => query.has('dryRun'))).toHaveLength(2);
   expect(markdown.stdout).toMatch(/^### 3 changes[\s\S]*\n````diff\n/);
 });
 

@@ -82,7 +82,7 @@ async function encrypted() {
   const { stdout } = await runProgram('sops', args, {
     cwd: writeFiles(folder, { 'a.yml': `# note\n${toYaml(secrets)}` }),
   });
-  const keyring = await readKeyring({ keyType: 'age', secretName: 'keys' }, identity);
+  const keyring = await readKeyring('age', 'the Secret keys', identity);
   // Opening the data key is the library's work, and most of a case's cost.
   const opened = new Map();
   const open = (armored) => opened.get(armored) ?? opened.set(armored, keyring.open(armored)).get(armored);
