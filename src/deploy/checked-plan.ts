@@ -38,6 +38,8 @@ export async function makeCheckedPlan(
   const record = stored
     ? { ...stored, head: { ...structuredClone(stored.head), app: options.app } }
     : newRecord(options.app);
+  // Asked before the plan adds the app's own Secrets.
+  const hasSecretInputs = options.mask?.isUnused === false;
   let plan = await planDeploy({ client, record, isNew: !stored, options, signal, warn });
   const { situation, types } = plan;
   const { config } = situation;
@@ -52,7 +54,7 @@ export async function makeCheckedPlan(
     warn,
   });
   plan = { ...plan, steps: await composer.withoutNeedlessRepairs(signal) };
-  const newRevision = await draftRevision(client, record.head, plan, options, signal);
+  const newRevision = await draftRevision(client, record.head, plan, options, { hasSecretInputs, signal });
   if (newRevision && !options.takeover) plan = { ...plan, steps: plan.steps.map(withJobRunAgain) };
 
   const dryRuns = new DryRuns({ client, composer, config, options, situation, types, signal, warn }, plan.steps);

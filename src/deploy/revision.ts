@@ -32,9 +32,9 @@ export interface NewRevision {
 export async function draftRevision(
   client: KubeClient,
   head: Head,
-  { placed, steps, digest }: DeployPlan,
+  { placed, steps, digest, situation }: DeployPlan,
   options: DeployOptions,
-  signal: AbortSignal,
+  { hasSecretInputs, signal }: { hasSecretInputs: boolean; signal: AbortSignal },
 ): Promise<NewRevision | undefined> {
   const { attachment, description = 'deploy', mask = new Mask() } = options;
   const last = head.revisions.at(-1);
@@ -61,9 +61,13 @@ export async function draftRevision(
   } else if (mayRepeat && partial && !steps.some(writes)) {
     return undefined;
   }
-  await abortable(mask.complete(), signal);
-  const secrets = options.keepsManifests === false ? undefined : secretsOf(mask, content);
-  const parts = secrets ? packRevision({ ...content, secrets }) : [];
+  const keepsManifests = options.keepsManifests !== false;
+  // The search reads the history and every text, and can only find what a secret input or a mask rule has brought.
+  const mayFind =
+    hasSecretInputs || situation.config.maskRules.length > 0 || head.revisions.some((one) => one.secretInputs);
+  if (mayFind) await abortable(mask.complete(), signal);
+  const secrets = keepsManifests && mayFind ? secretsOf(mask, content) : [];
+  const parts = keepsManifests ? packRevision({ ...content, secrets }) : [];
   const startedAt = timestamp(client.serverTime());
   return {
     parts,
@@ -74,7 +78,8 @@ export async function draftRevision(
       description,
       digest,
       parts: parts.length,
-      secretless: (secrets?.length === 0 && !placed.some(({ type }) => isSecret(type))) || undefined,
+      secretless: (secrets.length === 0 && !placed.some(({ type }) => isSecret(type))) || undefined,
+      secretInputs: secrets.length > 0 || undefined,
     },
   };
 }

@@ -86,6 +86,11 @@ export class Mask {
     return this;
   }
 
+  /** Nothing has been added, and nothing waits to be. */
+  get isUnused(): boolean {
+    return this.isEmpty && this.#loaders.length === 0;
+  }
+
   get isEmpty(): boolean {
     for (const part of this.#parts) if (part.#inputs.length > 0) return false;
     return true;

@@ -110,7 +110,8 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const prerequisites = placePrerequisites(placeAll, phases?.prerequisites);
     const besides = [...prerequisites, ...phased.map(({ want }) => want)];
     const placed = all.filter(({ resource }) => options.filter?.(resource) ?? true);
-    addRepeatedRevision(mask, client, record.head, digestOf(placed, config));
+    const digest = digestOf(placed, config);
+    addRepeatedRevision(mask, client, record.head, digest);
     const appRules = await loadHealthRules(placed, config.waitRules, options.evaluators);
     const rules = { ...appRules, cluster: new LiveFacts(client) };
     const awaits = awaitedAmong([...besides, ...placed], rules, options.wait !== false);
@@ -157,7 +158,6 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const situation = { ...known, keepers: await findKeepers(client, foreign, signal, predecessor), policy, now };
     // What a filter passes over is still named by the manifests, as is what is only named.
     const named = new Set([...retained, ...all.filter(hasPlainName).map(({ key }) => key)]);
-    const digest = digestOf(placed, config);
     const lasting = (phases?.lasting ?? []).flatMap((hook) => (types.find(hook.resource) ? placeAll([hook]) : []));
     const decided = await decide(context, { wants: managed, prerequisites, phased, lasting, named, digest }, situation);
     return { ...decided, situation, placed, digest, types, rules, awaits, kapp };

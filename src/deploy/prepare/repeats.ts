@@ -12,7 +12,7 @@ import {
   valueAt,
 } from '../../base/index.ts';
 import { identityOf, type Resource } from '../../manifest/index.ts';
-import { eachItem, expand, type PathPattern, withValue } from '../config/path-pattern.ts';
+import { withValue } from '../config/path-pattern.ts';
 import { isServiceAccount, podPathOf } from '../kinds.ts';
 import { withoutRepeatedVariables } from './variables.ts';
 
@@ -98,30 +98,33 @@ function repeatedKeys(items: readonly JsonObject[]): string[] {
   return items.length < 2 ? [] : items.map(keyOf).filter((key) => seen.has(key) || !seen.add(key));
 }
 
+const by = (merge: Merge) => (items: readonly JsonObject[]) => merged(items, merge);
+const accountLists = Object.entries({ secrets: by(equalItems) });
+const podLists = Object.entries({ imagePullSecrets: by(equalItems), hostAliases: by(aliasesOfOneAddress) });
+const containerLists = Object.entries({ ports: by(onePort), env: withoutRepeatedVariables });
+
 /** A list that holds anything but maps is left for the server to refuse. */
 function listsOf(resource: Resource): { path: JsonPath; items: JsonObject[]; shorten: Shorten }[] {
-  return patternsOf(resource).flatMap(([pattern, shorten]) =>
-    expand(resource, pattern).flatMap((path) => {
-      const items = valueAt(resource, ...path);
-      return Array.isArray(items) && items.every(isObject) ? { path, items, shorten } : [];
-    }),
-  );
-}
-
-function patternsOf(resource: Resource): [PathPattern, Shorten][] {
+  const found: ReturnType<typeof listsOf> = [];
+  const collect = (parent: Json | undefined, path: JsonPath, lists: [string, Shorten][]) => {
+    for (const [field, shorten] of lists) {
+      const items = valueAt(parent, field);
+      if (Array.isArray(items) && items.every(isObject)) found.push({ path: [...path, field], items, shorten });
+    }
+  };
   const identity = identityOf(resource);
-  const by = (merge: Merge) => (items: readonly JsonObject[]) => merged(items, merge);
-  if (isServiceAccount(identity)) return [[['secrets'], by(equalItems)]];
+  if (isServiceAccount(identity)) collect(resource, [], accountLists);
   const pod = podPathOf(identity);
-  if (!pod) return [];
-  return [
-    [[...pod, 'spec', 'imagePullSecrets'], by(equalItems)],
-    [[...pod, 'spec', 'hostAliases'], by(aliasesOfOneAddress)],
-    [[...pod, 'spec', 'containers', eachItem, 'ports'], by(onePort)],
-    [[...pod, 'spec', 'initContainers', eachItem, 'ports'], by(onePort)],
-    [[...pod, 'spec', 'containers', eachItem, 'env'], withoutRepeatedVariables],
-    [[...pod, 'spec', 'initContainers', eachItem, 'env'], withoutRepeatedVariables],
-  ];
+  if (!pod) return found;
+  const spec = valueAt(resource, ...pod, 'spec');
+  collect(spec, [...pod, 'spec'], podLists);
+  for (const field of ['containers', 'initContainers']) {
+    const containers = valueAt(spec, field);
+    if (!Array.isArray(containers)) continue;
+    for (const [index, container] of containers.entries())
+      collect(container, [...pod, 'spec', field, index], containerLists);
+  }
+  return found;
 }
 
 function merged(items: readonly JsonObject[], merge: Merge): JsonObject[] {

@@ -55,6 +55,8 @@ export interface Revision {
   parts: number;
   /** They hold no secret value, so masking need not read them. */
   secretless?: boolean;
+  /** Some of their texts came from a secret input, other than the Secrets among them. */
+  secretInputs?: boolean;
 }
 
 /** The small part of the record, which is swapped as a whole. */
