@@ -17,7 +17,7 @@ const count = (fallback) => ({ type: 'string', default: String(fallback) });
 const { values: flags } = parseArgs({ options: { packages: count(5000), installs: count(1000), changes: count(20) } });
 const [packages, installs, changes] = [flags.packages, flags.installs, flags.changes].map(Number);
 const { mapConcurrently } = await importSource('src/base/index.ts');
-const { carvel } = await importSource('src/packaging/index.ts');
+const { carvel } = await importSource('src/api/index.ts');
 const cluster = await startCluster();
 const { client, builtin, env } = cluster;
 const namespace = 'default';

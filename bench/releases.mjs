@@ -21,7 +21,7 @@ const apiVersion = 'helm.crossplane.io/v1beta1';
 const idleMs = 22_000;
 
 const { mapConcurrently } = await importSource('src/base/index.ts');
-const { helmKinds } = await importSource('src/packaging/index.ts');
+const { helmKinds } = await importSource('src/api/index.ts');
 const { findOrInstall } = await importSource('src/sandbox/index.ts');
 const helm = await findOrInstall('helm', { from: 'kubernetes-helm', onProgress: console.error });
 

@@ -17,7 +17,7 @@ import { importSource, scratchFolder } from './support/source.mjs';
 const { values: flags } = parseArgs({
   options: { sizes: { type: 'string', default: '50,100,500' }, rounds: { type: 'string', default: '3' } },
 });
-const { carvel, currentCondition } = await importSource('src/packaging/index.ts');
+const { carvel, currentCondition } = await importSource('src/api/index.ts');
 const { toYaml } = await importSource('src/manifest/index.ts');
 const { installController, spawnController } = await importSource('test/support/controller-process.ts');
 

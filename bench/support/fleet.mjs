@@ -9,7 +9,7 @@ import { importSource, scratchFolder } from './source.mjs';
 import { asYaml, workload } from './workload.mjs';
 
 const { mapConcurrently } = await importSource('src/base/index.ts');
-export const { carvel, currentCondition, helmKinds } = await importSource('src/packaging/index.ts');
+export const { carvel, currentCondition, helmKinds } = await importSource('src/api/index.ts');
 const { installController, readLog, spawnController } = await importSource('test/support/controller-process.ts');
 
 export const inline = (path, resources) => ({ inline: { paths: { [path]: asYaml(resources) } } });

@@ -1,4 +1,4 @@
-import { apiResources } from '../../src/controller/index.ts';
+import { apiResources } from '../../src/setup/index.ts';
 import { code, generatedNote, page, plain, table } from './markdown.mjs';
 
 function typeOf(schema) {

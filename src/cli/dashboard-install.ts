@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { DashboardInstall } from '../controller/index.ts';
+import type { DashboardInstall } from '../setup/index.ts';
 import { basePathOf, oidcOf, type SiteFlags, siteArguments, siteOptions } from './dashboard-flags.ts';
 import { usage } from './flags.ts';
 

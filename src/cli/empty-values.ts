@@ -1,10 +1,11 @@
 // A producer that fails behind `> values.yaml` leaves an empty file, which would reset every value that it held.
 import { devNull } from 'node:os';
 import { basename } from 'node:path';
+import type { InstallDraft } from '../api/index.ts';
 import { decodeText, StrakeError } from '../base/index.ts';
+import { generatedName, type InstallWish, readValues } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { isBlank } from '../manifest/index.ts';
-import { generatedName, type InstallDraft, type InstallWish, readValues } from '../packaging/index.ts';
 import type { ValuesFile } from '../render/index.ts';
 import type { EmptyInput } from '../sources/index.ts';
 

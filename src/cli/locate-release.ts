@@ -1,6 +1,8 @@
+import { helmKinds, type Release } from '../api/index.ts';
 import { findRecord } from '../deploy/index.ts';
+import { addNamedSecrets } from '../installs/index.ts';
 import type { KubeClient, ResourceType } from '../kube/index.ts';
-import { addNamedSecrets, helmKinds, type Release, unlessOutOfReach } from '../packaging/index.ts';
+import { unlessOutOfReach } from '../kube/index.ts';
 import type { NamedApp, Obstacle } from './named-app.ts';
 import { mask } from './output.ts';
 

@@ -1,8 +1,9 @@
 import { counted, printable, StrakeError } from '../base/index.ts';
-import { deleteOrphan, findOrphans, type Orphan, systemNamespace } from '../controller/index.ts';
+import { deleteOrphan, findOrphans, type Orphan } from '../controller/index.ts';
 import { describeApp } from '../deploy/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { nameOf, parseKey } from '../manifest/index.ts';
+import { systemNamespace } from '../setup/index.ts';
 import { colors, print, printJson, printNotice } from './output.ts';
 import type { GlobalFlags } from './program.ts';
 import { runApp } from './run-app.ts';

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, join, parse, posix, relative, resolve } from 'node:path';
 import { counted, listFiles, StrakeError, statUserFile, withPrivateFolder } from '../base/index.ts';
+import { clusterReader } from '../helm/index.ts';
+import { clusterFacts } from '../installs/index.ts';
 import { identityOf, type Manifest, nameOf } from '../manifest/index.ts';
-import { clusterFacts, clusterReader } from '../packaging/index.ts';
 import { render, type TemplateStep } from '../render/index.ts';
 import { type Fetched, fetchSource, pinSource, type Source, type SourceContext, unpackFile } from '../sources/index.ts';
 import { firstYttAnnotation, imageLockPath, packagingOf, readInputFile, readManifestFolder } from './input-files.ts';

@@ -1,7 +1,5 @@
 // The commands' work on an app that is a Helm release.
 import { printable, StrakeError } from '../base/index.ts';
-import type { KubeClient } from '../kube/index.ts';
-import type { Manifest } from '../manifest/index.ts';
 import {
   type DeployReleaseOptions,
   deployRelease,
@@ -10,9 +8,11 @@ import {
   type ReleaseOptions,
   type ReleasePlan,
   type ReleaseResult,
-  refuseEmptiedSinceDeploy,
   rollbackRelease,
-} from '../packaging/index.ts';
+} from '../helm/index.ts';
+import { refuseEmptiedSinceDeploy } from '../installs/index.ts';
+import type { KubeClient } from '../kube/index.ts';
+import type { Manifest } from '../manifest/index.ts';
 import type { ChartFlags, ReleaseFlags } from './chart-flags.ts';
 import { releaseSourceOf } from './chart-source.ts';
 import { type DeployFlags, labelsOf, type PolicyFlags, policyOptionsOf } from './deploy-flags.ts';

@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { setFlagsFromString } from 'node:v8';
+import { carvel } from '../api/index.ts';
 import { StrakeError, strakeVersion } from '../base/index.ts';
 import { builtin, type Connection, createClient, type KubeClient, type RequestRecord } from '../kube/index.ts';
-import { carvel } from '../packaging/index.ts';
 import { Clusters } from './clusters/index.ts';
 import { servePackages } from './packages/index.ts';
 import { type ListenAddress, serveProbes } from './probes.ts';

@@ -1,23 +1,15 @@
 // The controller: reconcilers, the work queue, leases and metrics, and the resources that install it.
-export { deploySettingsOf } from '../packaging/index.ts';
+
+export type { Rehearsal } from './apps/apps.ts';
+export { inAppTerms } from './apps/wording.ts';
+export type { Target } from './clusters/clusters.ts';
+export { Clusters } from './clusters/clusters.ts';
 export { runController } from './controller.ts';
-export type { DashboardInstall } from './install/dashboard.ts';
-export { controllerApp, findReplicas, holdsFinalizer, listServed, servedTypes } from './install/presence.ts';
-export { apiResources, controllerResources, resourcesWithoutController, systemNamespace } from './install/resources.ts';
-export { type Remains, uninstallController } from './install/uninstall.ts';
-export type { Work } from './install/work.ts';
-export {
-  type Assessment,
-  findPeers,
-  type Migration,
-  moveToStrake,
-  planMove,
-  planReturn,
-  readJournal,
-  refuseBesidePeers,
-  returnToPeers,
-} from './migration/index.ts';
+export { diffText } from './installation/dry-run.ts';
 export { deleteOrphan, findOrphans, type Orphan } from './orphans/index.ts';
+export { belongsToInstall } from './packages/install/app-writer.ts';
+export { PackageRehearsals } from './packages/rehearsals.ts';
+export { clipped, clippedLines, withWaysOn } from './pipeline/failure.ts';
 export { evaluatorsFor, failureOf, renderJobsFor } from './pipeline/index.ts';
 export {
   allows as releaseAllows,
@@ -29,4 +21,15 @@ export {
   readValues as readReleaseValues,
   releaseNameOf,
 } from './releases/index.ts';
+export { ReleaseRehearsals } from './releases/rehearsals.ts';
+export { inReleaseTerms } from './releases/wording.ts';
+export { Fence } from './runtime/fence.ts';
 export { type LogLevel, logLevels, parseSettings, valuesOf } from './runtime/index.ts';
+export type { Served } from './runtime/informer.ts';
+export { noted } from './runtime/inputs.ts';
+export type { Log } from './runtime/log.ts';
+export { Metrics } from './runtime/metrics.ts';
+export type { Run } from './runtime/reconciler.ts';
+export { Runtime } from './runtime/runtime.ts';
+export { strakeValuesOf } from './runtime/settings.ts';
+export { controllerName } from './runtime/status-writer.ts';

@@ -99,3 +99,10 @@ function describe(status: number, message: string, isStatus: boolean): string {
 function excerpt(text: string): string {
   return (text.length > 300 ? `${text.slice(0, 300)}…` : text).replace(/\s+/g, ' ').trim();
 }
+
+/** For a call on a kind that the cluster need not serve, nor the user be allowed to read. */
+export function unlessOutOfReach(error: unknown): undefined {
+  if (hasStatus(error, 404)) return undefined;
+  if (error instanceof StrakeError && (error.code === 'unsupported' || error.code === 'forbidden')) return undefined;
+  throw error;
+}

@@ -14,6 +14,7 @@ export {
   hasStatus,
   isUnansweredWebhook,
   unlessForbidden,
+  unlessOutOfReach,
   wasReplaced,
 } from './api-error.ts';
 export { builtin } from './builtin.ts';

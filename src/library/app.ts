@@ -15,10 +15,11 @@ import {
   reportHealth,
   type Standing,
 } from '../deploy/index.ts';
+import { releaseOf } from '../helm/index.ts';
+import { deleteDirectly, rollBackDirectly } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { type Key, type Manifest, parseManifests, type Resource } from '../manifest/index.ts';
 import { Mask } from '../mask/index.ts';
-import { deleteDirectly, releaseOf, rollBackDirectly } from '../packaging/index.ts';
 import { kappEvaluators } from '../ytt/index.ts';
 import { decryptManifests, maskOfDecrypted } from './decrypt.ts';
 

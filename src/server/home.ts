@@ -1,9 +1,10 @@
 // All that a shared dashboard does with its own identity: it follows one Secret, and keeps a key in another.
 import { randomBytes } from 'node:crypto';
+import { dashboardSecrets } from '../api/index.ts';
 import { formatPosition, messageOf, objectAt, StrakeError, sleep, stringAt } from '../base/index.ts';
+import { watchObject } from '../installs/index.ts';
 import { builtin, hasStatus, type KubeClient } from '../kube/index.ts';
 import type { LiveObject } from '../manifest/index.ts';
-import { dashboardSecrets, watchObject } from '../packaging/index.ts';
 import type { Cluster, Directory } from './clusters/directory.ts';
 import { parseListing } from './clusters/listing.ts';
 

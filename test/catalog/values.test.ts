@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { isObject } from '../../src/base/index.ts';
+import { mergeValues } from '../../src/catalog/index.ts';
 import { toYaml } from '../../src/manifest/index.ts';
-import { mergeValues } from '../../src/packaging/index.ts';
 import { fileOf, formOf, laidOver, problemsOf } from '../../src/server/values/model.ts';
 import { differing, trimmed } from '../../src/server/values/trim.ts';
 import { parseConstraints, parseHelmRange, parseVersion } from '../../src/sources/index.ts';

@@ -1,6 +1,6 @@
 // The ways to ask for a step: `{ verb: 'deploy' | 'rollback' | 'delete', wish, revision }`.
 import { randomBytes } from 'node:crypto';
-import { currentCondition } from '../../src/packaging/index.ts';
+import { currentCondition } from '../../src/api/index.ts';
 import { app } from '../controller/support.ts';
 import { config, yaml } from '../deploy/support.ts';
 import { anInstall, aPackage } from '../packaging/objects.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { withDeployedChance } from '../../src/controller/pipeline/chance.ts';
-import { refuseEmptied } from '../../src/packaging/index.ts';
+import { refuseEmptied } from '../../src/installs/index.ts';
 import { configMap, secret } from './support.ts';
 
 const encoded = (p) => ({ ...secret('db', undefined), data: { p: btoa(p) } });

@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { currentCondition } from '../../src/packaging/index.ts';
+import { currentCondition } from '../../src/api/index.ts';
 import { until } from '../support/cluster.ts';
 import { test, untilCondition } from '../support/controller.ts';
 import {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { referencePages } from '../../scripts/reference/pages.mjs';
-import { apiResources } from '../../src/controller/index.ts';
+import { apiResources } from '../../src/setup/index.ts';
 
 test('the reference is what the code gives', async () => {
   for (const [path, text] of Object.entries(await referencePages()))

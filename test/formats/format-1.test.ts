@@ -3,8 +3,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { readJournal, readNotes } from '../../src/controller/migration/journal.ts';
 import { pack, readApp } from '../../src/deploy/index.ts';
+import { readJournal, readNotes } from '../../src/setup/migration/journal.ts';
 import { jsonLines } from '../kctrl/support.ts';
 import { crane, lockIn } from '../sources/shipments.ts';
 import { bundle } from '../sources/support.ts';

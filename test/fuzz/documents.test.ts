@@ -1,14 +1,14 @@
 // Documents that are good YAML or JSON, with the wrong things in them.
 import { gzipSync } from 'node:zlib';
+import { checkValues, defaultValuesFile } from '../../src/catalog/index.ts';
 import { parseConfig } from '../../src/deploy/config/config.ts';
 import { findRecord, loadRevision, statusOf } from '../../src/deploy/index.ts';
 import { parseDirectives, parseOrdering } from '../../src/deploy/prepare/annotations.ts';
 import { normalize } from '../../src/deploy/prepare/normalize.ts';
 import { assess, loadHealthRules } from '../../src/health/index.ts';
+import { decodeRecord } from '../../src/helm/helm-record.ts';
 import { connectionFromText } from '../../src/kube/index.ts';
 import { identityOf, parseKey, parseManifests } from '../../src/manifest/index.ts';
-import { decodeRecord } from '../../src/packaging/helm/helm-record.ts';
-import { checkValues, defaultValuesFile } from '../../src/packaging/index.ts';
 import { parsePatches, parseSections, parseTemplateSteps } from '../../src/render/index.ts';
 import { KbldConfig } from '../../src/render/kbld/config.ts';
 import { parseFetchSteps, parseLock, parseVendirConfig } from '../../src/sources/index.ts';

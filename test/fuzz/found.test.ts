@@ -1,13 +1,13 @@
 // Inputs that fuzzing has found, kept apart from its seeds.
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { parseRawOptions } from '../../src/api/index.ts';
 import { parseDuration, StrakeError } from '../../src/base/index.ts';
 import { parseFilter } from '../../src/deploy/index.ts';
 import { parseHead, unpackInventory } from '../../src/deploy/record/format.ts';
+import { decodeRecord } from '../../src/helm/helm-record.ts';
 import { parseKubeconfig } from '../../src/kube/index.ts';
 import { parseYaml } from '../../src/manifest/index.ts';
-import { decodeRecord } from '../../src/packaging/helm/helm-record.ts';
-import { parseRawOptions } from '../../src/packaging/index.ts';
 import { assignmentFlags } from '../../src/render/chart/assignments.ts';
 import { ignoredIn } from '../../src/render/chart/helmignore.ts';
 import { parseTemplateSteps } from '../../src/render/index.ts';

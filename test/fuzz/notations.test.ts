@@ -1,10 +1,10 @@
 // The small notations that fit on a line.
 import { expect } from 'vitest';
+import { parseRawOptions } from '../../src/api/raw-options.ts';
 import { formatDuration, parseDuration } from '../../src/base/index.ts';
 import { parseFieldPath } from '../../src/controller/connections/details.ts';
 import { parseFilter, stampedBy } from '../../src/deploy/index.ts';
 import { warningsIn } from '../../src/kube/headers.ts';
-import { parseRawOptions } from '../../src/packaging/apps/raw-options.ts';
 import { assignmentFlags } from '../../src/render/chart/assignments.ts';
 import { parseTemplateSteps } from '../../src/render/index.ts';
 import { parseGitAddress } from '../../src/sources/git/address.ts';

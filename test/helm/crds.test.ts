@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { withMatches } from '../../src/deploy/index.ts';
-import { ageOf, hasSameSpec, withOrigin } from '../../src/packaging/helm/crds/age.ts';
-import { breakingChanges, harmTo } from '../../src/packaging/helm/crds/stranded.ts';
+import { ageOf, hasSameSpec, withOrigin } from '../../src/helm/crds/age.ts';
+import { breakingChanges, harmTo } from '../../src/helm/crds/stranded.ts';
 import { appIn, configMap, uidOf, widgets, yaml } from '../deploy/support.ts';
 import { test, until } from '../support/cluster.ts';
 import { chartFiles, chartOf, releaseIn, settings, under } from './support.ts';

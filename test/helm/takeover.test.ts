@@ -1,7 +1,7 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
-import { hasEdit } from '../../src/packaging/helm/takeover.ts';
-import { deleteRelease, deployRelease, observeRelease, rollbackRelease } from '../../src/packaging/index.ts';
+import { deleteRelease, deployRelease, observeRelease, rollbackRelease } from '../../src/helm/index.ts';
+import { hasEdit } from '../../src/helm/takeover.ts';
 import { localChart } from '../../src/render/index.ts';
 import { configMap, decoded, deployment, namesOf, object, uidOf, yaml } from '../deploy/support.ts';
 import { test } from '../support/cluster.ts';

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { findValueProblems } from '../../src/catalog/index.ts';
+import { chartSchema } from '../../src/catalog/values/chart-schema.ts';
 import { parseYaml } from '../../src/manifest/index.ts';
-import { chartSchema } from '../../src/packaging/authoring/chart-schema.ts';
-import { findValueProblems } from '../../src/packaging/index.ts';
 import { filesIn, folderOf, packed, writeFiles } from '../support/files.ts';
 import { startRegistry } from '../support/registry.ts';
 import { respond, startWebServer } from '../support/servers.ts';

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { annotations, describeSource, outcomeOf } from '../../src/packaging/index.ts';
+import { annotations } from '../../src/api/index.ts';
+import { describeSource, outcomeOf } from '../../src/installs/index.ts';
 import { strake } from '../support/strake.ts';
 import { fails, words } from './support.ts';
 

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeEach, describe, expect, test, vi } from 'vitest';
+import { unpack } from '../../src/deploy/index.ts';
+import type { Sandbox } from '../../src/sandbox/index.ts';
 import {
   controllerResources,
   findPeers,
@@ -8,9 +10,7 @@ import {
   planReturn,
   readJournal,
   returnToPeers,
-} from '../../src/controller/index.ts';
-import { unpack } from '../../src/deploy/index.ts';
-import type { Sandbox } from '../../src/sandbox/index.ts';
+} from '../../src/setup/index.ts';
 import { addDeployer, app, inline } from '../controller/support.ts';
 import { likeKapp } from '../deploy/like-kapp.ts';
 import { configMap, deployment, namesOf, recordObjects, secret, yaml } from '../deploy/support.ts';

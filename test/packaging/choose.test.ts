@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { appOf, choosePackage, mergeCatalog, packageName } from '../../src/packaging/index.ts';
+import { appOf, packageName } from '../../src/api/index.ts';
+import { choosePackage, mergeCatalog } from '../../src/catalog/index.ts';
 import { aMetadata, anInstall, aPackage, refName } from './objects.ts';
 
 const needsKubernetes = (constraints: string) => ({ kubernetesVersionSelection: { constraints } });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { currentCondition } from '../../src/packaging/index.ts';
+import { currentCondition } from '../../src/api/index.ts';
 import { everything } from '../controller/support.ts';
 import { until } from '../support/cluster.ts';
 import { neighbourOf, test, untilCondition } from '../support/controller.ts';

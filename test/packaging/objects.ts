@@ -1,4 +1,4 @@
-import { packageName } from '../../src/packaging/index.ts';
+import { packageName } from '../../src/api/index.ts';
 
 export const refName = 'web.example.com';
 

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { carvel } from '../../src/packaging/index.ts';
+import { carvel } from '../../src/api/index.ts';
 import { until } from '../support/cluster.ts';
 import { test, untilCondition } from '../support/controller.ts';
 import { filesIn, folderOf, packed } from '../support/files.ts';

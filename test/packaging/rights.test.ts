@@ -6,7 +6,7 @@ import {
   rightsNeeded,
   rightsOfRole,
   rulesByNamespace,
-} from '../../src/packaging/index.ts';
+} from '../../src/installs/index.ts';
 import { test, until } from '../support/cluster.ts';
 
 const apiGroup = 'rbac.authorization.k8s.io';

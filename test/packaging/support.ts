@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { carvel } from '../../src/packaging/index.ts';
+import { carvel } from '../../src/api/index.ts';
 import { everything } from '../controller/support.ts';
 import { type Cluster, until } from '../support/cluster.ts';
 import { untilCondition } from '../support/controller.ts';

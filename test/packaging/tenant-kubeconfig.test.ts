@@ -1,7 +1,7 @@
 import { lookup } from 'node:dns';
 import { expect, test, vi } from 'vitest';
+import { tenantConnection } from '../../src/installs/index.ts';
 import { dial } from '../../src/kube/dial.ts';
-import { tenantConnection } from '../../src/packaging/index.ts';
 import { startWebServer } from '../support/servers.ts';
 
 // Only the guard imports it; a socket's own lookups are not seen here.

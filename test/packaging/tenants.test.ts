@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
-import { globalNamespace, readCatalog } from '../../src/packaging/index.ts';
+import { globalNamespace } from '../../src/api/index.ts';
+import { readCatalog } from '../../src/catalog/index.ts';
 import { until } from '../support/cluster.ts';
 import { neighbourOf, test } from '../support/controller.ts';
 import { folderOf } from '../support/files.ts';

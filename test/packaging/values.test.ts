@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { formatPath } from '../../src/base/index.ts';
-import { defaultValuesFile, findValueProblems, mergeValues } from '../../src/packaging/index.ts';
+import { defaultValuesFile, findValueProblems, mergeValues } from '../../src/catalog/index.ts';
 
 const file = (text: string | Buffer) => ({ name: 'values.yml', bytes: Buffer.from(text) });
 const problemsOf = async (value, field) => {

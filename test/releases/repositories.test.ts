@@ -1,5 +1,5 @@
 import { expect, test as plainTest } from 'vitest';
-import { listingOf } from '../../src/packaging/index.ts';
+import { listingOf } from '../../src/catalog/index.ts';
 import { secret } from '../controller/support.ts';
 import { test, untilCondition } from '../support/controller.ts';
 import { basic } from '../support/servers.ts';

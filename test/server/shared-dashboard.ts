@@ -1,4 +1,4 @@
-import { dashboardResources } from '../../src/controller/install/dashboard.ts';
+import { dashboardResources } from '../../src/setup/install/dashboard.ts';
 import { type Cluster, until } from '../support/cluster.ts';
 import { startDashboard } from '../support/dashboard.ts';
 import { readKubeconfig } from '../support/kubeconfig.ts';

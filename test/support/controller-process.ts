@@ -3,9 +3,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { sleep, valueAt } from '../../src/base/index.ts';
-import { controllerResources, systemNamespace } from '../../src/controller/index.ts';
 import { builtin, createClient, loadConnection } from '../../src/kube/index.ts';
 import { parseYaml } from '../../src/manifest/index.ts';
+import { controllerResources, systemNamespace } from '../../src/setup/index.ts';
 
 /** The shared controller keeps to these, so that tests can run their own beside it. */
 export const servedPrefix = 'served';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { dirname, join, resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { globalNamespace } from '../../src/packaging/index.ts';
+import { globalNamespace } from '../../src/api/index.ts';
 import { startSandbox } from '../../src/sandbox/index.ts';
 import { installController, servedPrefix, spawnController } from './controller-process.ts';
 

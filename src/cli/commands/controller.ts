@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
-import { type LogLevel, logLevels, runController, systemNamespace } from '../../controller/index.ts';
-import { globalNamespace } from '../../packaging/index.ts';
+import { globalNamespace } from '../../api/index.ts';
+import { type LogLevel, logLevels, runController } from '../../controller/index.ts';
+import { systemNamespace } from '../../setup/index.ts';
 import { connectionFor } from '../connect.ts';
 import { commaList, duration, wholeNumber } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';

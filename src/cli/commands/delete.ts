@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { deleteApp, findRecord } from '../../deploy/index.ts';
-import { deleteDirectly, releaseOf } from '../../packaging/index.ts';
+import { releaseOf } from '../../helm/index.ts';
+import { deleteDirectly } from '../../installs/index.ts';
 import { addFilterFlags, appOf } from '../app-flags.ts';
 import { addReleaseFlags, type ReleaseFlags } from '../chart-flags.ts';
 import { connect } from '../connect.ts';

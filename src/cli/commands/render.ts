@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { StrakeError, statUserFile, writeUserFile } from '../../base/index.ts';
+import { clusterReader } from '../../helm/index.ts';
+import { clusterFacts } from '../../installs/index.ts';
 import { parseYaml } from '../../manifest/index.ts';
-import { clusterFacts, clusterReader } from '../../packaging/index.ts';
 import { formatImgpkgLock, formatKbldLock, parseTemplateSteps, render } from '../../render/index.ts';
 import { fetchSteps, parseFetchSteps } from '../../sources/index.ts';
 import { type AppFlags, findApp, localSourceContext, namedCluster, readDocuments, typeOf } from '../app-file.ts';

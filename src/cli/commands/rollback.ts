@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { findRecord } from '../../deploy/index.ts';
-import { recallForRollback, releaseOf } from '../../packaging/index.ts';
+import { releaseOf } from '../../helm/index.ts';
+import { recallForRollback } from '../../installs/index.ts';
 import { addReleaseFlags, type ReleaseFlags } from '../chart-flags.ts';
 import { connect } from '../connect.ts';
 import { addPolicyFlags, type PolicyFlags, policyOptionsOf } from '../deploy-flags.ts';

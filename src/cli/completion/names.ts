@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import { carvel } from '../../api/index.ts';
 import { listApps } from '../../deploy/index.ts';
 import { builtin, type KubeClient, loadKubeconfig, type ResourceType } from '../../kube/index.ts';
-import { carvel } from '../../packaging/index.ts';
 import { connect } from '../connect.ts';
 
 /** A key press must not hang on a cluster that is away. */

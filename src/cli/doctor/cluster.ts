@@ -1,7 +1,8 @@
+import { typeMetaOf } from '../../api/index.ts';
 import { counted, StrakeError, stringAt } from '../../base/index.ts';
+import { describeRights, rightsLacking, rightsTo } from '../../installs/index.ts';
 import { builtin, hasStatus, type KubeClient, type ResourceType } from '../../kube/index.ts';
 import { splitApiVersion } from '../../manifest/index.ts';
-import { describeRights, rightsLacking, rightsTo, typeMetaOf } from '../../packaging/index.ts';
 import { type Check, check, ok, trouble, type Verdict } from './check.ts';
 import { checkController } from './controller.ts';
 import { isBelow } from './machine.ts';

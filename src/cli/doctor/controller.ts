@@ -1,4 +1,8 @@
+import { carvel } from '../../api/index.ts';
 import { canonicalJson, counted, mapConcurrently, numberAt, objectsAt, stringAt } from '../../base/index.ts';
+import { parseSettings, valuesOf } from '../../controller/index.ts';
+import { builtin, type ResourceType, unlessForbidden } from '../../kube/index.ts';
+import { identityOf, type LiveObject, nameOf, type Resource } from '../../manifest/index.ts';
 import {
   apiResources,
   controllerApp,
@@ -6,15 +10,10 @@ import {
   findReplicas,
   holdsFinalizer,
   listServed,
-  parseSettings,
   readJournal,
   servedTypes,
   systemNamespace,
-  valuesOf,
-} from '../../controller/index.ts';
-import { builtin, type ResourceType, unlessForbidden } from '../../kube/index.ts';
-import { identityOf, type LiveObject, nameOf, type Resource } from '../../manifest/index.ts';
-import { carvel } from '../../packaging/index.ts';
+} from '../../setup/index.ts';
 import { type Check, check, ok, trouble, type Verdict } from './check.ts';
 import type { Patient } from './cluster.ts';
 

@@ -9,7 +9,7 @@ import {
   planInstall,
   readTarget,
   tidyInstall,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
 import { requireConsent } from '../confirm.ts';
 import { addTargetFlags, addWaitFlags, runJob, type TargetFlags } from '../reconciled/flags.ts';
 import { showingWaits, waitForRun } from '../reconciled/wait.ts';

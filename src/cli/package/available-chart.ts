@@ -1,7 +1,7 @@
 // The charts of HelmRepositories, for `strake package available`.
 import { printable, StrakeError, writeUserFile } from '../../base/index.ts';
+import { type CatalogChart, chartsOf, readChartDetails, readHelmRepositories } from '../../catalog/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import { type CatalogChart, chartsOf, readChartDetails, readHelmRepositories } from '../../packaging/index.ts';
 import { print, printJson, printNotice } from '../output.ts';
 import { userSourceContext } from '../source-context.ts';
 import { type Fact, formatFacts } from '../views/reconciled.ts';

@@ -1,14 +1,9 @@
 import type { Command } from 'commander';
+import { annotations, type Package } from '../../api/index.ts';
 import { nearest, printable, StrakeError, writeUserFile } from '../../base/index.ts';
+import { type CatalogEntry, defaultValuesFile, readCatalog } from '../../catalog/index.ts';
+import { explainUnserved } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import {
-  annotations,
-  type CatalogEntry,
-  defaultValuesFile,
-  explainUnserved,
-  type Package,
-  readCatalog,
-} from '../../packaging/index.ts';
 import type { NamespaceFlags } from '../app-flags.ts';
 import { connect } from '../connect.ts';
 import { interruptSignal } from '../interrupt.ts';

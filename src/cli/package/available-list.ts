@@ -1,16 +1,9 @@
 import type { Command } from 'commander';
+import { annotations, type Package } from '../../api/index.ts';
 import { groupBy } from '../../base/index.ts';
+import { type CatalogChart, type CatalogEntry, mergeCatalog, readCatalog, readShelf } from '../../catalog/index.ts';
+import { explainUnserved } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import {
-  annotations,
-  type CatalogChart,
-  type CatalogEntry,
-  explainUnserved,
-  mergeCatalog,
-  type Package,
-  readCatalog,
-  readShelf,
-} from '../../packaging/index.ts';
 import type { NamespaceFlags } from '../app-flags.ts';
 import { connect } from '../connect.ts';
 import { interruptSignal } from '../interrupt.ts';

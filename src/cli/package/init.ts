@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
+import { type Content, hasProject, initProject, refreshProject } from '../../authoring/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import { type Content, hasProject, initProject, refreshProject } from '../../packaging/index.ts';
 import { commaList } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { colors, print, printJson } from '../output.ts';

@@ -1,7 +1,6 @@
 import { type Command, Option } from 'commander';
 import { printable, StrakeError } from '../../base/index.ts';
 import { type ExistingPolicy, existingPolicies } from '../../deploy/index.ts';
-import type { Resource } from '../../manifest/index.ts';
 import {
   accessResources,
   applyInstall,
@@ -14,7 +13,8 @@ import {
   planInstall,
   readTarget,
   tidyInstall,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
+import type { Resource } from '../../manifest/index.ts';
 import { refuseEmptiedValuesFile } from '../empty-values.ts';
 import { commaList } from '../flags.ts';
 import { colors, print, printJson } from '../output.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { readProject, releasePackage } from '../../authoring/index.ts';
 import { counted, printable } from '../../base/index.ts';
-import { readProject, releasePackage } from '../../packaging/index.ts';
 import { readValuesInput } from '../input-files.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { colors, print, printJson } from '../output.ts';

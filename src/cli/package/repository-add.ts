@@ -8,7 +8,7 @@ import {
   findTarget,
   noSuchTarget,
   type RepositoryKind,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
 import { commaList } from '../flags.ts';
 import {
   addSharedNamespaceFlag,

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { readRepositoryBuild, releaseRepository } from '../../authoring/index.ts';
 import { counted } from '../../base/index.ts';
-import { readRepositoryBuild, releaseRepository } from '../../packaging/index.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { colors, print, printJson } from '../output.ts';
 import { validName } from '../reconciled/flags.ts';

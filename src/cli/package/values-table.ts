@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../base/index.ts';
+import { describeValues, type ValueField } from '../../catalog/index.ts';
 import { inlineYaml } from '../../manifest/index.ts';
-import { describeValues, type ValueField } from '../../packaging/index.ts';
 import { formatTable } from '../output.ts';
 import { cell } from '../views/reconciled.ts';
 

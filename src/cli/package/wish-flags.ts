@@ -1,7 +1,8 @@
 import { basename, join } from 'node:path';
 import type { Command } from 'commander';
 import { listFiles, StrakeError, statUserFile } from '../../base/index.ts';
-import { type InstallWish, mergeValues, type ValuesFile } from '../../packaging/index.ts';
+import { mergeValues, type ValuesFile } from '../../catalog/index.ts';
+import type { InstallWish } from '../../installs/index.ts';
 import { commaList, repeated } from '../flags.ts';
 import { type InputFile, readInputFile, readValuesInput } from '../input-files.ts';
 import { mask } from '../output.ts';

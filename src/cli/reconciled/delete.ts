@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { RunSettings } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import {
   awaitDeletion,
@@ -12,12 +13,11 @@ import {
   isRemote,
   openSite,
   type Reconciled,
-  type RunSettings,
   requestDeletion,
   type Site,
   siteIn,
   type TargetKind,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
 import { confirm, requireConsent } from '../confirm.ts';
 import { connect } from '../connect.ts';
 import { colors, print, printJson, printNotice } from '../output.ts';

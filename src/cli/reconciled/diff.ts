@@ -1,14 +1,13 @@
 import type { Command } from 'commander';
+import { appOf, deploySettingsOf } from '../../api/index.ts';
 import {
   addNamedSecrets,
-  appOf,
   type Deployable,
-  deploySettingsOf,
   draftInstall,
   previewApp,
   readTarget,
   withSite,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
 import { evaluators } from '../evaluators.ts';
 import { mask, printNotice } from '../output.ts';
 import { addWishFlags, type WishFlags, wishOf } from '../package/wish-flags.ts';

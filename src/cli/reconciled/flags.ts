@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration, StrakeError } from '../../base/index.ts';
+import { repositoryKindOf, type Target, type TargetKind, targetTypes } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import { repositoryKindOf, type Target, type TargetKind, targetTypes } from '../../packaging/index.ts';
 import type { NamespaceFlags } from '../app-flags.ts';
 import { connect } from '../connect.ts';
 import { duration } from '../flags.ts';

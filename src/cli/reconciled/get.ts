@@ -1,20 +1,17 @@
 import type { Command } from 'commander';
+import type { App, CommonStatus, DeployedStatus, RunSettings } from '../../api/index.ts';
 import { printable, StrakeError, writeUserFile } from '../../base/index.ts';
 import {
-  type App,
-  type CommonStatus,
-  type DeployedStatus,
   describeSource,
   describeTarget,
   installOf,
   type Reconciled,
-  type RunSettings,
   readHeldValues,
   readTarget,
   readValues,
   type TargetKind,
   valuesText,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
 import { print, printJson, printNotice } from '../output.ts';
 import {
   cell,

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Deployable } from '../../packaging/index.ts';
+import type { Deployable } from '../../installs/index.ts';
 import { printHistory } from '../commands/history.ts';
 import { addTargetFlags, runJob } from './flags.ts';
 import { locateTarget } from './locate.ts';

@@ -6,8 +6,8 @@ import {
   type Reconciled,
   type TargetKind,
   targetTypes,
-  unlessOutOfReach,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
+import { unlessOutOfReach } from '../../kube/index.ts';
 import type { NamespaceFlags } from '../app-flags.ts';
 import { connect } from '../connect.ts';
 import { interruptSignal } from '../interrupt.ts';

@@ -1,6 +1,5 @@
 import { StrakeError } from '../../base/index.ts';
 import { findRecord } from '../../deploy/index.ts';
-import type { KubeClient } from '../../kube/index.ts';
 import {
   addNamedSecrets,
   commandFor,
@@ -12,8 +11,9 @@ import {
   outcomeOf,
   type Reconciled,
   readTarget,
-  unlessOutOfReach,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
+import { unlessOutOfReach } from '../../kube/index.ts';
 import type { NamedApp, Obstacle } from '../named-app.ts';
 import { mask } from '../output.ts';
 import { stepNames } from '../views/run-progress.ts';

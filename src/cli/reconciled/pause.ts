@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { pause, type TargetKind } from '../../packaging/index.ts';
+import { pause, type TargetKind } from '../../installs/index.ts';
 import { addTargetFlags, addWaitFlags, runJob } from './flags.ts';
 import { atSource, waitForRun } from './wait.ts';
 

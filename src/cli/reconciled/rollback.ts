@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { printable, StrakeError } from '../../base/index.ts';
-import { type Deployable, describeTarget, holdAt, planRollback, releaseHold } from '../../packaging/index.ts';
+import { type Deployable, describeTarget, holdAt, planRollback, releaseHold } from '../../installs/index.ts';
 import { requireConsent } from '../confirm.ts';
 import { wholeNumber } from '../flags.ts';
 import { addTargetFlags, addWaitFlags, runJob, type TargetFlags } from './flags.ts';

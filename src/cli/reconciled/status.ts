@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { describeTarget, findTarget, follow, readTarget, type TargetKind } from '../../packaging/index.ts';
+import { describeTarget, findTarget, follow, readTarget, type TargetKind } from '../../installs/index.ts';
 import { printNotice } from '../output.ts';
 import { addTargetFlags, addWaitFlags, runJob, type TargetFlags } from './flags.ts';
 import { waitForRun } from './wait.ts';

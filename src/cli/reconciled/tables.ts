@@ -1,6 +1,6 @@
 // Apps, PackageInstalls and PackageRepositories share their verbs: each is one file, defined for the kind at hand.
 import type { Command } from 'commander';
-import type { Deployable, TargetKind } from '../../packaging/index.ts';
+import type { Deployable, TargetKind } from '../../installs/index.ts';
 import type { CommandTable } from '../command-table.ts';
 
 function loaderFor<Kind extends TargetKind>(kind: Kind) {

@@ -12,7 +12,7 @@ import {
   type Settled,
   type Target,
   type TargetKind,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
 import { colors, print, printJson, printNotice } from '../output.ts';
 import { objectName } from '../views/object-name.ts';
 import { formatHealth, formatPendingUpgrade } from '../views/reconciled.ts';

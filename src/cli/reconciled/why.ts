@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Deployable } from '../../packaging/index.ts';
+import type { Deployable } from '../../installs/index.ts';
 import { addFilterFlags, type FilterFlags } from '../app-flags.ts';
 import { printCauses } from '../commands/why.ts';
 import { addTargetFlags, runJob, type TargetFlags } from './flags.ts';

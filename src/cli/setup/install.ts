@@ -1,14 +1,14 @@
 import { type Command, Option } from 'commander';
 import { StrakeError } from '../../base/index.ts';
+import { type ExistingPolicy, existingPolicies } from '../../deploy/index.ts';
+import { originNamed, type Resource, toYaml } from '../../manifest/index.ts';
 import {
   controllerApp,
   controllerResources,
   refuseBesidePeers,
   resourcesWithoutController,
   systemNamespace,
-} from '../../controller/index.ts';
-import { type ExistingPolicy, existingPolicies } from '../../deploy/index.ts';
-import { originNamed, type Resource, toYaml } from '../../manifest/index.ts';
+} from '../../setup/index.ts';
 import { connect } from '../connect.ts';
 import { addDashboardInstallFlags, type DashboardInstallFlags, dashboardInstallOf } from '../dashboard-install.ts';
 import { commaList, wholeNumber } from '../flags.ts';

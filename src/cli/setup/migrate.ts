@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { counted, StrakeError } from '../../base/index.ts';
+import { builtin, unlessForbidden } from '../../kube/index.ts';
 import {
   type Assessment,
   controllerApp,
@@ -10,8 +11,7 @@ import {
   planReturn,
   returnToPeers,
   type Work,
-} from '../../controller/index.ts';
-import { builtin, unlessForbidden } from '../../kube/index.ts';
+} from '../../setup/index.ts';
 import { requireConsent } from '../confirm.ts';
 import { commaList, duration, wholeNumber } from '../flags.ts';
 import { colors, print, printJson, printNotice } from '../output.ts';

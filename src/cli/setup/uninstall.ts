@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { counted } from '../../base/index.ts';
-import { controllerApp, type Remains, uninstallController } from '../../controller/index.ts';
+import { controllerApp, type Remains, uninstallController } from '../../setup/index.ts';
 import { printNotice } from '../output.ts';
 import { runApp } from '../run-app.ts';
 import { type RunFlags, runOptionsOf } from '../run-flags.ts';

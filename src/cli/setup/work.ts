@@ -1,5 +1,5 @@
 import { printable } from '../../base/index.ts';
-import type { Work } from '../../controller/index.ts';
+import type { Work } from '../../setup/index.ts';
 import { connect } from '../connect.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { print, printJson } from '../output.ts';

@@ -1,5 +1,5 @@
 import { counted, printable } from '../../base/index.ts';
-import type { Assessment } from '../../controller/index.ts';
+import type { Assessment } from '../../setup/index.ts';
 import { colors } from '../output.ts';
 import { linesOf } from './trouble.ts';
 

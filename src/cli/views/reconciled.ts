@@ -1,12 +1,6 @@
+import type { Health, PendingUpgrade, Trouble } from '../../api/index.ts';
 import { printable } from '../../base/index.ts';
-import {
-  type Health,
-  outcomeOf,
-  type PendingUpgrade,
-  type Reconciled,
-  type TargetKind,
-  type Trouble,
-} from '../../packaging/index.ts';
+import { outcomeOf, type Reconciled, type TargetKind } from '../../installs/index.ts';
 import { colors, print, printJson } from '../output.ts';
 
 /** The first line of text that came from a cluster, cut to fit a table. */

@@ -1,6 +1,6 @@
+import type { ProgressStep, RunProgress } from '../../api/index.ts';
 import { formatDuration, printable } from '../../base/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import type { ProgressStep, RunProgress } from '../../packaging/index.ts';
 import { print, printJson } from '../output.ts';
 import type { Snapshot } from './live-progress.ts';
 import { canRedraw, remindEveryMs } from './progress.ts';

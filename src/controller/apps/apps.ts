@@ -1,6 +1,3 @@
-import { timestamp } from '../../base/index.ts';
-import { type Ceiling, type DeployOptions, deployApp, isSameApp, stampedBy } from '../../deploy/index.ts';
-import type { LiveObject } from '../../manifest/index.ts';
 import {
   type App,
   type AppLike,
@@ -11,7 +8,10 @@ import {
   deleteSettingsOf,
   deploySettingsOf,
   finalizers,
-} from '../../packaging/index.ts';
+} from '../../api/index.ts';
+import { timestamp } from '../../base/index.ts';
+import { type Ceiling, type DeployOptions, deployApp, isSameApp, stampedBy } from '../../deploy/index.ts';
+import type { LiveObject } from '../../manifest/index.ts';
 import type { Clusters, Target } from '../clusters/index.ts';
 import { Connections, type Scope } from '../connections/index.ts';
 import { type Deployable, Installation } from '../installation/index.ts';

@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/index.ts';
 import { type AppRef, type DeployOptions, findRecord, replaceMemo } from '../../deploy/index.ts';
+import { isRenderMemo, recallRendered } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import { isRenderMemo, recallRendered } from '../../packaging/index.ts';
 import type { Resolved } from '../../sources/index.ts';
 import type { Deployed } from '../pipeline/index.ts';
 import type { Run } from '../runtime/index.ts';

@@ -1,14 +1,9 @@
 // From an App's spec to what the producer is asked for, and from its rendition to what the engine is told.
+
+import { type AppLike, annotations, type DeploySettings } from '../../api/index.ts';
 import type { AppRef } from '../../deploy/index.ts';
-import {
-  type AppLike,
-  annotations,
-  appLookups,
-  clusterReader,
-  type DeploySettings,
-  placementKey,
-  refuseEmptied,
-} from '../../packaging/index.ts';
+import { clusterReader } from '../../helm/index.ts';
+import { appLookups, placementKey, refuseEmptied } from '../../installs/index.ts';
 import { parseTemplateSteps } from '../../render/index.ts';
 import { parseFetchSteps, type Resolved } from '../../sources/index.ts';
 import type { Target } from '../clusters/index.ts';

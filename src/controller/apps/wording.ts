@@ -1,4 +1,5 @@
-import { aboutPlaceholder, annotations } from '../../packaging/index.ts';
+import { annotations } from '../../api/index.ts';
+import { aboutPlaceholder } from '../../installs/index.ts';
 import { type Rewording, reworded } from '../installation/index.ts';
 
 const rewordings: Rewording[] = [

@@ -1,6 +1,6 @@
 import { abortable } from '../../base/index.ts';
+import { clusterFacts } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import { clusterFacts } from '../../packaging/index.ts';
 import type { ClusterFacts } from '../../render/index.ts';
 import type { Log } from '../runtime/index.ts';
 import { Sightings } from './sightings.ts';

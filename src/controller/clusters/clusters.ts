@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
+import type { RunSettings } from '../../api/index.ts';
 import { decodeText, StrakeError } from '../../base/index.ts';
+import { tenantConnection } from '../../installs/index.ts';
 import { builtin, type Connection, createClient, type KubeClient, type ObjectName } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import { type RunSettings, tenantConnection } from '../../packaging/index.ts';
 import { keyedDataOf, type Run, type Runtime } from '../runtime/index.ts';
 import { Cluster } from './cluster.ts';
 import { tokensOf } from './tokens.ts';

@@ -1,7 +1,7 @@
+import type { ConnectionDetail, Trouble } from '../../api/index.ts';
 import { type JsonPath, StrakeError, valueAt } from '../../base/index.ts';
 import type { KubeClient, ResourceType } from '../../kube/index.ts';
 import { type Identity, type LiveObject, nameOf, splitApiVersion } from '../../manifest/index.ts';
-import type { ConnectionDetail, Trouble } from '../../packaging/index.ts';
 
 export interface Detail {
   key: string;

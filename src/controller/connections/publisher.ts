@@ -1,9 +1,9 @@
 import { EventEmitter, once } from 'node:events';
+import type { ConnectionSpec, Trouble } from '../../api/index.ts';
 import { backoffMs, canonicalJson, formatDuration, groupBy, messageOf, StrakeError } from '../../base/index.ts';
 import { appLabel } from '../../deploy/index.ts';
 import { keyOf } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
-import type { ConnectionSpec, Trouble } from '../../packaging/index.ts';
 import { SharedFeed, type Target } from '../clusters/index.ts';
 import type { InstallationStatus } from '../installation/index.ts';
 import { clipped, type Host, listed } from '../pipeline/index.ts';

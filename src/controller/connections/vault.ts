@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import type { VaultRef } from '../../api/index.ts';
 import { canonicalJson, parseJson, StrakeError, valueAt } from '../../base/index.ts';
 import { builtin } from '../../kube/index.ts';
-import type { VaultRef } from '../../packaging/index.ts';
 import { parseUrl, readAll, type SourceContext, send } from '../../sources/index.ts';
 import { keyedDataOf, type Runtime } from '../runtime/index.ts';
 import type { Values } from './secret.ts';

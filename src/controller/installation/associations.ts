@@ -1,6 +1,6 @@
+import type { DeployStatus } from '../../api/index.ts';
 import { type AppRecord, appLabel } from '../../deploy/index.ts';
 import { groupKindOf, parseKey } from '../../manifest/index.ts';
-import type { DeployStatus } from '../../packaging/index.ts';
 
 /** How tools that know kapp find an app's resources. */
 export function associationsOf({ head, entries }: AppRecord): DeployStatus['kapp'] {

@@ -1,6 +1,6 @@
+import type { DeleteSettings, DeployedStatus, DeploySettings, PipelineStatus } from '../../api/index.ts';
 import type { AppRecord, DeleteOptions, DeployOptions, RunResult } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import type { DeleteSettings, DeployedStatus, DeploySettings, PipelineStatus } from '../../packaging/index.ts';
 import type { Target } from '../clusters/index.ts';
 import type { Pass, Product } from '../pipeline/index.ts';
 

@@ -1,7 +1,7 @@
+import type { Trouble } from '../../api/index.ts';
 import { formatDuration } from '../../base/index.ts';
 import type { Change, Entry, Tracked } from '../../deploy/index.ts';
 import type { Key } from '../../manifest/index.ts';
-import type { Trouble } from '../../packaging/index.ts';
 import type { Seen } from '../clusters/index.ts';
 import { troubleOf } from '../pipeline/index.ts';
 

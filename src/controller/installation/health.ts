@@ -1,10 +1,10 @@
+import type { Health, Trouble } from '../../api/index.ts';
 import { mapConcurrently, timestamp } from '../../base/index.ts';
 import { explain, isPresumedDone, readAgain, type Tracked } from '../../deploy/index.ts';
 import { assess, isFaulty } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Key, LiveObject } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
-import type { Health, Trouble } from '../../packaging/index.ts';
 import type { Seen } from '../clusters/index.ts';
 import { listed, troubleOf } from '../pipeline/index.ts';
 

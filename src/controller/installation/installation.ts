@@ -1,7 +1,7 @@
 import { messageOf, StrakeError } from '../../base/index.ts';
 import { type AppRecord, type AppRef, type DeployEvent, type DeployOptions, deployApp } from '../../deploy/index.ts';
+import { declaredInLabel, findNamesake, homeOf, namesakeError, recallHeld } from '../../installs/index.ts';
 import type { Mask } from '../../mask/index.ts';
-import { declaredInLabel, findNamesake, homeOf, namesakeError, recallHeld } from '../../packaging/index.ts';
 import { SharedFeed, type Target } from '../clusters/index.ts';
 import {
   type Course,

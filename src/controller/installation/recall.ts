@@ -1,8 +1,8 @@
+import type { DeploySettings } from '../../api/index.ts';
 import { stringAt } from '../../base/index.ts';
 import { type AppRef, findRecord, recallRevision, type StoredDeploy } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { Mask } from '../../mask/index.ts';
-import type { DeploySettings } from '../../packaging/index.ts';
 import type { Shipment } from './deployable.ts';
 
 /** What was last deployed, and whether that succeeded. */

@@ -1,6 +1,7 @@
+import { annotations, type DeleteSettings } from '../../api/index.ts';
 import { type ErrorCode, formatDuration, parseDuration, StrakeError } from '../../base/index.ts';
 import { type AppRecord, type AppRef, type DeployEvent, deleteApp, findRecord } from '../../deploy/index.ts';
-import { annotations, type DeleteSettings, findNamesake, homeOf } from '../../packaging/index.ts';
+import { findNamesake, homeOf } from '../../installs/index.ts';
 import { SharedFeed, type Target } from '../clusters/index.ts';
 import { isGoing, reportOrphan } from '../orphans/index.ts';
 import { followProgress, type Host, type Pass, withWaysOn } from '../pipeline/index.ts';

@@ -1,6 +1,6 @@
+import type { DeploySettings } from '../../api/index.ts';
 import type { Change, DeployEvent, DeployOptions } from '../../deploy/index.ts';
 import { type Key, nameOf, parseKey } from '../../manifest/index.ts';
-import type { DeploySettings } from '../../packaging/index.ts';
 import type { Run } from '../runtime/index.ts';
 import { causeOf } from './drift.ts';
 

@@ -1,3 +1,4 @@
+import { carvel, helmKinds } from '../../api/index.ts';
 import { groupBy, mapConcurrently, StrakeError } from '../../base/index.ts';
 import {
   type AppRecord,
@@ -8,6 +9,7 @@ import {
   type Owner,
   stampedBy,
 } from '../../deploy/index.ts';
+import { declaredInLabel, installServedBy } from '../../installs/index.ts';
 import {
   builtin,
   type Discovery,
@@ -17,7 +19,6 @@ import {
   unlessForbidden,
 } from '../../kube/index.ts';
 import { groupKindOf, identityOf, type Key, keyOf } from '../../manifest/index.ts';
-import { carvel, declaredInLabel, helmKinds, installServedBy } from '../../packaging/index.ts';
 import { type OrphanNote, orphanLabel, parseNote } from './note.ts';
 
 /** Objects that carry an app's stamp, where nothing looks after that app any more. */

@@ -1,5 +1,6 @@
+import { carvel, type Package } from '../../api/index.ts';
+import { excludesGlobalPackages, mergeCatalog, readPackages } from '../../catalog/index.ts';
 import { builtin } from '../../kube/index.ts';
-import { carvel, excludesGlobalPackages, mergeCatalog, type Package, readPackages } from '../../packaging/index.ts';
 import type { Informer, Runtime } from '../runtime/index.ts';
 
 /** The Packages that each namespace may install, from the controller's watches. */

@@ -1,7 +1,7 @@
+import { annotations, globalNamespace as usual } from '../../api/index.ts';
 import { backoffMs, messageOf, sleep } from '../../base/index.ts';
 import { clusterConfig } from '../../deploy/index.ts';
 import { builtin } from '../../kube/index.ts';
-import { annotations, globalNamespace as usual } from '../../packaging/index.ts';
 import { controllerName, type Runtime } from '../runtime/index.ts';
 
 /** Clients merge the global catalog themselves, so they must learn where it is. The usual place needs no word. */

@@ -1,7 +1,8 @@
+import { annotations } from '../../api/index.ts';
 import { canonicalJson, type JsonObject, objectAt, StrakeError, stringAt } from '../../base/index.ts';
+import { pullSecret, withPlaceholders } from '../../installs/index.ts';
 import { alreadyExists, builtin } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import { annotations, pullSecret, withPlaceholders } from '../../packaging/index.ts';
 import { parseDockerConfig } from '../../sources/index.ts';
 import {
   controllerName,

@@ -1,6 +1,6 @@
+import { type App, carvel, type PackageInstall, type PackageRepository } from '../../api/index.ts';
 import { type JsonObject, objectAt } from '../../base/index.ts';
 import { builtin } from '../../kube/index.ts';
-import { type App, carvel, type PackageInstall, type PackageRepository } from '../../packaging/index.ts';
 import { Apps, type Rehearsal } from '../apps/index.ts';
 import type { Clusters } from '../clusters/index.ts';
 import { Producer } from '../pipeline/index.ts';

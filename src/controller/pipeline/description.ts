@@ -1,6 +1,6 @@
+import type { PipelineStatus } from '../../api/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
 import type { Mask } from '../../mask/index.ts';
-import type { PipelineStatus } from '../../packaging/index.ts';
 import type { Log, Run, Served } from '../runtime/index.ts';
 import type { Report } from './report.ts';
 

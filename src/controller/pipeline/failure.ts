@@ -1,5 +1,5 @@
+import type { Failure } from '../../api/index.ts';
 import { formatPosition, messageOf, StrakeError } from '../../base/index.ts';
-import type { Failure } from '../../packaging/index.ts';
 
 const longestLine = 1000;
 const mostDetails = 40;

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
+import { annotations, type PipelineStatus } from '../../api/index.ts';
 import { canonicalJson, objectAt, StrakeError, sleep } from '../../base/index.ts';
 import { Mask } from '../../mask/index.ts';
-import { annotations, type PipelineStatus } from '../../packaging/index.ts';
 import {
   driftReason,
   type Log,

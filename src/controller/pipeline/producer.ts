@@ -1,7 +1,8 @@
+import type { PipelineStatus } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
+import type { RenderMemo } from '../../installs/index.ts';
 import { type Manifest, parseManifests, type Resource } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
-import type { PipelineStatus, RenderMemo } from '../../packaging/index.ts';
 import {
   type AppMetadata,
   type ClusterFacts,

@@ -1,12 +1,5 @@
+import type { ConditionType, Failure, PipelineStatus, ProgressStep, RunProgress, StepStatus } from '../../api/index.ts';
 import { canonicalJson, timestamp } from '../../base/index.ts';
-import type {
-  ConditionType,
-  Failure,
-  PipelineStatus,
-  ProgressStep,
-  RunProgress,
-  StepStatus,
-} from '../../packaging/index.ts';
 import { clipped, failureText } from './failure.ts';
 
 /** A run that has had nothing to say shows its progress all the same once a step has taken this long. */

@@ -1,5 +1,5 @@
+import { annotations, type PipelineStatus } from '../../api/index.ts';
 import { parseDuration, StrakeError } from '../../base/index.ts';
-import { annotations, type PipelineStatus } from '../../packaging/index.ts';
 import { type Registration, type Runtime, type Served, shortestSyncMs } from '../runtime/index.ts';
 import type { Description } from './description.ts';
 import { Lifecycle } from './lifecycle.ts';

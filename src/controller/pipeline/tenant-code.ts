@@ -1,8 +1,8 @@
 // Runs what a tenant wrote in worker processes, in the tenant's turn and on the app's budget.
 import { fileURLToPath } from 'node:url';
+import type { Package } from '../../api/index.ts';
 import { type Json, memoryLimits, StrakeError, type Tenant, WorkerPool } from '../../base/index.ts';
 import type { Evaluators } from '../../deploy/index.ts';
-import type { Package } from '../../packaging/index.ts';
 import type { RenderJobs } from '../../render/index.ts';
 import type { YttFile } from '../../ytt/index.ts';
 import type { Jobs } from './tenant-worker.ts';

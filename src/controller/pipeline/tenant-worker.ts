@@ -1,8 +1,8 @@
 // The entry point of a worker that runs tenants' code, one job at a time.
 import { answerRequests, memoryLimits, StrakeError } from '../../base/index.ts';
+import { checkValues } from '../../catalog/index.ts';
 import { localEvaluators } from '../../deploy/index.ts';
 import { identityOf, nameOf, type Resource } from '../../manifest/index.ts';
-import { checkValues } from '../../packaging/index.ts';
 import { type RenderJobs, renderJobs } from '../../render/index.ts';
 import { kappEvaluators, renderAtAnyDepth, type YttRequest } from '../../ytt/index.ts';
 

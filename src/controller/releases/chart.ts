@@ -1,6 +1,7 @@
+import { annotations, type ChartSpec, type Release } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
+import type { ReleaseState } from '../../helm/index.ts';
 import { builtin } from '../../kube/index.ts';
-import { annotations, type ChartSpec, type Release, type ReleaseState } from '../../packaging/index.ts';
 import { type ChartSource, fetchChartArchive, type KeyedData, type SourceContext } from '../../sources/index.ts';
 import { tenantSources } from '../pipeline/index.ts';
 import { keyedDataOf, listsNamespace, type Run, type Runtime } from '../runtime/index.ts';

@@ -1,5 +1,6 @@
+import { annotations, type Release } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import { annotations, isMarkedFor, type Release, type ReleaseName } from '../../packaging/index.ts';
+import { isMarkedFor, type ReleaseName } from '../../helm/index.ts';
 import type { Target } from '../clusters/index.ts';
 import type { Connections, Publisher } from '../connections/index.ts';
 import { Installation } from '../installation/index.ts';

@@ -1,19 +1,19 @@
 import { hash } from 'node:crypto';
+import type { Release } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import type { DeleteOptions, DeployOptions, RunResult } from '../../deploy/index.ts';
-import type { KubeClient } from '../../kube/index.ts';
 import {
   deleteRelease,
   deployRelease,
   holdRelease,
   observeRelease,
-  type Release,
   type ReleaseOptions,
   type ReleasePlan,
   type ReleaseSource,
   type ReleaseState,
   repairRelease,
-} from '../../packaging/index.ts';
+} from '../../helm/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
 import type { Target } from '../clusters/index.ts';
 import type { Deployable } from '../installation/index.ts';
 import type { Host, Pass, Product } from '../pipeline/index.ts';

@@ -1,5 +1,6 @@
+import type { Release } from '../../api/index.ts';
+import { isSignedRecord } from '../../helm/index.ts';
 import { builtin } from '../../kube/index.ts';
-import { isSignedRecord, type Release } from '../../packaging/index.ts';
 import type { Registration, Runtime } from '../runtime/index.ts';
 import { releaseNameOf } from './spec.ts';
 

@@ -1,15 +1,10 @@
+import type { Health, Release } from '../../api/index.ts';
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
 import { LiveFacts } from '../../deploy/index.ts';
 import { assess, defaultHealthRules, isFaulty } from '../../health/index.ts';
+import { observeRelease, type ReleaseName, type ReleaseState } from '../../helm/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { identityOf, keyOf, splitApiVersion } from '../../manifest/index.ts';
-import {
-  type Health,
-  observeRelease,
-  type Release,
-  type ReleaseName,
-  type ReleaseState,
-} from '../../packaging/index.ts';
 import { parseSections, resourcesIn } from '../../render/index.ts';
 import type { Target } from '../clusters/index.ts';
 import { look } from '../connections/index.ts';

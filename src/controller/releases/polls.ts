@@ -1,5 +1,5 @@
+import type { Release } from '../../api/index.ts';
 import { canonicalJson } from '../../base/index.ts';
-import type { Release } from '../../packaging/index.ts';
 
 /** Well within the shortest interval between two polls of one Release. */
 const freshForMs = 4000;

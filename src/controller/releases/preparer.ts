@@ -1,13 +1,9 @@
 import { hash } from 'node:crypto';
+import type { Release } from '../../api/index.ts';
 import { canonicalJson, StrakeError } from '../../base/index.ts';
+import { type ReleaseSource, standsAt } from '../../helm/index.ts';
+import { refuseEmptied, refuseEmptiedSinceDeploy } from '../../installs/index.ts';
 import { Mask } from '../../mask/index.ts';
-import {
-  type Release,
-  type ReleaseSource,
-  refuseEmptied,
-  refuseEmptiedSinceDeploy,
-  standsAt,
-} from '../../packaging/index.ts';
 import { addSecretValues, readChartName } from '../../render/index.ts';
 import type { EmptyInput } from '../../sources/index.ts';
 import type { Target } from '../clusters/index.ts';

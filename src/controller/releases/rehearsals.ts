@@ -1,4 +1,5 @@
-import { type ProviderConfig, planRelease, type Release, type ReleasePlan } from '../../packaging/index.ts';
+import type { ProviderConfig, Release } from '../../api/index.ts';
+import { planRelease, type ReleasePlan } from '../../helm/index.ts';
 import type { Rehearsal } from '../apps/index.ts';
 import type { Clusters, Target } from '../clusters/index.ts';
 import { evaluatorsFor } from '../pipeline/index.ts';

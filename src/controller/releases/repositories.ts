@@ -1,12 +1,6 @@
+import { finalizers, type HelmRepository, type HelmRepositoryStatus, helmKinds } from '../../api/index.ts';
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
-import {
-  chartRepositoryOf,
-  finalizers,
-  type HelmRepository,
-  type HelmRepositoryStatus,
-  helmKinds,
-  listingOf,
-} from '../../packaging/index.ts';
+import { chartRepositoryOf, listingOf } from '../../catalog/index.ts';
 import { listRegistryChartVersions, readChartIndex, type SourceContext } from '../../sources/index.ts';
 import { servePipeline, syncPeriodMs, tenantSources } from '../pipeline/index.ts';
 import type { Runtime } from '../runtime/index.ts';

@@ -1,15 +1,9 @@
+import type { Failure, Release } from '../../api/index.ts';
 import { counted, StrakeError } from '../../base/index.ts';
 import type { DeployEvent, RunResult } from '../../deploy/index.ts';
+import { observeRelease, type ReleaseOptions, repairRelease, rollbackRelease } from '../../helm/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { nameOf, parseKey } from '../../manifest/index.ts';
-import type { Failure } from '../../packaging/index.ts';
-import {
-  observeRelease,
-  type Release,
-  type ReleaseOptions,
-  repairRelease,
-  rollbackRelease,
-} from '../../packaging/index.ts';
 import { clippedLines, failureOf, type Host } from '../pipeline/index.ts';
 import type { Status } from './status.ts';
 

@@ -1,4 +1,4 @@
-import { annotations, finalizers, helmKinds, type Release } from '../../packaging/index.ts';
+import { annotations, finalizers, helmKinds, type Release } from '../../api/index.ts';
 import type { Clusters } from '../clusters/index.ts';
 import { Connections } from '../connections/index.ts';
 import { servePipeline } from '../pipeline/index.ts';

@@ -1,15 +1,10 @@
 // What a Release's spec and annotations ask for.
+
+import { annotations, type DeploySettings, type ManagementAction, type Release } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { parsePolicy } from '../../deploy/index.ts';
+import type { ReleaseName, ReleaseOptions } from '../../helm/index.ts';
 import { type Manifest, originNamed } from '../../manifest/index.ts';
-import {
-  annotations,
-  type DeploySettings,
-  type ManagementAction,
-  type Release,
-  type ReleaseName,
-  type ReleaseOptions,
-} from '../../packaging/index.ts';
 import { durationAt } from '../pipeline/index.ts';
 import type { Settings } from '../runtime/index.ts';
 

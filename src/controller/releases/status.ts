@@ -1,13 +1,8 @@
 // Between the pipeline's status and Crossplane's two conditions.
+
+import type { CrossplaneCondition, Release, ReleaseFacts, ReleaseStatus, Trouble } from '../../api/index.ts';
 import { pick, timestamp } from '../../base/index.ts';
-import type {
-  CrossplaneCondition,
-  Release,
-  ReleaseFacts,
-  ReleaseState,
-  ReleaseStatus,
-  Trouble,
-} from '../../packaging/index.ts';
+import type { ReleaseState } from '../../helm/index.ts';
 import type { InstallationStatus } from '../installation/index.ts';
 import { clipped, failureText } from '../pipeline/index.ts';
 import { isPaused } from './spec.ts';

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { createHmac } from 'node:crypto';
+import type { Release, ValueSource } from '../../api/index.ts';
 import { decodeText, StrakeError } from '../../base/index.ts';
 import { builtin } from '../../kube/index.ts';
-import type { Release, ValueSource } from '../../packaging/index.ts';
 import type { TextAssignment, ValuesFile } from '../../render/index.ts';
 import { type EmptyInput, emptyPartsOf } from '../../sources/index.ts';
 import { keyedDataOf, type Run } from '../runtime/index.ts';

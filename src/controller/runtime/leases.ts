@@ -1,7 +1,7 @@
+import { replicaLabel } from '../../api/index.ts';
 import { stringAt } from '../../base/index.ts';
 import { builtin, type KubeClient } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import { replicaLabel } from '../../packaging/index.ts';
 import type { Claim } from './shares.ts';
 import { controllerName } from './status-writer.ts';
 

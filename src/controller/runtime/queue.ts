@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
+import { annotations } from '../../api/index.ts';
 import { Budget, canonicalJson, messageOf, objectAt, StrakeError } from '../../base/index.ts';
 import type { ObjectName } from '../../kube/index.ts';
 import { Mask } from '../../mask/index.ts';
-import { annotations } from '../../packaging/index.ts';
 import type { Fence } from './fence.ts';
 import type { Informer, Served } from './informer.ts';
 import { type Dependant, type Inputs, noted } from './inputs.ts';

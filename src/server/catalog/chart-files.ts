@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
 import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { keyedData } from '../../api/index.ts';
 import { decodeText, Recent, StrakeError } from '../../base/index.ts';
 import { chartSourceOf } from '../../controller/index.ts';
 import { builtin, hasStatus } from '../../kube/index.ts';
-import { keyedData } from '../../packaging/index.ts';
 import { fetchSource, type SourceContext } from '../../sources/index.ts';
 import type { ChartAddress } from './find.ts';
 import type { Visit } from './visit.ts';

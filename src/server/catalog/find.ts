@@ -1,13 +1,13 @@
+import type { Release } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import {
   type CatalogChart,
   type CatalogEntry,
   chartsOf,
-  explainUnserved,
-  type Release,
   readCatalog,
   readHelmRepositories,
-} from '../../packaging/index.ts';
+} from '../../catalog/index.ts';
+import { explainUnserved } from '../../installs/index.ts';
 import { requireKind, type Visit } from './visit.ts';
 
 export async function findPackage(visit: Visit, refName: string): Promise<CatalogEntry> {

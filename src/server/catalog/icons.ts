@@ -1,6 +1,7 @@
+import { carvel, type HelmRepository, helmKinds } from '../../api/index.ts';
 import { Recent, stringAt } from '../../base/index.ts';
+import { globalNamespaceOf } from '../../catalog/index.ts';
 import { type ResourceType, unlessForbidden } from '../../kube/index.ts';
-import { carvel, globalNamespaceOf, type HelmRepository, helmKinds } from '../../packaging/index.ts';
 import { discard, parseUrl, readAll, type SourceContext, send } from '../../sources/index.ts';
 import { requireKind, type Visit } from './visit.ts';
 import type { PackageId } from './wire.ts';

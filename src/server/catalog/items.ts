@@ -1,19 +1,16 @@
 import { hash } from 'node:crypto';
+import { annotations, carvel, type Package, type PackageMetadata } from '../../api/index.ts';
 import { messageOf, StrakeError } from '../../base/index.ts';
-import { hasStatus } from '../../kube/index.ts';
 import {
-  annotations,
   type CatalogChart,
   type CatalogEntry,
-  carvel,
   chartsOf,
   globalCatalogFor,
   mergeCatalog,
-  type Package,
-  type PackageMetadata,
   readHelmRepositories,
   type Shelf,
-} from '../../packaging/index.ts';
+} from '../../catalog/index.ts';
+import { hasStatus } from '../../kube/index.ts';
 import { parseLooseVersion } from '../../sources/index.ts';
 import type { Visit } from './visit.ts';
 import type { Catalog, CatalogItem, Provenance } from './wire.ts';

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { StrakeError, type Tenant } from '../../base/index.ts';
+import { globalNamespaceOf } from '../../catalog/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import { globalNamespaceOf } from '../../packaging/index.ts';
 import { Cache, networkFromEnv, type SourceContext } from '../../sources/index.ts';
 import type { ClusterEnv } from '../context.ts';
 import { tenantOf } from '../evaluators.ts';

@@ -1,5 +1,5 @@
 // What the catalog's pages are sent.
-import type { Failure } from '../../packaging/index.ts';
+import type { Failure } from '../../api/index.ts';
 
 export type PackageKind = 'carvel' | 'helm';
 

@@ -1,6 +1,6 @@
+import { carvel, dashboardSecrets, replicaLabel } from '../../api/index.ts';
 import { abortable, formatDuration, StrakeError, stringAt } from '../../base/index.ts';
 import { builtin, hasStatus, type KubeClient, unlessForbidden } from '../../kube/index.ts';
-import { carvel, dashboardSecrets, replicaLabel } from '../../packaging/index.ts';
 import type { Settings } from '../context.ts';
 import type { ClusterFacts } from '../wire.ts';
 

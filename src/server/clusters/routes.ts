@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { stringAt } from '../../base/index.ts';
+import { rightsLacking, rightsTo } from '../../installs/index.ts';
 import { builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
-import { rightsLacking, rightsTo } from '../../packaging/index.ts';
 import type { ClusterEnv, UserEnv } from '../context.ts';
 import { readBody } from '../http/body.ts';
 import { problemOf } from '../http/problem.ts';

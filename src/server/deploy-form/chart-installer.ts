@@ -1,13 +1,7 @@
+import { helmKinds } from '../../api/index.ts';
+import { type CatalogChart, chartsOf, readHelmRepositories } from '../../catalog/index.ts';
 import type { StoredRecord } from '../../deploy/index.ts';
-import {
-  type CatalogChart,
-  chartsOf,
-  helmKinds,
-  readHelmRepositories,
-  readTarget,
-  rightsLacking,
-  rightsTo,
-} from '../../packaging/index.ts';
+import { readTarget, rightsLacking, rightsTo } from '../../installs/index.ts';
 import { listRegistryChartVersions, readChartIndex, selectChartVersion } from '../../sources/index.ts';
 import {
   addressOf,

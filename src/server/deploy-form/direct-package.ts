@@ -1,8 +1,11 @@
 // For a user who has no service account with the rights that a package needs, and may not make one, as `edit` may not.
+
+import { annotations, type Package } from '../../api/index.ts';
 import { stringAt } from '../../base/index.ts';
+import { isLowerVersion } from '../../catalog/index.ts';
 import { evaluatorsFor } from '../../controller/index.ts';
 import { deployApp, loadRevision, type StoredRecord } from '../../deploy/index.ts';
-import { annotations, generatedName, isLowerVersion, type Package, secretOf } from '../../packaging/index.ts';
+import { generatedName, secretOf } from '../../installs/index.ts';
 import type { Visit } from '../catalog/index.ts';
 import { draftApp, originLabels } from './direct.ts';
 import type { Draft } from './installer.ts';

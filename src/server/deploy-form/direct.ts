@@ -1,8 +1,8 @@
 // What the controller may not deploy for a user is deployed once, with their own rights, as the command line would.
 import { StrakeError } from '../../base/index.ts';
 import { type AppRef, findRecord, type StoredRecord } from '../../deploy/index.ts';
+import { describeRights, rightsLacking, rightsTo } from '../../installs/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
-import { describeRights, rightsLacking, rightsTo } from '../../packaging/index.ts';
 import type { PackageKind, Visit } from '../catalog/index.ts';
 import type { Draft } from './installer.ts';
 

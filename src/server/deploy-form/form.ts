@@ -1,6 +1,6 @@
 import { findRecord } from '../../deploy/index.ts';
+import { rightsLacking, rightsTo } from '../../installs/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
-import { rightsLacking, rightsTo } from '../../packaging/index.ts';
 import type { Visit } from '../catalog/index.ts';
 import { expected } from '../expected.ts';
 import { onValues, type ValuesProblem } from '../values/index.ts';

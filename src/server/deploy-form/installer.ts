@@ -1,5 +1,6 @@
+import type { Failure } from '../../api/index.ts';
 import type { DeployOptions } from '../../deploy/index.ts';
-import type { AccessPlan, Failure, Preview } from '../../packaging/index.ts';
+import type { AccessPlan, Preview } from '../../installs/index.ts';
 import type { ValuesModel } from '../values/index.ts';
 import type { DeployContext, Deployed, DeployWish } from './wire.ts';
 

@@ -1,27 +1,26 @@
+import {
+  annotations,
+  carvel,
+  hasOverlayValues,
+  type Package,
+  type PackageInstall,
+  valuesSecretsOf,
+} from '../../api/index.ts';
 import { decodeText, StrakeError } from '../../base/index.ts';
+import { type CatalogEntry, choosePackage, isLowerVersion, type ValuesFile } from '../../catalog/index.ts';
 import type { StoredRecord } from '../../deploy/index.ts';
 import {
   type AccessPlan,
-  annotations,
   applyInstall,
   awaitOutcome,
-  type CatalogEntry,
-  carvel,
-  choosePackage,
   draftInstall,
   generatedName,
-  hasOverlayValues,
   type InstallPlan,
-  isLowerVersion,
   kubernetesVersionAt,
-  type Package,
-  type PackageInstall,
   readTarget,
   readValues,
   tidyInstall,
-  type ValuesFile,
-  valuesSecretsOf,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
 import { findPackage, packageItem, requireKind, type Visit } from '../catalog/index.ts';
 import { notFromCatalog } from './direct.ts';
 import { draftDirectPackage, readDirectPackage } from './direct-package.ts';

@@ -1,17 +1,16 @@
 // What a preview and a deploy both do first, so that the one shows what the other does.
+
+import { carvel, helmKinds } from '../../api/index.ts';
 import { counted, formatPath, StrakeError } from '../../base/index.ts';
-import { builtin } from '../../kube/index.ts';
 import {
   type AccessPlan,
-  carvel,
   describeRights,
-  helmKinds,
   newRightsOf,
   planAccess,
   rightsLacking,
   rightsTo,
-  unlessOutOfReach,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
+import { builtin, unlessOutOfReach } from '../../kube/index.ts';
 import type { PackageKind, Visit } from '../catalog/index.ts';
 import { helmsValues } from '../installs/takeover.ts';
 import { onValues } from '../values/index.ts';

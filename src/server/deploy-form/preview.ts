@@ -1,18 +1,17 @@
+import { annotations, type Failure } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { evaluatorsFor } from '../../controller/index.ts';
 import { diffApp } from '../../deploy/index.ts';
-import { builtin, unlessForbidden } from '../../kube/index.ts';
-import { identityOf, keyOf } from '../../manifest/index.ts';
 import {
   type AccessPlan,
-  annotations,
   describeRights,
-  type Failure,
   inTheirNamespaces,
   newRightsOf,
   rightsLacking,
   rightsNeeded,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
+import { builtin, unlessForbidden } from '../../kube/index.ts';
+import { identityOf, keyOf } from '../../manifest/index.ts';
 import type { Visit } from '../catalog/index.ts';
 import { expected } from '../expected.ts';
 import { changesOf } from '../installs/changes.ts';

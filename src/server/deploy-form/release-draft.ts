@@ -1,3 +1,4 @@
+import { helmKinds, type Release, typeMetaOf } from '../../api/index.ts';
 import { StrakeError, valueAt } from '../../base/index.ts';
 import {
   engineSettingsOf,
@@ -6,18 +7,9 @@ import {
   readPullSecret,
   readReleaseValues,
 } from '../../controller/index.ts';
+import { deployAccess, fieldManager, generatedName, replacedBy, writeSecret } from '../../installs/index.ts';
 import { builtin, type ObjectName, type ResourceType } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
-import {
-  deployAccess,
-  fieldManager,
-  generatedName,
-  helmKinds,
-  type Release,
-  replacedBy,
-  typeMetaOf,
-  writeSecret,
-} from '../../packaging/index.ts';
 import { type ChartAddress, replaceSpec, type Visit } from '../catalog/index.ts';
 import { expected } from '../expected.ts';
 import type { Draft, Rendering } from './installer.ts';

@@ -1,17 +1,12 @@
 // Where the form keeps a Release's values.
+
+import { keyedData, type Release, type ValueSource } from '../../api/index.ts';
 import { decodeText, type JsonObject } from '../../base/index.ts';
+import { mergeValues, type ValuesFile } from '../../catalog/index.ts';
 import { readReleaseValues } from '../../controller/index.ts';
+import { generatedName, secretOf } from '../../installs/index.ts';
 import { builtin } from '../../kube/index.ts';
 import { type Resource, toYaml } from '../../manifest/index.ts';
-import {
-  generatedName,
-  keyedData,
-  mergeValues,
-  type Release,
-  secretOf,
-  type ValueSource,
-  type ValuesFile,
-} from '../../packaging/index.ts';
 import type { Visit } from '../catalog/index.ts';
 
 type Parameters = Release['spec']['forProvider'];

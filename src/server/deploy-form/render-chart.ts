@@ -1,7 +1,7 @@
 import { objectsAt, stringAt, stringsAt } from '../../base/index.ts';
 import { chartSourceOf } from '../../controller/index.ts';
+import { type DeployReleaseOptions, planRelease, type ReleasePlan } from '../../helm/index.ts';
 import type { Manifest } from '../../manifest/index.ts';
-import { type DeployReleaseOptions, planRelease, type ReleasePlan } from '../../packaging/index.ts';
 import { resourcesIn } from '../../render/index.ts';
 import { fetchChartArchive } from '../../sources/index.ts';
 import { type ChartAddress, chartSources, type Visit } from '../catalog/index.ts';

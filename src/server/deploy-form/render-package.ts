@@ -1,8 +1,9 @@
+import { annotations, appOf, deploySettingsOf, type InstallDraft, type Package } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import { deploySettingsOf, renderJobsFor } from '../../controller/index.ts';
+import { renderJobsFor } from '../../controller/index.ts';
 import { type AppRef, parsePolicy } from '../../deploy/index.ts';
+import { isRemote, previewApp } from '../../installs/index.ts';
 import type { Resource } from '../../manifest/index.ts';
-import { annotations, appOf, type InstallDraft, isRemote, type Package, previewApp } from '../../packaging/index.ts';
 import type { Visit } from '../catalog/index.ts';
 import { type Rendering, renderLimits } from './installer.ts';
 

@@ -1,6 +1,6 @@
 // What the deploy form is sent, and sends.
 
-import type { Failure } from '../../packaging/index.ts';
+import type { Failure } from '../../api/index.ts';
 import type { CatalogItem, PackageId } from '../catalog/index.ts';
 import type { ResourceChange } from '../installs/wire.ts';
 import type { ValuesForm } from '../values/index.ts';

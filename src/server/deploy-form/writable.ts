@@ -1,7 +1,7 @@
 import { StrakeError } from '../../base/index.ts';
+import { explainUnserved, fieldManager, rightsLacking, rightsTo } from '../../installs/index.ts';
 import { hasStatus, type ResourceType } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
-import { explainUnserved, fieldManager, rightsLacking, rightsTo } from '../../packaging/index.ts';
 import type { Visit } from '../catalog/index.ts';
 
 /** By a dry run, which admission control sees too. */

@@ -9,7 +9,7 @@ import {
   planRollback,
   releaseHold,
   rollBackDirectly,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
 import { evaluatorsOf } from '../evaluators.ts';
 import { readHistory } from './history.ts';
 import {

@@ -1,15 +1,9 @@
+import { deleteSettingsOf } from '../../api/index.ts';
 import { releaseAllows } from '../../controller/index.ts';
 import { type DeleteOptions, findRecord, foreseeDeletion } from '../../deploy/index.ts';
+import { accessApp, findTarget, generatedName, hasTwin, isGeneratedFor } from '../../installs/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import { type Key, parseKey } from '../../manifest/index.ts';
-import {
-  accessApp,
-  deleteSettingsOf,
-  findTarget,
-  generatedName,
-  hasTwin,
-  isGeneratedFor,
-} from '../../packaging/index.ts';
 import { type Inventory, inventoryOf } from './inventory.ts';
 import { type Call, type Install, isCarvel, isRelease, objectNameOf } from './locate.ts';
 import { connectionOf } from './overview.ts';

@@ -1,19 +1,18 @@
+import { annotations, type Release } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
+import { deleteRelease } from '../../helm/index.ts';
 import {
-  annotations,
   awaitDeletion,
   deleteDirectly,
   deleteGenerated,
-  deleteRelease,
   finishDeletion,
   isRemote,
   patchTarget,
-  type Release,
   requestDeletion,
   siteIn,
   targetTypes,
   watchObject,
-} from '../../packaging/index.ts';
+} from '../../installs/index.ts';
 import {
   type Call,
   type CarvelInstall,

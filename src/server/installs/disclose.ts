@@ -1,12 +1,14 @@
 // What lies in Secrets. None of it is sent but in answer to a request of its own.
 
 import { isUtf8 } from 'node:buffer';
+import { type Release, valuesSecretsOf } from '../../api/index.ts';
 import { objectAt, StrakeError } from '../../base/index.ts';
+import { readCatalog } from '../../catalog/index.ts';
 import { readReleaseValues } from '../../controller/index.ts';
 import { addObjects, maskedObject, recordedConfig } from '../../deploy/index.ts';
+import { readValues } from '../../installs/index.ts';
 import { builtin, type ObjectName, type ResourceType } from '../../kube/index.ts';
 import { type Key, keyOf, nameOf, parseKey, toYaml } from '../../manifest/index.ts';
-import { type Release, readCatalog, readValues, valuesSecretsOf } from '../../packaging/index.ts';
 import { catalogKindOf } from '../deploy-form/direct.ts';
 import { readDirectPackage } from '../deploy-form/direct-package.ts';
 import { inventoryOf } from './inventory.ts';

@@ -1,7 +1,7 @@
 import { StrakeError } from '../../base/index.ts';
 import { headName } from '../../deploy/index.ts';
+import { rightsLacking, rightsTo, targetTypes } from '../../installs/index.ts';
 import { builtin } from '../../kube/index.ts';
-import { rightsLacking, rightsTo, targetTypes } from '../../packaging/index.ts';
 import type { Send } from '../http/stream.ts';
 import { readContents } from './contents.ts';
 import { inventoryOf } from './inventory.ts';

@@ -1,7 +1,7 @@
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
+import { decodeRecord, type HelmRevision, helmRevisionOf, type ReleaseName } from '../../helm/index.ts';
 import { builtin } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import { decodeRecord, type HelmRevision, helmRevisionOf, type ReleaseName } from '../../packaging/index.ts';
 import { Mirror, type Scope, type Viewer } from './mirror.ts';
 import { type ChartSummary, chartSummaryOf } from './rows.ts';
 

@@ -1,9 +1,9 @@
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
 import { addObjects, addRevision, diffManifests, loadRevision, type ObjectDiff, statusOf } from '../../deploy/index.ts';
+import { chartObjectsOf, HelmHistory, type HelmStatus } from '../../helm/index.ts';
 import { unlessForbidden } from '../../kube/index.ts';
 import { identityOf, type Resource } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
-import { chartObjectsOf, HelmHistory, type HelmStatus } from '../../packaging/index.ts';
 import { KnownSecrets } from './known-secrets.ts';
 import type { Call, Install } from './locate.ts';
 import { chartSummaryOf } from './rows.ts';

@@ -1,7 +1,7 @@
 import { type AppRecord, type Entry, hasStampOf, legacyOf, type Predecessor } from '../../deploy/index.ts';
+import { predecessorOf } from '../../helm/index.ts';
 import { unlessForbidden } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import { predecessorOf } from '../../packaging/index.ts';
 import { type Call, findHelmRecord, type Install } from './locate.ts';
 
 /** The list of an install's objects. */

@@ -1,6 +1,6 @@
 import { type AppRecord, addHistory } from '../../deploy/index.ts';
+import { addNamedSecrets } from '../../installs/index.ts';
 import { Mask } from '../../mask/index.ts';
-import { addNamedSecrets } from '../../packaging/index.ts';
 import type { Call, Install } from './locate.ts';
 
 /** The secrets of an install's inputs and revisions, as far as the user may read them. A page keeps one for its looks. */

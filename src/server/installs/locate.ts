@@ -1,22 +1,10 @@
+import type { App, PackageInstall, Release } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { releaseNameOf } from '../../controller/index.ts';
 import { type AppRef, findRecord, type StoredRecord } from '../../deploy/index.ts';
+import { HelmHistory, type HelmRecord, type HelmRevision, type ReleaseName, releaseOf } from '../../helm/index.ts';
+import { declaredInLabel, homeOf, isReleaseKind, isRemote, targetTypes } from '../../installs/index.ts';
 import { hasStatus, type KubeClient, type ObjectName, unlessForbidden } from '../../kube/index.ts';
-import {
-  type App,
-  declaredInLabel,
-  HelmHistory,
-  type HelmRecord,
-  type HelmRevision,
-  homeOf,
-  isReleaseKind,
-  isRemote,
-  type PackageInstall,
-  type Release,
-  type ReleaseName,
-  releaseOf,
-  targetTypes,
-} from '../../packaging/index.ts';
 import type { InstallKind, InstallRef } from './wire.ts';
 
 /** One request's user in one cluster. */

@@ -1,15 +1,6 @@
+import { type ChartSpec, carvel, type HelmRepository, helmKinds, isRefName, type Package } from '../../api/index.ts';
+import { chartsOf, globalCatalogFor, globalNamespaceOf } from '../../catalog/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
-import {
-  type ChartSpec,
-  carvel,
-  chartsOf,
-  globalCatalogFor,
-  globalNamespaceOf,
-  type HelmRepository,
-  helmKinds,
-  isRefName,
-  type Package,
-} from '../../packaging/index.ts';
 import { compareVersions, parseLooseVersion, type Version } from '../../sources/index.ts';
 import { Mirror, type Scope, type Viewer } from './mirror.ts';
 import type { InstallRow } from './wire.ts';

@@ -1,13 +1,7 @@
+import type { CommonStatus, ConnectionSpec, DeployedStatus, RunSettings } from '../../api/index.ts';
 import { stringAt } from '../../base/index.ts';
+import { describeSource, installOf } from '../../installs/index.ts';
 import { unlessForbidden } from '../../kube/index.ts';
-import {
-  type CommonStatus,
-  type ConnectionSpec,
-  type DeployedStatus,
-  describeSource,
-  installOf,
-  type RunSettings,
-} from '../../packaging/index.ts';
 import { showUrl } from '../../sources/index.ts';
 import { readDirectPackage } from '../deploy-form/direct-package.ts';
 import {

@@ -1,18 +1,11 @@
+import { type App, carvel, helmKinds, type PackageInstall, type Release } from '../../api/index.ts';
 import { groupBy, StrakeError } from '../../base/index.ts';
 import { releaseNameOf } from '../../controller/index.ts';
 import { parseHead, recordLabel } from '../../deploy/index.ts';
+import { releaseOf } from '../../helm/index.ts';
+import { accessApp, installOf } from '../../installs/index.ts';
 import { builtin } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import {
-  type App,
-  accessApp,
-  carvel,
-  helmKinds,
-  installOf,
-  type PackageInstall,
-  type Release,
-  releaseOf,
-} from '../../packaging/index.ts';
 import type { Send } from '../http/stream.ts';
 import { HelmReleases, keyOfRelease, type LatestRevision } from './helm-releases.ts';
 import type { Call } from './locate.ts';

@@ -1,20 +1,20 @@
 // From an object or a record to its row. Pure.
-import { isReleasePaused, releaseNameOf } from '../../controller/index.ts';
-import { type Head, statusOf } from '../../deploy/index.ts';
-import type { LiveObject } from '../../manifest/index.ts';
+
 import {
   type App,
   annotations,
   type CommonStatus,
   type DeployedStatus,
-  describeSource,
-  type HelmRecord,
-  type HelmStatus,
   hasOpenRequest,
   type PackageInstall,
   type Release,
   type Trouble,
-} from '../../packaging/index.ts';
+} from '../../api/index.ts';
+import { isReleasePaused, releaseNameOf } from '../../controller/index.ts';
+import { type Head, statusOf } from '../../deploy/index.ts';
+import type { HelmRecord, HelmStatus } from '../../helm/index.ts';
+import { describeSource } from '../../installs/index.ts';
+import type { LiveObject } from '../../manifest/index.ts';
 import { catalogKindOf } from '../deploy-form/direct.ts';
 import type { InstallKind, InstallRef, InstallRow, InstallState } from './wire.ts';
 

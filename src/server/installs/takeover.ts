@@ -1,6 +1,6 @@
 import { StrakeError } from '../../base/index.ts';
+import { chartsOf, readHelmRepositories } from '../../catalog/index.ts';
 import { toYaml } from '../../manifest/index.ts';
-import { chartsOf, readHelmRepositories } from '../../packaging/index.ts';
 import { type Call, findHelmRecord, type Install } from './locate.ts';
 import { chartSummaryOf } from './rows.ts';
 

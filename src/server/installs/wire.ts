@@ -1,7 +1,8 @@
 // What the pages of installs are sent.
+
+import type { PendingUpgrade, RunProgress } from '../../api/index.ts';
 import type { ErrorCode } from '../../base/index.ts';
 import type { LogEvent, Standing } from '../../deploy/index.ts';
-import type { PendingUpgrade, RunProgress } from '../../packaging/index.ts';
 import type { PackageId } from '../catalog/wire.ts';
 import type { Problem } from '../wire.ts';
 

@@ -1,6 +1,7 @@
+import { typeMetaOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
+import { explainUnserved, fieldManager, runRequest } from '../../installs/index.ts';
 import { hasStatus } from '../../kube/index.ts';
-import { explainUnserved, fieldManager, runRequest, typeMetaOf } from '../../packaging/index.ts';
 import { replaceSpec, requireKind, type Visit } from '../catalog/index.ts';
 import { deleteLogin, loginData, loginName, type RepositoryName, writeLogin } from './login.ts';
 import { kindOf, type Repository, repositoryTypes, secretNameOf, specOf } from './settings.ts';

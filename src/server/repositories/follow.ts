@@ -1,12 +1,7 @@
 import { hash } from 'node:crypto';
-import {
-  currentCondition,
-  globalCatalogFor,
-  globalNamespaceOf,
-  hasOpenRequest,
-  rightsLacking,
-  rightsTo,
-} from '../../packaging/index.ts';
+import { currentCondition, hasOpenRequest } from '../../api/index.ts';
+import { globalCatalogFor, globalNamespaceOf } from '../../catalog/index.ts';
+import { rightsLacking, rightsTo } from '../../installs/index.ts';
 import type { PackageKind, Visit } from '../catalog/index.ts';
 import type { Send } from '../http/stream.ts';
 import { Mirror } from '../installs/mirror.ts';

@@ -1,7 +1,9 @@
 // The Secret that holds a repository's login. It is written here, and never read back to a browser.
+
+import { annotations } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
+import { fieldManager } from '../../installs/index.ts';
 import { builtin, type ObjectName } from '../../kube/index.ts';
-import { annotations, fieldManager } from '../../packaging/index.ts';
 import type { PackageKind, Visit } from '../catalog/index.ts';
 import type { Login } from './wire.ts';
 

@@ -1,5 +1,5 @@
 import { objectAt, StrakeError } from '../../base/index.ts';
-import { globalNamespaceOf } from '../../packaging/index.ts';
+import { globalNamespaceOf } from '../../catalog/index.ts';
 import { findChart, findPackage, type PackageId, provenanceOf, type Visit } from '../catalog/index.ts';
 import { readRepository } from './changes.ts';
 import { type Repository, secretNameOf, settingsOf, sourceOf } from './settings.ts';

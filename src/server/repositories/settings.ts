@@ -1,6 +1,7 @@
 // Between a repository's spec and the settings that its form shows.
+
+import { carvel, type HelmRepository, helmKinds, type PackageRepository } from '../../api/index.ts';
 import { type JsonObject, objectAt, parseDuration, StrakeError, stringAt } from '../../base/index.ts';
-import { carvel, type HelmRepository, helmKinds, type PackageRepository } from '../../packaging/index.ts';
 import { parseConstraints, parseImageRef, parseSource, parseUrl, showUrl } from '../../sources/index.ts';
 import type { PackageKind } from '../catalog/index.ts';
 import type { RepositorySettings, RepositoryWish, SourceType } from './wire.ts';

@@ -1,5 +1,5 @@
 // What the page of repositories is sent, and sends.
-import type { Failure } from '../../packaging/index.ts';
+import type { Failure } from '../../api/index.ts';
 import type { PackageKind } from '../catalog/index.ts';
 
 /** `helm` is a HelmRepository. The others are what a PackageRepository can fetch. */

@@ -1,3 +1,4 @@
+import { typesOf } from '../../api/index.ts';
 import {
   isObject,
   type Json,
@@ -10,7 +11,7 @@ import {
   stringsAt,
   valueAt,
 } from '../../base/index.ts';
-import { referredTo, typesOf } from '../../packaging/index.ts';
+import { referredTo } from '../../catalog/index.ts';
 import type { FormField } from './wire.ts';
 
 const limits = { steps: 50_000, depth: 16, choices: 200, description: 2000 };

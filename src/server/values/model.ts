@@ -1,5 +1,4 @@
 import { isObject, type JsonObject, StrakeError, setKey, valueAt } from '../../base/index.ts';
-import { parseDocuments } from '../../manifest/index.ts';
 import {
   commentAbove,
   defaultValuesFile,
@@ -8,7 +7,8 @@ import {
   mergeValues,
   type ValueField,
   type ValuesFile,
-} from '../../packaging/index.ts';
+} from '../../catalog/index.ts';
+import { parseDocuments } from '../../manifest/index.ts';
 import { fieldsOf } from './fields.ts';
 import type { ValuesForm, ValuesProblem } from './wire.ts';
 

@@ -1,7 +1,7 @@
 import { isMap, isScalar, parseDocument } from 'yaml';
 import { canonicalJson, isObject, type JsonObject, valueAt } from '../../base/index.ts';
+import { mergeValues } from '../../catalog/index.ts';
 import { toYaml } from '../../manifest/index.ts';
-import { mergeValues } from '../../packaging/index.ts';
 import { fileOf } from './model.ts';
 
 /** The values that change something. A list counts as one value, since lists replace each other. */

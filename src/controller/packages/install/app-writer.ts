@@ -1,5 +1,3 @@
-import { canonicalJson, type Json, StrakeError } from '../../../base/index.ts';
-import { hasStatus } from '../../../kube/index.ts';
 import {
   type App,
   type AppDraft,
@@ -7,7 +5,9 @@ import {
   carvel,
   handedAnnotations,
   type PackageInstall,
-} from '../../../packaging/index.ts';
+} from '../../../api/index.ts';
+import { canonicalJson, type Json, StrakeError } from '../../../base/index.ts';
+import { hasStatus } from '../../../kube/index.ts';
 import { controllerName, type Informer, ownerReferenceTo, type Runtime } from '../../runtime/index.ts';
 
 /** What an install notes on its App. */

@@ -1,5 +1,5 @@
+import type { App, Package, PackageInstall, PendingUpgrade } from '../../../api/index.ts';
 import { timestamp } from '../../../base/index.ts';
-import type { App, Package, PackageInstall, PendingUpgrade } from '../../../packaging/index.ts';
 import type { Apps } from '../../apps/index.ts';
 import type { Run } from '../../runtime/index.ts';
 import type { PullSecrets } from '../pull-secrets.ts';

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
+import { type App, annotations, type Package, type PackageInstall } from '../../../api/index.ts';
 import { canonicalJson, StrakeError } from '../../../base/index.ts';
-import { type App, annotations, isLowerVersion, type Package, type PackageInstall } from '../../../packaging/index.ts';
+import { isLowerVersion } from '../../../catalog/index.ts';
 import { marks } from './app-writer.ts';
 
 /** Names a version together with what it deploys, since a repository can change a Package in place. */

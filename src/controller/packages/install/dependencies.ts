@@ -1,6 +1,6 @@
+import { annotations, currentCondition, type PackageInstall, type Trouble } from '../../../api/index.ts';
 import { StrakeError } from '../../../base/index.ts';
 import type { ObjectName } from '../../../kube/index.ts';
-import { annotations, currentCondition, type PackageInstall, type Trouble } from '../../../packaging/index.ts';
 import { type Informer, listsNamespace } from '../../runtime/index.ts';
 
 const idOf = ({ namespace, name }: ObjectName) => `${namespace}/${name}`;

@@ -1,4 +1,3 @@
-import { pick } from '../../../base/index.ts';
 import {
   type App,
   type AppDraft,
@@ -11,7 +10,8 @@ import {
   type PackageInstall,
   runSettingsOf,
   valuesSecretsOf,
-} from '../../../packaging/index.ts';
+} from '../../../api/index.ts';
+import { pick } from '../../../base/index.ts';
 import { marks } from './app-writer.ts';
 import { packageIdOf } from './decide.ts';
 

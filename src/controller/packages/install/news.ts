@@ -1,4 +1,4 @@
-import { annotations, type PackageInstallStatus } from '../../../packaging/index.ts';
+import { annotations, type PackageInstallStatus } from '../../../api/index.ts';
 
 interface News {
   type: 'Normal' | 'Warning';

@@ -1,16 +1,15 @@
+import { type PendingUpgrade, statusLimits } from '../../../api/index.ts';
 import { StrakeError } from '../../../base/index.ts';
 import { diffApp, findRecord, observeApp } from '../../../deploy/index.ts';
-import { nameOf, parseKey } from '../../../manifest/index.ts';
 import {
   describeNewGrants,
   describeRights,
   inTheirNamespaces,
-  type PendingUpgrade,
   rightsBeyond,
   rightsLacking,
   rightsNeeded,
-  statusLimits,
-} from '../../../packaging/index.ts';
+} from '../../../installs/index.ts';
+import { nameOf, parseKey } from '../../../manifest/index.ts';
 import type { Rehearsal } from '../../apps/index.ts';
 import { diffText } from '../../installation/index.ts';
 import { clipped, failureOf, failureText } from '../../pipeline/index.ts';

@@ -1,4 +1,3 @@
-import { StrakeError } from '../../../base/index.ts';
 import {
   type App,
   type AppDraft,
@@ -6,7 +5,8 @@ import {
   type Package,
   type PackageInstall,
   type PackageInstallStatus,
-} from '../../../packaging/index.ts';
+} from '../../../api/index.ts';
+import { StrakeError } from '../../../base/index.ts';
 import type { Clusters } from '../../clusters/index.ts';
 import { deletionTimeoutMs } from '../../installation/index.ts';
 import { failureOf, specDigestOf } from '../../pipeline/index.ts';

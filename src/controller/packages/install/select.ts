@@ -1,12 +1,7 @@
+import { type App, currentCondition, type PackageInstall } from '../../../api/index.ts';
 import { StrakeError } from '../../../base/index.ts';
+import { choosePackage, requireRef } from '../../../catalog/index.ts';
 import { findRecord } from '../../../deploy/index.ts';
-import {
-  type App,
-  choosePackage,
-  currentCondition,
-  type PackageInstall,
-  requireRef,
-} from '../../../packaging/index.ts';
 import type { Clusters } from '../../clusters/index.ts';
 import type { Run } from '../../runtime/index.ts';
 import type { CatalogView } from '../catalog-view.ts';

@@ -1,4 +1,4 @@
-import { carvel, type PackageInstall } from '../../../packaging/index.ts';
+import { carvel, type PackageInstall } from '../../../api/index.ts';
 import { AppWriter } from './app-writer.ts';
 import { appChanged } from './approvals.ts';
 import { Dependencies, namedBy, whyNotReady } from './dependencies.ts';

@@ -1,4 +1,3 @@
-import { timestamp } from '../../../base/index.ts';
 import {
   type App,
   annotations,
@@ -10,7 +9,8 @@ import {
   type PackageInstallStatus,
   type ProgressStep,
   type Trouble,
-} from '../../../packaging/index.ts';
+} from '../../../api/index.ts';
+import { timestamp } from '../../../base/index.ts';
 import { conditionOf, listed, summarized } from '../../pipeline/index.ts';
 import { standingVersion } from './decide.ts';
 

@@ -1,7 +1,7 @@
+import { annotations, carvel, catalogSpecOf, isRefName, packageName } from '../../../api/index.ts';
 import { canonicalJson, counted, type JsonObject, objectAt, StrakeError, stringAt } from '../../../base/index.ts';
 import { apiVersionOf } from '../../../kube/index.ts';
 import type { Resource } from '../../../manifest/index.ts';
-import { annotations, carvel, catalogSpecOf, isRefName, packageName } from '../../../packaging/index.ts';
 import { parseVersion } from '../../../sources/index.ts';
 
 /** What one repository has for its namespace's catalog, by `itemOf`. */

@@ -1,3 +1,5 @@
+import { annotations, carvel, type PackageRepository } from '../../../api/index.ts';
+import { readShelf } from '../../../catalog/index.ts';
 import {
   type AppRef,
   type DeployEvent,
@@ -9,7 +11,6 @@ import {
 import type { KubeClient } from '../../../kube/index.ts';
 import type { Resource } from '../../../manifest/index.ts';
 import { originNamed } from '../../../manifest/index.ts';
-import { annotations, carvel, type PackageRepository, readShelf } from '../../../packaging/index.ts';
 import type { Informer, Runtime } from '../../runtime/index.ts';
 import { itemOf, type Offer } from './offer.ts';
 import { providerOf, settle } from './settle.ts';

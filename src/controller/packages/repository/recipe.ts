@@ -1,8 +1,9 @@
 // From a repository's source to its offer, for a sync and for its rehearsal alike.
 
+import type { PackageRepository } from '../../../api/index.ts';
 import type { JsonObject } from '../../../base/index.ts';
+import { clusterFacts } from '../../../installs/index.ts';
 import type { KubeClient } from '../../../kube/index.ts';
-import { clusterFacts, type PackageRepository } from '../../../packaging/index.ts';
 import type { TemplateStep } from '../../../render/index.ts';
 import { parseImageRef, parseSource, type Source } from '../../../sources/index.ts';
 import type { Product, Recipe } from '../../pipeline/index.ts';

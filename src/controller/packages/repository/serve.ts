@@ -1,14 +1,14 @@
 import { hash } from 'node:crypto';
-import { canonicalJson, StrakeError, timestamp } from '../../../base/index.ts';
-import { type DeployEvent, Progress } from '../../../deploy/index.ts';
 import {
-  aboutPlaceholder,
   carvel,
   finalizers,
   type Package,
   type PackageRepository,
   type PackageRepositoryStatus,
-} from '../../../packaging/index.ts';
+} from '../../../api/index.ts';
+import { canonicalJson, StrakeError, timestamp } from '../../../base/index.ts';
+import { type DeployEvent, Progress } from '../../../deploy/index.ts';
+import { aboutPlaceholder } from '../../../installs/index.ts';
 import type { Resolved } from '../../../sources/index.ts';
 import { inTermsOf } from '../../installation/index.ts';
 import {

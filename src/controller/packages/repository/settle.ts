@@ -1,6 +1,6 @@
+import { annotations } from '../../../api/index.ts';
 import { counted, StrakeError } from '../../../base/index.ts';
 import type { Resource } from '../../../manifest/index.ts';
-import { annotations } from '../../../packaging/index.ts';
 import { differenceBetween, type Offer } from './offer.ts';
 
 /** A namespace's catalog, as one of its repositories finds it. Repositories go by `namespace/name`. */

@@ -1,7 +1,8 @@
 // Which provider config a Release means, and whether it may use it.
+
+import { annotations, helmKinds, type ProviderConfig, type Release } from '../../../api/index.ts';
 import { StrakeError } from '../../../base/index.ts';
 import type { ResourceType } from '../../../kube/index.ts';
-import { annotations, helmKinds, type ProviderConfig, type Release } from '../../../packaging/index.ts';
 import { listsNamespace, type Settings } from '../../runtime/index.ts';
 
 export type ConfigRef = { type: ResourceType; namespace?: string; name: string };

@@ -1,7 +1,8 @@
 // Tokens for a cluster from its cloud, through the makers' libraries. Each is loaded only for a config of its type.
+
+import type { CloudIdentity } from '../../../api/index.ts';
 import { messageOf, SharedWork, StrakeError } from '../../../base/index.ts';
 import type { TokenProvider } from '../../../kube/index.ts';
-import type { CloudIdentity } from '../../../packaging/index.ts';
 import type { CloudRequest, Issuer, Token } from './clouds/issuer.ts';
 
 const renewEarlyMs = 60_000;

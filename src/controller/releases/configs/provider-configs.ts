@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
+import type { Credentials, ProviderConfig, Release } from '../../../api/index.ts';
 import { decodeText, readUserText, StrakeError } from '../../../base/index.ts';
+import { guardedConnection } from '../../../installs/index.ts';
 import { builtin, credentialsFromTokens, parseKubeconfig, resolveConnection } from '../../../kube/index.ts';
-import type { Credentials, ProviderConfig, Release } from '../../../packaging/index.ts';
-import { type Cluster, type Clusters, guardedConnection, type Target } from '../../clusters/index.ts';
+import type { Cluster, Clusters, Target } from '../../clusters/index.ts';
 import { keyedDataOf, type Run, type Runtime } from '../../runtime/index.ts';
 import { checkAccess, configRefOf, describeConfig, trusts } from './access.ts';
 import { cloudTokens } from './cloud-tokens.ts';

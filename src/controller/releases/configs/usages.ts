@@ -1,7 +1,7 @@
+import { helmKinds, type Release } from '../../../api/index.ts';
 import { mapConcurrently, stringAt } from '../../../base/index.ts';
 import { apiVersionOf, hasStatus } from '../../../kube/index.ts';
 import type { Resource } from '../../../manifest/index.ts';
-import { helmKinds, type Release } from '../../../packaging/index.ts';
 import { controllerName, ownerReferenceTo, type Runtime } from '../../runtime/index.ts';
 import type { ConfigRef } from './access.ts';
 

@@ -1,5 +1,5 @@
+import { finalizers, type ProviderConfig, type Release } from '../../../api/index.ts';
 import { canonicalJson, stringAt } from '../../../base/index.ts';
-import { finalizers, type ProviderConfig, type Release } from '../../../packaging/index.ts';
 import type { Registration, Runtime } from '../../runtime/index.ts';
 import { configRefOf, configTypes, describeConfig } from './access.ts';
 import { keepUsages, usageTypeOf } from './usages.ts';

@@ -1,0 +1,103 @@
+import { errorAbout, StrakeError } from '../base/index.ts';
+import { type Ceiling, type Placement, parsePolicy } from '../deploy/index.ts';
+import type { Metadata } from '../manifest/index.ts';
+import type { AppSpec, KappDeploy } from './app.ts';
+import { annotations } from './names.ts';
+import { type DeleteSettings, type DeploySettings, type KappOptions, pairOf, parseRawOptions } from './raw-options.ts';
+
+/** An App, stored or not. */
+export type AppLike = {
+  metadata: Pick<Metadata, 'name' | 'namespace' | 'uid' | 'labels' | 'annotations'>;
+  spec: AppSpec;
+};
+
+export interface SettingsContext {
+  /** The namespace of the identity. */
+  namespace: string;
+  /** The manager's, which an App's own override. */
+  rawOptions: readonly string[];
+  ceilings: readonly Ceiling[];
+}
+
+export function deploySettingsOf({ metadata, spec }: AppLike, context: SettingsContext): DeploySettings {
+  const kapp = kappOf(spec);
+  const options = parseRawOptions('deploy', [...context.rawOptions, ...(kapp.rawOptions ?? [])]);
+  const given = metadata.annotations ?? {};
+  const asked = given[annotations.existing];
+  const existing = asked === undefined ? undefined : parsePolicy(asked, `the annotation ${annotations.existing}`);
+  const override = options.settings.ownership;
+  // The annotation is the installer's word, and the option may be the package's or the manager's.
+  const ownership = existing && existing !== 'adopt' ? { existing } : { existing, ...override };
+  return {
+    ...options.settings,
+    placement: placementBy(spec.defaultNamespace || context.namespace, kapp, options),
+    ownership: { ...ownership, ceilings: context.ceilings },
+    allowDataLoss: given[annotations.allowDataLoss] === 'true',
+    onUnknownField: given[annotations.unknownFields] === 'drop' ? () => undefined : offerToDrop,
+    ...kappNamesOf(metadata),
+  };
+}
+
+/**
+ * It reads only what is about deleting, so a spec that could never be deployed is no obstacle. An option that cannot be
+ * read is passed over and `onSkipped` told, unless it may be meant to spare something.
+ */
+export function deleteSettingsOf({ metadata, spec }: AppLike, onSkipped?: (problem: string) => void): DeleteSettings {
+  const isReadable = (raw: string) => {
+    try {
+      return Boolean(parseRawOptions('delete', [raw]));
+    } catch (error) {
+      if (!(error instanceof StrakeError)) throw error;
+      if (/filter|diff-run/.test(raw)) {
+        const waysOn = ['correct spec.deploy[0].kapp.delete.rawOptions'];
+        throw new StrakeError(`${error.message}, so it is not known what is to stay`, { code: 'invalid', waysOn });
+      }
+      onSkipped?.(error.message);
+      return false;
+    }
+  };
+  const given = spec.deploy?.[0]?.kapp?.delete?.rawOptions ?? [];
+  const { settings, appliesIgnored } = parseRawOptions('delete', given.filter(isReadable));
+  // As under kapp-controller, the App goes after a dry run, and its resources stay.
+  const dryRun = settings.dryRun && { approve: async () => false };
+  return { ...settings, ...dryRun, withClaims: appliesIgnored, ...kappNamesOf(metadata) };
+}
+
+/** An installer cannot correct a package's typo, which kapp-controller would have let through. */
+function offerToDrop({ message, code, at, waysOn }: StrakeError): StrakeError {
+  const drop = `or leave such fields out, with the annotation ${annotations.unknownFields}: drop`;
+  return new StrakeError(message, { code, at, waysOn: [...waysOn, drop] });
+}
+
+/** What kapp-controller calls an App's record, and what it used to call it. */
+export function kappNamesOf({ name }: AppLike['metadata']): { kappName: string; formerKappName: string } {
+  return { kappName: `${name}.app`, formerKappName: `${name}-ctrl` };
+}
+
+function kappOf({ deploy = [] }: AppSpec): KappDeploy {
+  const kapp = deploy[0]?.kapp;
+  if (kapp && deploy.length === 1) return kapp;
+  throw new StrakeError('spec.deploy must have exactly one entry, with the key kapp', {
+    code: 'invalid',
+    waysOn: ['write deploy: [{kapp: {}}]'],
+  });
+}
+
+/** Where an App's resources go. `home` is the namespace of its identity. */
+export function placementOf(spec: AppSpec, home: string): Partial<Placement> {
+  const kapp = spec.deploy?.[0]?.kapp ?? {};
+  return placementBy(spec.defaultNamespace || home, kapp, parseRawOptions('deploy', kapp.rawOptions));
+}
+
+function placementBy(defaultNamespace: string, kapp: KappDeploy, options: KappOptions): Partial<Placement> {
+  const into = options.into || kapp.intoNs || undefined;
+  const pairs = [...(kapp.mapNs ?? []).flatMap((list) => list.split(',')), ...options.map];
+  if (into && pairs.length > 0) {
+    throw new StrakeError('intoNs and mapNs exclude each other', { code: 'invalid', waysOn: ['use one of them'] });
+  }
+  try {
+    return { defaultNamespace, into, map: pairs.length > 0 ? new Map(pairs.map(pairOf)) : undefined };
+  } catch (error) {
+    throw errorAbout('mapNs', error);
+  }
+}

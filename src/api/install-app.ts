@@ -1,0 +1,123 @@
+import { type Json, type JsonObject, objectAt, objectsAt, pick, StrakeError } from '../base/index.ts';
+import { apiVersionOf } from '../kube/index.ts';
+import type { Metadata, Resource } from '../manifest/index.ts';
+import type { AppSpec, RunSettings } from './app.ts';
+import { annotations } from './names.ts';
+import type { PackageInstallSpec, PackageSpec } from './packages.ts';
+import { carvel } from './types.ts';
+
+/** An install that need not exist yet. */
+export interface InstallDraft {
+  metadata: Metadata;
+  spec: PackageInstallSpec;
+}
+
+export interface AppDraft extends Resource {
+  metadata: Metadata & { annotations: Record<string, string> };
+  spec: AppSpec;
+}
+
+/** The annotations of an install that its App acts on. */
+export const handedAnnotations = [
+  annotations.existing,
+  annotations.allowDataLoss,
+  annotations.unknownFields,
+  annotations.deletionTimeout,
+  annotations.reconcileRequest,
+] as const;
+
+const extension = 'ext.packaging.carvel.dev/';
+
+/** The App that an install of this package stands for, before placeholder pull Secrets are added. */
+export function appOf(install: InstallDraft, { spec: pkg }: { spec: PackageSpec }): AppDraft {
+  const { name, namespace, annotations: given = {} } = install.metadata;
+  if (!pkg.template) {
+    throw new StrakeError(`the Package ${pkg.refName} ${pkg.version} has no spec.template`, { code: 'invalid' });
+  }
+  const { fetch, template, deploy } = structuredClone(pkg.template.spec);
+  for (const [index, step] of fetch?.entries() ?? []) useSecret(step, given[`${extension}fetch-${index}-secret-name`]);
+  customize(template ?? [], install);
+  return {
+    apiVersion: apiVersionOf(carvel.app),
+    kind: carvel.app.kind,
+    metadata: {
+      name,
+      namespace,
+      annotations: {
+        ...pick(given, handedAnnotations),
+        [annotations.packageRefName]: pkg.refName,
+        [annotations.packageVersion]: pkg.version,
+      },
+    },
+    spec: { ...runSettingsOf(install.spec), fetch, template, deploy },
+  };
+}
+
+/** They are the installer's alone: whatever a Package says of them is dropped. */
+export function runSettingsOf(spec: RunSettings): RunSettings {
+  const { serviceAccountName, cluster, defaultNamespace, paused, canceled, noopDelete, syncPeriod, rollback } = spec;
+  const { connectionDetails, writeConnectionSecretToRef, writeConnectionDetailsToVault } = spec;
+  return {
+    ...{ serviceAccountName, cluster, defaultNamespace, paused, canceled, noopDelete, syncPeriod, rollback },
+    ...{ connectionDetails, writeConnectionSecretToRef, writeConnectionDetailsToVault },
+  };
+}
+
+/** The Secrets of an install's `spec.values`. As in kapp-controller, all of a Secret's keys count, whatever `key` says. */
+export function valuesSecretsOf({ values = [] }: PackageInstallSpec): string[] {
+  return values.map(({ secretRef }, index) => {
+    if (secretRef?.name) return secretRef.name;
+    throw new StrakeError(`spec.values[${index}].secretRef.name is missing`, { code: 'invalid' });
+  });
+}
+
+/** The Secrets that annotations add to the first Helm step's values. */
+export function helmValuesSecretsOf({ metadata }: InstallDraft): string[] {
+  return secretsNamedBy(metadata.annotations ?? {}, `${extension}helm-template-values-from-secret-name`);
+}
+
+/** Whether the values are ytt overlays, and so are no plain data. */
+export function hasOverlayValues({ metadata }: InstallDraft): boolean {
+  return metadata.annotations?.[`${extension}ytt-data-values-overlays`] !== undefined;
+}
+
+function useSecret(step: JsonObject, name: string | undefined): void {
+  const kinds = ['image', 'imgpkgBundle', 'http', 'git'];
+  const source = kinds.map((kind) => objectAt(step, kind)).find(Boolean) ?? objectAt(step, 'helmChart', 'repository');
+  if (source && name !== undefined) source.secretRef = { name };
+}
+
+function customize(steps: readonly JsonObject[], install: InstallDraft): void {
+  const given = install.metadata.annotations ?? {};
+  const first = (...kinds: string[]) =>
+    steps.flatMap((step) => kinds.map((kind) => objectAt(step, kind))).find(Boolean);
+  const [ytt, helm] = [first('ytt'), first('helmTemplate')];
+  if (helm) {
+    helm.name = given[`${extension}helm-template-name`] ?? helm.name;
+    helm.namespace = given[`${extension}helm-template-namespace`] ?? helm.namespace;
+    addValues(helm, helmValuesSecretsOf(install));
+  }
+  if (ytt) addFiles(ytt, secretsNamedBy(given, `${extension}ytt-paths-from-secret-name`));
+
+  const values = valuesSecretsOf(install.spec);
+  const taker = first('ytt', 'helmTemplate');
+  if (taker) (taker === ytt && hasOverlayValues(install) ? addFiles : addValues)(taker, values);
+}
+
+/** The values of an annotation and of its variants with a `.suffix`, in the order of the suffixes. */
+function secretsNamedBy(given: Record<string, string>, annotation: string): string[] {
+  const keys = Object.keys(given).filter((key) => key === annotation || key.startsWith(`${annotation}.`));
+  return keys.sort().flatMap((key) => given[key] ?? []);
+}
+
+const secretRefs = (names: readonly string[]): Json[] => names.map((name) => ({ secretRef: { name } }));
+
+function addValues(step: JsonObject, secrets: readonly string[]): void {
+  if (secrets.length > 0) step.valuesFrom = [...objectsAt(step, 'valuesFrom'), ...secretRefs(secrets)];
+}
+
+function addFiles(ytt: JsonObject, secrets: readonly string[]): void {
+  if (secrets.length === 0) return;
+  const pathsFrom = [...objectsAt(ytt, 'inline', 'pathsFrom'), ...secretRefs(secrets)];
+  ytt.inline = { ...objectAt(ytt, 'inline'), pathsFrom };
+}

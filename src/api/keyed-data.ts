@@ -1,0 +1,15 @@
+import { objectAt, stringAt } from '../base/index.ts';
+import type { Resource } from '../manifest/index.ts';
+import type { KeyedData } from '../sources/index.ts';
+
+/** The values of a Secret or ConfigMap, decoded. */
+export function keyedData(object: Resource | undefined): KeyedData | undefined {
+  if (!object) return undefined;
+  const decoded = (field: string, encoding: BufferEncoding) =>
+    Object.entries(objectAt(object, field) ?? {}).map(([key, text]) => [key, Buffer.from(String(text), encoding)]);
+  const entries =
+    object.kind === 'Secret'
+      ? decoded('data', 'base64')
+      : [...decoded('binaryData', 'base64'), ...decoded('data', 'utf8')];
+  return { type: stringAt(object, 'type'), data: Object.fromEntries(entries) };
+}

@@ -1,0 +1,13 @@
+// Helm's semantics on top of the engine: hooks, crds/, takeover, and Helm's own record.
+export { clusterReader } from './cluster-reader.ts';
+export type { HelmRecord, HelmStatus } from './helm-record.ts';
+export { decodeRecord } from './helm-record.ts';
+export type { HelmRevision } from './history.ts';
+export { HelmHistory, isSignedRecord, revisionOf as helmRevisionOf } from './history.ts';
+export { isMarkedFor, objectsOf as chartObjectsOf, predecessorOf } from './objects.ts';
+export type { ReleaseState } from './observe.ts';
+export { observeRelease, standsAt } from './observe.ts';
+export type { DeployReleaseOptions, ReleaseName, ReleaseOptions, ReleaseSource } from './options.ts';
+export type { ReleasePlan, ReleaseResult } from './release.ts';
+export { deleteRelease, deployRelease, holdRelease, planRelease, repairRelease, rollbackRelease } from './release.ts';
+export { releaseOf } from './standing.ts';

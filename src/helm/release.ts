@@ -1,0 +1,224 @@
+// A Helm release as an app: install, upgrade, repair, roll back and uninstall.
+
+import { StrakeError } from '../base/index.ts';
+import {
+  type DeleteOptions,
+  type DeployEvent,
+  type DeployOptions,
+  deleteApp,
+  deployFromRecord,
+  findRecord,
+  type RunResult,
+  type StoredRecord,
+} from '../deploy/index.ts';
+import type { KubeClient } from '../kube/index.ts';
+import { addSecretValues, readChartName } from '../render/index.ts';
+import { type Course, deployOptionsFor, maxHistoryOf, phasesOf } from './course.ts';
+import { decide, essenceOf, steadyCourse } from './decide.ts';
+import { HeldHook } from './held-hook.ts';
+import type { HelmRecord } from './helm-record.ts';
+import { historyAtRest } from './helms-turn.ts';
+import { type HelmHistory, wasDeployed } from './history.ts';
+import { HelmJournal } from './journal.ts';
+import { predecessorOf } from './objects.ts';
+import { type ChartFacts, factsOf } from './observe.ts';
+import type { DeployReleaseOptions, ReleaseOptions } from './options.ts';
+import { checkOwnership, findOtherChart, findRival } from './ownership.ts';
+import { type Kept, loadKept, readStanding, type Standing } from './standing.ts';
+
+/** What a run is about to do to a release. */
+export interface ReleasePlan extends Pick<Course, 'operation' | 'revision' | 'reasons'> {
+  chart: ChartFacts;
+  notes: string;
+  /** For `diffApp` or `deployApp`. */
+  options: DeployOptions;
+}
+
+export interface ReleaseResult extends RunResult {
+  /** Absent where there was nothing that could be done. */
+  release?: Omit<ReleasePlan, 'options'> & {
+    /** What Helm's record says of a revision that this run has written, and of what it had no room for. */
+    description?: string;
+  };
+}
+
+type Planned<Options> = Options & {
+  /** Told of the plan before it is carried out, so also of one that then fails. */
+  onPlan?(plan: ReleasePlan): void;
+};
+
+type Decide = (standing: Standing, record: StoredRecord | undefined) => Promise<Course | undefined>;
+
+/**
+ * Installs, upgrades, takes over or resumes. A release that stands as it is asked for starts no process and runs no
+ * hook; only its drift is undone.
+ */
+export function deployRelease(client: KubeClient, options: Planned<DeployReleaseOptions>): Promise<ReleaseResult> {
+  return carryOut(client, withChartName(withMask(options)), (standing) => decide(client, standing, options));
+}
+
+/** What `deployRelease` would do. It writes nothing. */
+export async function planRelease(client: KubeClient, options: DeployReleaseOptions): Promise<ReleasePlan> {
+  const masked = withMask(options);
+  const record = await findRecord(client, options.app, options.signal);
+  const standing = await readOwnStanding(client, record, withChartName(options));
+  return planOf(client, await decide(client, standing, masked), standing, masked);
+}
+
+/** The chart is rendered and deployed under one mask, which knows the values that are secret. */
+function withMask<Options extends DeployReleaseOptions>(options: Options): Options {
+  const { values = [], patches = [], set, sources } = options;
+  addSecretValues(sources.mask, { values: [...values, ...patches], set });
+  return { ...options, mask: sources.mask };
+}
+
+/** Undoes drift from the stored revision, with no chart and no hook. One that was not rolled out in full is left alone. */
+export function repairRelease(client: KubeClient, options: Planned<ReleaseOptions>): Promise<ReleaseResult> {
+  return carryOut(client, options, async (standing) => steadyCourse(standing));
+}
+
+/** Makes a new revision of a stored one: by default, of the last that was deployed before the present one. */
+export function rollbackRelease(
+  client: KubeClient,
+  options: Planned<ReleaseOptions> & { to?: number },
+): Promise<ReleaseResult> {
+  return carryOut(client, options, (standing, record) => rollbackCourse(client, standing, record, options));
+}
+
+/** Rolls back once, however often it is called: after that it resumes the rollback, or undoes drift from it. */
+export function holdRelease(
+  client: KubeClient,
+  options: Planned<ReleaseOptions> & { to: number },
+): Promise<ReleaseResult> {
+  return carryOut(client, options, async (standing, record) => {
+    const { inStep, kept, latest } = standing;
+    if (!inStep || !latest || kept?.description !== describeRollback(options.to))
+      return rollbackCourse(client, standing, record, options);
+    const { version: revision, done } = latest;
+    const reasons = [`revision ${revision} is not complete`];
+    return steadyCourse(standing) ?? { operation: 'rollback', revision, kept, reasons, done };
+  });
+}
+
+const describeRollback = (to: number | undefined) => `Rollback to ${to}`;
+
+async function rollbackCourse(
+  client: KubeClient,
+  standing: Standing,
+  record: StoredRecord | undefined,
+  options: ReleaseOptions & { to?: number },
+): Promise<Course> {
+  const { history, helmsHooks, nextRevision } = standing;
+  const { release, signal, to = history.living.slice(0, -1).findLast(wasDeployed)?.version } = options;
+  const revision = record?.head.revisions.find(({ number }) => number === to);
+  const own = record && revision && (await loadKept(client, record, revision, signal));
+  const rendered = own?.rendered ?? (to ? await history.load(to, signal) : undefined);
+  if (!rendered || (!own && !rendered.manifest)) {
+    const missing = to ? `revision ${to} to roll back to` : 'earlier revision that was deployed';
+    const known = history.revisions.map(({ version }) => version).join(', ');
+    throw new StrakeError(`the Helm release ${release.namespace}/${release.name} has no ${missing}`, {
+      code: 'not-found',
+      waysOn: known ? [`choose one of ${known}, which helm history describes`] : [],
+    });
+  }
+  const description = describeRollback(to);
+  const kept: Kept = {
+    rendered: essenceOf(rendered),
+    inputs: own?.inputs,
+    kappConfig: own?.kappConfig,
+    operation: 'rollback',
+    description,
+    helmsHooks,
+  };
+  return { operation: 'rollback', revision: nextRevision, kept, reasons: [description.toLowerCase()] };
+}
+
+/** Uninstalls, with the stored hooks. A release that is still Helm's goes too; one of another chart, or of another app, stays. */
+export async function deleteRelease(
+  client: KubeClient,
+  options: ReleaseOptions & Pick<DeleteOptions, 'lastKnownRecord'>,
+): Promise<RunResult> {
+  const { app, release, signal } = options;
+  const standing = await readStanding(client, await findRecord(client, app, signal), options, () =>
+    historyAtRest(client, options),
+  );
+  const { history, latest, kept, inStep, foreign } = standing;
+  const present = latest ?? history.revisions.at(-1);
+  const rival = present && (await findRival(client, standing, options));
+  const otherChart = rival ? undefined : await findOtherChart(standing, options);
+  if (otherChart !== undefined) {
+    const message = `the Helm release ${release.namespace}/${release.name} is left standing: it is of the chart ${otherChart}, and was never taken over`;
+    options.onEvent?.({ type: 'warning', message });
+  }
+  const stored = present && !rival && otherChart === undefined && (await history.load(present.version, signal));
+  if (!stored) return deleteApp(client, options);
+
+  const record: HelmRecord = inStep && kept ? { ...stored, hooks: kept.rendered.hooks } : stored;
+  const done = present.status === 'uninstalling' ? present.done : [];
+  const { phases, entries } = phasesOf(record, latest && 'delete', done, standing, options);
+  const maxHistory = maxHistoryOf(options);
+  return deleteApp(client, {
+    ...options,
+    phases,
+    defaultNamespace: release.namespace,
+    predecessor: predecessorOf(foreign, release),
+    journal: new HelmJournal({ history, app, operation: 'delete', record, done, entries, maxHistory }),
+  });
+}
+
+async function carryOut(client: KubeClient, options: Planned<ReleaseOptions>, choose: Decide): Promise<ReleaseResult> {
+  let plan: ReleasePlan | undefined;
+  let history: HelmHistory | undefined;
+  const held = new HeldHook();
+  const onEvent = (event: DeployEvent) => {
+    const told = held.inEvent(event);
+    options.onEvent?.(told);
+  };
+  const result = await deployFromRecord(client, { ...options, onEvent }, async (record) => {
+    const standing = await readOwnStanding(client, record, options, () => historyAtRest(client, options));
+    history = standing.history;
+    const course = await choose(standing, record);
+    plan = course && (await planOf(client, course, standing, options));
+    if (plan) options.onPlan?.(plan);
+    held.phases = plan?.options.phases;
+    return plan?.options;
+  }).catch((error) => {
+    throw held.inError(error);
+  });
+  if (!plan) return result;
+  const { options: engine, ...release } = plan;
+  const written =
+    engine.journal && result.outcome !== 'declined' && (await history?.load(release.revision, options.signal));
+  return { ...result, release: { ...release, ...(written && { description: written.info.description }) } };
+}
+
+async function planOf(
+  client: KubeClient,
+  course: Course,
+  standing: Standing,
+  options: ReleaseOptions,
+): Promise<ReleasePlan> {
+  const { operation, revision, reasons, kept } = course;
+  const { rendered, inputs } = kept;
+  return {
+    ...{ operation, revision, reasons },
+    chart: factsOf(rendered, inputs),
+    notes: rendered.info.notes ?? '',
+    options: await deployOptionsFor(client, course, standing, options),
+  };
+}
+
+async function readOwnStanding(
+  client: KubeClient,
+  record: StoredRecord | undefined,
+  options: ReleaseOptions,
+  readHistory?: () => Promise<HelmHistory>,
+): Promise<Standing> {
+  const standing = await readStanding(client, record, options, readHistory);
+  await checkOwnership(client, standing, options);
+  return standing;
+}
+
+function withChartName<Options extends DeployReleaseOptions>(options: Options): Options {
+  return { ...options, chartName: () => readChartName(options.chart, options.sources.signal) };
+}

@@ -1,0 +1,115 @@
+import { isObject, mapConcurrently, StrakeError } from '../base/index.ts';
+import {
+  type AppRecord,
+  describeApp,
+  isSameApp,
+  loadRevision,
+  type Revision,
+  type StoredRecord,
+} from '../deploy/index.ts';
+import type { KubeClient } from '../kube/index.ts';
+import type { Resource } from '../manifest/index.ts';
+import type { RenderedChart } from '../render/index.ts';
+import type { HelmRecord } from './helm-record.ts';
+import { HelmHistory, type HelmRevision } from './history.ts';
+import type { Inputs } from './inputs.ts';
+import { hookNamesIn, manifestForHelm, type Operation } from './objects.ts';
+import type { ReleaseName, ReleaseOptions } from './options.ts';
+
+/** What is kept with each of the app's revisions. Helm's record is a copy, which may lack what does not fit. */
+export type Kept = {
+  rendered: RenderedChart;
+  /** Unknown for what only Helm has rendered. */
+  inputs?: Inputs;
+  operation: Operation;
+  description: string;
+  /** The hooks of the revisions that Helm made, which may have left objects. */
+  helmsHooks: string[];
+  /** The kapp Config documents that were given beside the chart. */
+  kappConfig?: Resource[];
+  /** Its `crds/` were left out on request, so a deploy that no longer asks for that has them still to see to. */
+  skippedCrds?: boolean;
+};
+
+/** Where a release stands, by the app's record and by Helm's. */
+export interface Standing {
+  history: HelmHistory;
+  /** Helm's latest revision, unless the release is not installed. */
+  latest: HelmRevision | undefined;
+  /** The app's latest revision, and what is kept with it. */
+  last: Revision | undefined;
+  kept: Kept | undefined;
+  /** Whether those two are the same revision, made or taken over by this app. */
+  inStep: boolean;
+  /** The revisions in effect that are not this app's work, and whose objects are to be taken over. */
+  foreign: HelmRecord[];
+  helmsHooks: string[];
+  nextRevision: number;
+}
+
+const nameLabel = 'strake.dev/helm-release';
+const namespaceLabel = 'strake.dev/helm-namespace';
+
+export function labelsFor({ name, namespace }: ReleaseName): Record<string, string> {
+  return { [nameLabel]: name, [namespaceLabel]: namespace };
+}
+
+/** The release that an app is, if it is one. */
+export function releaseOf(record: Pick<StoredRecord, 'object'> | undefined): ReleaseName | undefined {
+  const { [nameLabel]: name, [namespaceLabel]: namespace } = record?.object.metadata.labels ?? {};
+  // A record lies in its release's namespace. The label of one that was copied names the original's.
+  return name && namespace ? { name, namespace: record?.object.metadata.namespace ?? namespace } : undefined;
+}
+
+export async function readStanding(
+  client: KubeClient,
+  record: StoredRecord | undefined,
+  options: ReleaseOptions,
+  readHistory = () => HelmHistory.read(client, options.release, options.signal),
+): Promise<Standing> {
+  const { app, signal } = options;
+  refuseMove(releaseOf(record), options);
+  const last = record?.head.revisions.at(-1);
+  const [history, kept] = await Promise.all([readHistory(), record && last && loadKept(client, record, last, signal)]);
+  const latest = history.living.at(-1);
+  const isOurs = ({ keptBy }: HelmRevision) => keptBy !== undefined && isSameApp(keptBy, app) && record !== undefined;
+  const others = history.inEffect.filter((revision) => !isOurs(revision));
+  const loaded = await mapConcurrently(others, 4, ({ version }) => history.load(version, signal));
+  const foreign = loaded.filter((one) => one !== undefined);
+  // So it is after helm test, which writes the record anew, and in the middle of a takeover.
+  const isUnsigned =
+    !latest?.keptBy && foreign.length === 1 && kept && foreign[0]?.manifest === manifestForHelm(kept.rendered);
+  return {
+    history,
+    latest,
+    last,
+    kept,
+    inStep:
+      latest !== undefined &&
+      kept !== undefined &&
+      latest.version === last?.number &&
+      (isOurs(latest) || (isUnsigned === true && foreign[0]?.version === latest.version)),
+    foreign,
+    helmsHooks: [...new Set([...(kept?.helmsHooks ?? []), ...foreign.flatMap(hookNamesIn)])],
+    nextRevision: Math.max(last?.number ?? 0, history.revisions.at(-1)?.version ?? 0) + 1,
+  };
+}
+
+export async function loadKept(
+  client: KubeClient,
+  { head }: AppRecord,
+  revision: Revision,
+  signal: AbortSignal | undefined,
+): Promise<Kept | undefined> {
+  const attachment = (await loadRevision(client, head, revision, signal))?.attachment;
+  return isObject(attachment) && isObject(attachment.rendered) ? (attachment as Kept) : undefined;
+}
+
+function refuseMove(was: ReleaseName | undefined, { app, release }: ReleaseOptions): void {
+  if (!was || (was.name === release.name && was.namespace === release.namespace)) return;
+  const message = `${describeApp(app)} is the Helm release ${was.namespace}/${was.name}, and cannot become ${release.namespace}/${release.name}`;
+  throw new StrakeError(message, {
+    code: 'immutable',
+    waysOn: ['restore the old name and namespace, or delete it first'],
+  });
+}

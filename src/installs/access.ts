@@ -1,0 +1,151 @@
+import { typeMetaOf } from '../api/index.ts';
+import { errorAbout } from '../base/index.ts';
+import {
+  type AppRecord,
+  type AppRef,
+  deleteApp,
+  deployApp,
+  findRecord,
+  liveObjectsOf,
+  observeApp,
+  type RunOptions,
+} from '../deploy/index.ts';
+import { builtin, type KubeClient, unlessForbidden } from '../kube/index.ts';
+import { identityOf, keyOf, originNamed, type Resource } from '../manifest/index.ts';
+import { generatedMetadata, generatedName, type InstallName } from './generated.ts';
+import type { Preview } from './preview.ts';
+import { isRole } from './rights/granted.ts';
+import { rightsNeeded } from './rights/needed.ts';
+import { type Right, rightsBeyond, rightsLacking, rightsOfRole, rightsTo, rulesByNamespace } from './rights/right.ts';
+import type { SiteOwner } from './site.ts';
+
+/** Deleting a Namespace is a wait, which `onEvent` hears of. */
+export type Observed = Pick<RunOptions, 'onEvent'> & { signal: AbortSignal };
+
+/** The service account that Strake keeps for an install. */
+export interface AccessPlan {
+  install: InstallName;
+  needed: Right[];
+  held: Right[];
+  /** Those of the package's Namespaces that must exist first, since a Role goes into them. */
+  namespaces: Resource[];
+}
+
+/** The account, roles and bindings are an app of their own, so they are owned, pruned and deleted by the engine's rules. */
+export function accessApp({ namespace, name }: InstallName): AppRef {
+  return { kind: 'cli', namespace, name: `${name}.access` };
+}
+
+const describeAccess = (install: string) => `rights of the PackageInstall ${install}`;
+
+/** The name of the install whose account this app is, if it is one. */
+export function installServedBy({ app, revisions }: AppRecord['head']): string | undefined {
+  const name = app.name.replace(/\.access$/, '');
+  return app.kind === 'cli' && revisions.at(-1)?.description === describeAccess(name) ? name : undefined;
+}
+
+/** Undefined where the install runs as an identity that Strake did not make; the package is then not rendered. */
+export async function planAccess(
+  client: KubeClient,
+  install: SiteOwner & { isNew: boolean },
+  rendered: () => Promise<Preview>,
+  signal: AbortSignal,
+): Promise<AccessPlan | undefined> {
+  if (install.spec.serviceAccountName !== generatedName(install, 'sa')) return undefined;
+  const record = await findRecord(client, accessApp(install), signal);
+  if (!record && !install.isNew) return undefined;
+
+  const { manifests, placement } = await rendered();
+  const resources = manifests.map(({ resource }) => resource);
+  const discovery = await client.discover({ fresh: true, signal });
+  const all = rightsNeeded(resources, { discovery, recordNamespace: install.namespace, placement });
+  const needed = await withinReach(client, all, signal);
+  const members = record ? (await observeApp(client, record, { signal })).members : [];
+  return {
+    install: { namespace: install.namespace, name: install.name },
+    needed,
+    held: liveObjectsOf(members)
+      .filter(isRole)
+      .flatMap((role) => rightsOfRole(role)),
+    namespaces: await namespacesToMake(client, resources, needed, record, signal),
+  };
+}
+
+/** Storage classes only sharpen a diagnosis, which is no reason to turn away someone who manages one namespace. */
+async function withinReach(client: KubeClient, rights: Right[], signal: AbortSignal): Promise<Right[]> {
+  const essential = rights.filter(({ verb, resource }) => verb !== 'list' || resource !== builtin.storageClass.plural);
+  if (essential.length === rights.length || essential.some(({ namespace }) => !namespace)) return rights;
+  const lacking = await rightsLacking(client, rightsTo(['create'], builtin.clusterRole, ''), signal);
+  return lacking.length > 0 ? essential : rights;
+}
+
+async function namespacesToMake(
+  client: KubeClient,
+  resources: readonly Resource[],
+  needed: readonly Right[],
+  record: AppRecord | undefined,
+  signal: AbortSignal,
+): Promise<Resource[]> {
+  const used = new Set(needed.map(({ namespace }) => namespace));
+  const toMake: Resource[] = [];
+  for (const resource of resources) {
+    const { name = '', annotations } = resource.metadata;
+    if (resource.apiVersion !== 'v1' || resource.kind !== 'Namespace') continue;
+    const isOthers = ['exists', 'noop'].some((mark) => annotations?.[`kapp.k14s.io/${mark}`] !== undefined);
+    // One that was made here stays for as long as the package names it, even with no Role in it any more.
+    const isOurs = record?.entries.has(keyOf(identityOf(resource)));
+    const isLacking = async () => !(await client.get(builtin.namespace, { name }, { signal }));
+    if (isOurs || (used.has(name) && !isOthers && (await isLacking()))) toMake.push(resource);
+  }
+  return toMake;
+}
+
+export function newRightsOf({ needed, held }: AccessPlan): Right[] {
+  return rightsBeyond(needed, held);
+}
+
+export function accessResources({ install, namespaces }: AccessPlan, rights: readonly Right[]): Resource[] {
+  const subjects = [{ kind: 'ServiceAccount', name: generatedName(install, 'sa'), namespace: install.namespace }];
+  const grants = [...rulesByNamespace(rights)].flatMap(([namespace, rules]) => {
+    const role = namespace
+      ? { ...typeMetaOf(builtin.role), metadata: generatedMetadata(install, 'role', namespace), rules }
+      : { ...typeMetaOf(builtin.clusterRole), metadata: generatedMetadata(install, 'cluster-role', ''), rules };
+    const binding = namespace
+      ? { ...typeMetaOf(builtin.roleBinding), metadata: generatedMetadata(install, 'rolebinding', namespace) }
+      : { ...typeMetaOf(builtin.clusterRoleBinding), metadata: generatedMetadata(install, 'cluster-rolebinding', '') };
+    const roleRef = { apiGroup: builtin.role.group, kind: role.kind, name: role.metadata.name };
+    return [role, { ...binding, roleRef, subjects }];
+  });
+  return [
+    ...namespaces,
+    { ...typeMetaOf(builtin.serviceAccount), metadata: generatedMetadata(install, 'sa') },
+    ...grants,
+  ];
+}
+
+/** `widen` keeps what is held, since the next deploy must prune the last; `narrow`, after that deploy, takes it away. */
+export async function deployAccess(
+  client: KubeClient,
+  plan: AccessPlan,
+  phase: 'widen' | 'narrow',
+  run: Observed,
+): Promise<void> {
+  const rights = phase === 'widen' ? [...plan.needed, ...plan.held] : plan.needed;
+  const origin = originNamed(`the rights of ${plan.install.name}`);
+  await deployApp(client, {
+    app: accessApp(plan.install),
+    manifests: accessResources(plan, rights).map((resource) => ({ resource, origin })),
+    prune: phase === 'narrow',
+    description: describeAccess(plan.install.name),
+    revisionsToKeep: 2,
+    ...run,
+  }).catch((error) => Promise.reject(errorAbout("cannot set up the install's service account", error)));
+}
+
+/** Whether there was any. */
+export async function deleteAccess(client: KubeClient, install: InstallName, run: Observed): Promise<boolean> {
+  const app = accessApp(install);
+  if (!(await findRecord(client, app, run.signal).catch(unlessForbidden))) return false;
+  await deleteApp(client, { app, ...run });
+  return true;
+}

@@ -1,0 +1,116 @@
+import { randomUUID } from 'node:crypto';
+import type { PackageInstall, PendingUpgrade } from '../api/index.ts';
+import { annotations, placementOf } from '../api/index.ts';
+import { type JsonObject, StrakeError } from '../base/index.ts';
+import { type Revision, recallRevision } from '../deploy/index.ts';
+import type { KubeClient } from '../kube/index.ts';
+import { type AccessPlan, deployAccess, planAccess } from './access.ts';
+import { withSite } from './site.ts';
+import {
+  type ControlledKind,
+  commandFor,
+  type Deployable,
+  describeTarget,
+  findTarget,
+  isReleaseKind,
+  patchTarget,
+  readTarget,
+  type Target,
+} from './target.ts';
+
+/** The annotation that asks for a run. With it, `awaitOutcome` cannot take an earlier run's result for this one's. */
+export function runRequest(): Record<string, string> {
+  return { [annotations.reconcileRequest]: `${new Date().toISOString()}-${randomUUID().slice(0, 8)}` };
+}
+
+type Change = { annotations?: JsonObject; spec?: JsonObject };
+type Holdable = Target<Deployable['kind'] | 'release' | 'clusterRelease'>;
+
+async function change(
+  client: KubeClient,
+  target: Target<ControlledKind>,
+  { annotations, spec }: Change,
+  signal?: AbortSignal,
+) {
+  await patchTarget(client, target, { metadata: { annotations }, spec }, signal);
+}
+
+function withRun({ annotations, spec }: Change): Change {
+  return { annotations: { ...annotations, ...runRequest() }, spec };
+}
+
+/** A Release is paused by Crossplane's annotation, and the other kinds in their spec. */
+function pausing({ kind }: Target<ControlledKind>, paused: true | null): Change {
+  return isReleaseKind(kind) ? { annotations: { [annotations.paused]: paused && 'true' } } : { spec: { paused } };
+}
+
+export function pause(client: KubeClient, target: Target<ControlledKind>, signal?: AbortSignal): Promise<void> {
+  return change(client, target, pausing(target, true), signal);
+}
+
+/** Starts a run now, and ends a pause. */
+export function kick(client: KubeClient, target: Target<ControlledKind>, signal?: AbortSignal): Promise<void> {
+  return change(client, target, withRun(pausing(target, null)), signal);
+}
+
+export interface RollbackPlan {
+  target: Deployable;
+  revision: Revision;
+  /** A service account that Strake made gets back the rights which that revision needs. */
+  access?: AccessPlan;
+}
+
+/** Without a number: to the last revision that succeeded before the present one. Nothing is fetched or written. */
+export async function planRollback(
+  client: KubeClient,
+  target: Deployable,
+  number: number | undefined,
+  signal: AbortSignal,
+): Promise<RollbackPlan> {
+  const { spec } = await readTarget(client, target, signal);
+  const { revision, manifests } = await withSite(client, { ...target, spec }, signal, (site) =>
+    recallRevision(site.client, site.app, number, signal),
+  );
+  if (target.kind === 'app') return { target, revision };
+  const app = await findTarget(client, { ...target, kind: 'app' }, signal);
+  const rendered = async () => ({ manifests, placement: placementOf(app?.spec ?? spec, target.namespace) });
+  return { target, revision, access: await planAccess(client, { ...target, spec, isNew: false }, rendered, signal) };
+}
+
+/** Has the controller deploy that revision, and keep to it until the hold is released. */
+export async function holdAt(
+  client: KubeClient,
+  { target, revision, access }: { target: Holdable; revision: Pick<Revision, 'number'>; access?: AccessPlan },
+  signal: AbortSignal,
+): Promise<void> {
+  if (access) await deployAccess(client, access, 'widen', { signal });
+  await change(client, target, withRun({ spec: { rollback: { revision: revision.number } } }), signal);
+}
+
+export async function releaseHold(client: KubeClient, target: Holdable, signal?: AbortSignal): Promise<void> {
+  const { spec } = await readTarget(client, target, signal);
+  if (!spec.rollback) throw new StrakeError(`${describeTarget(target)} is not held`, { code: 'usage' });
+  await change(client, target, withRun({ spec: { rollback: null } }), signal);
+}
+
+export function pendingUpgradeOf(target: Target, { spec, status }: PackageInstall): PendingUpgrade {
+  if (status?.pendingUpgrade) return status.pendingUpgrade;
+  throw new StrakeError(`no upgrade of ${describeTarget(target)} waits for approval`, {
+    code: 'not-found',
+    waysOn: [
+      spec.upgradeApproval === 'Manual'
+        ? `${commandFor(target, 'update')} --version CONSTRAINT admits other versions`
+        : `${commandFor(target, 'update')} --upgrade-approval manual makes upgrades wait`,
+    ],
+  });
+}
+
+/** `id` is that of the pending upgrade which was reviewed; if another has taken its place, that one goes on waiting. */
+export async function approveUpgrade(
+  client: KubeClient,
+  target: Target<'packageInstall'>,
+  id: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  await change(client, target, withRun({ annotations: { [annotations.approved]: id } }), signal);
+}

@@ -1,0 +1,40 @@
+import { carvelDefinitions, globalNamespace, helmDefinitions } from '../../api/index.ts';
+import type { Resource } from '../../manifest/index.ts';
+import { type DashboardInstall, dashboardResources } from './dashboard.ts';
+import { controllerDeployment, type DeploymentOptions } from './deployment.ts';
+import { controllerRbac, userRbac } from './rbac.ts';
+
+export const systemNamespace = 'strake-system';
+
+function namespace(name: string, labels?: Record<string, string>): Resource {
+  return { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } };
+}
+
+export function apiResources(): Resource[] {
+  return [
+    namespace(systemNamespace, { 'pod-security.kubernetes.io/enforce': 'restricted' }),
+    namespace(globalNamespace),
+    ...carvelDefinitions(),
+    ...helmDefinitions(),
+  ];
+}
+
+/** What a cluster needs whose controller runs outside it, with rights of its own. */
+export function resourcesWithoutController(): Resource[] {
+  return [...apiResources(), ...userRbac(systemNamespace)];
+}
+
+/** Without a deployment, everything but the controller's pods. */
+export function controllerResources(
+  deployment?: DeploymentOptions & { watchGroups?: readonly string[] },
+  dashboard?: DashboardInstall,
+): Resource[] {
+  const pods = deployment ? [controllerDeployment(systemNamespace, deployment)] : [];
+  const site = deployment && dashboard ? dashboardResources(systemNamespace, deployment, dashboard) : [];
+  return [
+    ...resourcesWithoutController(),
+    ...controllerRbac(systemNamespace, deployment?.watchGroups),
+    ...pods,
+    ...site,
+  ];
+}

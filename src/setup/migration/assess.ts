@@ -1,0 +1,178 @@
+// The dry run of one install: the controller's own render and plan, with its own identity, and no write.
+
+import { type App, annotations, type PackageInstall, type PackageRepository, type Release } from '../../api/index.ts';
+import { isObject } from '../../base/index.ts';
+import { clipped, clippedLines, diffText, inAppTerms, inReleaseTerms, type Rehearsal } from '../../controller/index.ts';
+import { diffApp, type FieldChange, kappBookkeeping, type ObjectDiff } from '../../deploy/index.ts';
+import { describeRights, rightsLacking, rightsNeeded } from '../../installs/index.ts';
+import { keyOf } from '../../manifest/index.ts';
+import { controllerApp } from '../install/presence.ts';
+import { disruptionsIn } from './disruptions.ts';
+import { type Assessment, type Finding, findingOf } from './findings.ts';
+import type { Peer } from './peers.ts';
+import type { Stage } from './stage.ts';
+
+export type Outcome = Omit<Assessment, 'subject'>;
+
+/** Puts a way on of the command line's into the terms of a kind, or drops it. */
+type Reword = (wayOn: string) => string | undefined;
+
+const longestDiff = 32 * 1024;
+
+export function assessApp(stage: Stage, app: App): Promise<Outcome> {
+  return orFailure(stage, inAppTerms, async () =>
+    compare(await stage.packages.app(app, stage.run), inAppTerms, stage.peers),
+  );
+}
+
+export function assessInstall(stage: Stage, install: PackageInstall, app: App | undefined): Promise<Outcome> {
+  return orFailure(stage, inAppTerms, async () => {
+    const { version, ...rehearsal } = await stage.packages.install(install, app, stage.run);
+    const outcome = await compare(rehearsal, inAppTerms, stage.peers);
+    const installed = app?.metadata.annotations?.[annotations.packageVersion];
+    if (version && installed && version !== installed)
+      outcome.findings.push({
+        blocks: false,
+        topic: 'difference',
+        message: `the version would go from ${installed} to ${version}`,
+      });
+    return outcome;
+  });
+}
+
+/** A repository that cannot be synced keeps the catalog that it has, so nothing about it stands in the way. */
+export async function assessRepository(stage: Stage, repository: PackageRepository): Promise<Outcome> {
+  const { findings } = await orFailure(stage, inAppTerms, async () => {
+    const differences = await stage.packages.repository(repository, stage.run);
+    const message = 'its next sync would change the catalog, and with it perhaps the versions that installs select';
+    return {
+      findings:
+        differences.length > 0
+          ? [{ blocks: false, topic: 'difference', message, details: clippedLines(differences, 20) }]
+          : [],
+    };
+  });
+  return { findings: findings.map((finding) => ({ ...finding, blocks: false })) };
+}
+
+/** `inCluster`: the controller will run under its service account, not with the user's rights. */
+export function assessRelease(stage: Stage, release: Release, inCluster: boolean): Promise<Outcome> {
+  return orFailure(stage, inReleaseTerms, async () => {
+    const { credentials, identity } = stage.releases.configOf(release)?.spec ?? {};
+    const ofThePod = [credentials?.source, identity?.source].find(
+      (source) => source === 'Environment' || source === 'Filesystem',
+    );
+    if (ofThePod || identity?.source === 'InjectedIdentity') {
+      const message = `it was not tried: its credentials come from the provider's own pod (${ofThePod ?? 'a cloud identity'})`;
+      return {
+        findings: [
+          { blocks: true, topic: 'setup', message, waysOn: ["put them into a Secret, or give Strake's pod the same"] },
+        ],
+      };
+    }
+    const rehearsal = await stage.releases.release(release, stage.run);
+    if (!rehearsal) return { findings: [] };
+    const outcome = await compare(rehearsal, inReleaseTerms, stage.peers);
+    const { operation, revision, reasons, options } = rehearsal.plan;
+    if (operation === 'install' || operation === 'upgrade') {
+      const hooks = [options.phases?.before, options.phases?.after].some((phase) => phase?.length);
+      const message = `it would be an ${operation} to revision ${revision}${hooks ? ', with its hooks' : ''}`;
+      outcome.findings.push({
+        blocks: hooks && operation === 'upgrade',
+        topic: hooks ? 'hooks' : 'difference',
+        message,
+        details: reasons,
+      });
+    }
+    if (inCluster && credentials?.source === 'InjectedIdentity')
+      outcome.findings.push(...(await controllersRights(rehearsal)));
+    return outcome;
+  });
+}
+
+async function orFailure({ run }: Stage, reword: Reword, assess: () => Promise<Outcome>): Promise<Outcome> {
+  return assess().catch((error) => ({ findings: [findingOf(run.mask.error(error), reword)] }));
+}
+
+async function compare(rehearsal: Rehearsal, reword: Reword, peers: readonly Peer[]): Promise<Outcome> {
+  const { target, options } = rehearsal;
+  const findings: Finding[] = [];
+  const note = (error: unknown) => void findings.push(findingOf(error, reword));
+  const release = target.cluster.hold();
+  try {
+    // What would need consent to be deleted is what most needs to be seen.
+    const proposal = await diffApp(target.client, { ...options, allowDataLoss: true });
+    if (proposal.changes.length > 0) await proposal.checkRights().catch(note);
+    const diffs = (await proposal.diff())
+      .map(withoutBookkeeping)
+      .filter(({ action, fields, replaces }) => fields.length > 0 || replaces || action !== 'adopt');
+    const holdsPeer = peers
+      .flatMap(({ deployments }) => deployments)
+      .some(
+        ({ namespace, name }) =>
+          !target.remote &&
+          proposal.changes.some(({ key }) => key === keyOf({ group: 'apps', kind: 'Deployment', namespace, name })),
+      );
+    if (holdsPeer)
+      findings.push({
+        blocks: true,
+        topic: 'setup',
+        message: 'it deploys the old controller, and would start it again',
+        waysOn: ['pause it'],
+      });
+    return {
+      unchanged: proposal.unchanged + proposal.changes.length - diffs.length,
+      changes: diffs.map(({ key, action, replaces }) => ({ key, action, replaces })),
+      diff: diffs.length > 0 ? clipped(diffText(diffs), longestDiff) : undefined,
+      findings: [...findings, ...disruptionsIn(diffs)],
+    };
+  } catch (error) {
+    note(error);
+    return { findings };
+  } finally {
+    release();
+  }
+}
+
+function withoutBookkeeping(diff: ObjectDiff): ObjectDiff {
+  const fields = diff.fields.flatMap((field): FieldChange[] => {
+    const [top, map, name] = field.path;
+    if (top !== 'metadata' || map !== 'annotations') return [field];
+    if (typeof name === 'string') return kappBookkeeping.includes(name) ? [] : [field];
+    if (field.type !== 'removed' || !isObject(field.value)) return [field];
+    const others = Object.entries(field.value).filter(([key]) => !kappBookkeeping.includes(key));
+    return others.length > 0 ? [{ ...field, value: Object.fromEntries(others) }] : [];
+  });
+  return { ...diff, fields };
+}
+
+/** With InjectedIdentity the provider's account was widened for the charts, and Strake's must be too. */
+async function controllersRights({ target: { client, namespace }, options }: Rehearsal): Promise<Finding[]> {
+  const { manifests, phases, placement, signal } = options;
+  const resources = [...manifests, ...(phases?.before ?? []), ...(phases?.after ?? [])].map(({ resource }) => resource);
+  const needed = rightsNeeded(resources, {
+    discovery: await client.discover({ signal }),
+    recordNamespace: namespace,
+    placement,
+  });
+  // The controller's own role lets it list and watch everything.
+  const lacking = await rightsLacking(
+    client,
+    needed.filter(({ verb }) => verb !== 'list' && verb !== 'watch'),
+    signal,
+    controllerApp,
+  );
+  if (lacking.length === 0) return [];
+  const account = `${controllerApp.namespace}:${controllerApp.name}`;
+  return [
+    {
+      blocks: true,
+      topic: 'rights',
+      message: `it runs with the controller's own identity, and the service account ${account} lacks rights`,
+      details: clippedLines(describeRights(lacking), 20),
+      waysOn: [
+        `bind it to the role that the provider has, as in: kubectl create clusterrolebinding strake-helm --clusterrole=cluster-admin --serviceaccount=${account}`,
+      ],
+    },
+  ];
+}
