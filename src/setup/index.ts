@@ -1,5 +1,6 @@
 // Putting Strake into a cluster: install, uninstall, and migration from the peers.
 export type { DashboardInstall } from './install/dashboard.ts';
+export { fitToServer } from './install/older-servers.ts';
 export { controllerApp, findReplicas, holdsFinalizer, listServed, servedTypes } from './install/presence.ts';
 export { apiResources, controllerResources, resourcesWithoutController, systemNamespace } from './install/resources.ts';
 export type { Remains } from './install/uninstall.ts';

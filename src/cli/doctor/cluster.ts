@@ -49,7 +49,7 @@ async function checkServer(client: KubeClient, signal: AbortSignal): Promise<Ver
   const message = `${version ? `Kubernetes ${version}` : 'a server'} at ${client.server}`;
   if (!version || !isBelow(version, fullySupported)) return ok(message);
   return trouble('warning', `${message} cannot select Packages by refName, which kctrl needs`, [
-    `upgrade to Kubernetes ${fullySupported} or later`,
+    `use strake package in its place, or upgrade to Kubernetes ${fullySupported} and run strake controller install again`,
   ]);
 }
 

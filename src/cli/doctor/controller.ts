@@ -1,5 +1,5 @@
 import { carvel } from '../../api/index.ts';
-import { canonicalJson, counted, mapConcurrently, numberAt, objectsAt, stringAt } from '../../base/index.ts';
+import { canonicalJson, counted, mapConcurrently, numberAt, objectsAt, pick, stringAt } from '../../base/index.ts';
 import { parseSettings, valuesOf } from '../../controller/index.ts';
 import { builtin, type ResourceType, unlessForbidden } from '../../kube/index.ts';
 import { identityOf, type LiveObject, nameOf, type Resource } from '../../manifest/index.ts';
@@ -8,6 +8,7 @@ import {
   controllerApp,
   findPeers,
   findReplicas,
+  fitToServer,
   holdsFinalizer,
   listServed,
   readJournal,
@@ -72,9 +73,12 @@ async function checkMigration({ client, signal }: Patient): Promise<Verdict | un
 }
 
 async function checkDefinitions({ client, signal }: Patient): Promise<Verdict> {
-  const wanted = apiResources().filter(({ kind }) => kind === builtin.customResourceDefinition.kind);
+  const resources = await fitToServer(client, apiResources(), signal);
+  const wanted = resources.filter(({ kind }) => kind === builtin.customResourceDefinition.kind);
   const schemasOf = (crd: Resource) =>
-    canonicalJson(objectsAt(crd, 'spec', 'versions').map(({ name, schema }) => ({ name, schema })));
+    canonicalJson(
+      objectsAt(crd, 'spec', 'versions').map((version) => pick(version, ['name', 'schema', 'selectableFields'])),
+    );
   const problems = await mapConcurrently(wanted, 8, async (crd) => {
     const { name = '' } = crd.metadata;
     const live = await client.get(builtin.customResourceDefinition, { name }, { signal });

@@ -5,6 +5,7 @@ import { originNamed, type Resource, toYaml } from '../../manifest/index.ts';
 import {
   controllerApp,
   controllerResources,
+  fitToServer,
   refuseBesidePeers,
   resourcesWithoutController,
   systemNamespace,
@@ -60,16 +61,16 @@ async function install(flags: InstallFlags): Promise<void> {
         .trimEnd(),
     );
   }
+  const [client, signal] = [await connect(flags), interruptSignal()];
   const origin = originNamed("the controller's manifests");
   const options = {
     ...runOptionsOf(flags),
     app: controllerApp,
-    manifests: resources.map((resource) => ({ resource, origin })),
+    manifests: (await fitToServer(client, resources, signal)).map((resource) => ({ resource, origin })),
     ownership: { existing: flags.existing },
     prune: !flags.crdsOnly,
     description: flags.image ?? 'CRDs only',
   };
-  const [client, signal] = [await connect(flags), interruptSignal()];
   await refuseBesidePeers(client, flags.existing === 'adopt', signal);
   await runDeploy(client, options, { ...flags, yes: true }, signal, 'Deployed');
 }

@@ -19,6 +19,8 @@ export interface Scope {
 }
 
 interface MirrorOptions<Item> extends Scope, Pick<ListOptions, 'metadataOnly' | 'labels' | 'fieldSelector'> {
+  /** A field selector that only saves traffic. A server that does not know the field sends everything instead. */
+  narrowing?: string;
   /** What to keep of an object. */
   project(object: LiveObject): Item | undefined;
   /** Whether a change to this item is worth telling; all are by default. */
@@ -83,11 +85,19 @@ export class Mirror<Item> {
   async #follow(namespace: string): Promise<void> {
     const { client, signal, onChange } = this.#viewer;
     const { metadataOnly, labels, fieldSelector, fallback = [] } = this.#options;
+    let { narrowing } = this.#options;
     const scope = { access: 'pending' as Access, items: new Map<string, Item>() };
     this.#scopes.set(namespace, scope);
-    for (; ; await sleep(askAgainMs, signal)) {
+    for (;;) {
       try {
-        const options = { namespace, metadataOnly, labels, fieldSelector, quiet: true, signal };
+        const options = {
+          namespace,
+          metadataOnly,
+          labels,
+          fieldSelector: narrowing ?? fieldSelector,
+          quiet: true,
+          signal,
+        };
         for await (const event of client.watch(this.#type, options)) {
           scope.access = event.type === 'interrupted' ? { unreachable: event.cause } : 'listed';
           if (this.#take(scope.items, event)) onChange();
@@ -95,6 +105,10 @@ export class Mirror<Item> {
         return;
       } catch (error) {
         if (!(error instanceof StrakeError) || error.code === 'unauthorized' || signal.aborted) throw error;
+        if (narrowing && hasStatus(error, 400)) {
+          narrowing = undefined;
+          continue;
+        }
         const before = scope.access;
         scope.access = accessAfter(error);
         scope.items.clear();
@@ -105,6 +119,7 @@ export class Mirror<Item> {
           return;
         }
         if (scope.access !== before) onChange();
+        await sleep(askAgainMs, signal);
       }
     }
   }

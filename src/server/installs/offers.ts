@@ -36,8 +36,8 @@ export class Offers {
   /** `alone`: no other package will be asked about, so none is watched. */
   forPackage(row: InstallRow, { alone = false } = {}): InstallRow {
     if (!row.source || !isRefName(row.source)) return row;
-    const fieldSelector = alone ? `spec.refName=${row.source}` : undefined;
-    this.#packages ??= this.#mirrors(carvel.package, fieldSelector, ({ metadata, spec }: Package) =>
+    const narrowing = alone ? `spec.refName=${row.source}` : undefined;
+    this.#packages ??= this.#mirrors(carvel.package, narrowing, ({ metadata, spec }: Package) =>
       offersOf(`${metadata.namespace} ${spec.refName}`, spec.refName, [spec.version]),
     );
     return withUpgrade(row, this.#best(row.namespace, row.source));
@@ -61,15 +61,14 @@ export class Offers {
     return this.#best(namespace, chartAt(repository, name));
   }
 
-  #mirrors<Item>(type: ResourceType, fieldSelector: string | undefined, project: (object: Item) => Offer[]) {
+  #mirrors<Item>(type: ResourceType, narrowing: string | undefined, project: (object: Item) => Offer[]) {
     if (!this.#shared) return void this.#askForShared();
     const { namespace, fallback = [] } = this.#scope;
     const scopes: Scope[] = namespace
       ? [namespace, ...this.#shared].map((each) => ({ namespace: each }))
       : [{ fallback: [...new Set([...fallback, ...this.#shared])] }];
     return scopes.map(
-      (scope) =>
-        new Mirror(this.#viewer, type, { ...scope, fieldSelector, project: (object) => project(object as Item) }),
+      (scope) => new Mirror(this.#viewer, type, { ...scope, narrowing, project: (object) => project(object as Item) }),
     );
   }
 

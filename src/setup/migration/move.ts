@@ -5,6 +5,7 @@ import { counted, mapConcurrently } from '../../base/index.ts';
 import { type DeployEvent, deployApp, findKappApp, findKappMembers, kappNotesOf } from '../../deploy/index.ts';
 import { builtin } from '../../kube/index.ts';
 import { identityOf, nameOf, originNamed, type Resource } from '../../manifest/index.ts';
+import { fitToServer } from '../install/older-servers.ts';
 import { controllerApp, findReplicas } from '../install/presence.ts';
 import { protect, protectedLabel } from '../install/protection.ts';
 import { apiResources, systemNamespace } from '../install/resources.ts';
@@ -128,7 +129,8 @@ async function disown(work: Work, taken: Resource): Promise<void> {
 async function install({ client, signal, waitTimeoutMs, onStep }: Work, resources: readonly Resource[]): Promise<void> {
   const origin = originNamed("the controller's manifests");
   // As a file would give them: without undefined fields, and with nothing shared between objects.
-  const manifests = resources.map((resource) => ({ resource: JSON.parse(JSON.stringify(resource)), origin }));
+  const fitting = await fitToServer(client, resources, signal);
+  const manifests = fitting.map((resource) => ({ resource: JSON.parse(JSON.stringify(resource)), origin }));
   const onEvent = (event: DeployEvent) => {
     if (event.type === 'locked') onStep('waiting: an earlier run still holds the record');
     if (event.type === 'waiting' && !event.key.startsWith(builtin.customResourceDefinition.group))
