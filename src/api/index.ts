@@ -33,6 +33,7 @@ export type {
 } from './packages.ts';
 export type { DeleteSettings, DeploySettings } from './raw-options.ts';
 export { parseRawOptions } from './raw-options.ts';
+export { isReleasePaused, keepsVersion, releaseAllows, releaseNameOf } from './release-settings.ts';
 export type {
   ChartSpec,
   CloudIdentity,

@@ -3,7 +3,7 @@ import { devNull } from 'node:os';
 import { basename } from 'node:path';
 import type { InstallDraft } from '../api/index.ts';
 import { decodeText, StrakeError } from '../base/index.ts';
-import { generatedName, type InstallWish, readValues } from '../installs/index.ts';
+import { generatedName, type PackageInstallRequest, readValues } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { isBlank } from '../manifest/index.ts';
 import type { ValuesFile } from '../render/index.ts';
@@ -18,7 +18,7 @@ export function emptyFilesAmong(files: readonly ValuesFile[] = []): EmptyInput[]
 export async function refuseEmptiedValuesFile(
   client: KubeClient,
   install: InstallDraft,
-  { values }: InstallWish,
+  { values }: PackageInstallRequest,
   signal: AbortSignal,
 ): Promise<void> {
   if (typeof values !== 'string' || !isBlank(values)) return;

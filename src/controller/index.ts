@@ -12,14 +12,11 @@ export { PackageRehearsals } from './packages/rehearsals.ts';
 export { clipped, clippedLines, withWaysOn } from './pipeline/failure.ts';
 export { evaluatorsFor, failureOf, renderJobsFor } from './pipeline/index.ts';
 export {
-  allows as releaseAllows,
   chartSourceOf,
   engineSettingsOf,
   helmSettingsOf,
-  isPaused as isReleasePaused,
   readPullSecret,
   readValues as readReleaseValues,
-  releaseNameOf,
 } from './releases/index.ts';
 export { ReleaseRehearsals } from './releases/rehearsals.ts';
 export { inReleaseTerms } from './releases/wording.ts';

@@ -1,15 +1,15 @@
 // What an install means, for every kind of install.
-export type { AccessPlan, Observed } from './access.ts';
-export { accessApp, accessResources, deployAccess, installServedBy, newRightsOf, planAccess } from './access.ts';
-export { applyInstall, ensureNamespace, tidyInstall } from './apply-install.ts';
-export { deleteDirectly, recallForRollback, rollBackDirectly } from './apps/direct.ts';
-export { recallHeld } from './apps/hold.ts';
-export type { RenderMemo } from './apps/last-render.ts';
-export { isRenderMemo, placementKey, recallRendered } from './apps/last-render.ts';
-export { appLookups } from './apps/lookups.ts';
-export { declaredInLabel, findNamesake, homeOf, namesakeError } from './apps/namesakes.ts';
-export { guardedConnection, tenantConnection } from './apps/tenant-kubeconfig.ts';
-export { clusterFacts } from './cluster-facts.ts';
+
+export { clusterFacts } from './desired/cluster-facts.ts';
+export { refuseEmptied, refuseEmptiedSinceDeploy } from './desired/emptied-inputs.ts';
+export { recallHeld } from './desired/hold.ts';
+export type { RenderMemo } from './desired/last-render.ts';
+export { isRenderMemo, placementKey, recallRendered } from './desired/last-render.ts';
+export { appLookups } from './desired/lookups.ts';
+export type { Preview } from './desired/preview.ts';
+export { previewApp } from './desired/preview.ts';
+export { aboutPlaceholder, pullSecret, withPlaceholders } from './desired/pull-secrets.ts';
+export { deleteDirectly, recallForRollback, rollBackDirectly } from './kinds/direct.ts';
 export {
   approveUpgrade,
   holdAt,
@@ -19,35 +19,16 @@ export {
   planRollback,
   releaseHold,
   runRequest,
-} from './controls.ts';
-export { refuseEmptied, refuseEmptiedSinceDeploy } from './emptied-inputs.ts';
-export type { FollowOptions, Settled } from './follow.ts';
-export { awaitOutcome, follow } from './follow.ts';
-export { generatedName, hasTwin, isGeneratedFor } from './generated.ts';
-export { addNamedSecrets } from './named-secrets.ts';
-export { failureOf, outcomeOf } from './outcome.ts';
-export type { InstallPlan, InstallWish } from './plan-install.ts';
-export { draftInstall, planInstall } from './plan-install.ts';
-export type { Preview } from './preview.ts';
-export { previewApp } from './preview.ts';
-export { aboutPlaceholder, pullSecret, withPlaceholders } from './pull-secrets.ts';
-export { awaitDeletion, deleteGenerated, finishDeletion, requestDeletion } from './remove.ts';
-export type { RepositoryKind } from './repositories.ts';
-export { applyRepository, describeSource, draftRepository, repositoryKindOf } from './repositories.ts';
-export { describeNewGrants } from './rights/granted.ts';
-export { inTheirNamespaces, rightsNeeded } from './rights/needed.ts';
-export {
-  describeRights,
-  rightsBeyond,
-  rightsLacking,
-  rightsOfRole,
-  rightsTo,
-  rulesByNamespace,
-} from './rights/right.ts';
-export { readHeldValues, readValues, replacedBy, secretOf, valuesFilesOf, valuesText, writeSecret } from './secrets.ts';
-export type { Site } from './site.ts';
-export { isRemote, kubernetesVersionAt, openSite, siteIn, withSite } from './site.ts';
-export type { Deployable, Reconciled, Target, TargetKind } from './target.ts';
+} from './objects/controls.ts';
+export type { FollowOptions, Settled } from './objects/follow.ts';
+export { awaitOutcome, follow } from './objects/follow.ts';
+export { addNamedSecrets } from './objects/named-secrets.ts';
+export { declaredInLabel, findNamesake, homeOf, namesakeError } from './objects/namesakes.ts';
+export { failureOf, outcomeOf } from './objects/outcome.ts';
+export { awaitDeletion, deleteGenerated, finishDeletion, requestDeletion } from './objects/remove.ts';
+export type { Site } from './objects/site.ts';
+export { isRemote, kubernetesVersionAt, openSite, siteIn, withSite } from './objects/site.ts';
+export type { Deployable, Reconciled, Target, TargetKind } from './objects/target.ts';
 export {
   commandFor,
   describeTarget,
@@ -61,5 +42,40 @@ export {
   patchTarget,
   readTarget,
   targetTypes,
-} from './target.ts';
-export { watchObject } from './watch-object.ts';
+} from './objects/target.ts';
+export { guardedConnection, tenantConnection } from './objects/tenant-kubeconfig.ts';
+export { watchObject } from './objects/watch-object.ts';
+export type { AccessPlan, Observed } from './packages/access.ts';
+export {
+  accessApp,
+  accessResources,
+  deployAccess,
+  installServedBy,
+  newRightsOf,
+  planAccess,
+} from './packages/access.ts';
+export { applyPackageInstall, ensureNamespace, tidyPackageInstall } from './packages/apply.ts';
+export type { PackageInstallPlan, PackageInstallRequest } from './packages/draft.ts';
+export { draftPackageInstall, planPackageInstall } from './packages/draft.ts';
+export { generatedName, hasTwin, isGeneratedFor } from './packages/generated.ts';
+export type { RepositoryKind } from './packages/repositories.ts';
+export { applyRepository, describeSource, draftRepository, repositoryKindOf } from './packages/repositories.ts';
+export {
+  readHeldValues,
+  readValues,
+  replacedBy,
+  secretOf,
+  valuesFilesOf,
+  valuesText,
+  writeSecret,
+} from './packages/secrets.ts';
+export { describeNewGrants } from './rights/granted.ts';
+export { inTheirNamespaces, rightsNeeded } from './rights/needed.ts';
+export {
+  describeRights,
+  rightsBeyond,
+  rightsLacking,
+  rightsOfRole,
+  rightsTo,
+  rulesByNamespace,
+} from './rights/right.ts';

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { holdsLogins } from '../../src/installs/pull-secrets.ts';
+import { holdsLogins } from '../../src/installs/desired/pull-secrets.ts';
 import { until } from '../support/cluster.ts';
 import { neighbourOf, test } from '../support/controller.ts';
 import { folderOf } from '../support/files.ts';

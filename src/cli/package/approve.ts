@@ -6,9 +6,9 @@ import {
   describeRights,
   newRightsOf,
   pendingUpgradeOf,
-  planInstall,
+  planPackageInstall,
   readTarget,
-  tidyInstall,
+  tidyPackageInstall,
 } from '../../installs/index.ts';
 import { requireConsent } from '../confirm.ts';
 import { addTargetFlags, addWaitFlags, runJob, type TargetFlags } from '../reconciled/flags.ts';
@@ -33,7 +33,7 @@ export function define(command: Command): void {
     // Only an upgrade that lacks rights is rendered here: approving any other takes no access to its source.
     const lacksRights = Boolean(pending.missingRights?.length);
     const plan = lacksRights
-      ? await planInstall(client, target, {}, { sources: userSourceContext(flags, signal) })
+      ? await planPackageInstall(client, target, {}, { sources: userSourceContext(flags, signal) })
       : undefined;
     const access = plan?.package.spec.version === pending.version ? plan.access : undefined;
     if (access && !flags.json) printGrants(live.spec.serviceAccountName, describeRights(newRightsOf(access)));
@@ -42,6 +42,6 @@ export function define(command: Command): void {
     if (access) await deployAccess(client, access, 'widen', { signal });
     await approveUpgrade(client, target, pending.id, signal);
     const settled = await waitForRun(job);
-    if (plan && settled) await showingWaits(job, (run) => tidyInstall(client, plan, settled, run));
+    if (plan && settled) await showingWaits(job, (run) => tidyPackageInstall(client, plan, settled, run));
   });
 }

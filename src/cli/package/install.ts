@@ -3,16 +3,16 @@ import { printable, StrakeError } from '../../base/index.ts';
 import { type ExistingPolicy, existingPolicies } from '../../deploy/index.ts';
 import {
   accessResources,
-  applyInstall,
+  applyPackageInstall,
   describeRights,
   describeTarget,
   findTarget,
-  type InstallPlan,
-  type InstallWish,
   newRightsOf,
-  planInstall,
+  type PackageInstallPlan,
+  type PackageInstallRequest,
+  planPackageInstall,
   readTarget,
-  tidyInstall,
+  tidyPackageInstall,
 } from '../../installs/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { refuseEmptiedValuesFile } from '../empty-values.ts';
@@ -77,20 +77,20 @@ export function define(command: Command): void {
   });
 }
 
-async function install(job: Install, wish: InstallWish): Promise<void> {
+async function install(job: Install, wish: PackageInstallRequest): Promise<void> {
   const { client, target, flags, signal } = job;
-  const plan = await planInstall(client, target, wish, {
+  const plan = await planPackageInstall(client, target, wish, {
     sources: userSourceContext(flags, signal),
     borrowsLogins: !flags.dryRun,
   });
   if (flags.dryRun) return printResources(resourcesOf(plan), flags);
   announce(plan, flags);
-  await applyInstall(client, plan, signal);
+  await applyPackageInstall(client, plan, signal);
   const settled = await waitForRun(job);
-  if (settled) await showingWaits(job, (run) => tidyInstall(client, plan, settled, run));
+  if (settled) await showingWaits(job, (run) => tidyPackageInstall(client, plan, settled, run));
 }
 
-function settingsOf(flags: Flags): InstallWish {
+function settingsOf(flags: Flags): PackageInstallRequest {
   const { package: refName, serviceAccountName, existing, allowDowngrade } = flags;
   const dependsOn = flags.dependsOn?.filter(Boolean).map((text) => {
     const [name = '', namespace] = text.split('/').reverse();
@@ -100,7 +100,7 @@ function settingsOf(flags: Flags): InstallWish {
   return { refName, serviceAccountName, existing, allowDowngrade, dependsOn, upgradeApproval };
 }
 
-function announce({ target, live, package: { spec }, install, access }: InstallPlan, flags: Flags): void {
+function announce({ target, live, package: { spec }, install, access }: PackageInstallPlan, flags: Flags): void {
   const granted = access ? describeRights(newRightsOf(access)) : [];
   if (flags.json) {
     printJson({ type: 'planned', ...target, package: spec.refName, version: spec.version, granted });
@@ -111,6 +111,6 @@ function announce({ target, live, package: { spec }, install, access }: InstallP
   printGrants(install.spec.serviceAccountName, granted);
 }
 
-function resourcesOf({ access, secrets, install }: InstallPlan): Resource[] {
+function resourcesOf({ access, secrets, install }: PackageInstallPlan): Resource[] {
   return [...(access ? accessResources(access, [...access.needed, ...access.held]) : []), ...secrets, install];
 }

@@ -2,7 +2,7 @@ import { basename, join } from 'node:path';
 import type { Command } from 'commander';
 import { listFiles, StrakeError, statUserFile } from '../../base/index.ts';
 import { mergeValues, type ValuesFile } from '../../catalog/index.ts';
-import type { InstallWish } from '../../installs/index.ts';
+import type { PackageInstallRequest } from '../../installs/index.ts';
 import { commaList, repeated } from '../flags.ts';
 import { type InputFile, readInputFile, readValuesInput } from '../input-files.ts';
 import { mask } from '../output.ts';
@@ -25,7 +25,7 @@ export function addWishFlags(command: Command): Command {
     .option('--ytt-overlays', '--ytt-overlays=false takes its overlays away');
 }
 
-export async function wishOf(flags: WishFlags, signal: AbortSignal): Promise<InstallWish> {
+export async function wishOf(flags: WishFlags, signal: AbortSignal): Promise<PackageInstallRequest> {
   const { valuesFile, values, yttOverlayFile, yttOverlays } = flags;
   if ((valuesFile && values === false) || (yttOverlayFile && yttOverlays === false)) {
     throw new StrakeError('one flag gives files, and another takes them away', { code: 'usage' });

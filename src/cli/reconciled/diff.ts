@@ -3,7 +3,7 @@ import { appOf, deploySettingsOf } from '../../api/index.ts';
 import {
   addNamedSecrets,
   type Deployable,
-  draftInstall,
+  draftPackageInstall,
   previewApp,
   readTarget,
   withSite,
@@ -41,7 +41,8 @@ async function diff({ client, target, flags, signal }: Job<Deployable['kind'], F
 
   await addNamedSecrets(mask, client, live, signal);
   const draft =
-    target.kind === 'packageInstall' && (await draftInstall(client, { ...target, kind: target.kind }, wish, signal));
+    target.kind === 'packageInstall' &&
+    (await draftPackageInstall(client, { ...target, kind: target.kind }, wish, signal));
   const app = draft ? { ...appOf(draft.install, draft.package), unwritten: draft.secrets } : live;
   return withSite(client, { ...target, spec: app.spec }, signal, async (site) => {
     const settings = deploySettingsOf(app, { namespace: site.app.namespace, rawOptions: [], ceilings: [] });

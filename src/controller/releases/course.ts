@@ -1,4 +1,4 @@
-import { annotations, type Release } from '../../api/index.ts';
+import { annotations, type Release, releaseAllows, releaseNameOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { isMarkedFor, type ReleaseName } from '../../helm/index.ts';
 import type { Target } from '../clusters/index.ts';
@@ -10,7 +10,7 @@ import type { ProviderConfigs } from './configs/provider-configs.ts';
 import { HelmDeployable } from './deployable.ts';
 import { notInstalled, observe, observeHealth } from './observed.ts';
 import type { Polls } from './polls.ts';
-import { allows, checkSpec, releaseNameOf, waitTimeoutMsOf } from './spec.ts';
+import { checkSpec, waitTimeoutMsOf } from './spec.ts';
 import { atProviderOf, type Status } from './status.ts';
 
 /** What all Releases have in common. */
@@ -46,7 +46,7 @@ export class ReleaseCourse implements Course<Release> {
     const { report } = this.#host;
     try {
       checkSpec(object, report.status.release);
-      const isFullyManaged = allows(object, 'Create') && allows(object, 'Update');
+      const isFullyManaged = releaseAllows(object, 'Create') && releaseAllows(object, 'Update');
       if (isFullyManaged || !(await this.#onlyObserves(pass))) await this.#installation.sync(pass);
       await this.#publisher.settle(pass, waitTimeoutMsOf(object));
       report.amend({ deployedGeneration: object.metadata.generation });
@@ -57,7 +57,7 @@ export class ReleaseCourse implements Course<Release> {
   }
 
   async repair(pass: Pass<Release>): Promise<boolean> {
-    return allows(pass.object, 'Update') && this.#installation.repair(pass);
+    return releaseAllows(pass.object, 'Update') && this.#installation.repair(pass);
   }
 
   async remove(pass: Pass<Release>): Promise<void> {
@@ -98,13 +98,13 @@ export class ReleaseCourse implements Course<Release> {
     const { client, namespace } = target;
     const state = await observe(object, target, signal);
     const isBeingCreated = !state || (state.managed && state.status !== 'deployed' && !state.canRollBack);
-    if ((isBeingCreated && allows(object, 'Create')) || (state && allows(object, 'Update'))) return false;
+    if ((isBeingCreated && releaseAllows(object, 'Create')) || (state && releaseAllows(object, 'Update'))) return false;
 
     this.#installation.disconnect();
     if (state?.status !== 'deployed') report.amend({ deployedGeneration: undefined });
     report.amend({ atProvider: state && atProviderOf(state) });
     if (!state) throw notInstalled(releaseNameOf(object));
-    if (allows(object, 'Delete')) await pass.hold();
+    if (releaseAllows(object, 'Delete')) await pass.hold();
     report.amend({ health: await observeHealth(client, state, { namespace, before: report.status.health, signal }) });
     if (state.status === 'deployed') return true;
     throw new StrakeError(`revision ${state.revision} of the Helm release is ${state.status}`, { code: 'unhealthy' });

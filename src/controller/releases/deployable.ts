@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Release } from '../../api/index.ts';
+import { releaseAllows, releaseNameOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import type { DeleteOptions, DeployOptions, RunResult } from '../../deploy/index.ts';
 import {
@@ -24,7 +25,7 @@ import { observe } from './observed.ts';
 import type { Polls } from './polls.ts';
 import { Preparer, productFor } from './preparer.ts';
 import { Rollbacks } from './rollbacks.ts';
-import { allows, engineSettingsOf, helmSettingsOf, releaseNameOf, waitTimeoutMsOf } from './spec.ts';
+import { engineSettingsOf, helmSettingsOf, waitTimeoutMsOf } from './spec.ts';
 import { atProviderOf, type Status } from './status.ts';
 import { inReleaseTerms } from './wording.ts';
 
@@ -97,7 +98,7 @@ export class HelmDeployable implements Deployable<Release> {
   };
 
   deleteSettings(release: Release) {
-    if (!allows(release, 'Delete')) return undefined;
+    if (!releaseAllows(release, 'Delete')) return undefined;
     try {
       return { waitTimeoutMs: waitTimeoutMsOf(release) };
     } catch {

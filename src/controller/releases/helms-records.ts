@@ -1,8 +1,8 @@
 import type { Release } from '../../api/index.ts';
+import { releaseNameOf } from '../../api/index.ts';
 import { isSignedRecord } from '../../helm/index.ts';
 import { builtin } from '../../kube/index.ts';
 import type { Registration, Runtime } from '../runtime/index.ts';
-import { releaseNameOf } from './spec.ts';
 
 /** Runs a Release in the controller's own cluster when Helm's program has been at its records, which drift need not show. */
 export function watchHelmsRecords(runtime: Runtime, registrations: readonly Registration<Release>[]): void {

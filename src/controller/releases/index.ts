@@ -2,6 +2,6 @@
 export { chartSourceOf, readPullSecret } from './chart.ts';
 export { ReleaseRehearsals } from './rehearsals.ts';
 export { serveReleases } from './serve.ts';
-export { allows, engineSettingsOf, helmSettingsOf, isPaused, releaseNameOf } from './spec.ts';
+export { engineSettingsOf, helmSettingsOf } from './spec.ts';
 export { readValues } from './values.ts';
 export { inReleaseTerms } from './wording.ts';

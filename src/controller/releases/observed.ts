@@ -1,4 +1,5 @@
 import type { Health, Release } from '../../api/index.ts';
+import { releaseNameOf } from '../../api/index.ts';
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
 import { LiveFacts } from '../../deploy/index.ts';
 import { assess, defaultHealthRules, isFaulty } from '../../health/index.ts';
@@ -10,7 +11,6 @@ import type { Target } from '../clusters/index.ts';
 import { look } from '../connections/index.ts';
 import { healthOf } from '../installation/index.ts';
 import { troubleOf } from '../pipeline/index.ts';
-import { releaseNameOf } from './spec.ts';
 
 /** The Helm release that a Release's spec names. Undefined if it is not installed. */
 export function observe(object: Release, { client, namespace }: Target, signal: AbortSignal) {

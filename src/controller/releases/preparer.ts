@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Release } from '../../api/index.ts';
+import { keepsVersion, releaseNameOf } from '../../api/index.ts';
 import { canonicalJson, StrakeError } from '../../base/index.ts';
 import { type ReleaseSource, standsAt } from '../../helm/index.ts';
 import { refuseEmptied, refuseEmptiedSinceDeploy } from '../../installs/index.ts';
@@ -12,7 +13,6 @@ import type { Runtime } from '../runtime/index.ts';
 import { fetchChart, installedVersion, sourcesFor } from './chart.ts';
 import { observe } from './observed.ts';
 import type { Polls } from './polls.ts';
-import { keepsVersion, releaseNameOf } from './spec.ts';
 import { readValues } from './values.ts';
 
 /** What a release is to be made from. Rendering is left to the deploy, which knows whether there is any need. */

@@ -1,4 +1,5 @@
 import type { ProviderConfig, Release } from '../../api/index.ts';
+import { keepsVersion, releaseAllows, releaseNameOf } from '../../api/index.ts';
 import { planRelease, type ReleasePlan } from '../../helm/index.ts';
 import type { Rehearsal } from '../apps/index.ts';
 import type { Clusters, Target } from '../clusters/index.ts';
@@ -8,7 +9,7 @@ import { fetchChart, installedVersion, sourcesFor } from './chart.ts';
 import { configRefOf, configTypes } from './configs/access.ts';
 import { ProviderConfigs } from './configs/provider-configs.ts';
 import { observe } from './observed.ts';
-import { allows, checkSpec, engineSettingsOf, helmSettingsOf, keepsVersion, releaseNameOf } from './spec.ts';
+import { checkSpec, engineSettingsOf, helmSettingsOf } from './spec.ts';
 import { readValues } from './values.ts';
 
 /** What the controller would make of a Release, for a runtime that is never run. Nothing is written. */
@@ -38,7 +39,7 @@ export class ReleaseRehearsals {
     checkSpec(object, undefined);
     const target = await this.targetOf(object, run);
     const state = await observe(object, target, signal);
-    if (!allows(object, state ? 'Update' : 'Create')) return undefined;
+    if (!releaseAllows(object, state ? 'Update' : 'Create')) return undefined;
 
     const sources = sourcesFor(this.#runtime, object, run);
     const kept = keepsVersion(object) ? installedVersion(object, state) : undefined;

@@ -1,4 +1,4 @@
-import { annotations, finalizers, helmKinds, type Release } from '../../api/index.ts';
+import { annotations, finalizers, helmKinds, isReleasePaused, type Release, releaseNameOf } from '../../api/index.ts';
 import type { Clusters } from '../clusters/index.ts';
 import { Connections } from '../connections/index.ts';
 import { servePipeline } from '../pipeline/index.ts';
@@ -9,7 +9,7 @@ import { ReleaseCourse } from './course.ts';
 import { watchHelmsRecords } from './helms-records.ts';
 import { Polls } from './polls.ts';
 import { serveHelmRepositories } from './repositories.ts';
-import { isPaused, pollMsOf, releaseNameOf } from './spec.ts';
+import { pollMsOf } from './spec.ts';
 import { readStatus, type Status, writeStatus } from './status.ts';
 
 /** Serves Releases of both groups, their provider configs, and HelmRepositories. */
@@ -23,7 +23,10 @@ export function serveReleases(runtime: Runtime, clusters: Clusters): void {
       finalizers: [finalizers.release],
       urgentAnnotations: [annotations.paused],
       namespaceOf: (release) => releaseNameOf(release).namespace,
-      controls: (release) => ({ pausedAs: isPaused(release) ? 'Paused' : undefined, syncMs: () => pollMsOf(release) }),
+      controls: (release) => ({
+        pausedAs: isReleasePaused(release) ? 'Paused' : undefined,
+        syncMs: () => pollMsOf(release),
+      }),
       open: (host) => new ReleaseCourse(host, shared),
       statusForm: {
         read: readStatus,

@@ -1,6 +1,6 @@
 // What a Release's spec and annotations ask for.
 
-import { annotations, type DeploySettings, type ManagementAction, type Release } from '../../api/index.ts';
+import { annotations, type DeploySettings, type Release, releaseAllows, releaseNameOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { parsePolicy } from '../../deploy/index.ts';
 import type { ReleaseName, ReleaseOptions } from '../../helm/index.ts';
@@ -13,33 +13,10 @@ const defaultPollMs = 10 * 60_000;
 const observingPollMs = 30_000;
 const shortestPollMs = 10_000;
 
-export function releaseNameOf({ metadata, spec }: Release): ReleaseName {
-  const name = metadata.annotations?.[annotations.externalName] || metadata.name;
-  return { name, namespace: spec.forProvider.namespace || metadata.namespace || 'default' };
-}
-
-export function isPaused({ metadata, spec }: Release): boolean {
-  return metadata.annotations?.[annotations.paused] === 'true' || spec.managementPolicies?.length === 0;
-}
-
-export function allows(
-  { spec: { managementPolicies = ['*'], deletionPolicy } }: Release,
-  action: ManagementAction,
-): boolean {
-  if (managementPolicies.includes(action)) return true;
-  return managementPolicies.includes('*') && (action !== 'Delete' || deletionPolicy !== 'Orphan');
-}
-
-/** Where the spec names no version, the one that is installed stays. */
-export function keepsVersion(release: Release): boolean {
-  const { version, url, configMapRef } = release.spec.forProvider.chart;
-  return !version && !url && !configMapRef && allows(release, 'LateInitialize');
-}
-
 export function pollMsOf(release: Release): number {
   const given = release.metadata.annotations?.[annotations.pollInterval];
   if (given) return Math.max(shortestPollMs, durationAt(`the annotation ${annotations.pollInterval}`, given));
-  return allows(release, 'Update') ? defaultPollMs : observingPollMs;
+  return releaseAllows(release, 'Update') ? defaultPollMs : observingPollMs;
 }
 
 export function waitTimeoutMsOf({ spec: { forProvider } }: Release): number | undefined {
@@ -49,7 +26,7 @@ export function waitTimeoutMsOf({ spec: { forProvider } }: Release): number | un
 /** `written` is the Helm release that this object has deployed to, if any. */
 export function checkSpec(release: Release, written: ReleaseName | undefined): void {
   const { name, namespace } = releaseNameOf(release);
-  if (!allows(release, 'Observe')) {
+  if (!releaseAllows(release, 'Observe')) {
     throw new StrakeError('spec.managementPolicies lacks Observe, without which nothing can be decided', {
       code: 'invalid',
       waysOn: ['add Observe, or empty the list to pause'],

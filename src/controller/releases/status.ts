@@ -1,11 +1,11 @@
 // Between the pipeline's status and Crossplane's two conditions.
 
 import type { CrossplaneCondition, Release, ReleaseFacts, ReleaseStatus, Trouble } from '../../api/index.ts';
+import { isReleasePaused } from '../../api/index.ts';
 import { pick, timestamp } from '../../base/index.ts';
 import type { ReleaseState } from '../../helm/index.ts';
 import type { InstallationStatus } from '../installation/index.ts';
 import { clipped, failureText } from '../pipeline/index.ts';
-import { isPaused } from './spec.ts';
 
 /** A Release's status as the pipeline keeps it. */
 export type Status = InstallationStatus & ReleaseFacts;
@@ -95,7 +95,7 @@ function readiness(status: Status, { metadata }: Release): Verdict {
 }
 
 function syncing({ failure }: Status, release: Release): Verdict {
-  if (isPaused(release))
+  if (isReleasePaused(release))
     return { holds: false, reason: 'ReconcilePaused', message: 'nothing is done while it is paused' };
   return failure
     ? { holds: false, reason: 'ReconcileError', message: failureText(failure) }

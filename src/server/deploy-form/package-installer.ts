@@ -11,15 +11,15 @@ import { type CatalogEntry, choosePackage, isLowerVersion, type ValuesFile } fro
 import type { StoredRecord } from '../../deploy/index.ts';
 import {
   type AccessPlan,
-  applyInstall,
+  applyPackageInstall,
   awaitOutcome,
-  draftInstall,
+  draftPackageInstall,
   generatedName,
-  type InstallPlan,
   kubernetesVersionAt,
+  type PackageInstallPlan,
   readTarget,
   readValues,
-  tidyInstall,
+  tidyPackageInstall,
 } from '../../installs/index.ts';
 import { findPackage, packageItem, requireKind, type Visit } from '../catalog/index.ts';
 import { notFromCatalog } from './direct.ts';
@@ -125,7 +125,7 @@ function installerOf(visit: Visit, entry: CatalogEntry, present?: Present): Inst
     const target = { kind: 'packageInstall', namespace, name: live?.metadata.name ?? wish.name ?? '' } as const;
     const last = live?.status?.lastAttemptedVersion;
     const downgradeFrom = last && isLowerVersion(version, last) ? last : undefined;
-    const plan = await draftInstall(
+    const plan = await draftPackageInstall(
       client,
       target,
       {
@@ -165,22 +165,26 @@ function installerOf(visit: Visit, entry: CatalogEntry, present?: Present): Inst
   };
 }
 
-function needsApproval({ live, install, package: { spec } }: InstallPlan): boolean {
+function needsApproval({ live, install, package: { spec } }: PackageInstallPlan): boolean {
   return live !== undefined && live.status?.version !== spec.version && install.spec.upgradeApproval === 'Manual';
 }
 
-async function apply({ client, signal }: Visit, draft: InstallPlan, access: AccessPlan | undefined): Promise<void> {
+async function apply(
+  { client, signal }: Visit,
+  draft: PackageInstallPlan,
+  access: AccessPlan | undefined,
+): Promise<void> {
   const { target, live, change } = draft;
   // Whoever confirms has just reviewed this version, and its values must not reach the one before.
   const approval = needsApproval(draft) && { [annotations.approved]: draft.package.spec.version };
   const metadata = { annotations: { ...change.metadata.annotations, ...approval } };
   const plan = { ...draft, access, change: { metadata, spec: { ...change.spec, rollback: null } } };
-  await applyInstall(client, plan, signal);
+  await applyPackageInstall(client, plan, signal);
   if (!live) return;
 
   const tidy = async (signal: AbortSignal) => {
     const settled = await awaitOutcome(client, target, { signal });
-    await tidyInstall(client, plan, settled, { signal });
+    await tidyPackageInstall(client, plan, settled, { signal });
     if (!approval || settled.outcome !== 'succeeded') return;
     // Or it would also approve whatever that version's Package is changed to.
     const body = { metadata: { annotations: { [annotations.approved]: null } } };

@@ -1,5 +1,4 @@
-import { deleteSettingsOf } from '../../api/index.ts';
-import { releaseAllows } from '../../controller/index.ts';
+import { deleteSettingsOf, releaseAllows } from '../../api/index.ts';
 import { type DeleteOptions, findRecord, foreseeDeletion } from '../../deploy/index.ts';
 import { accessApp, findTarget, generatedName, hasTwin, isGeneratedFor } from '../../installs/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';

@@ -1,6 +1,6 @@
 import type { App, PackageInstall, Release } from '../../api/index.ts';
+import { releaseNameOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import { releaseNameOf } from '../../controller/index.ts';
 import { type AppRef, findRecord, type StoredRecord } from '../../deploy/index.ts';
 import { HelmHistory, type HelmRecord, type HelmRevision, type ReleaseName, releaseOf } from '../../helm/index.ts';
 import { declaredInLabel, homeOf, isReleaseKind, isRemote, targetTypes } from '../../installs/index.ts';

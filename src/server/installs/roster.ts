@@ -1,6 +1,5 @@
-import { type App, carvel, helmKinds, type PackageInstall, type Release } from '../../api/index.ts';
+import { type App, carvel, helmKinds, type PackageInstall, type Release, releaseNameOf } from '../../api/index.ts';
 import { groupBy, StrakeError } from '../../base/index.ts';
-import { releaseNameOf } from '../../controller/index.ts';
 import { parseHead, recordLabel } from '../../deploy/index.ts';
 import { releaseOf } from '../../helm/index.ts';
 import { accessApp, installOf } from '../../installs/index.ts';

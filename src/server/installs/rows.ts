@@ -6,11 +6,12 @@ import {
   type CommonStatus,
   type DeployedStatus,
   hasOpenRequest,
+  isReleasePaused,
   type PackageInstall,
   type Release,
+  releaseNameOf,
   type Trouble,
 } from '../../api/index.ts';
-import { isReleasePaused, releaseNameOf } from '../../controller/index.ts';
 import { type Head, statusOf } from '../../deploy/index.ts';
 import type { HelmRecord, HelmStatus } from '../../helm/index.ts';
 import { describeSource } from '../../installs/index.ts';

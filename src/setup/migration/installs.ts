@@ -2,13 +2,13 @@ import {
   type App,
   carvel,
   helmKinds,
+  isReleasePaused,
   type PackageInstall,
   type PackageRepository,
   type Release,
 } from '../../api/index.ts';
 import { valueAt } from '../../base/index.ts';
 import type { Served } from '../../controller/index.ts';
-import { isReleasePaused as isPaused } from '../../controller/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import { listServed } from '../install/presence.ts';
@@ -48,6 +48,6 @@ export const isRelease = (object: LiveObject): object is Release => object.kind 
 /** No controller deploys it, old or new. */
 export function isOnHold(object: LiveObject): boolean {
   return isRelease(object)
-    ? isPaused(object)
+    ? isReleasePaused(object)
     : Boolean(valueAt(object, 'spec', 'paused') || valueAt(object, 'spec', 'canceled'));
 }

@@ -1,7 +1,7 @@
-import { groupBy, objectsAt, stringAt } from '../base/index.ts';
-import type { KubeClient } from '../kube/index.ts';
-import { splitApiVersion } from '../manifest/index.ts';
-import type { ClusterFacts } from '../render/index.ts';
+import { groupBy, objectsAt, stringAt } from '../../base/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
+import { splitApiVersion } from '../../manifest/index.ts';
+import type { ClusterFacts } from '../../render/index.ts';
 
 /** What a cluster says of itself. It is reached only when a step asks. */
 export function clusterFacts(reach: (need: string) => Promise<KubeClient>, signal: AbortSignal): ClusterFacts {

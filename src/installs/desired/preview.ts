@@ -1,15 +1,15 @@
-import { type AppLike, keyedData, placementOf } from '../api/index.ts';
-import { StrakeError } from '../base/index.ts';
-import type { Placement } from '../deploy/index.ts';
-import { builtin, type KubeClient, type ResourceType, unlessForbidden } from '../kube/index.ts';
-import { type Manifest, originNamed, parseManifests, type Resource } from '../manifest/index.ts';
-import { isStillCurrent, type ProgramLimits, parseTemplateSteps, type RenderJobs, render } from '../render/index.ts';
-import { fetchSteps, parseFetchSteps, type SourceContext } from '../sources/index.ts';
-import { isRenderMemo, placementKey, recallRendered } from './apps/last-render.ts';
-import { appLookups, previewReader } from './apps/lookups.ts';
+import { type AppLike, keyedData, placementOf } from '../../api/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import type { Placement } from '../../deploy/index.ts';
+import { builtin, type KubeClient, type ResourceType, unlessForbidden } from '../../kube/index.ts';
+import { type Manifest, originNamed, parseManifests, type Resource } from '../../manifest/index.ts';
+import { isStillCurrent, type ProgramLimits, parseTemplateSteps, type RenderJobs, render } from '../../render/index.ts';
+import { fetchSteps, parseFetchSteps, type SourceContext } from '../../sources/index.ts';
+import type { Site } from '../objects/site.ts';
 import { clusterFacts } from './cluster-facts.ts';
+import { isRenderMemo, placementKey, recallRendered } from './last-render.ts';
+import { appLookups, previewReader } from './lookups.ts';
 import { borrowLogins, holdsLogins, withPlaceholders } from './pull-secrets.ts';
-import type { Site } from './site.ts';
 
 /** What it takes to fetch and render outside the controller. */
 export interface Workbench {

@@ -1,6 +1,6 @@
-import type { Dependency, Package, PackageInstall, PackageInstallSpec } from '../api/index.ts';
-import { annotations, appOf, carvel, hasOverlayValues, type InstallDraft, typeMetaOf } from '../api/index.ts';
-import { type ErrorCode, errorAbout, type JsonObject, StrakeError } from '../base/index.ts';
+import type { Dependency, Package, PackageInstall, PackageInstallSpec } from '../../api/index.ts';
+import { annotations, appOf, carvel, hasOverlayValues, type InstallDraft, typeMetaOf } from '../../api/index.ts';
+import { type ErrorCode, errorAbout, type JsonObject, StrakeError } from '../../base/index.ts';
 import {
   checkValues,
   choosePackage,
@@ -9,20 +9,20 @@ import {
   readCatalog,
   requireRef,
   type ValuesFile,
-} from '../catalog/index.ts';
-import type { ExistingPolicy } from '../deploy/index.ts';
-import type { KubeClient } from '../kube/index.ts';
-import type { Resource } from '../manifest/index.ts';
-import { parseConstraints } from '../sources/index.ts';
+} from '../../catalog/index.ts';
+import type { ExistingPolicy } from '../../deploy/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
+import type { Resource } from '../../manifest/index.ts';
+import { parseConstraints } from '../../sources/index.ts';
+import { type Preview, previewApp, type Workbench } from '../desired/preview.ts';
+import { kubernetesVersionAt, withSite } from '../objects/site.ts';
+import { describeTarget, findTarget, type Target } from '../objects/target.ts';
 import { type AccessPlan, planAccess } from './access.ts';
 import { generatedName, hasTwin } from './generated.ts';
-import { type Preview, previewApp, type Workbench } from './preview.ts';
 import { overlaysAnnotation, readValues, replacedBy, secretOf } from './secrets.ts';
-import { kubernetesVersionAt, withSite } from './site.ts';
-import { describeTarget, findTarget, type Target } from './target.ts';
 
 /** What an install is to be. Whatever is absent stays as it is. */
-export interface InstallWish {
+export interface PackageInstallRequest {
   refName?: string;
   constraints?: string;
   /** Whether new constraints admit prereleases. By default they do, as in kctrl, unless the install has its own rule. */
@@ -51,14 +51,14 @@ export interface Draft {
   secrets: Resource[];
 }
 
-export interface InstallPlan extends Draft {
+export interface PackageInstallPlan extends Draft {
   access?: AccessPlan;
 }
 
-export async function draftInstall(
+export async function draftPackageInstall(
   client: KubeClient,
   target: Target<'packageInstall'>,
-  wish: InstallWish,
+  wish: PackageInstallRequest,
   signal: AbortSignal,
   check = checkValues,
 ): Promise<Draft> {
@@ -85,14 +85,14 @@ export async function draftInstall(
 const sourceTroubles: readonly ErrorCode[] = ['unauthorized', 'forbidden', 'unavailable'];
 
 /** With the rights that the install needs, if its service account is Strake's to keep. */
-export async function planInstall(
+export async function planPackageInstall(
   client: KubeClient,
   target: Target<'packageInstall'>,
-  wish: InstallWish,
+  wish: PackageInstallRequest,
   workbench: Workbench,
-): Promise<InstallPlan> {
+): Promise<PackageInstallPlan> {
   const { signal } = workbench.sources;
-  const draft = await draftInstall(client, target, wish, signal);
+  const draft = await draftPackageInstall(client, target, wish, signal);
   refuseDowngrade(draft);
   const owner = { ...target, spec: draft.install.spec, isNew: !draft.live && !wish.serviceAccountName };
   const rendered = () =>
@@ -112,7 +112,7 @@ function previewInstall(client: KubeClient, draft: Draft, workbench: Workbench):
   );
 }
 
-function changeFor(target: Target, wish: InstallWish, live: PackageInstall | undefined): Draft['change'] {
+function changeFor(target: Target, wish: PackageInstallRequest, live: PackageInstall | undefined): Draft['change'] {
   const { packageRef, values = [] } = live?.spec ?? {};
   const { refName = packageRef?.refName, constraints, upgradeApproval, dependsOn, overlays } = wish;
   if (!refName) throw new StrakeError('a new install needs the name of a package', { code: 'usage' });
@@ -167,7 +167,7 @@ function changed(
   };
 }
 
-function secretsFor(target: Target, { values, overlays }: InstallWish): Resource[] {
+function secretsFor(target: Target, { values, overlays }: PackageInstallRequest): Resource[] {
   // A Secret's keys are read in the order of their names.
   const numbered = overlays?.map(({ name, bytes }, index) => ({
     name: `${String(index).padStart(4, '0')}-${name.replace(/[^\w.-]/g, '-')}`,

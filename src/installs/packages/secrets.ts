@@ -1,12 +1,12 @@
-import { type InstallDraft, keyedData, valuesSecretsOf } from '../api/index.ts';
-import { StrakeError, stringAt } from '../base/index.ts';
-import type { ValuesFile } from '../catalog/index.ts';
-import { builtin, type KubeClient } from '../kube/index.ts';
-import type { LiveObject, Resource } from '../manifest/index.ts';
-import { recallHeld } from './apps/hold.ts';
+import { type InstallDraft, keyedData, valuesSecretsOf } from '../../api/index.ts';
+import { StrakeError, stringAt } from '../../base/index.ts';
+import type { ValuesFile } from '../../catalog/index.ts';
+import { builtin, type KubeClient } from '../../kube/index.ts';
+import type { LiveObject, Resource } from '../../manifest/index.ts';
+import { recallHeld } from '../desired/hold.ts';
+import { type SiteOwner, withSite } from '../objects/site.ts';
+import { fieldManager } from '../objects/target.ts';
 import { generatedMetadata, generatedName, type InstallName, isGeneratedFor } from './generated.ts';
-import { type SiteOwner, withSite } from './site.ts';
-import { fieldManager } from './target.ts';
 
 export type SecretPart = 'values' | 'overlays';
 

@@ -1,5 +1,5 @@
-import { typeMetaOf } from '../api/index.ts';
-import { errorAbout } from '../base/index.ts';
+import { typeMetaOf } from '../../api/index.ts';
+import { errorAbout } from '../../base/index.ts';
 import {
   type AppRecord,
   type AppRef,
@@ -9,15 +9,15 @@ import {
   liveObjectsOf,
   observeApp,
   type RunOptions,
-} from '../deploy/index.ts';
-import { builtin, type KubeClient, unlessForbidden } from '../kube/index.ts';
-import { identityOf, keyOf, originNamed, type Resource } from '../manifest/index.ts';
+} from '../../deploy/index.ts';
+import { builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
+import { identityOf, keyOf, originNamed, type Resource } from '../../manifest/index.ts';
+import type { Preview } from '../desired/preview.ts';
+import type { SiteOwner } from '../objects/site.ts';
+import { isRole } from '../rights/granted.ts';
+import { rightsNeeded } from '../rights/needed.ts';
+import { type Right, rightsBeyond, rightsLacking, rightsOfRole, rightsTo, rulesByNamespace } from '../rights/right.ts';
 import { generatedMetadata, generatedName, type InstallName } from './generated.ts';
-import type { Preview } from './preview.ts';
-import { isRole } from './rights/granted.ts';
-import { rightsNeeded } from './rights/needed.ts';
-import { type Right, rightsBeyond, rightsLacking, rightsOfRole, rightsTo, rulesByNamespace } from './rights/right.ts';
-import type { SiteOwner } from './site.ts';
 
 /** Deleting a Namespace is a wait, which `onEvent` hears of. */
 export type Observed = Pick<RunOptions, 'onEvent'> & { signal: AbortSignal };

@@ -1,6 +1,6 @@
-import { currentCondition, hasOpenRequest } from '../api/index.ts';
-import { StrakeError } from '../base/index.ts';
-import { generatedName } from './generated.ts';
+import { currentCondition, hasOpenRequest } from '../../api/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import { generatedName } from '../packages/generated.ts';
 import { commandFor, describeTarget, type Reconciled, type Target, type TargetKind } from './target.ts';
 
 export type Outcome = 'succeeded' | 'failed' | 'paused' | 'held' | 'awaits-approval';

@@ -1,11 +1,11 @@
-import { carvel, currentCondition, deleteSettingsOf, finalizers } from '../api/index.ts';
-import { type DeleteOptions, deleteApp } from '../deploy/index.ts';
-import { builtin, hasStatus, type KubeClient, unlessForbidden } from '../kube/index.ts';
-import { deleteAccess, type Observed } from './access.ts';
-import { findNamesake } from './apps/namesakes.ts';
+import { carvel, currentCondition, deleteSettingsOf, finalizers } from '../../api/index.ts';
+import { type DeleteOptions, deleteApp } from '../../deploy/index.ts';
+import { builtin, hasStatus, type KubeClient, unlessForbidden } from '../../kube/index.ts';
+import { deleteAccess, type Observed } from '../packages/access.ts';
+import { type Equipped, generatedName, hasTwin, isGeneratedFor } from '../packages/generated.ts';
+import { deleteSecret } from '../packages/secrets.ts';
 import { type FollowOptions, follow } from './follow.ts';
-import { type Equipped, generatedName, hasTwin, isGeneratedFor } from './generated.ts';
-import { deleteSecret } from './secrets.ts';
+import { findNamesake } from './namesakes.ts';
 import type { Site } from './site.ts';
 import {
   type Deployable,

@@ -1,9 +1,9 @@
-import { StrakeError, stringsAt } from '../base/index.ts';
-import type { AppRef } from '../deploy/index.ts';
-import type { KubeClient } from '../kube/index.ts';
-import type { EmptyInput } from '../sources/index.ts';
-import { recallRendered } from './apps/last-render.ts';
-import { generatedName, type InstallName } from './generated.ts';
+import { StrakeError, stringsAt } from '../../base/index.ts';
+import type { AppRef } from '../../deploy/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
+import type { EmptyInput } from '../../sources/index.ts';
+import { generatedName, type InstallName } from '../packages/generated.ts';
+import { recallRendered } from './last-render.ts';
 
 /**
  * Throws for an input of a deployed app that has become empty: deploying it would reset values and prune what they had

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { annotations } from '../api/index.ts';
-import { type JsonObject, objectAt, stringAt } from '../base/index.ts';
-import { builtin, type KubeClient, unlessForbidden } from '../kube/index.ts';
-import type { Resource } from '../manifest/index.ts';
-import { watchObject } from './watch-object.ts';
+import { annotations } from '../../api/index.ts';
+import { type JsonObject, objectAt, stringAt } from '../../base/index.ts';
+import { builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
+import type { Resource } from '../../manifest/index.ts';
+import { watchObject } from '../objects/watch-object.ts';
 
 export const pullSecret = { type: 'kubernetes.io/dockerconfigjson', key: '.dockerconfigjson' } as const;
 

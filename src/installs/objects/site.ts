@@ -1,9 +1,9 @@
-import type { RunSettings } from '../api/index.ts';
-import { decodeText, StrakeError, stringAt } from '../base/index.ts';
-import type { AppRef } from '../deploy/index.ts';
-import { builtin, createClient, type KubeClient } from '../kube/index.ts';
-import { tenantConnection } from './apps/tenant-kubeconfig.ts';
-import { clusterFacts } from './cluster-facts.ts';
+import type { RunSettings } from '../../api/index.ts';
+import { decodeText, StrakeError, stringAt } from '../../base/index.ts';
+import type { AppRef } from '../../deploy/index.ts';
+import { builtin, createClient, type KubeClient } from '../../kube/index.ts';
+import { clusterFacts } from '../desired/cluster-facts.ts';
+import { tenantConnection } from './tenant-kubeconfig.ts';
 
 /** Where an App's record and resources are. */
 export interface Site {

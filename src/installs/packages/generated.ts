@@ -1,8 +1,8 @@
-import type { ValueSource } from '../api/index.ts';
-import type { KubeClient } from '../kube/index.ts';
-import { unlessOutOfReach } from '../kube/index.ts';
-import type { Metadata } from '../manifest/index.ts';
-import { findTarget, type Target } from './target.ts';
+import type { ValueSource } from '../../api/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
+import { unlessOutOfReach } from '../../kube/index.ts';
+import type { Metadata } from '../../manifest/index.ts';
+import { findTarget, type Target } from '../objects/target.ts';
 
 export type InstallName = { namespace: string; name: string };
 

@@ -1,5 +1,5 @@
-import type { KubeClient, ObjectName, ResourceType } from '../kube/index.ts';
-import type { LiveObject } from '../manifest/index.ts';
+import type { KubeClient, ObjectName, ResourceType } from '../../kube/index.ts';
+import type { LiveObject } from '../../manifest/index.ts';
 
 /** Each state of one object, the present one first: undefined while there is none. It ends when the signal aborts. */
 export async function* watchObject(

@@ -1,12 +1,12 @@
-import type { HelmRepository, PackageRepository } from '../api/index.ts';
-import { carvel, helmKinds, typeMetaOf } from '../api/index.ts';
-import { type JsonObject, objectAt, StrakeError, stringAt } from '../base/index.ts';
-import type { KubeClient } from '../kube/index.ts';
-import { unlessOutOfReach } from '../kube/index.ts';
-import type { Resource } from '../manifest/index.ts';
-import { parseConstraints, parseImageRef, parseUrl, showUrl } from '../sources/index.ts';
-import { runRequest } from './controls.ts';
-import { fieldManager, findTarget, patchTarget, type Reconciled, type Target, targetTypes } from './target.ts';
+import type { HelmRepository, PackageRepository } from '../../api/index.ts';
+import { carvel, helmKinds, typeMetaOf } from '../../api/index.ts';
+import { type JsonObject, objectAt, StrakeError, stringAt } from '../../base/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
+import { unlessOutOfReach } from '../../kube/index.ts';
+import type { Resource } from '../../manifest/index.ts';
+import { parseConstraints, parseImageRef, parseUrl, showUrl } from '../../sources/index.ts';
+import { runRequest } from '../objects/controls.ts';
+import { fieldManager, findTarget, patchTarget, type Reconciled, type Target, targetTypes } from '../objects/target.ts';
 
 /** A repository in a bundle. Whatever is absent stays as it is. */
 interface BundleWish {

@@ -1,17 +1,21 @@
-import { annotations, carvel } from '../api/index.ts';
-import { StrakeError } from '../base/index.ts';
-import { alreadyExists, builtin, type KubeClient } from '../kube/index.ts';
+import { annotations, carvel } from '../../api/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import { alreadyExists, builtin, type KubeClient } from '../../kube/index.ts';
+import { pause, runRequest } from '../objects/controls.ts';
+import { follow, type Settled } from '../objects/follow.ts';
+import { fieldManager, patchTarget } from '../objects/target.ts';
 import { deployAccess, type Observed } from './access.ts';
-import { pause, runRequest } from './controls.ts';
-import { follow, type Settled } from './follow.ts';
-import type { InstallPlan } from './plan-install.ts';
+import type { PackageInstallPlan } from './draft.ts';
 import { deleteSecret, overlaysAnnotation, writeSecret } from './secrets.ts';
-import { fieldManager, patchTarget } from './target.ts';
 
 const pauseTimeoutMs = 10_000;
 
 /** Writes the rights, the Secrets and the install, and asks for a run. Repeating it finishes one that was cut short. */
-export async function applyInstall(client: KubeClient, plan: InstallPlan, signal: AbortSignal): Promise<void> {
+export async function applyPackageInstall(
+  client: KubeClient,
+  plan: PackageInstallPlan,
+  signal: AbortSignal,
+): Promise<void> {
   const { target, live, install, change, access } = plan;
   if (access) await deployAccess(client, access, 'widen', { signal });
   if (live) await update(client, plan, signal);
@@ -23,12 +27,16 @@ export async function applyInstall(client: KubeClient, plan: InstallPlan, signal
   if (change.metadata.annotations[overlaysAnnotation] === null) await deleteSecret(client, target, 'overlays', signal);
 }
 
-async function writeSecrets(client: KubeClient, { target, secrets }: InstallPlan, signal: AbortSignal): Promise<void> {
+async function writeSecrets(
+  client: KubeClient,
+  { target, secrets }: PackageInstallPlan,
+  signal: AbortSignal,
+): Promise<void> {
   for (const secret of secrets) await writeSecret(client, target, secret, signal);
 }
 
 /** A changed Secret starts a run at once. A pause keeps the old version from being deployed with the new one's values. */
-async function update(client: KubeClient, plan: InstallPlan, signal: AbortSignal): Promise<void> {
+async function update(client: KubeClient, plan: PackageInstallPlan, signal: AbortSignal): Promise<void> {
   const { target, live, change, secrets } = plan;
   const movesOn = live?.status?.version !== undefined && live.status.version !== plan.package.spec.version;
   const pauses = !live?.spec.paused && (secrets.length > 1 || (secrets.length > 0 && movesOn));
@@ -45,7 +53,7 @@ async function update(client: KubeClient, plan: InstallPlan, signal: AbortSignal
   }
 }
 
-async function pauseApp(client: KubeClient, { target }: InstallPlan, signal: AbortSignal): Promise<void> {
+async function pauseApp(client: KubeClient, { target }: PackageInstallPlan, signal: AbortSignal): Promise<void> {
   await pause(client, target, signal);
   const options = { signal, timeoutMs: pauseTimeoutMs };
   await follow(client, { ...target, kind: 'app' }, (app) => !app || app.spec.paused || undefined, options).catch(
@@ -57,9 +65,9 @@ async function pauseApp(client: KubeClient, { target }: InstallPlan, signal: Abo
 }
 
 /** Once the planned version runs, takes back what only the way there needed: rights, and leave to downgrade. */
-export async function tidyInstall(
+export async function tidyPackageInstall(
   client: KubeClient,
-  { target, live, change, access, package: planned }: InstallPlan,
+  { target, live, change, access, package: planned }: PackageInstallPlan,
   { outcome, object }: Settled<'packageInstall'>,
   run: Observed,
 ): Promise<void> {

@@ -1,5 +1,5 @@
-import { formatDuration, StrakeError } from '../base/index.ts';
-import type { KubeClient } from '../kube/index.ts';
+import { formatDuration, StrakeError } from '../../base/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
 import { failureOf, type Outcome, outcomeOf } from './outcome.ts';
 import {
   commandFor,

@@ -1,6 +1,6 @@
-import { isObject, type Json, mapConcurrently, stringAt, uniqueBy } from '../base/index.ts';
-import { builtin, type KubeClient, type ObjectName, unlessForbidden } from '../kube/index.ts';
-import type { Mask } from '../mask/index.ts';
+import { isObject, type Json, mapConcurrently, stringAt, uniqueBy } from '../../base/index.ts';
+import { builtin, type KubeClient, type ObjectName, unlessForbidden } from '../../kube/index.ts';
+import type { Mask } from '../../mask/index.ts';
 
 interface Declaration {
   metadata: { namespace?: string };

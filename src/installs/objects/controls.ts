@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { PackageInstall, PendingUpgrade } from '../api/index.ts';
-import { annotations, placementOf } from '../api/index.ts';
-import { type JsonObject, StrakeError } from '../base/index.ts';
-import { type Revision, recallRevision } from '../deploy/index.ts';
-import type { KubeClient } from '../kube/index.ts';
-import { type AccessPlan, deployAccess, planAccess } from './access.ts';
+import type { PackageInstall, PendingUpgrade } from '../../api/index.ts';
+import { annotations, placementOf } from '../../api/index.ts';
+import { type JsonObject, StrakeError } from '../../base/index.ts';
+import { type Revision, recallRevision } from '../../deploy/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
+import { type AccessPlan, deployAccess, planAccess } from '../packages/access.ts';
 import { withSite } from './site.ts';
 import {
   type ControlledKind,

@@ -1,7 +1,7 @@
-import type { App, HelmRepository, PackageInstall, PackageRepository, Release } from '../api/index.ts';
-import { carvel, helmKinds } from '../api/index.ts';
-import { type JsonObject, StrakeError } from '../base/index.ts';
-import { hasStatus, type KubeClient } from '../kube/index.ts';
+import type { App, HelmRepository, PackageInstall, PackageRepository, Release } from '../../api/index.ts';
+import { carvel, helmKinds } from '../../api/index.ts';
+import { type JsonObject, StrakeError } from '../../base/index.ts';
+import { hasStatus, type KubeClient } from '../../kube/index.ts';
 
 export interface Reconciled {
   app: App;

@@ -1,0 +1,27 @@
+// What a Release's spec and annotations ask for.
+
+import { annotations } from './names.ts';
+import type { ManagementAction, Release } from './releases.ts';
+
+export function releaseNameOf({ metadata, spec }: Release): { name: string; namespace: string } {
+  const name = metadata.annotations?.[annotations.externalName] || metadata.name;
+  return { name, namespace: spec.forProvider.namespace || metadata.namespace || 'default' };
+}
+
+export function isReleasePaused({ metadata, spec }: Release): boolean {
+  return metadata.annotations?.[annotations.paused] === 'true' || spec.managementPolicies?.length === 0;
+}
+
+export function releaseAllows(
+  { spec: { managementPolicies = ['*'], deletionPolicy } }: Release,
+  action: ManagementAction,
+): boolean {
+  if (managementPolicies.includes(action)) return true;
+  return managementPolicies.includes('*') && (action !== 'Delete' || deletionPolicy !== 'Orphan');
+}
+
+/** Where the spec names no version, the one that is installed stays. */
+export function keepsVersion(release: Release): boolean {
+  const { version, url, configMapRef } = release.spec.forProvider.chart;
+  return !version && !url && !configMapRef && releaseAllows(release, 'LateInitialize');
+}
