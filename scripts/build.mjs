@@ -46,7 +46,7 @@ async function buildProgram() {
   const entryPoints = {
     strake: 'src/cli/main.ts',
     'deep-render-worker': 'src/ytt/deep-render-worker.ts',
-    'tenant-worker': 'src/controller/pipeline/tenant-worker.ts',
+    'tenant-worker': 'src/installs/tenant-code/tenant-worker.ts',
     'values-worker': 'src/server/values/values-worker.ts',
   };
   await Promise.all([bundle({ ...inChunks, entryPoints, outdir }), shipLibraries(bundle, outdir)]);

@@ -7,6 +7,7 @@ export type { ConnectionDetail, ConnectionSpec, VaultRef } from './connection.ts
 export { carvelDefinitions } from './crds/definitions.ts';
 export { helmDefinitions } from './crds/helm-definitions.ts';
 export { catalogSpecOf } from './crds/prune.ts';
+export { failureOf, failureText, withWaysOn } from './failure.ts';
 export type { AppDraft, InstallDraft } from './install-app.ts';
 export {
   appOf,
@@ -33,7 +34,7 @@ export type {
 } from './packages.ts';
 export type { DeleteSettings, DeploySettings } from './raw-options.ts';
 export { parseRawOptions } from './raw-options.ts';
-export { isReleasePaused, keepsVersion, releaseAllows, releaseNameOf } from './release-settings.ts';
+export { durationAt, isReleasePaused, keepsVersion, releaseAllows, releaseNameOf } from './release-settings.ts';
 export type {
   ChartSpec,
   CloudIdentity,

@@ -3,6 +3,8 @@ import type { Resource } from '../manifest/index.ts';
 import type { KeyedData } from '../sources/index.ts';
 
 /** The values of a Secret or ConfigMap, decoded. */
+export function keyedData(object: Resource): KeyedData;
+export function keyedData(object: Resource | undefined): KeyedData | undefined;
 export function keyedData(object: Resource | undefined): KeyedData | undefined {
   if (!object) return undefined;
   const decoded = (field: string, encoding: BufferEncoding) =>

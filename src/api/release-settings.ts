@@ -1,5 +1,6 @@
 // What a Release's spec and annotations ask for.
 
+import { parseDuration, StrakeError } from '../base/index.ts';
 import { annotations } from './names.ts';
 import type { ManagementAction, Release } from './releases.ts';
 
@@ -24,4 +25,14 @@ export function releaseAllows(
 export function keepsVersion(release: Release): boolean {
   const { version, url, configMapRef } = release.spec.forProvider.chart;
   return !version && !url && !configMapRef && releaseAllows(release, 'LateInitialize');
+}
+
+/** A duration in Go's notation from an object; `where` names the field. */
+export function durationAt(where: string, text: string): number {
+  const ms = parseDuration(text);
+  if (ms !== undefined) return ms;
+  throw new StrakeError(`${where} is not a duration`, {
+    code: 'invalid',
+    waysOn: ['write one such as 90s, 10m or 1h30m'],
+  });
 }

@@ -55,6 +55,6 @@ export { type Job, SupervisedProcess } from './tenancy/supervisor.ts';
 export { inTurn, type Tenant } from './tenancy/tenant.ts';
 export { answerRequests } from './tenancy/worker.ts';
 export { WorkerPool } from './tenancy/worker-pool.ts';
-export { counted, decodeText, nearest, printable, unicodeEscape } from './text.ts';
+export { clipped, clippedLines, counted, decodeText, nearest, printable, unicodeEscape } from './text.ts';
 export { formatDuration, parseDuration, timestamp } from './time.ts';
 export { strakeVersion } from './version.ts';

@@ -9,24 +9,14 @@ export { diffText } from './installation/dry-run.ts';
 export { deleteOrphan, findOrphans, type Orphan } from './orphans/index.ts';
 export { belongsToInstall } from './packages/install/app-writer.ts';
 export { PackageRehearsals } from './packages/rehearsals.ts';
-export { clipped, clippedLines, withWaysOn } from './pipeline/failure.ts';
-export { evaluatorsFor, failureOf, renderJobsFor } from './pipeline/index.ts';
-export {
-  chartSourceOf,
-  engineSettingsOf,
-  helmSettingsOf,
-  readPullSecret,
-  readValues as readReleaseValues,
-} from './releases/index.ts';
 export { ReleaseRehearsals } from './releases/rehearsals.ts';
 export { inReleaseTerms } from './releases/wording.ts';
 export { Fence } from './runtime/fence.ts';
-export { type LogLevel, logLevels, parseSettings, valuesOf } from './runtime/index.ts';
+export { type LogLevel, logLevels } from './runtime/index.ts';
 export type { Served } from './runtime/informer.ts';
 export { noted } from './runtime/inputs.ts';
 export type { Log } from './runtime/log.ts';
 export { Metrics } from './runtime/metrics.ts';
 export type { Run } from './runtime/reconciler.ts';
 export { Runtime } from './runtime/runtime.ts';
-export { strakeValuesOf } from './runtime/settings.ts';
 export { controllerName } from './runtime/status-writer.ts';

@@ -6,9 +6,19 @@ export { recallHeld } from './desired/hold.ts';
 export type { RenderMemo } from './desired/last-render.ts';
 export { isRenderMemo, placementKey, recallRendered } from './desired/last-render.ts';
 export { appLookups } from './desired/lookups.ts';
+export {
+  type ManagerSettings,
+  parseSettings,
+  shortestSyncMs,
+  strakeValuesOf,
+  valuesOf,
+} from './desired/manager-settings.ts';
 export type { Preview } from './desired/preview.ts';
 export { previewApp } from './desired/preview.ts';
-export { aboutPlaceholder, pullSecret, withPlaceholders } from './desired/pull-secrets.ts';
+export { aboutPlaceholder, listsNamespace, pullSecret, withPlaceholders } from './desired/pull-secrets.ts';
+export { chartSourceOf, fetchChart, installedVersion, readPullSecret } from './desired/release-chart.ts';
+export { checkSpec, engineSettingsOf, helmSettingsOf, waitTimeoutMsOf } from './desired/release-settings.ts';
+export { readReleaseValues } from './desired/release-values.ts';
 export { deleteDirectly, recallForRollback, rollBackDirectly } from './kinds/direct.ts';
 export {
   approveUpgrade,
@@ -79,3 +89,4 @@ export {
   rightsTo,
   rulesByNamespace,
 } from './rights/right.ts';
+export { checkValuesFor, evaluatorsFor, renderJobsFor } from './tenant-code/jobs.ts';

@@ -1,6 +1,6 @@
 import { Budget, Recent, type Tenant } from '../base/index.ts';
-import { evaluatorsFor } from '../controller/index.ts';
 import type { AppRecord, Evaluators } from '../deploy/index.ts';
+import { evaluatorsFor } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 
 const budgets = new Recent<Budget>(1000);

@@ -1,6 +1,6 @@
 import type { Failure } from '../api/index.ts';
+import { failureOf } from '../api/index.ts';
 import { StrakeError } from '../base/index.ts';
-import { failureOf } from '../controller/index.ts';
 
 /** A failure that a page shows beside what did work. A bug, or the end of the request, is thrown on. */
 export function expected(error: unknown): Failure {

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parseRawOptions } from '../../src/api/index.ts';
 import { syncPeriodMs } from '../../src/controller/pipeline/serve.ts';
-import { parseSettings } from '../../src/controller/runtime/settings.ts';
 import { covers, includes } from '../../src/controller/runtime/shares.ts';
 import { RunSlots } from '../../src/controller/runtime/slots.ts';
+import { parseSettings } from '../../src/installs/index.ts';
 
 describe('raw options', () => {
   test.for([

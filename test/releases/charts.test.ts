@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test as plainTest } from 'vitest';
-import { chartSourceOf } from '../../src/controller/releases/chart.ts';
+import { chartSourceOf } from '../../src/installs/index.ts';
 import { secret } from '../controller/support.ts';
 import { until } from '../support/cluster.ts';
 import { test } from '../support/controller.ts';

@@ -1,6 +1,6 @@
 import { carvel } from '../../api/index.ts';
 import { canonicalJson, counted, mapConcurrently, numberAt, objectsAt, pick, stringAt } from '../../base/index.ts';
-import { parseSettings, valuesOf } from '../../controller/index.ts';
+import { parseSettings, valuesOf } from '../../installs/index.ts';
 import { builtin, type ResourceType, unlessForbidden } from '../../kube/index.ts';
 import { identityOf, type LiveObject, nameOf, type Resource } from '../../manifest/index.ts';
 import {

@@ -11,11 +11,12 @@ import {
 } from '../../api/index.ts';
 import { timestamp } from '../../base/index.ts';
 import { type Ceiling, type DeployOptions, deployApp, isSameApp, stampedBy } from '../../deploy/index.ts';
+import { evaluatorsFor } from '../../installs/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import type { Clusters, Target } from '../clusters/index.ts';
 import { Connections, type Scope } from '../connections/index.ts';
 import { type Deployable, Installation } from '../installation/index.ts';
-import { evaluatorsFor, type Host, Producer, servePipeline, syncPeriodMs, usesChance } from '../pipeline/index.ts';
+import { type Host, Producer, servePipeline, syncPeriodMs, usesChance } from '../pipeline/index.ts';
 import type { Registration, Run, Runtime } from '../runtime/index.ts';
 import { inspect } from './inspect.ts';
 import { Memos } from './memos.ts';

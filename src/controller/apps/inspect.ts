@@ -1,9 +1,8 @@
 import { type AppStatus, type KappDeploy, parseRawOptions } from '../../api/index.ts';
-import { StrakeError } from '../../base/index.ts';
+import { clipped, clippedLines, StrakeError } from '../../base/index.ts';
 import { type AppRecord, liveObjectsOf, observeApp } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { identityOf, keyOf, nameOf, parseKey } from '../../manifest/index.ts';
-import { clipped, clippedLines } from '../pipeline/index.ts';
 
 /** The app's resources, for `status.inspect`. As under kapp-controller, a failure here is not the run's. */
 export async function inspect(

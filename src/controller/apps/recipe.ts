@@ -1,13 +1,14 @@
 // From an App's spec to what the producer is asked for, and from its rendition to what the engine is told.
 
 import { type AppLike, annotations, type DeploySettings } from '../../api/index.ts';
+import { clipped } from '../../base/index.ts';
 import type { AppRef } from '../../deploy/index.ts';
 import { clusterReader } from '../../helm/index.ts';
 import { appLookups, placementKey, refuseEmptied } from '../../installs/index.ts';
 import { parseTemplateSteps } from '../../render/index.ts';
 import { parseFetchSteps, type Resolved } from '../../sources/index.ts';
 import type { Target } from '../clusters/index.ts';
-import { clipped, describeResolved, type Recipe, type Rendition } from '../pipeline/index.ts';
+import { describeResolved, type Recipe, type Rendition } from '../pipeline/index.ts';
 
 export function refOf({ metadata: { name = '' } }: AppLike, { namespace }: Target): AppRef {
   return { kind: 'app', namespace, name };

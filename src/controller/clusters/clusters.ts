@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { RunSettings } from '../../api/index.ts';
+import { keyedData } from '../../api/index.ts';
 import { decodeText, StrakeError } from '../../base/index.ts';
 import { tenantConnection } from '../../installs/index.ts';
 import { builtin, type Connection, createClient, type KubeClient, type ObjectName } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import { keyedDataOf, type Run, type Runtime } from '../runtime/index.ts';
+import type { Run, Runtime } from '../runtime/index.ts';
 import { Cluster } from './cluster.ts';
 import { tokensOf } from './tokens.ts';
 
@@ -70,7 +71,7 @@ export class Clusters {
   ): Promise<Target> {
     const name = `the Secret ${ref.namespace}/${ref.name}`;
     const secret = await run.read(builtin.secret, ref);
-    const bytes = secret && keyedDataOf(secret).data[ref.key];
+    const bytes = secret && keyedData(secret).data[ref.key];
     if (!bytes) {
       throw new StrakeError(secret ? `${name} has no key ${ref.key}` : `${name}, with the kubeconfig, does not exist`, {
         code: 'not-found',

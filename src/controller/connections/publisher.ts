@@ -1,12 +1,20 @@
 import { EventEmitter, once } from 'node:events';
 import type { ConnectionSpec, Trouble } from '../../api/index.ts';
-import { backoffMs, canonicalJson, formatDuration, groupBy, messageOf, StrakeError } from '../../base/index.ts';
+import {
+  backoffMs,
+  canonicalJson,
+  clipped,
+  formatDuration,
+  groupBy,
+  messageOf,
+  StrakeError,
+} from '../../base/index.ts';
 import { appLabel } from '../../deploy/index.ts';
 import { keyOf } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
 import { SharedFeed, type Target } from '../clusters/index.ts';
 import type { InstallationStatus } from '../installation/index.ts';
-import { clipped, type Host, listed } from '../pipeline/index.ts';
+import { type Host, listed } from '../pipeline/index.ts';
 import type { Run, Runtime, Served } from '../runtime/index.ts';
 import { type Detail, extract, look, parseDetails, type Scope, type Sight, troubleWith } from './details.ts';
 import { type Values, writeSecret } from './secret.ts';

@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import type { VaultRef } from '../../api/index.ts';
+import { keyedData } from '../../api/index.ts';
 import { canonicalJson, parseJson, StrakeError, valueAt } from '../../base/index.ts';
 import { builtin } from '../../kube/index.ts';
 import { parseUrl, readAll, type SourceContext, send } from '../../sources/index.ts';
-import { keyedDataOf, type Runtime } from '../runtime/index.ts';
+import type { Runtime } from '../runtime/index.ts';
 import type { Values } from './secret.ts';
 
 /** Leaves exactly these keys in an entry of Vault's KV store. Equal values make no new version. */
@@ -16,7 +17,7 @@ export async function writeToVault(
 ): Promise<void> {
   const { name, key = 'token', namespace } = vault.tokenSecretRef;
   const secret = await client.get(builtin.secret, { namespace: home ?? namespace, name }, { signal });
-  const text = (key: string) => new TextDecoder().decode(secret && keyedDataOf(secret).data[key]).trim();
+  const text = (key: string) => new TextDecoder().decode(secret && keyedData(secret).data[key]).trim();
   if (!/^[!-~]+$/.test(text(key))) {
     throw new StrakeError(`the Secret ${name} has no token under the key ${key}`, { code: 'not-found' });
   }

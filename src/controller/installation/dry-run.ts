@@ -1,7 +1,8 @@
+import { clippedLines } from '../../base/index.ts';
 import { type DeployOptions, diffApp, diffLines, type ObjectDiff } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { nameOf, parseKey } from '../../manifest/index.ts';
-import { clippedLines, type Report, troubleOf } from '../pipeline/index.ts';
+import { type Report, troubleOf } from '../pipeline/index.ts';
 import type { InstallationStatus } from './deployable.ts';
 import { healthOf } from './health.ts';
 

@@ -1,17 +1,16 @@
-import { messageOf, StrakeError } from '../../base/index.ts';
+import { clippedLines, messageOf, StrakeError } from '../../base/index.ts';
 import { type AppRecord, type AppRef, type DeployEvent, type DeployOptions, deployApp } from '../../deploy/index.ts';
-import { declaredInLabel, findNamesake, homeOf, namesakeError, recallHeld } from '../../installs/index.ts';
+import {
+  declaredInLabel,
+  evaluatorsFor,
+  findNamesake,
+  homeOf,
+  namesakeError,
+  recallHeld,
+} from '../../installs/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import { SharedFeed, type Target } from '../clusters/index.ts';
-import {
-  type Course,
-  clippedLines,
-  evaluatorsFor,
-  followProgress,
-  type Host,
-  type Pass,
-  type Product,
-} from '../pipeline/index.ts';
+import { type Course, followProgress, type Host, type Pass, type Product } from '../pipeline/index.ts';
 import type { Runtime, Served } from '../runtime/index.ts';
 import { associationsOf } from './associations.ts';
 import type { Deployable, InstallationStatus, Shipment } from './deployable.ts';

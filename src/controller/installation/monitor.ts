@@ -1,10 +1,10 @@
 import type { Health } from '../../api/index.ts';
-import { abortable, messageOf } from '../../base/index.ts';
+import { abortable, clipped, messageOf } from '../../base/index.ts';
 import type { DeployEvent, Tracked } from '../../deploy/index.ts';
 import type { Key } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import type { Lookout, Seen, Target } from '../clusters/index.ts';
-import { clipped, driftReason, type Host, troubleOf } from '../pipeline/index.ts';
+import { driftReason, type Host, troubleOf } from '../pipeline/index.ts';
 import type { InstallationStatus } from './deployable.ts';
 import { Drift } from './drift.ts';
 import { Examiner, healthOf, inState, type Problem } from './health.ts';

@@ -1,10 +1,10 @@
-import { annotations, type DeleteSettings } from '../../api/index.ts';
+import { annotations, type DeleteSettings, withWaysOn } from '../../api/index.ts';
 import { type ErrorCode, formatDuration, parseDuration, StrakeError } from '../../base/index.ts';
 import { type AppRecord, type AppRef, type DeployEvent, deleteApp, findRecord } from '../../deploy/index.ts';
 import { findNamesake, homeOf } from '../../installs/index.ts';
 import { SharedFeed, type Target } from '../clusters/index.ts';
 import { isGoing, reportOrphan } from '../orphans/index.ts';
-import { followProgress, type Host, type Pass, withWaysOn } from '../pipeline/index.ts';
+import { followProgress, type Host, type Pass } from '../pipeline/index.ts';
 import type { Runtime, Served } from '../runtime/index.ts';
 import type { Deployable, InstallationStatus } from './deployable.ts';
 import { probe } from './probe.ts';

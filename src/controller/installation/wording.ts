@@ -1,8 +1,7 @@
 // The engine's ways on speak of the command line's flags. A status speaks of fields and annotations.
 
-import { annotations } from '../../api/index.ts';
+import { annotations, withWaysOn } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import { withWaysOn } from '../pipeline/index.ts';
 
 export type Rewording = [pattern: RegExp, replacement: string];
 

@@ -1,8 +1,8 @@
-import { counted } from '../../base/index.ts';
+import { clippedLines, counted } from '../../base/index.ts';
 import { type AppRecord, type AppRef, describeApp, findRecord } from '../../deploy/index.ts';
 import { builtin, type KubeClient } from '../../kube/index.ts';
 import { type Key, nameOf, parseKey } from '../../manifest/index.ts';
-import { clippedLines, type Pass } from '../pipeline/index.ts';
+import type { Pass } from '../pipeline/index.ts';
 import type { Runtime, Served } from '../runtime/index.ts';
 import { noteOrphan } from './note.ts';
 

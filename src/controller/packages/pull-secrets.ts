@@ -1,13 +1,12 @@
 import { annotations } from '../../api/index.ts';
 import { canonicalJson, type JsonObject, objectAt, StrakeError, stringAt } from '../../base/index.ts';
-import { pullSecret, withPlaceholders } from '../../installs/index.ts';
+import { listsNamespace, pullSecret, withPlaceholders } from '../../installs/index.ts';
 import { alreadyExists, builtin } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import { parseDockerConfig } from '../../sources/index.ts';
 import {
   controllerName,
   type Informer,
-  listsNamespace,
   ownerReferenceTo,
   type Run,
   type Runtime,

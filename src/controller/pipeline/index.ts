@@ -1,7 +1,7 @@
 // The one reconciler that Apps, Releases and repositories describe: fetch, render, status, retries and deletion.
+
 export { driftReason } from '../runtime/index.ts';
 export type { Course, Host, Pass } from './description.ts';
-export { clipped, clippedLines, failureOf, failureText, withWaysOn } from './failure.ts';
 export { specDigestOf } from './lifecycle.ts';
 export {
   type Deployed,
@@ -15,6 +15,5 @@ export {
 } from './producer.ts';
 export { followProgress, listed, troubleOf } from './progress.ts';
 export { conditionOf, type Report, summarized } from './report.ts';
-export { durationAt, servePipeline, syncPeriodMs } from './serve.ts';
-export { checkValuesFor, evaluatorsFor, renderJobsFor } from './tenant-code.ts';
+export { servePipeline, syncPeriodMs } from './serve.ts';
 export { tenantSources } from './tenant-sources.ts';

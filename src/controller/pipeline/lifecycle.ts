@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { annotations, type PipelineStatus } from '../../api/index.ts';
+import { annotations, failureOf, type PipelineStatus } from '../../api/index.ts';
 import { canonicalJson, objectAt, StrakeError, sleep } from '../../base/index.ts';
 import { Mask } from '../../mask/index.ts';
 import {
@@ -14,7 +14,6 @@ import {
   type Served,
 } from '../runtime/index.ts';
 import type { Course, Description, Host, Pass } from './description.ts';
-import { failureOf } from './failure.ts';
 import { Report } from './report.ts';
 
 /** Keeps objects that were made together from syncing together for ever. */

@@ -1,6 +1,7 @@
 import type { PipelineStatus } from '../../api/index.ts';
-import { StrakeError } from '../../base/index.ts';
+import { clippedLines, StrakeError } from '../../base/index.ts';
 import type { RenderMemo } from '../../installs/index.ts';
+import { renderJobsFor } from '../../installs/index.ts';
 import { type Manifest, parseManifests, type Resource } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
 import {
@@ -22,9 +23,7 @@ import {
 } from '../../sources/index.ts';
 import type { Run, Runtime } from '../runtime/index.ts';
 import { withDeployedChance } from './chance.ts';
-import { clippedLines } from './failure.ts';
 import type { Report } from './report.ts';
-import { renderJobsFor } from './tenant-code.ts';
 import { tenantSources } from './tenant-sources.ts';
 
 /** What there is to deploy. While nothing that it was made from has changed, it is the very same object. */

@@ -1,10 +1,9 @@
 import { type PipelineStatus, statusLimits, type Trouble } from '../../api/index.ts';
-import { timestamp } from '../../base/index.ts';
+import { clipped, clippedLines, timestamp } from '../../base/index.ts';
 import { type DeployEvent, Progress } from '../../deploy/index.ts';
 import { type Key, nameOf, parseKey } from '../../manifest/index.ts';
 import type { Run } from '../runtime/index.ts';
 import type { Host } from './description.ts';
-import { clipped, clippedLines } from './failure.ts';
 
 /** A wait that is over sooner is not worth an Event. */
 const remarkableWaitMs = 2000;

@@ -1,6 +1,6 @@
 import type { ConditionType, Failure, PipelineStatus, ProgressStep, RunProgress, StepStatus } from '../../api/index.ts';
-import { canonicalJson, timestamp } from '../../base/index.ts';
-import { clipped, failureText } from './failure.ts';
+import { failureText } from '../../api/index.ts';
+import { canonicalJson, clipped, timestamp } from '../../base/index.ts';
 
 /** A run that has had nothing to say shows its progress all the same once a step has taken this long. */
 const slowStepMs = 10_000;

@@ -1,6 +1,6 @@
-import { annotations, type PipelineStatus } from '../../api/index.ts';
-import { parseDuration, StrakeError } from '../../base/index.ts';
-import { type Registration, type Runtime, type Served, shortestSyncMs } from '../runtime/index.ts';
+import { annotations, durationAt, type PipelineStatus } from '../../api/index.ts';
+import { shortestSyncMs } from '../../installs/index.ts';
+import type { Registration, Runtime, Served } from '../runtime/index.ts';
 import type { Description } from './description.ts';
 import { Lifecycle } from './lifecycle.ts';
 
@@ -31,16 +31,6 @@ export function servePipeline<Item extends Served, Status extends PipelineStatus
       urgent.some((name) => now.annotations?.[name] !== then.annotations?.[name]),
   });
   return registration;
-}
-
-/** A duration in Go's notation from an object; `where` names the field. */
-export function durationAt(where: string, text: string): number {
-  const ms = parseDuration(text);
-  if (ms !== undefined) return ms;
-  throw new StrakeError(`${where} is not a duration`, {
-    code: 'invalid',
-    waysOn: ['write one such as 90s, 10m or 1h30m'],
-  });
 }
 
 export function syncPeriodMs(syncPeriod: string | undefined, defaultMs: number, leastMs = shortestSyncMs): number {

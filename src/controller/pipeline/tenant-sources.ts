@@ -1,6 +1,7 @@
+import { keyedData } from '../../api/index.ts';
 import { builtin, type ResourceType } from '../../kube/index.ts';
 import type { SourceContext } from '../../sources/index.ts';
-import { keyedDataOf, type Run, type Runtime } from '../runtime/index.ts';
+import type { Run, Runtime } from '../runtime/index.ts';
 
 /**
  * Fetches for whoever may write in a namespace: with that namespace's Secrets and ConfigMaps, and with nothing of the
@@ -9,7 +10,7 @@ import { keyedDataOf, type Run, type Runtime } from '../runtime/index.ts';
 export function tenantSources(runtime: Runtime, run: Run, namespace: string): SourceContext {
   const read = async (type: ResourceType, name: string) => {
     const object = await run.read(type, { namespace, name });
-    return object && keyedDataOf(object);
+    return object && keyedData(object);
   };
   return {
     cache: runtime.cache,

@@ -1,6 +1,7 @@
 import { annotations, type Release, releaseAllows, releaseNameOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { isMarkedFor, type ReleaseName } from '../../helm/index.ts';
+import { checkSpec, waitTimeoutMsOf } from '../../installs/index.ts';
 import type { Target } from '../clusters/index.ts';
 import type { Connections, Publisher } from '../connections/index.ts';
 import { Installation } from '../installation/index.ts';
@@ -10,7 +11,6 @@ import type { ProviderConfigs } from './configs/provider-configs.ts';
 import { HelmDeployable } from './deployable.ts';
 import { notInstalled, observe, observeHealth } from './observed.ts';
 import type { Polls } from './polls.ts';
-import { checkSpec, waitTimeoutMsOf } from './spec.ts';
 import { atProviderOf, type Status } from './status.ts';
 
 /** What all Releases have in common. */

@@ -14,18 +14,18 @@ import {
   type ReleaseState,
   repairRelease,
 } from '../../helm/index.ts';
+import { engineSettingsOf, helmSettingsOf, waitTimeoutMsOf } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Target } from '../clusters/index.ts';
 import type { Deployable } from '../installation/index.ts';
 import type { Host, Pass, Product } from '../pipeline/index.ts';
 import type { Runtime } from '../runtime/index.ts';
-import { sourcesFor } from './chart.ts';
 import { ensureNamespace } from './namespace.ts';
 import { observe } from './observed.ts';
 import type { Polls } from './polls.ts';
 import { Preparer, productFor } from './preparer.ts';
 import { Rollbacks } from './rollbacks.ts';
-import { engineSettingsOf, helmSettingsOf, waitTimeoutMsOf } from './spec.ts';
+import { sourcesFor } from './sources.ts';
 import { atProviderOf, type Status } from './status.ts';
 import { inReleaseTerms } from './wording.ts';
 

@@ -3,17 +3,22 @@ import type { Release } from '../../api/index.ts';
 import { keepsVersion, releaseNameOf } from '../../api/index.ts';
 import { canonicalJson, StrakeError } from '../../base/index.ts';
 import { type ReleaseSource, standsAt } from '../../helm/index.ts';
-import { refuseEmptied, refuseEmptiedSinceDeploy } from '../../installs/index.ts';
+import {
+  fetchChart,
+  installedVersion,
+  readReleaseValues,
+  refuseEmptied,
+  refuseEmptiedSinceDeploy,
+} from '../../installs/index.ts';
 import { Mask } from '../../mask/index.ts';
 import { addSecretValues, readChartName } from '../../render/index.ts';
 import type { EmptyInput } from '../../sources/index.ts';
 import type { Target } from '../clusters/index.ts';
 import { type Pass, type Product, productOf } from '../pipeline/index.ts';
 import type { Runtime } from '../runtime/index.ts';
-import { fetchChart, installedVersion, sourcesFor } from './chart.ts';
 import { observe } from './observed.ts';
 import type { Polls } from './polls.ts';
-import { readValues } from './values.ts';
+import { sourcesFor } from './sources.ts';
 
 /** What a release is to be made from. Rendering is left to the deploy, which knows whether there is any need. */
 export interface Prepared {
@@ -43,7 +48,7 @@ export class Preparer {
     const { object } = pass;
     const before = this.latest;
     const empty: EmptyInput[] = [];
-    const { versions, ...values } = await readValues(object, pass, (input) => empty.push(input));
+    const { versions, ...values } = await readReleaseValues(object, pass, (input) => empty.push(input));
     await this.#refuseEmptied(empty, pass, target);
     const { file, chart } = await this.#chart(pass, target);
     const id = hash('sha256', canonicalJson([object.metadata.generation, file.digest, versions])).slice(0, 16);

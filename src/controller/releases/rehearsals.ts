@@ -1,16 +1,22 @@
 import type { ProviderConfig, Release } from '../../api/index.ts';
 import { keepsVersion, releaseAllows, releaseNameOf } from '../../api/index.ts';
 import { planRelease, type ReleasePlan } from '../../helm/index.ts';
+import {
+  checkSpec,
+  engineSettingsOf,
+  evaluatorsFor,
+  fetchChart,
+  helmSettingsOf,
+  installedVersion,
+  readReleaseValues,
+} from '../../installs/index.ts';
 import type { Rehearsal } from '../apps/index.ts';
 import type { Clusters, Target } from '../clusters/index.ts';
-import { evaluatorsFor } from '../pipeline/index.ts';
 import type { Run, Runtime } from '../runtime/index.ts';
-import { fetchChart, installedVersion, sourcesFor } from './chart.ts';
 import { configRefOf, configTypes } from './configs/access.ts';
 import { ProviderConfigs } from './configs/provider-configs.ts';
 import { observe } from './observed.ts';
-import { checkSpec, engineSettingsOf, helmSettingsOf } from './spec.ts';
-import { readValues } from './values.ts';
+import { sourcesFor } from './sources.ts';
 
 /** What the controller would make of a Release, for a runtime that is never run. Nothing is written. */
 export class ReleaseRehearsals {
@@ -44,7 +50,7 @@ export class ReleaseRehearsals {
     const sources = sourcesFor(this.#runtime, object, run);
     const kept = keepsVersion(object) ? installedVersion(object, state) : undefined;
     const { file, resolved } = await fetchChart(object, kept, sources);
-    const { versions: _, ...values } = await readValues(object, run);
+    const { versions: _, ...values } = await readReleaseValues(object, run);
     const plan = await planRelease(target.client, {
       ...engineSettingsOf(object, this.#runtime.settings),
       ...helmSettingsOf(object),

@@ -1,10 +1,11 @@
 import type { Failure, Release } from '../../api/index.ts';
-import { counted, StrakeError } from '../../base/index.ts';
+import { failureOf } from '../../api/index.ts';
+import { clippedLines, counted, StrakeError } from '../../base/index.ts';
 import type { DeployEvent, RunResult } from '../../deploy/index.ts';
 import { observeRelease, type ReleaseOptions, repairRelease, rollbackRelease } from '../../helm/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { nameOf, parseKey } from '../../manifest/index.ts';
-import { clippedLines, failureOf, type Host } from '../pipeline/index.ts';
+import type { Host } from '../pipeline/index.ts';
 import type { Status } from './status.ts';
 
 interface Upgrade {

@@ -1,4 +1,13 @@
-import { annotations, finalizers, helmKinds, isReleasePaused, type Release, releaseNameOf } from '../../api/index.ts';
+import {
+  annotations,
+  durationAt,
+  finalizers,
+  helmKinds,
+  isReleasePaused,
+  type Release,
+  releaseAllows,
+  releaseNameOf,
+} from '../../api/index.ts';
 import type { Clusters } from '../clusters/index.ts';
 import { Connections } from '../connections/index.ts';
 import { servePipeline } from '../pipeline/index.ts';
@@ -9,8 +18,18 @@ import { ReleaseCourse } from './course.ts';
 import { watchHelmsRecords } from './helms-records.ts';
 import { Polls } from './polls.ts';
 import { serveHelmRepositories } from './repositories.ts';
-import { pollMsOf } from './spec.ts';
 import { readStatus, type Status, writeStatus } from './status.ts';
+
+const defaultPollMs = 10 * 60_000;
+/** Objects that are only observed carry no label to watch them by. */
+const observingPollMs = 30_000;
+const shortestPollMs = 10_000;
+
+function pollMsOf(release: Release): number {
+  const given = release.metadata.annotations?.[annotations.pollInterval];
+  if (given) return Math.max(shortestPollMs, durationAt(`the annotation ${annotations.pollInterval}`, given));
+  return releaseAllows(release, 'Update') ? defaultPollMs : observingPollMs;
+}
 
 /** Serves Releases of both groups, their provider configs, and HelmRepositories. */
 export function serveReleases(runtime: Runtime, clusters: Clusters): void {

@@ -1,11 +1,10 @@
 // Between the pipeline's status and Crossplane's two conditions.
 
 import type { CrossplaneCondition, Release, ReleaseFacts, ReleaseStatus, Trouble } from '../../api/index.ts';
-import { isReleasePaused } from '../../api/index.ts';
-import { pick, timestamp } from '../../base/index.ts';
+import { failureText, isReleasePaused } from '../../api/index.ts';
+import { clipped, pick, timestamp } from '../../base/index.ts';
 import type { ReleaseState } from '../../helm/index.ts';
 import type { InstallationStatus } from '../installation/index.ts';
-import { clipped, failureText } from '../pipeline/index.ts';
 
 /** A Release's status as the pipeline keeps it. */
 export type Status = InstallationStatus & ReleaseFacts;

@@ -1,13 +1,12 @@
 // What reconcilers plug into: stores, the queue, sharing among replicas, status, Events, inputs and settings.
+
 export { Fence } from './fence.ts';
 export { follow } from './follow.ts';
 export type { Informer, Served } from './informer.ts';
-export { keyedDataOf, noted } from './inputs.ts';
+export { noted } from './inputs.ts';
 export { createLog, type Log, type LogLevel, logLevels, maskedLog } from './log.ts';
 export { Metrics } from './metrics.ts';
-export { listsNamespace } from './namespace-list.ts';
 export { ownerReferenceTo } from './owner.ts';
 export { driftReason, type Next, type Run } from './reconciler.ts';
 export { type Registration, Runtime, type RuntimeOptions } from './runtime.ts';
-export { parseSettings, type Settings, shortestSyncMs, strakeValuesOf, valuesOf } from './settings.ts';
 export { controllerName } from './status-writer.ts';

@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
-import { canonicalJson, objectAt, stringAt } from '../../base/index.ts';
+import { canonicalJson } from '../../base/index.ts';
 import { builtin, type KubeClient, type ObjectName, type ResourceType, type WatchEvent } from '../../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
-import type { KeyedData } from '../../sources/index.ts';
 import { follow } from './follow.ts';
 import type { Log } from './log.ts';
 
@@ -132,15 +131,4 @@ export function noted(mask: Mask, input: LiveObject | undefined): LiveObject | u
   mask.allowName(input?.metadata.name);
   if (input?.kind === 'Secret') mask.addSecret(input);
   return input;
-}
-
-/** A Secret's or ConfigMap's values, decoded. */
-export function keyedDataOf(object: LiveObject): KeyedData {
-  const decode = (field: string, encoding: BufferEncoding) =>
-    Object.entries(objectAt(object, field) ?? {}).map(([key, text]) => [key, Buffer.from(String(text), encoding)]);
-  const entries =
-    object.kind === 'Secret'
-      ? decode('data', 'base64')
-      : [...decode('data', 'utf8'), ...decode('binaryData', 'base64')];
-  return { type: stringAt(object, 'type'), data: Object.fromEntries(entries) };
 }

@@ -1,5 +1,7 @@
 import { backoffMs, canonicalJson, messageOf, sleep, stringAt } from '../../base/index.ts';
 import { matchesWildcard } from '../../deploy/index.ts';
+import type { ManagerSettings } from '../../installs/index.ts';
+import { parseSettings } from '../../installs/index.ts';
 import type { KubeClient, ObjectName, ResourceType } from '../../kube/index.ts';
 import { groupKindOf, type LiveObject } from '../../manifest/index.ts';
 import { Cache } from '../../sources/index.ts';
@@ -13,7 +15,7 @@ import { Membership } from './membership.ts';
 import type { Metrics } from './metrics.ts';
 import { Queue, type QueueContext } from './queue.ts';
 import type { Reason, Reconciler } from './reconciler.ts';
-import { loadSettings, parseSettings, type Settings } from './settings.ts';
+import { loadSettings } from './settings.ts';
 import { RunSlots } from './slots.ts';
 import { StatusWriter } from './status-writer.ts';
 
@@ -65,7 +67,7 @@ export class Runtime {
   /** Of downloads. */
   readonly cache = new Cache();
   /** Replaced when the configuration changes: read it anew in each run. */
-  settings: Settings = parseSettings({ carvel: {}, strake: {}, where: '', apiHost: '' }, () => {});
+  settings: ManagerSettings = parseSettings({ carvel: {}, strake: {}, where: '', apiHost: '' }, () => {});
 
   readonly #globalNamespace: string;
   readonly #onlyNamespaces: readonly string[] | undefined;

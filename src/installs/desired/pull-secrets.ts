@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { annotations } from '../../api/index.ts';
 import { type JsonObject, objectAt, stringAt } from '../../base/index.ts';
+import { matchesWildcard } from '../../deploy/index.ts';
 import { builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { watchObject } from '../objects/watch-object.ts';
@@ -60,4 +61,9 @@ export async function borrowLogins(client: KubeClient, namespace: string, signal
     // Without the signal, which may be the very reason.
     await client.delete(builtin.secret, { namespace, name });
   }
+}
+
+/** `patterns` is an annotation's or a setting's value, such as `shop, team-*`. */
+export function listsNamespace(patterns: string | undefined, namespace: string): boolean {
+  return patterns?.split(/[\s,]+/).some((pattern) => pattern && matchesWildcard(pattern, namespace)) ?? false;
 }

@@ -3,7 +3,7 @@ import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { keyedData } from '../../api/index.ts';
 import { decodeText, Recent, StrakeError } from '../../base/index.ts';
-import { chartSourceOf } from '../../controller/index.ts';
+import { chartSourceOf } from '../../installs/index.ts';
 import { builtin, hasStatus } from '../../kube/index.ts';
 import { fetchSource, type SourceContext } from '../../sources/index.ts';
 import type { ChartAddress } from './find.ts';

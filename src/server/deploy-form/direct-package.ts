@@ -3,9 +3,8 @@
 import { annotations, type Package } from '../../api/index.ts';
 import { stringAt } from '../../base/index.ts';
 import { isLowerVersion } from '../../catalog/index.ts';
-import { evaluatorsFor } from '../../controller/index.ts';
 import { deployApp, loadRevision, type StoredRecord } from '../../deploy/index.ts';
-import { generatedName, secretOf } from '../../installs/index.ts';
+import { evaluatorsFor, generatedName, secretOf } from '../../installs/index.ts';
 import type { Visit } from '../catalog/index.ts';
 import { draftApp, originLabels } from './direct.ts';
 import type { Draft } from './installer.ts';

@@ -1,9 +1,9 @@
 // For a user who may not create Releases, as `edit` and `admin` may not.
 
 import type { CatalogChart } from '../../catalog/index.ts';
-import { evaluatorsFor } from '../../controller/index.ts';
 import type { StoredRecord } from '../../deploy/index.ts';
 import { type DeployReleaseOptions, deployRelease, observeRelease, releaseOf } from '../../helm/index.ts';
+import { evaluatorsFor } from '../../installs/index.ts';
 import { toYaml } from '../../manifest/index.ts';
 import { addressOf, type Visit } from '../catalog/index.ts';
 import { draftApp, notFromCatalog, originLabels } from './direct.ts';

@@ -1,10 +1,10 @@
 import { annotations, type Failure } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import { evaluatorsFor } from '../../controller/index.ts';
 import { diffApp } from '../../deploy/index.ts';
 import {
   type AccessPlan,
   describeRights,
+  evaluatorsFor,
   inTheirNamespaces,
   newRightsOf,
   rightsLacking,

@@ -1,7 +1,16 @@
 import { helmKinds, isReleasePaused, type Release, typeMetaOf } from '../../api/index.ts';
 import { StrakeError, valueAt } from '../../base/index.ts';
-import { engineSettingsOf, helmSettingsOf, readPullSecret, readReleaseValues } from '../../controller/index.ts';
-import { deployAccess, fieldManager, generatedName, replacedBy, writeSecret } from '../../installs/index.ts';
+import {
+  deployAccess,
+  engineSettingsOf,
+  fieldManager,
+  generatedName,
+  helmSettingsOf,
+  readPullSecret,
+  readReleaseValues,
+  replacedBy,
+  writeSecret,
+} from '../../installs/index.ts';
 import { builtin, type ObjectName, type ResourceType } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { type ChartAddress, replaceSpec, type Visit } from '../catalog/index.ts';

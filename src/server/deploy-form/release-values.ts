@@ -3,8 +3,7 @@
 import { keyedData, type Release, type ValueSource } from '../../api/index.ts';
 import { decodeText, type JsonObject } from '../../base/index.ts';
 import { mergeValues, type ValuesFile } from '../../catalog/index.ts';
-import { readReleaseValues } from '../../controller/index.ts';
-import { generatedName, secretOf } from '../../installs/index.ts';
+import { generatedName, readReleaseValues, secretOf } from '../../installs/index.ts';
 import { builtin } from '../../kube/index.ts';
 import { type Resource, toYaml } from '../../manifest/index.ts';
 import type { Visit } from '../catalog/index.ts';

@@ -1,6 +1,6 @@
 import { objectsAt, stringAt, stringsAt } from '../../base/index.ts';
-import { chartSourceOf } from '../../controller/index.ts';
 import { type DeployReleaseOptions, planRelease, type ReleasePlan } from '../../helm/index.ts';
+import { chartSourceOf } from '../../installs/index.ts';
 import type { Manifest } from '../../manifest/index.ts';
 import { resourcesIn } from '../../render/index.ts';
 import { fetchChartArchive } from '../../sources/index.ts';

@@ -1,8 +1,7 @@
 import { annotations, appOf, deploySettingsOf, type InstallDraft, type Package } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import { renderJobsFor } from '../../controller/index.ts';
 import { type AppRef, parsePolicy } from '../../deploy/index.ts';
-import { isRemote, previewApp } from '../../installs/index.ts';
+import { isRemote, previewApp, renderJobsFor } from '../../installs/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import type { Visit } from '../catalog/index.ts';
 import { type Rendering, renderLimits } from './installer.ts';

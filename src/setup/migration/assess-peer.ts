@@ -1,8 +1,7 @@
 // What the dry run has to say of an old controller itself.
 
 import { catalogSpecOf, globalNamespace } from '../../api/index.ts';
-import { objectsAt, stringsAt } from '../../base/index.ts';
-import { clippedLines } from '../../controller/index.ts';
+import { clippedLines, objectsAt, stringsAt } from '../../base/index.ts';
 import { builtin } from '../../kube/index.ts';
 import { identityOf, nameOf } from '../../manifest/index.ts';
 import { policyType } from '../install/protection.ts';

@@ -1,8 +1,8 @@
 // The dry run of one install: the controller's own render and plan, with its own identity, and no write.
 
 import { type App, annotations, type PackageInstall, type PackageRepository, type Release } from '../../api/index.ts';
-import { isObject } from '../../base/index.ts';
-import { clipped, clippedLines, diffText, inAppTerms, inReleaseTerms, type Rehearsal } from '../../controller/index.ts';
+import { clipped, clippedLines, isObject } from '../../base/index.ts';
+import { diffText, inAppTerms, inReleaseTerms, type Rehearsal } from '../../controller/index.ts';
 import { diffApp, type FieldChange, kappBookkeeping, type ObjectDiff } from '../../deploy/index.ts';
 import { describeRights, rightsLacking, rightsNeeded } from '../../installs/index.ts';
 import { keyOf } from '../../manifest/index.ts';

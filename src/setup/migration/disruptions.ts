@@ -1,5 +1,4 @@
-import { counted } from '../../base/index.ts';
-import { clippedLines } from '../../controller/index.ts';
+import { clippedLines, counted } from '../../base/index.ts';
 import { type ObjectDiff, podPathOf } from '../../deploy/index.ts';
 import { nameOf, parseKey } from '../../manifest/index.ts';
 import type { Finding } from './findings.ts';

@@ -1,5 +1,5 @@
+import { failureOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import { failureOf } from '../../controller/index.ts';
 import type { ObjectDiff } from '../../deploy/index.ts';
 
 export interface Finding {

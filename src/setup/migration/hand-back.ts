@@ -1,8 +1,8 @@
 // Giving one install back to the old controller.
 
-import { annotations, carvel, kappNamesOf } from '../../api/index.ts';
-import { type JsonObject, StrakeError, valueAt } from '../../base/index.ts';
-import { belongsToInstall, clippedLines, withWaysOn } from '../../controller/index.ts';
+import { annotations, carvel, kappNamesOf, withWaysOn } from '../../api/index.ts';
+import { clippedLines, type JsonObject, StrakeError, valueAt } from '../../base/index.ts';
+import { belongsToInstall } from '../../controller/index.ts';
 import { findRecord, handToHelm, handToKapp, kappObjections, type StoredRecord } from '../../deploy/index.ts';
 import { findNamesake, homeOf } from '../../installs/index.ts';
 import type { KubeClient, ResourceType } from '../../kube/index.ts';

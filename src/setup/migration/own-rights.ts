@@ -1,5 +1,4 @@
-import { StrakeError } from '../../base/index.ts';
-import { clippedLines } from '../../controller/index.ts';
+import { clippedLines, StrakeError } from '../../base/index.ts';
 import { describeRights, rightsLacking, rightsTo } from '../../installs/index.ts';
 import { builtin, type ResourceType } from '../../kube/index.ts';
 import { servedTypes } from '../install/presence.ts';

@@ -10,15 +10,13 @@ import {
   Metrics,
   noted,
   PackageRehearsals,
-  parseSettings,
   ReleaseRehearsals,
   type Run,
   Runtime,
-  strakeValuesOf,
   type Target,
-  valuesOf,
 } from '../../controller/index.ts';
 import { clusterConfig } from '../../deploy/index.ts';
+import { parseSettings, strakeValuesOf, valuesOf } from '../../installs/index.ts';
 import { builtin, type KubeClient, type ResourceType } from '../../kube/index.ts';
 import { Mask } from '../../mask/index.ts';
 import { systemNamespace } from '../install/resources.ts';

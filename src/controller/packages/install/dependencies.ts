@@ -1,7 +1,8 @@
 import { annotations, currentCondition, type PackageInstall, type Trouble } from '../../../api/index.ts';
 import { StrakeError } from '../../../base/index.ts';
+import { listsNamespace } from '../../../installs/index.ts';
 import type { ObjectName } from '../../../kube/index.ts';
-import { type Informer, listsNamespace } from '../../runtime/index.ts';
+import type { Informer } from '../../runtime/index.ts';
 
 const idOf = ({ namespace, name }: ObjectName) => `${namespace}/${name}`;
 

@@ -1,10 +1,9 @@
 import { type App, type AppLike, annotations, carvel, type Package, type PackageInstall } from '../../../api/index.ts';
 import { mergeValues, type ValuesFile } from '../../../catalog/index.ts';
 import { type Ceiling, type ExistingPolicy, existingPolicies, parsePolicy } from '../../../deploy/index.ts';
-import { valuesFilesOf, valuesText } from '../../../installs/index.ts';
+import { checkValuesFor, valuesFilesOf, valuesText } from '../../../installs/index.ts';
 import { builtin } from '../../../kube/index.ts';
 import type { AppGuard } from '../../apps/index.ts';
-import { checkValuesFor } from '../../pipeline/index.ts';
 import type { Informer, Run, Runtime } from '../../runtime/index.ts';
 import type { CatalogView } from '../catalog-view.ts';
 import { installReferenceOf, marks } from './app-writer.ts';

@@ -1,5 +1,5 @@
-import { type PendingUpgrade, statusLimits } from '../../../api/index.ts';
-import { StrakeError } from '../../../base/index.ts';
+import { failureOf, failureText, type PendingUpgrade, statusLimits } from '../../../api/index.ts';
+import { clipped, StrakeError } from '../../../base/index.ts';
 import { diffApp, findRecord, observeApp } from '../../../deploy/index.ts';
 import {
   describeNewGrants,
@@ -12,7 +12,6 @@ import {
 import { nameOf, parseKey } from '../../../manifest/index.ts';
 import type { Rehearsal } from '../../apps/index.ts';
 import { diffText } from '../../installation/index.ts';
-import { clipped, failureOf, failureText } from '../../pipeline/index.ts';
 import type { Run } from '../../runtime/index.ts';
 
 export type Preview = Omit<PendingUpgrade, 'id' | 'version' | 'since'>;

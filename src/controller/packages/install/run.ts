@@ -1,6 +1,7 @@
 import {
   type App,
   type AppDraft,
+  failureOf,
   finalizers,
   type Package,
   type PackageInstall,
@@ -9,7 +10,7 @@ import {
 import { StrakeError } from '../../../base/index.ts';
 import type { Clusters } from '../../clusters/index.ts';
 import { deletionTimeoutMs } from '../../installation/index.ts';
-import { failureOf, specDigestOf } from '../../pipeline/index.ts';
+import { specDigestOf } from '../../pipeline/index.ts';
 import type { Next, Registration, Run, Runtime } from '../../runtime/index.ts';
 import type { CatalogView } from '../catalog-view.ts';
 import type { PullSecrets } from '../pull-secrets.ts';

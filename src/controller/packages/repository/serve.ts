@@ -8,13 +8,12 @@ import {
 } from '../../../api/index.ts';
 import { canonicalJson, StrakeError, timestamp } from '../../../base/index.ts';
 import { type DeployEvent, Progress } from '../../../deploy/index.ts';
-import { aboutPlaceholder } from '../../../installs/index.ts';
+import { aboutPlaceholder, evaluatorsFor } from '../../../installs/index.ts';
 import type { Resolved } from '../../../sources/index.ts';
 import { inTermsOf } from '../../installation/index.ts';
 import {
   type Course,
   driftReason,
-  evaluatorsFor,
   type Host,
   type Pass,
   Producer,

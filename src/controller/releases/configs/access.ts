@@ -2,8 +2,9 @@
 
 import { annotations, helmKinds, type ProviderConfig, type Release } from '../../../api/index.ts';
 import { StrakeError } from '../../../base/index.ts';
+import type { ManagerSettings } from '../../../installs/index.ts';
+import { listsNamespace } from '../../../installs/index.ts';
 import type { ResourceType } from '../../../kube/index.ts';
-import { listsNamespace, type Settings } from '../../runtime/index.ts';
 
 export type ConfigRef = { type: ResourceType; namespace?: string; name: string };
 
@@ -26,12 +27,12 @@ export function describeConfig({
 }
 
 /** Whoever may write in such a namespace counts as the cluster's manager. */
-export function trusts({ strakeConfig }: Settings, namespace: string): boolean {
+export function trusts({ strakeConfig }: ManagerSettings, namespace: string): boolean {
   return listsNamespace(strakeConfig.trustedNamespaces, namespace);
 }
 
 /** What is the controller's own, a tenant gets only by the word of the cluster's manager. */
-export function checkAccess(config: ProviderConfig, tenant: string | undefined, settings: Settings): void {
+export function checkAccess(config: ProviderConfig, tenant: string | undefined, settings: ManagerSettings): void {
   const isTrusted = tenant !== undefined && trusts(settings, tenant);
   const sources = [config.spec.credentials.source, config.spec.identity?.source];
   if (config.metadata.namespace) {

@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto';
 import type { Credentials, ProviderConfig, Release } from '../../../api/index.ts';
+import { keyedData } from '../../../api/index.ts';
 import { decodeText, readUserText, StrakeError } from '../../../base/index.ts';
 import { guardedConnection } from '../../../installs/index.ts';
 import { builtin, credentialsFromTokens, parseKubeconfig, resolveConnection } from '../../../kube/index.ts';
 import type { Cluster, Clusters, Target } from '../../clusters/index.ts';
-import { keyedDataOf, type Run, type Runtime } from '../../runtime/index.ts';
+import type { Run, Runtime } from '../../runtime/index.ts';
 import { checkAccess, configRefOf, describeConfig, trusts } from './access.ts';
 import { cloudTokens } from './cloud-tokens.ts';
 
@@ -100,7 +101,7 @@ async function readCredentials(
     const namespace = config.metadata.namespace ?? secretRef.namespace;
     const name = `the Secret ${namespace}/${secretRef.name}`;
     const secret = await run.read(builtin.secret, { namespace, name: secretRef.name });
-    const bytes = secret && keyedDataOf(secret).data[secretRef.key];
+    const bytes = secret && keyedData(secret).data[secretRef.key];
     if (bytes) return { name, text: decodeText(bytes, name) };
     throw missing(
       secret ? `${name} lacks the key ${secretRef.key}` : `there is no Secret ${namespace}/${secretRef.name}`,

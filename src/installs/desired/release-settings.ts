@@ -1,23 +1,18 @@
 // What a Release's spec and annotations ask for.
 
-import { annotations, type DeploySettings, type Release, releaseAllows, releaseNameOf } from '../../api/index.ts';
+import {
+  annotations,
+  type DeploySettings,
+  durationAt,
+  type Release,
+  releaseAllows,
+  releaseNameOf,
+} from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { parsePolicy } from '../../deploy/index.ts';
 import type { ReleaseName, ReleaseOptions } from '../../helm/index.ts';
 import { type Manifest, originNamed } from '../../manifest/index.ts';
-import { durationAt } from '../pipeline/index.ts';
-import type { Settings } from '../runtime/index.ts';
-
-const defaultPollMs = 10 * 60_000;
-/** Objects that are only observed carry no label to watch them by. */
-const observingPollMs = 30_000;
-const shortestPollMs = 10_000;
-
-export function pollMsOf(release: Release): number {
-  const given = release.metadata.annotations?.[annotations.pollInterval];
-  if (given) return Math.max(shortestPollMs, durationAt(`the annotation ${annotations.pollInterval}`, given));
-  return releaseAllows(release, 'Update') ? defaultPollMs : observingPollMs;
-}
+import type { ManagerSettings } from './manager-settings.ts';
 
 export function waitTimeoutMsOf({ spec: { forProvider } }: Release): number | undefined {
   return (forProvider.waitTimeout && durationAt('spec.forProvider.waitTimeout', forProvider.waitTimeout)) || undefined;
@@ -48,7 +43,7 @@ export function checkSpec(release: Release, written: ReleaseName | undefined): v
   );
 }
 
-export function engineSettingsOf(release: Release, { ceilings }: Pick<Settings, 'ceilings'>): DeploySettings {
+export function engineSettingsOf(release: Release, { ceilings }: Pick<ManagerSettings, 'ceilings'>): DeploySettings {
   const given = release.metadata.annotations ?? {};
   const asked = given[annotations.existing];
   const existing = asked === undefined ? undefined : parsePolicy(asked, `the annotation ${annotations.existing}`);

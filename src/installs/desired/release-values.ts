@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { createHmac } from 'node:crypto';
 import type { Release, ValueSource } from '../../api/index.ts';
+import { keyedData } from '../../api/index.ts';
 import { decodeText, StrakeError } from '../../base/index.ts';
 import { builtin } from '../../kube/index.ts';
 import type { TextAssignment, ValuesFile } from '../../render/index.ts';
 import { type EmptyInput, emptyPartsOf } from '../../sources/index.ts';
-import { keyedDataOf, type Run } from '../runtime/index.ts';
+import type { InputReader } from './context.ts';
 
 export interface ReleaseValues {
   values: ValuesFile[];
@@ -18,9 +19,9 @@ export interface ReleaseValues {
 type Selected = ValuesFile & { content: string; bytes: Uint8Array; version: string };
 
 /** Reads all that the spec refers to, and so has it watched. */
-export async function readValues(
+export async function readReleaseValues(
   { metadata, spec: { forProvider } }: Release,
-  run: Pick<Run, 'read'>,
+  run: InputReader,
   onEmpty?: (input: EmptyInput) => void,
 ): Promise<ReleaseValues> {
   const selectAll = (field: string, sources: readonly (ValueSource | undefined)[], defaultKey: string) =>
@@ -69,7 +70,7 @@ function exactText({ name, bytes }: Selected): string {
 async function select(
   { secretKeyRef, configMapKeyRef }: ValueSource,
   { where, defaultKey, home }: { where: string; defaultKey: string; home: string | undefined },
-  run: Pick<Run, 'read'>,
+  run: InputReader,
   onEmpty?: (input: EmptyInput) => void,
 ): Promise<Selected | undefined> {
   const selector = secretKeyRef ?? configMapKeyRef;
@@ -77,7 +78,7 @@ async function select(
   const type = secretKeyRef ? builtin.secret : builtin.configMap;
   const [namespace, key] = [home ?? selector.namespace, selector.key || defaultKey];
   const object = await run.read(type, { namespace, name: selector.name });
-  const data = object ? keyedDataOf(object).data : {};
+  const data = object ? keyedData(object).data : {};
   const bytes = Object.hasOwn(data, key) ? data[key] : undefined;
   const what = `${type.kind} ${namespace}/${selector.name}`;
   if (object && (bytes || Object.keys(data).length === 0)) {
@@ -92,7 +93,9 @@ async function select(
       bytes,
       secret: Boolean(secretKeyRef),
       // Without the UID, which only a reader of the Secret has, no guess can be tested against it.
-      version: createHmac('sha256', object.metadata.uid).update(bytes).digest('hex'),
+      version: createHmac('sha256', object.metadata.uid ?? '')
+        .update(bytes)
+        .digest('hex'),
     };
   }
   if (selector.optional) return undefined;

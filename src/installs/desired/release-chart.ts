@@ -1,29 +1,16 @@
-import { annotations, type ChartSpec, type Release } from '../../api/index.ts';
+import { annotations, type ChartSpec, keyedData, type Release } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import type { ReleaseState } from '../../helm/index.ts';
 import { builtin } from '../../kube/index.ts';
 import { type ChartSource, fetchChartArchive, type KeyedData, type SourceContext } from '../../sources/index.ts';
-import { tenantSources } from '../pipeline/index.ts';
-import { keyedDataOf, listsNamespace, type Run, type Runtime } from '../runtime/index.ts';
-
-/** Whoever may write a cluster-scoped Release manages the cluster, and may fetch with the controller's own identity. */
-export function sourcesFor(runtime: Runtime, release: Release, run: Run): SourceContext {
-  const { chart, plainHTTP } = release.spec.forProvider;
-  const home = release.metadata.namespace;
-  const sources = tenantSources(runtime, run, home ?? chart.configMapRef?.namespace ?? '');
-  return {
-    ...sources,
-    ambientCredentials: home === undefined,
-    network: { ...sources.network, plainHttpRegistries: plainHTTP },
-    readSecret: (name) => readPullSecret(name, chart.pullSecretRef?.namespace || home, home, run),
-  };
-}
+import type { InputReader } from './context.ts';
+import { listsNamespace } from './pull-secrets.ts';
 
 export async function readPullSecret(
   name: string,
   namespace: string | undefined,
   home: string | undefined,
-  run: Pick<Run, 'read'>,
+  run: InputReader,
 ): Promise<KeyedData> {
   const secret = await run.read(builtin.secret, { namespace, name });
   const isForeign = home !== undefined && namespace !== home;
@@ -37,7 +24,7 @@ export async function readPullSecret(
       ],
     });
   }
-  if (secret) return keyedDataOf(secret);
+  if (secret) return keyedData(secret);
   throw new StrakeError(`the pull Secret ${namespace}/${name} does not exist`, { code: 'not-found' });
 }
 
