@@ -1,10 +1,11 @@
 import { formatPosition, type Json, type JsonPath, objectAt, StrakeError, stringAt, valueAt } from '../base/index.ts';
+import { decrypted, readLocalInput } from '../installs/index.ts';
 import { builtin, type KubeClient } from '../kube/index.ts';
 import { type Origin, parseDocuments } from '../manifest/index.ts';
 import type { AppMetadata } from '../render/index.ts';
 import { Fields, type KeyedData, type Place, type SourceContext, vendirApiVersion } from '../sources/index.ts';
 import { connect } from './connect.ts';
-import { decrypted, readLocalInput } from './input-files.ts';
+import { inputOptions } from './input-options.ts';
 import type { GlobalFlags } from './program.ts';
 import { userSourceContext } from './source-context.ts';
 
@@ -39,9 +40,10 @@ export function placeOf({ origin }: Document, ...path: JsonPath): Place {
 }
 
 export async function readDocuments(paths: readonly string[], signal: AbortSignal): Promise<Document[]> {
+  const options = inputOptions({}, signal);
   const documents: Document[][] = [];
   for (const path of paths) {
-    const files = await decrypted(await readLocalInput(path, signal), signal);
+    const files = await decrypted(await readLocalInput(path, options), options);
     documents.push(files.flatMap(({ name, text }) => parseDocuments(text, name)));
   }
   return documents.flat();

@@ -7,11 +7,12 @@ import {
   type UpdateStrategy,
   updateStrategies,
 } from '../deploy/index.ts';
+import { loadManifests } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { addFilterFlags, appOf } from './app-flags.ts';
 import { evaluators } from './evaluators.ts';
 import { commaList, usage, wholeNumber } from './flags.ts';
-import { loadInputs } from './inputs.ts';
+import { inputOptions } from './input-options.ts';
 import { acceptWithNotice, addHidden, refuse } from './kapp-flags.ts';
 import { type RunFlags, runOptionsOf } from './run-flags.ts';
 
@@ -138,7 +139,13 @@ export async function deployOptionsOf(
     cluster: flags.allowCluster ?? false,
   };
   const allowEmpty = flags.dangerousAllowEmptyListOfResources;
-  const emptyFiles: string[] = [];
+  const { manifests, emptyFiles } = await loadManifests(file, {
+    ...inputOptions(flags, signal),
+    appName: options.app.name,
+    namespace: defaultNamespace,
+    client,
+    allowEmpty,
+  });
   return {
     ...options,
     placement: {
@@ -153,15 +160,7 @@ export async function deployOptionsOf(
     checkCrdUpgrades: flags.preflight?.includes('CRDUpgradeSafety'),
     previousName: flags.prevApp,
     labels: labelsOf(flags),
-    manifests: await loadInputs(file, {
-      appName: options.app.name,
-      namespace: defaultNamespace,
-      client,
-      signal,
-      debug: flags.debug,
-      allowEmpty,
-      onEmptyFile: (name) => emptyFiles.push(name),
-    }),
+    manifests,
   };
 }
 

@@ -1,4 +1,5 @@
 // The commands' work on an app that is a Helm release.
+
 import { printable, StrakeError } from '../base/index.ts';
 import {
   type DeployReleaseOptions,
@@ -10,7 +11,7 @@ import {
   type ReleaseResult,
   rollbackRelease,
 } from '../helm/index.ts';
-import { refuseEmptiedSinceDeploy } from '../installs/index.ts';
+import { parseFiles, readSettings, refuseEmptiedSinceDeploy } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import type { Manifest } from '../manifest/index.ts';
 import type { ChartFlags, ReleaseFlags } from './chart-flags.ts';
@@ -18,8 +19,7 @@ import { releaseSourceOf } from './chart-source.ts';
 import { type DeployFlags, labelsOf, type PolicyFlags, policyOptionsOf } from './deploy-flags.ts';
 import { emptyFilesAmong } from './empty-values.ts';
 import { usage } from './flags.ts';
-import { readValuesInput } from './input-files.ts';
-import { manifestsOf } from './input-manifests.ts';
+import { inputOptions } from './input-options.ts';
 import { print } from './output.ts';
 import { type AppRun, runApp } from './run-app.ts';
 import { printWarning, showDiff } from './show-diff.ts';
@@ -62,7 +62,7 @@ async function chartOptionsOf(flags: Flags, client: KubeClient, signal: AbortSig
   for (const [name, value] of Object.entries(unfit)) if (value) throw wholeOnly(name);
   const sources = userSourceContext(flags, signal);
   const options = releaseOptionsOf(flags, client, { name: flags.app, namespace: flags.namespace || client.namespace });
-  const source = await releaseSourceOf(flags.chart, flags, sources);
+  const { release: source } = await releaseSourceOf(flags.chart, flags, inputOptions(flags, signal));
   const empty = emptyFilesAmong(source.values);
   await refuseEmptiedSinceDeploy(client, options.app, empty, signal);
   return {
@@ -82,8 +82,9 @@ async function chartOptionsOf(flags: Flags, client: KubeClient, signal: AbortSig
 }
 
 async function readKappConfig({ kappConfig = [] }: ChartFlags, signal: AbortSignal): Promise<Manifest[]> {
+  const options = inputOptions({}, signal);
   const read = async (path: string) => {
-    const documents = await manifestsOf(await readValuesInput(path, signal), signal);
+    const documents = await parseFiles(await readSettings(path, options), options);
     if (documents.length === 0)
       throw usage(`${path} holds no kapp Config`, 'to deploy without one, leave the flag out');
     return documents;

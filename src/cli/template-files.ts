@@ -1,10 +1,11 @@
 // The files that ytt's flags name: where they are read from, and where output is written to.
+
 import { lstatSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isUnder, listFiles, makeFolder, readUserFile, StrakeError, statUserFile, writingTo } from '../base/index.ts';
+import { type InputOptions, readValueBytes } from '../installs/index.ts';
 import { type OutputFile, outputBytes, type YttFile } from '../ytt/index.ts';
-import { refuseEmptyPipe } from './input-files.ts';
-import { readPipeBytes } from './read-pipe.ts';
+import { inputOptions } from './input-options.ts';
 
 export interface ReadingFlags {
   debug?: boolean;
@@ -13,11 +14,13 @@ export interface ReadingFlags {
 }
 
 export class TemplateFileReader {
+  readonly options: InputOptions;
   private readonly flags: ReadingFlags;
   private hasReadStdin = false;
 
   constructor(flags: ReadingFlags) {
     this.flags = flags;
+    this.options = inputOptions(flags, new AbortController().signal);
   }
 
   async readAll(references: readonly string[]): Promise<YttFile[]> {
@@ -56,9 +59,7 @@ export class TemplateFileReader {
     }
     this.hasReadStdin ||= location === '-';
     if (isUrl(location)) return (await import('./read-url.ts')).readUrlBytes(location, this.flags);
-    const { bytes } = await readPipeBytes(location);
-    refuseEmptyPipe(location, bytes.toString());
-    return bytes;
+    return readValueBytes(location, this.options);
   }
 
   /** A link in someone else's package could otherwise put any of the user's files into the output. */

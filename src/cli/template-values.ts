@@ -1,6 +1,6 @@
 import { decodeText, StrakeError } from '../base/index.ts';
+import { decrypted } from '../installs/index.ts';
 import { type DataValuesSource, typeByName } from '../ytt/index.ts';
-import { decrypted } from './input-files.ts';
 import type { TemplateFileReader } from './template-files.ts';
 
 export interface DataValuesFlags {
@@ -24,7 +24,7 @@ export async function readDataValuesFlags(
       const isStray = file.originalPath?.includes('/') && typeByName(file.path) !== 'yaml';
       if (isStray) continue;
       const given = { name: file.path, text: decodeText(file.content, file.path), remote: rest.includes('://') };
-      const [clear] = await decrypted([given], new AbortController().signal);
+      const [clear] = await decrypted([given], reader.options);
       sources.push({ kind: 'file', name: file.path, content: clear?.secret ? clear.text : file.content, library });
     }
   }

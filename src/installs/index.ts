@@ -15,10 +15,22 @@ export {
 } from './desired/manager-settings.ts';
 export type { Preview } from './desired/preview.ts';
 export { previewApp } from './desired/preview.ts';
-export { aboutPlaceholder, listsNamespace, pullSecret, withPlaceholders } from './desired/pull-secrets.ts';
+export {
+  aboutPlaceholder,
+  listsNamespace,
+  pullSecret,
+  withPlaceholders,
+} from './desired/pull-secrets.ts';
 export { chartSourceOf, fetchChart, installedVersion, readPullSecret } from './desired/release-chart.ts';
 export { checkSpec, engineSettingsOf, helmSettingsOf, waitTimeoutMsOf } from './desired/release-settings.ts';
 export { readReleaseValues } from './desired/release-values.ts';
+export { type ChartReference, type LoadedChart, loadChart } from './inputs/chart.ts';
+export { decrypted, type InputFile, readLocalInput } from './inputs/files.ts';
+export { type LoadedManifests, loadManifests } from './inputs/manifests.ts';
+export type { InputOptions, InputSource, ManifestOptions } from './inputs/options.ts';
+export { parseFiles } from './inputs/parse.ts';
+export { sourceContextOf } from './inputs/source-context.ts';
+export { readSettings, readValueBytes, readValuesFiles } from './inputs/values.ts';
 export { deleteDirectly, recallForRollback, rollBackDirectly } from './kinds/direct.ts';
 export {
   approveUpgrade,

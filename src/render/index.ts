@@ -1,7 +1,7 @@
 // Files and values in, resources out: ytt, Helm, kustomize, cue, sops and image locks.
 
 export { type Assignment, parsePairs, spellOut, type TextAssignment } from './chart/assignments.ts';
-export { type Chart, type ChartName, localChart, readChartName } from './chart/chart.ts';
+export { type Chart, type ChartName, localChart, readChartIdentity, readChartName } from './chart/chart.ts';
 export { type ChartCrd, readChartCrds } from './chart/crds.ts';
 export { applyPatches, parsePatches } from './chart/patches.ts';
 export type { ClusterReader } from './chart/relay.ts';

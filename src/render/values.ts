@@ -23,6 +23,11 @@ async function filesOf(source: ValuesSource, run: Run): Promise<NamedFile[]> {
     }
     case 'path':
       return documentFiles(run, [source.path], /\.ya?ml$/);
+    case 'file': {
+      const { name, content, secret } = source.file;
+      if (secret) run.context.sources.mask.addFile(content);
+      return [{ name, bytes: Buffer.from(content) }];
+    }
     case 'downwardAPI': {
       const documents = await Promise.all(source.items.map((item) => downwardValues(item, run.reads)));
       return documents.map((values, index) => ({ name: `downwardAPI[${index}]`, bytes: Buffer.from(toYaml(values)) }));

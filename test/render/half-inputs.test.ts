@@ -1,22 +1,25 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import { loadInputs } from '../../src/cli/inputs.ts';
+import { loadManifests } from '../../src/installs/inputs/manifests.ts';
+import { Mask } from '../../src/mask/index.ts';
 import { test } from '../support/cluster.ts';
 import { strake } from '../support/strake.ts';
 import { chart, configMap, failure, folderOf, serve, usePrograms, yaml } from './support.ts';
 
 async function loadBeside(files, reference, options = {}) {
   const folder = folderOf({ 'base.yml': configMap('base'), ...files });
-  const emptyFiles = [];
-  const manifests = await loadInputs(
+  const { manifests, emptyFiles } = await loadManifests(
     [join(folder, 'base.yml'), reference.includes('://') ? reference : join(folder, reference)],
     {
       signal: new AbortController().signal,
-      onEmptyFile: (name) => emptyFiles.push(name.slice(folder.length + 1)),
+      mask: new Mask(),
       ...options,
     },
   );
-  return { names: manifests.map(({ resource }) => resource.metadata.name), emptyFiles };
+  return {
+    names: manifests.map(({ resource }) => resource.metadata.name),
+    emptyFiles: emptyFiles.map((name) => name.slice(folder.length + 1)),
+  };
 }
 
 test.for([

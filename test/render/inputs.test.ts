@@ -1,13 +1,14 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { loadInputs } from '../../src/cli/inputs.ts';
-import { parseReference } from '../../src/cli/references.ts';
-import { yttAnnotationLine } from '../../src/cli/ytt-marks.ts';
+import { loadManifests } from '../../src/installs/inputs/manifests.ts';
+import { parseReference } from '../../src/installs/inputs/references.ts';
+import { yttAnnotationLine } from '../../src/installs/inputs/ytt-marks.ts';
+import { Mask } from '../../src/mask/index.ts';
 import { configMap, failure, folderOf, linkTo, yaml } from './support.ts';
 
-const load = (...references) =>
-  loadInputs(references, { appName: 'shop', namespace: 'store', signal: new AbortController().signal });
+const options = { appName: 'shop', namespace: 'store', mask: new Mask(), signal: new AbortController().signal };
+const load = async (...references) => (await loadManifests(references, options)).manifests;
 const namesOf = (manifests) => manifests.map(({ resource }) => resource.metadata.name);
 
 describe('a folder', () => {

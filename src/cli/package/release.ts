@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { readProject, releasePackage } from '../../authoring/index.ts';
 import { counted, printable } from '../../base/index.ts';
-import { readValuesInput } from '../input-files.ts';
+import { readSettings } from '../../installs/index.ts';
+import { inputOptions } from '../input-options.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { colors, print, printJson } from '../output.ts';
 import { addRegistryFlags, type RegistryFlags, registryContext } from '../registry-flags.ts';
@@ -36,7 +37,7 @@ async function release(flags: Flags): Promise<void> {
   const project = readProject('.');
   const { version = timeStamped('0.0.0+build.'), tag = timeStamped('build-'), buildValues } = flags;
   const image = flags.image ?? project.image ?? (await ask(imageQuestion, flags, signal));
-  const [values] = buildValues ? await readValuesInput(buildValues, signal) : [];
+  const [values] = buildValues ? await readSettings(buildValues, inputOptions(flags, signal)) : [];
   const request = {
     version,
     image,

@@ -1,10 +1,10 @@
 import { basename, join } from 'node:path';
 import type { Command } from 'commander';
-import { listFiles, StrakeError, statUserFile } from '../../base/index.ts';
+import { listFiles, readUserText, StrakeError, statUserFile } from '../../base/index.ts';
 import { mergeValues, type ValuesFile } from '../../catalog/index.ts';
-import type { PackageInstallRequest } from '../../installs/index.ts';
+import { type InputFile, type PackageInstallRequest, readSettings } from '../../installs/index.ts';
 import { commaList, repeated } from '../flags.ts';
-import { type InputFile, readInputFile, readValuesInput } from '../input-files.ts';
+import { inputOptions } from '../input-options.ts';
 import { mask } from '../output.ts';
 
 export interface WishFlags {
@@ -43,7 +43,7 @@ export async function wishOf(flags: WishFlags, signal: AbortSignal): Promise<Pac
 /** As one text in UTF-8. Each is parsed here, so that an error names the user's file. */
 async function readValuesFiles(paths: readonly string[], signal: AbortSignal): Promise<string> {
   const files: InputFile[] = [];
-  for (const path of paths) files.push(...(await readValuesInput(path, signal)));
+  for (const path of paths) files.push(...(await readSettings(path, inputOptions({}, signal))));
   for (const { text } of files) mask.addFile(text);
   mergeValues(files.map(({ name, text }) => ({ name, bytes: Buffer.from(text) })));
   return files.map(({ text }) => text).join('\n---\n');
@@ -56,5 +56,5 @@ function readOverlays(path: string): ValuesFile[] {
   const stray = paths.length === 0 || !paths.every((file) => /\.ya?ml$/.test(file));
   if (stray)
     throw new StrakeError('overlays are files that end in .yml or .yaml', { code: 'usage', at: { file: path } });
-  return paths.map((file) => ({ name: basename(file), bytes: Buffer.from(readInputFile(file).text) }));
+  return paths.map((file) => ({ name: basename(file), bytes: Buffer.from(readUserText(file)) }));
 }

@@ -22,9 +22,9 @@ export const maxArchiveDepth = 8;
 
 const packedSubchart = /^(?:charts\/[^/]+\/)*charts\/[^/]+\.tgz$/;
 
-/** A chart on this machine. */
-export function localChart(given: string): Chart {
-  const path = resolve(given);
+/** A chart on this machine. `given` is what messages call it. */
+export function localChart(place: string, given = place): Chart {
+  const path = resolve(place);
   const isFolder = statUserFile(path, given).isDirectory();
   if (isFolder && !existsSync(join(path, 'Chart.yaml'))) {
     throw new StrakeError(`${given} is not a Helm chart: it holds no Chart.yaml`, {
@@ -48,8 +48,12 @@ export function chartNameIn(description: Uint8Array | undefined, file: string): 
 }
 
 export async function readChartName(chart: Chart, signal: AbortSignal): Promise<string> {
+  return (await readChartIdentity(chart, signal)).name;
+}
+
+export async function readChartIdentity(chart: Chart, signal: AbortSignal): Promise<ChartName> {
   const files = await readChartFiles(chart, /^Chart\.yaml$/, signal);
-  return chartNameIn(files.get('Chart.yaml'), 'Chart.yaml').name;
+  return chartNameIn(files.get('Chart.yaml'), 'Chart.yaml');
 }
 
 function chartFilesIn(folder: string): string[] {

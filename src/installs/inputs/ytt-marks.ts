@@ -1,6 +1,17 @@
-import { parseYaml } from '../manifest/index.ts';
+import type { Position } from '../../base/index.ts';
+import { parseYaml } from '../../manifest/index.ts';
+import type { InputFile } from './files.ts';
 
 const annotation = /(?<=^|\s)#@(?=[ \t]+\S|(?:data|overlay|schema|assert|yaml|template|library)\/)/g;
+
+/** Where the first ytt annotation of these files stands, if they are templates. */
+export function firstYttAnnotation(files: readonly InputFile[]): Position | undefined {
+  for (const { name, text } of files) {
+    const line = yttAnnotationLine(text);
+    if (line) return { file: name, line };
+  }
+  return undefined;
+}
 
 /**
  * The line of the first ytt annotation of a YAML text, if it has one. An annotation inside a string does not count:

@@ -1,5 +1,7 @@
-import { StrakeError } from '../base/index.ts';
-import { pathWithin, type Source } from '../sources/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import { parseImageRef, pathWithin, type Resolved, type Source } from '../../sources/index.ts';
+import { isArchiveName } from './files.ts';
+import type { InputSource } from './options.ts';
 
 /** What an address given to `-f` stands for. */
 export interface Reference {
@@ -52,8 +54,38 @@ export function parseReference(text: string): Reference {
   }
 
   // Two slashes mark a sub-path only after an archive's name: elsewhere they are the server's business.
-  const isArchive = /\.(?:tgz|tar\.gz|tar|zip)$/.test(place);
+  const isArchive = isArchiveName(place);
   const url = scheme + (isArchive ? place : path) + (query && `?${query}`);
   const sha256 = /^sha256[=:](.*)$/s.exec(fragment)?.[1]?.toLowerCase();
   return reference({ kind: 'http', url, sha256 }, isArchive ? marked : '');
+}
+
+/** What a reference stood for when it was fetched. */
+export function sourceOf({ source, subPath, name: address }: Reference, resolved: Resolved): InputSource {
+  const name = subPath ? `${address}//${subPath}` : address;
+  switch (resolved.kind) {
+    case 'git': {
+      const ref = source.kind === 'git' && source.ref !== resolved.commit ? source.ref : undefined;
+      return { name, version: ref ?? resolved.tags[0], commit: resolved.commit };
+    }
+    case 'image':
+    case 'imgpkgBundle':
+      return { name, version: resolved.tag, digest: resolved.digest };
+    case 'helmChart':
+      return { name, version: resolved.version, digest: resolved.digest };
+    case 'http':
+      return { name, digest: `sha256:${resolved.sha256}` };
+    case 'inline':
+      return { name };
+  }
+}
+
+/** The source that fetches exactly what `pin` records. */
+export function pinned(source: Source, pin: InputSource | undefined): Source {
+  const { commit, digest } = pin ?? {};
+  if (source.kind === 'git' && commit) return { ...source, ref: commit, refSelection: undefined };
+  if (source.kind === 'http' && digest) return { ...source, sha256: digest.replace(/^sha256:/, '') };
+  if (source.kind !== 'image' || !digest) return source;
+  const { registry, repository } = parseImageRef(source.image);
+  return { ...source, image: `${registry}/${repository}@${digest}`, tagSelection: undefined };
 }

@@ -1,0 +1,109 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { StrakeError, statUserFile } from '../../base/index.ts';
+import { isAddress, isArchiveName, packagingOf, readLocalInput } from './files.ts';
+import { type InputSource, localPath, type ManifestOptions } from './options.ts';
+import type { OpenedInput } from './packages.ts';
+import { type ParsedInput, type PlainInput, parseInput } from './parse.ts';
+import { firstYttAnnotation } from './ytt-marks.ts';
+
+export interface LoadedManifests extends ParsedInput {
+  /** One for each reference. A lock keeps these, and gives them back as `pins`. */
+  sources: InputSource[];
+  /** All of them as one, for the history. */
+  source: InputSource;
+}
+
+const packageFileName = /^(?:Chart\.yaml|kustomization\.ya?ml|Kustomization)$/;
+
+// Plain files must not pay for loading the sources and the renderers.
+const packages = () => import('./packages.ts');
+const templates = () => import('./templates.ts');
+
+/** The resources that files, folders, archives and addresses stand for, in the order given. */
+export async function loadManifests(references: readonly string[], given: ManifestOptions): Promise<LoadedManifests> {
+  if (references.filter((reference) => reference === '-').length > 1) {
+    throw new StrakeError('standard input can be read only once', { code: 'usage', waysOn: ['give -f - once'] });
+  }
+  // The engine refuses a lone input that is empty.
+  const options = { ...given, allowEmpty: given.allowEmpty || references.length === 1 };
+  const cleanUps: (() => void)[] = [];
+  try {
+    const inputs: OpenedInput[] = [];
+    for (const [index, reference] of references.entries()) {
+      inputs.push(await openInput(reference, options, options.pins?.[index], cleanUps));
+    }
+    const parsed = await parseInputs(inputs, options);
+    const sources = inputs.map(({ source }) => source);
+    return {
+      manifests: parsed.flatMap(({ manifests }) => manifests),
+      emptyFiles: parsed.flatMap(({ emptyFiles }) => emptyFiles),
+      sources,
+      source: joinSources(sources),
+    };
+  } finally {
+    for (const cleanUp of cleanUps) cleanUp();
+  }
+}
+
+async function openInput(
+  reference: string,
+  options: ManifestOptions,
+  pin: InputSource | undefined,
+  cleanUps: (() => void)[],
+): Promise<OpenedInput> {
+  const place = localPath(reference, options);
+  if (isAddress(reference) && !existsSync(place)) return (await packages()).openRemote(reference, options, pin);
+  const stats = reference === '-' ? undefined : statUserFile(place, reference);
+  if (stats?.isDirectory() && packagingOf(place)) return (await packages()).openLocalPackage(reference, options);
+  if (stats?.isFile() && packageFileName.test(basename(reference)))
+    return openInput(dirname(reference), options, pin, cleanUps);
+  if (stats?.isFile() && isArchiveName(reference)) return (await packages()).openArchive(reference, options, cleanUps);
+
+  const name = reference === '-' ? 'stdin' : reference;
+  const isPipe = !stats?.isFile() && !stats?.isDirectory();
+  const plain = { name, place: isPipe ? undefined : place, files: await readLocalInput(reference, options) };
+  const at = options.values ? undefined : templateMarkOf(plain);
+  if (!at) return { source: { name }, plain };
+  throw new StrakeError('this is a ytt template, and would be deployed with its code left out', {
+    code: 'invalid',
+    at,
+    waysOn: [
+      `render it first: strake template -f ${reference} | strake deploy -a ${options.appName} -f - -y`,
+      'if the line is only a comment, put a space between # and @',
+    ],
+  });
+}
+
+/** What comes down a pipe has been rendered, and a program may have left any comment in it. */
+function templateMarkOf({ place, files }: PlainInput) {
+  return place ? firstYttAnnotation(files) : undefined;
+}
+
+async function parseInputs(inputs: readonly OpenedInput[], options: ManifestOptions): Promise<ParsedInput[]> {
+  const plainFiles = inputs.flatMap(({ plain }) => (plain?.place ? [plain] : []));
+  const together = options.values && plainFiles.some(templateMarkOf) ? plainFiles : [];
+  if (options.values?.length && together.length === 0 && !inputs.some(({ takesValues }) => takesValues)) {
+    throw new StrakeError('values are given, and none of the files is a ytt template or a chart', {
+      code: 'usage',
+      waysOn: ['leave the values out'],
+    });
+  }
+  const parsed: ParsedInput[] = [];
+  for (const { plain, rendered } of inputs) {
+    if (!plain) parsed.push(rendered);
+    else if (together.includes(plain)) {
+      if (plain === together[0]) parsed.push(await (await templates()).renderTemplates(together, options));
+    } else if (templateMarkOf(plain)) {
+      options.onNotice?.('notice', `${plain.name} holds ytt templates, which are rendered with their default values`);
+      parsed.push(await (await templates()).renderTemplates([plain], options));
+    } else parsed.push(await parseInput(plain, options));
+  }
+  return parsed;
+}
+
+function joinSources(sources: readonly InputSource[]): InputSource {
+  const joined = (field: keyof InputSource) =>
+    [...new Set(sources.flatMap((source) => source[field] ?? []))].join(', ') || undefined;
+  return { name: joined('name') ?? '', version: joined('version'), commit: joined('commit'), digest: joined('digest') };
+}
