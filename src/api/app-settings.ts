@@ -25,16 +25,22 @@ export function deploySettingsOf({ metadata, spec }: AppLike, context: SettingsC
   const given = metadata.annotations ?? {};
   const asked = given[annotations.existing];
   const existing = asked === undefined ? undefined : parsePolicy(asked, `the annotation ${annotations.existing}`);
-  const override = options.settings.ownership;
+  const override = options.policy.ownership;
   // The annotation is the installer's word, and the option may be the package's or the manager's.
   const ownership = existing && existing !== 'adopt' ? { existing } : { existing, ...override };
   return {
-    ...options.settings,
-    placement: placementBy(spec.defaultNamespace || context.namespace, kapp, options),
-    ownership: { ...ownership, ceilings: context.ceilings },
-    allowDataLoss: given[annotations.allowDataLoss] === 'true',
-    onUnknownField: given[annotations.unknownFields] === 'drop' ? () => undefined : offerToDrop,
-    ...kappNamesOf(metadata),
+    input: {
+      placement: placementBy(spec.defaultNamespace || context.namespace, kapp, options),
+      labels: options.labels,
+      ...kappNamesOf(metadata),
+    },
+    policy: {
+      ...options.policy,
+      ownership: { ...ownership, ceilings: context.ceilings },
+      allowDataLoss: given[annotations.allowDataLoss] === 'true',
+      unknownFields: given[annotations.unknownFields] === 'drop' ? 'drop' : 'refuse',
+    },
+    dryRun: options.dryRun,
   };
 }
 
@@ -57,16 +63,10 @@ export function deleteSettingsOf({ metadata, spec }: AppLike, onSkipped?: (probl
     }
   };
   const given = spec.deploy?.[0]?.kapp?.delete?.rawOptions ?? [];
-  const { settings, appliesIgnored } = parseRawOptions('delete', given.filter(isReadable));
+  const { policy, dryRun, appliesIgnored } = parseRawOptions('delete', given.filter(isReadable));
   // As under kapp-controller, the App goes after a dry run, and its resources stay.
-  const dryRun = settings.dryRun && { approve: async () => false };
-  return { ...settings, ...dryRun, withClaims: appliesIgnored, ...kappNamesOf(metadata) };
-}
-
-/** An installer cannot correct a package's typo, which kapp-controller would have let through. */
-function offerToDrop({ message, code, at, waysOn }: StrakeError): StrakeError {
-  const drop = `or leave such fields out, with the annotation ${annotations.unknownFields}: drop`;
-  return new StrakeError(message, { code, at, waysOn: [...waysOn, drop] });
+  const declined = dryRun && { approve: async () => false };
+  return { policy: { ...policy, withClaims: appliesIgnored }, ...declined, ...kappNamesOf(metadata) };
 }
 
 /** What kapp-controller calls an App's record, and what it used to call it. */
@@ -96,7 +96,7 @@ function placementBy(defaultNamespace: string, kapp: KappDeploy, options: KappOp
     throw new StrakeError('intoNs and mapNs exclude each other', { code: 'invalid', waysOn: ['use one of them'] });
   }
   try {
-    return { defaultNamespace, into, map: pairs.length > 0 ? new Map(pairs.map(pairOf)) : undefined };
+    return { defaultNamespace, into, map: pairs.length > 0 ? Object.fromEntries(pairs.map(pairOf)) : undefined };
   } catch (error) {
     throw errorAbout('mapNs', error);
   }

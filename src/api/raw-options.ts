@@ -1,24 +1,29 @@
 import { nearest, parseDuration, StrakeError } from '../base/index.ts';
 import {
   type DeleteOptions,
-  type DeployOptions,
+  type DeployInput,
+  type DeployPolicy,
   type FilterSpec,
   parseFilter,
   updateStrategies,
 } from '../deploy/index.ts';
 
 /** The engine's options that a spec decides. */
-export type DeploySettings = Omit<DeployOptions, 'app' | 'manifests'> & {
+export interface DeploySettings {
+  input: Omit<DeployInput, 'manifests'>;
+  policy: DeployPolicy;
   /** `--diff-run`: nothing is to be written. */
   dryRun?: boolean;
-};
+}
 export type DeleteSettings = Omit<DeleteOptions, 'app'>;
 
 export type KappCommand = 'deploy' | 'delete' | 'inspect';
 
 /** What raw options come to. Later ones win, and lists add up. */
 export interface KappOptions {
-  settings: DeploySettings;
+  policy: DeployPolicy;
+  labels?: Record<string, string>;
+  dryRun?: boolean;
   filter: FilterSpec;
   into?: string;
   map: string[];
@@ -38,12 +43,12 @@ interface Value {
 type Effect = (options: KappOptions, value: Value) => void;
 
 const set =
-  (read: (value: Value, settings: DeploySettings) => DeploySettings): Effect =>
+  (read: (value: Value, policy: DeployPolicy) => DeployPolicy): Effect =>
   (options, value) => {
-    Object.assign(options.settings, read(value, options.settings));
+    Object.assign(options.policy, read(value, options.policy));
   };
 
-type FilterList = Exclude<keyof FilterSpec, 'age' | 'expression'>;
+type FilterList = Exclude<keyof FilterSpec, 'age' | 'expression' | 'only' | 'except'>;
 const filterBy =
   (field: FilterList): Effect =>
   ({ filter }, { list }) => {
@@ -77,7 +82,7 @@ const changing: Record<string, Effect> = {
     'wait-concurrency',
     'wait-ignored',
   ),
-  'diff-run': set(({ on }) => ({ dryRun: on })),
+  'diff-run': (options, { on }) => Object.assign(options, { dryRun: on }),
   'apply-concurrency': set(({ count }) => ({ concurrency: Math.min(count, 32) })),
   'apply-default-update-strategy': set(({ text }) => ({ defaultUpdateStrategy: strategyOf(text) })),
   'apply-ignored': (options, { on }) => Object.assign(options, { appliesIgnored: on }),
@@ -110,7 +115,9 @@ const effects: Record<KappCommand, Record<string, Effect>> = {
     'into-ns': (options, { text }) => Object.assign(options, { into: text }),
     'map-ns': ({ map }, { list }) => map.push(...list),
     'app-changes-max-to-keep': set(({ count }) => ({ revisionsToKeep: count })),
-    labels: set(({ list }, { labels }) => ({ labels: { ...labels, ...Object.fromEntries(list.map(pairOf)) } })),
+    labels: (options, { list }) => {
+      options.labels = { ...options.labels, ...Object.fromEntries(list.map(pairOf)) };
+    },
     patch: set(({ on }) => ({ prune: !on })),
   },
 };
@@ -123,7 +130,7 @@ const mostCharacters = 32_768;
 
 /** An option that kapp-controller does not list for the command is an error, as it is there. */
 export function parseRawOptions(command: KappCommand, rawOptions: readonly string[] = []): KappOptions {
-  const options: KappOptions = { settings: { ...defaults }, filter: {}, map: [] };
+  const options: KappOptions = { policy: { ...defaults }, filter: {}, map: [] };
   const table = effects[command];
   if (rawOptions.join('').length > mostCharacters)
     throw problem(`the ${command} options may have up to ${mostCharacters} characters together`);
@@ -140,7 +147,7 @@ export function parseRawOptions(command: KappCommand, rawOptions: readonly strin
       throw problem(`the ${command} option ${JSON.stringify(raw)} ${error.message}`);
     }
   }
-  options.settings.filter = parseFilter(options.filter);
+  if (parseFilter(options.filter)) options.policy.filter = options.filter;
   return options;
 }
 
@@ -169,7 +176,7 @@ function readValue(given: string | undefined): Value {
   };
 }
 
-function strategyOf(text: string): DeploySettings['defaultUpdateStrategy'] {
+function strategyOf(text: string): DeployPolicy['defaultUpdateStrategy'] {
   const strategy = updateStrategies.find((known) => known === text);
   if (strategy || !text) return strategy;
   throw problem(`takes one of ${updateStrategies.join(', ')}`);

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { StrakeError } from '../base/index.ts';
-import { type AppRef, parseFilter } from '../deploy/index.ts';
+import { type AppRef, type FilterSpec, parseFilter } from '../deploy/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import type { Resource } from '../manifest/index.ts';
 import type { ClusterFlags } from './connect.ts';
@@ -67,7 +67,12 @@ export function addFilterFlags(command: Command): Command {
 }
 
 export function filterOf(flags: FilterFlags): ((object: Resource) => boolean) | undefined {
-  return parseFilter({
+  return parseFilter(filterSpecOf(flags));
+}
+
+/** Undefined where nothing is filtered. Throws if the flags cannot be read. */
+export function filterSpecOf(flags: FilterFlags): FilterSpec | undefined {
+  const spec = {
     kinds: flags.filterKind,
     namespaces: flags.filterNs,
     names: flags.filterName,
@@ -77,5 +82,6 @@ export function filterOf(flags: FilterFlags): ((object: Resource) => boolean) | 
     labels: flags.filterLabels,
     age: flags.filterAge,
     expression: flags.filter,
-  });
+  };
+  return parseFilter(spec) && spec;
 }

@@ -14,7 +14,7 @@ import { evaluators } from './evaluators.ts';
 import { commaList, usage, wholeNumber } from './flags.ts';
 import { inputOptions } from './input-options.ts';
 import { acceptWithNotice, addHidden, refuse } from './kapp-flags.ts';
-import { type RunFlags, runOptionsOf } from './run-flags.ts';
+import { type RunFlags, runPolicyOf } from './run-flags.ts';
 
 /** What a deploy may do to objects. A rollback has these too. */
 export interface PolicyFlags extends RunFlags {
@@ -94,7 +94,7 @@ export function addDeployFlags(command: Command): Command {
   return addFilterFlags(command);
 }
 
-export function policyOptionsOf(flags: PolicyFlags, client: KubeClient): Omit<DeployOptions, 'manifests'> {
+export function policyOptionsOf(flags: PolicyFlags, client: KubeClient): Omit<DeployOptions, 'input'> {
   const app = appOf(flags, client);
   const overrides = flags.dangerousOverrideOwnershipOfExistingResources;
   const adoptFrom = flags.adoptFrom?.map((text) => {
@@ -102,15 +102,17 @@ export function policyOptionsOf(flags: PolicyFlags, client: KubeClient): Omit<De
     return { namespace, name };
   });
   return {
-    ...runOptionsOf(flags),
     app,
     evaluators,
-    ownership: overrides
-      ? { existing: flags.existing ?? 'adopt', adoptFrom: 'any' }
-      : { existing: flags.existing, adoptFrom },
-    allowDataLoss: flags.dangerousAllowDataLoss,
-    defaultUpdateStrategy: flags.applyDefaultUpdateStrategy || undefined,
-    revisionsToKeep: flags.appChangesMaxToKeep,
+    policy: {
+      ...runPolicyOf(flags),
+      ownership: overrides
+        ? { existing: flags.existing ?? 'adopt', adoptFrom: 'any' }
+        : { existing: flags.existing, adoptFrom },
+      allowDataLoss: flags.dangerousAllowDataLoss,
+      defaultUpdateStrategy: flags.applyDefaultUpdateStrategy || undefined,
+      revisionsToKeep: flags.appChangesMaxToKeep,
+    },
   };
 }
 
@@ -148,19 +150,24 @@ export async function deployOptionsOf(
   });
   return {
     ...options,
-    placement: {
-      defaultNamespace,
-      into: intoNs || undefined,
-      map: mapNs && new Map(pairs('--map-ns', mapNs)),
-      allowed: flags.allowCheck ? allowed : undefined,
+    policy: {
+      ...options.policy,
+      prune: !flags.patch,
+      allowEmpty,
+      checkCrdUpgrades: flags.preflight?.includes('CRDUpgradeSafety'),
     },
-    prune: !flags.patch,
-    allowEmpty,
-    emptyFiles,
-    checkCrdUpgrades: flags.preflight?.includes('CRDUpgradeSafety'),
-    previousName: flags.prevApp,
-    labels: labelsOf(flags),
-    manifests,
+    input: {
+      placement: {
+        defaultNamespace,
+        into: intoNs || undefined,
+        map: mapNs && Object.fromEntries(pairs('--map-ns', mapNs)),
+        allowed: flags.allowCheck ? allowed : undefined,
+      },
+      emptyFiles,
+      previousName: flags.prevApp,
+      labels: labelsOf(flags),
+      manifests,
+    },
   };
 }
 

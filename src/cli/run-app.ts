@@ -76,7 +76,7 @@ export async function runDeploy(
 ): Promise<void> {
   if (flags.diffRun) return setExitStatus(flags, await showDiff(client, { ...options, signal }, flags));
   const hasLogs =
-    flags.wait !== false && flags.logs !== false && (flags.logsAll || options.manifests.some(asksForLogs));
+    flags.wait !== false && flags.logs !== false && (flags.logsAll || options.input.manifests.some(asksForLogs));
   return runApp({
     hasLogs,
     client,

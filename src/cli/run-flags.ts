@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import type { RunOptions } from '../deploy/index.ts';
-import { type AppFlags, addAppFlags, type FilterFlags, filterOf } from './app-flags.ts';
+import type { RunPolicy } from '../deploy/index.ts';
+import { type AppFlags, addAppFlags, type FilterFlags, filterSpecOf } from './app-flags.ts';
 import { duration, wholeNumber } from './flags.ts';
 import { acceptWithNotice, addHidden, refuse } from './kapp-flags.ts';
 
@@ -70,9 +70,9 @@ export function addRunFlags(command: Command, { shown }: { shown: boolean }): Co
   return command;
 }
 
-export function runOptionsOf(flags: RunFlags): Omit<RunOptions, 'app'> {
+export function runPolicyOf(flags: RunFlags): RunPolicy {
   return {
-    filter: filterOf(flags),
+    filter: filterSpecOf(flags),
     wait: flags.wait,
     waitTimeoutMs: flags.waitTimeout,
     objectTimeoutMs: flags.waitResourceTimeout,

@@ -32,15 +32,19 @@ export function releaseOptionsOf(
   client: KubeClient,
   release: ReleaseName,
 ): ReleaseOptions {
-  const { filter, keepGoingAfter: _, revisionsToKeep, ...options } = policyOptionsOf(flags, client);
+  const options = policyOptionsOf(flags, client);
+  const { filter, keepGoingAfter: _, revisionsToKeep, ...policy } = options.policy;
   if (filter) throw wholeOnly('a filter');
   return {
     ...options,
     release,
-    // Only when it is spelt out does --wait mean what it does to Helm.
-    helmWait: flags.wait === true,
-    skipHooks: flags.hooks === false,
-    maxHistory: flags.historyMax ?? revisionsToKeep,
+    policy: {
+      ...policy,
+      // Only when it is spelt out does --wait mean what it does to Helm.
+      helmWait: flags.wait === true,
+      skipHooks: flags.hooks === false,
+      maxHistory: flags.historyMax ?? revisionsToKeep,
+    },
   };
 }
 
@@ -67,17 +71,22 @@ async function chartOptionsOf(flags: Flags, client: KubeClient, signal: AbortSig
   await refuseEmptiedSinceDeploy(client, options.app, empty, signal);
   return {
     ...options,
-    ...source,
-    memo: { empty: empty.map(({ name }) => name) },
-    kappConfig: await readKappConfig(flags, signal),
+    input: {
+      ...source,
+      memo: { empty: empty.map(({ name }) => name) },
+      kappConfig: await readKappConfig(flags, signal),
+      labels: labelsOf(flags),
+    },
+    policy: {
+      ...options.policy,
+      checkCrdUpgrades: flags.preflight?.includes('CRDUpgradeSafety'),
+      createNamespace: flags.createNamespace,
+      skipCRDs: flags.skipCrds,
+      takeOwnership: flags.takeOwnership,
+      force: flags.forceUpgrade,
+    },
     sources,
     signal,
-    labels: labelsOf(flags),
-    checkCrdUpgrades: flags.preflight?.includes('CRDUpgradeSafety'),
-    createNamespace: flags.createNamespace,
-    skipCRDs: flags.skipCrds,
-    takeOwnership: flags.takeOwnership,
-    force: flags.forceUpgrade,
   };
 }
 

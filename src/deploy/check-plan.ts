@@ -22,7 +22,7 @@ export async function checkManifests(
   signal: AbortSignal,
 ): Promise<void> {
   const applies = plan.steps.filter(isApply);
-  if (checksCrdUpgrades(plan.situation.config, options)) {
+  if (checksCrdUpgrades(plan.situation.config, options.policy)) {
     for (const step of applies)
       if (step.action !== 'create' && isCrd(step.want.type)) checkCrdUpgrade(step.want, step.live);
   }
@@ -31,7 +31,7 @@ export async function checkManifests(
     applies.filter(needsSchema).map(({ want }) => want),
     plan.types,
     signal,
-    options.onUnknownField,
+    options.policy.unknownFields,
   );
 }
 
@@ -70,9 +70,9 @@ export async function checkRightsBlindly(
   options: DeployOptions,
   signal: AbortSignal,
 ): Promise<void> {
-  const types = new Types(await client.discover({ signal }), options.manifests);
+  const types = new Types(await client.discover({ signal }), options.input.manifests);
   const wants = place(
-    options.manifests.filter(({ resource }) => types.find(resource)),
+    options.input.manifests.filter(({ resource }) => types.find(resource)),
     { types, config: await parseConfig([], undefined), placement: placementOf(options), appId: '', warn: () => {} },
   );
   const needs = wants

@@ -48,15 +48,16 @@ export async function makeCheckedPlan(
     owner: record.head,
     config,
     steps: plan.steps,
-    repair: options.repair ?? false,
+    repair: options.input.mode === 'repair',
     legacy: situation.legacy,
     loadPrevious: () => loadLiveRevision(client, record.head, stored?.head.revisions ?? [], signal),
     warn,
   });
   plan = { ...plan, steps: await composer.withoutNeedlessRepairs(signal) };
   const newRevision = await draftRevision(client, record.head, plan, options, { hasSecretInputs, signal });
-  if (newRevision && !options.takeover) plan = { ...plan, steps: plan.steps.map(withJobRunAgain) };
+  if (newRevision && options.input.mode !== 'takeover') plan = { ...plan, steps: plan.steps.map(withJobRunAgain) };
 
+  const author = newRevision && purpose === 'deploy' ? (options.input.by ?? client.userName({ signal })) : undefined;
   const dryRuns = new DryRuns({ client, composer, config, options, situation, types, signal, warn }, plan.steps);
   const checkRights = () => checkDeployRights(client, plan, options, !stored, signal);
   // A first install has nothing to spoil, and dry runs would add a third to its time. Its diff makes up for them.
@@ -76,6 +77,8 @@ export async function makeCheckedPlan(
         warn(`${nameOf(parseKey(step.entry.key))} is left standing: ${step.reason}`);
   }
 
+  if (newRevision) newRevision.revision.by = await author;
+
   const proposal = propose(plan.steps, claimsLeft(plan.survivors, plan.steps), {
     config,
     async dryRuns() {
@@ -84,7 +87,7 @@ export async function makeCheckedPlan(
       return dryRuns;
     },
   });
-  const order = orderDeploy(plan, options.phases?.afterHealthy);
+  const order = orderDeploy(plan, options.input.phases?.afterHealthy);
   return { stored, record, plan, order, composer, newRevision, proposal, checkRights };
 }
 

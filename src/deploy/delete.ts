@@ -8,6 +8,7 @@ import { Execution, type ExecutionOptions } from './execute/execute.ts';
 import { Hooks } from './execute/perform-hooks.ts';
 import { Removals } from './execute/perform-removal.ts';
 import { deadWebhookOf } from './execute/refusal.ts';
+import { parseFilter } from './filter.ts';
 import { isWebhookConfiguration } from './kinds.ts';
 import { type DeleteOptions, kappNamesOf } from './options.ts';
 import type { Graph } from './order/graph.ts';
@@ -31,7 +32,7 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
     const stored = await session.awaitTurn();
     const known = stored ?? options.lastKnownRecord;
     const { app } = options;
-    const kappNames = known ? [known.head.takingOver] : kappNamesOf(options);
+    const kappNames = known ? [known.head.takingOver] : kappNamesOf(app, options);
     const kapp = await findKappApp(client, app.namespace, kappNames, signal);
     if (!known && !kapp && !options.journal) return { outcome: 'absent', changes: [] };
 
@@ -46,7 +47,10 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
       tasks.map(({ step }) => step),
       leftStanding(plan),
     );
-    const needs = [...unreadNeeds(situation.observed, () => ['delete']), ...tasks.flatMap(({ step }) => needsOf(step))];
+    const needs = [
+      ...unreadNeeds(situation.observed, () => [options.policy.orphan ? 'patch' : 'delete']),
+      ...tasks.flatMap(({ step }) => needsOf(step)),
+    ];
     await checkRights(client, [...needs, ...(stored ? recordNeeds(app, ['update', 'delete']) : [])], [], signal);
     emit({ type: 'planned', changes: proposal.changes, unchanged: 0 });
     if (options.approve && !(await options.approve(proposal))) return { outcome: 'declined', changes: [] };
@@ -68,7 +72,7 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
 /** What `deleteApp` would do, for someone who need not have the rights to do it. What may not be read is `unread`. */
 export async function foreseeDeletion(
   client: KubeClient,
-  options: Pick<DeleteOptions, 'app' | 'filter' | 'withClaims' | 'predecessor' | 'signal'> & {
+  options: Pick<DeleteOptions, 'app' | 'policy' | 'predecessor' | 'signal'> & {
     record: AppRecord | undefined;
   },
 ): Promise<{ changes: Change[]; unread: Key[] }> {
@@ -145,7 +149,7 @@ async function carryOut(execution: Execution, deletion: Deletion): Promise<void>
       await performRemovals(execution, tasks, graph, hooksOf(execution, deletion));
       refuseToForget(situation);
     });
-    if (!options.filter) {
+    if (!parseFilter(options.policy.filter)) {
       if (kapp) await writer.write((signal) => removeKappRecord(client, kapp, signal));
       return await writer.remove();
     }

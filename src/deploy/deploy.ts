@@ -24,7 +24,7 @@ export function deployApp(client: KubeClient, options: DeployOptions): Promise<R
     if (!(await deployment.approved())) return { outcome: 'declined', changes: [] };
     if (!former) return deployment.carryOut();
     await renameRecord(client, former, options.app, session.signal);
-    return deployApp(client, { ...options, previousName: undefined, approve: undefined });
+    return deployApp(client, { ...options, input: { ...options.input, previousName: undefined }, approve: undefined });
   });
 }
 
@@ -57,7 +57,7 @@ export async function diffApp(
   const session = new Session(client, options);
   const { proposal, checkRights } = await session.untilNotOvertaken(async () => {
     const stored = (await findRecord(client, options.app, session.signal)) ?? (await formerRecord(session, options));
-    return planUnlessOvertaken(session, { ...options, wait: false }, stored, 'diff');
+    return planUnlessOvertaken(session, { ...options, policy: { ...options.policy, wait: false } }, stored, 'diff');
   });
   return { ...proposal, checkRights };
 }
@@ -82,6 +82,9 @@ async function planUnlessOvertaken(
   }
 }
 
-async function formerRecord(session: Session, { app, previousName }: DeployOptions): Promise<StoredRecord | undefined> {
+async function formerRecord(
+  session: Session,
+  { app, input: { previousName } }: DeployOptions,
+): Promise<StoredRecord | undefined> {
   return previousName && previousName !== app.name ? session.awaitTurn({ ...app, name: previousName }) : undefined;
 }

@@ -71,7 +71,7 @@ export class Deployment {
     });
     const execution = new Execution({
       client,
-      options: this.#options,
+      options: { ...this.#options, ...this.#options.input },
       stored: this.#stored,
       record: this.#record,
       steps,
@@ -91,7 +91,7 @@ export class Deployment {
     try {
       await execution.journaled(async () => {
         // What a journal records may hold values made by chance, which a resumed run must find again.
-        if (this.#options.journal || this.#options.historyFirst) await history;
+        if (this.#options.journal || this.#options.input.historyFirst) await history;
         await this.#perform(execution);
       });
     } catch (error) {
@@ -112,10 +112,11 @@ export class Deployment {
 
   #changesRecord(): boolean {
     const { head, entries, object } = this.#stored ?? {};
-    const labels = Object.entries(this.#options.labels ?? {});
+    const { labels = {}, stack = head?.stack } = this.#options.input;
     return (
       Boolean(this.#options.journal || head?.deleting || head?.takingOver || head?.lease) ||
-      labels.some(([name, value]) => object?.metadata.labels?.[name] !== value) ||
+      canonicalJson(stack) !== canonicalJson(head?.stack) ||
+      Object.entries(labels).some(([name, value]) => object?.metadata.labels?.[name] !== value) ||
       this.#plan.steps.some(
         ({ action, entry }) => action === 'forget' || entries?.get(entry.key)?.tenure !== entry.tenure,
       )
@@ -129,10 +130,13 @@ export class Deployment {
     const { documents } = situation.config;
     record.entries = new Map(remembered.map(({ entry }) => [entry.key, entry]));
     // A deploy of a part need not bring the Config of the whole.
-    record.config = isPartial(this.#options) ? uniqueBy([...documents, ...record.config], canonicalJson) : documents;
+    record.config = isPartial(this.#options.policy)
+      ? uniqueBy([...documents, ...record.config], canonicalJson)
+      : documents;
     record.head.deleting = undefined;
+    record.head.stack = this.#options.input.stack ?? record.head.stack;
     record.head.takingOver = kapp?.name;
-    record.head.mirroredIn = this.#options.predecessor?.tool;
+    record.head.mirroredIn = this.#options.input.predecessor?.tool;
     if (this.#newRevision) record.head.revisions.push(this.#newRevision.revision);
   }
 
@@ -142,7 +146,6 @@ export class Deployment {
     const { config, policy } = this.#plan.situation;
     const context: ApplyContext = {
       ...execution.run,
-      options: this.#options,
       composer: this.#composer,
       config,
       types,

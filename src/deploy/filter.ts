@@ -1,5 +1,5 @@
 import { asText, isObject, type Json, messageOf, parseDuration, StrakeError } from '../base/index.ts';
-import { identityOf, type Resource } from '../manifest/index.ts';
+import { identityOf, type Key, keyOf, type Resource } from '../manifest/index.ts';
 
 /** kapp's `--filter` flags. An object must pass every one that is given, and within a list any item will do. */
 export interface FilterSpec {
@@ -14,12 +14,15 @@ export interface FilterSpec {
   age?: string;
   /** JSON of `and`, `or`, `not` and `resource`. */
   expression?: string;
+  /** Exactly these objects; none if the list is empty. */
+  only?: readonly Key[];
+  except?: readonly Key[];
 }
 
 type Filter = (object: Resource) => boolean;
 
 /** Undefined where nothing is filtered. */
-export function parseFilter(spec: FilterSpec): Filter | undefined {
+export function parseFilter(spec: FilterSpec = {}): Filter | undefined {
   const anyOf = (items: readonly string[] | undefined, test: (item: string) => Filter): Filter[] => {
     const tests = items?.map(test) ?? [];
     return tests.length > 0 ? [(object) => tests.some((passes) => passes(object))] : [];
@@ -31,7 +34,13 @@ export function parseFilter(spec: FilterSpec): Filter | undefined {
     (text: string) =>
     (object: Resource) =>
       parts.map((part) => identityOf(object)[part]).join('/') === text;
+  const among = (keys: readonly Key[] | undefined, passes: boolean): Filter[] => {
+    const listed = new Set(keys);
+    return keys ? [(object) => listed.has(keyOf(identityOf(object))) === passes] : [];
+  };
   const filters = [
+    ...among(spec.only, true),
+    ...among(spec.except, false),
     ...anyOf(spec.kinds, like('kind')),
     ...anyOf(spec.namespaces, like('namespace')),
     ...anyOf(spec.names, like('name')),

@@ -37,7 +37,17 @@ export {
   subjectOf,
 } from './inspect/index.ts';
 export { isCrd, kindDefinedBy, podPathOf } from './kinds.ts';
-export type { DeleteOptions, DeployOptions, RunOptions, Tracked } from './options.ts';
+export type {
+  DeleteOptions,
+  DeletePolicy,
+  DeployInput,
+  DeployOptions,
+  DeployPolicy,
+  RunCallbacks,
+  RunOptions,
+  RunPolicy,
+  Tracked,
+} from './options.ts';
 export {
   discardRecord,
   ensureKappRecord,
@@ -60,7 +70,7 @@ export {
   parsePolicy,
   readClusterCeiling,
 } from './ownership/policy.ts';
-export { legacyOf, type Predecessor } from './ownership/predecessor.ts';
+export { isMarkedBy, legacyOf, type Predecessor } from './ownership/predecessor.ts';
 export type { Hook, HookPhase, HookRun, Journal, Phases, Prerequisite } from './phases.ts';
 export { asksForLogs, type UpdateStrategy, updateStrategies } from './prepare/annotations.ts';
 export { schemaNarrowings } from './prepare/crd-upgrade.ts';
@@ -76,6 +86,8 @@ export {
   type Head,
   isPresumedDone,
   type Revision,
+  type RevisionSource,
+  type StackMembership,
   type Status,
   statusOf,
 } from './record/record.ts';

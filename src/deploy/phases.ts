@@ -32,8 +32,8 @@ export interface Phases {
   lasting?: readonly Manifest[];
   /** Holds `after` back until the objects are healthy. */
   afterHealthy?: boolean;
-  /** Whether an object without a stamp is a hook that was made for this app by the tool that it was taken from. */
-  isEarlierHook?(live: LiveObject): boolean;
+  /** The hooks that Helm ran for this app before it was taken over, as `Kind/name`. They may have left objects. */
+  helmHooks?: readonly string[];
 }
 
 export interface HookRun {

@@ -36,18 +36,19 @@ export async function draftRevision(
   options: DeployOptions,
   { hasSecretInputs, signal }: { hasSecretInputs: boolean; signal: AbortSignal },
 ): Promise<NewRevision | undefined> {
-  const { attachment, description = 'deploy', mask = new Mask() } = options;
+  const { mask = new Mask() } = options;
+  const { attachment, description = 'deploy', source } = options.input;
   const last = head.revisions.at(-1);
-  if (last && options.revision === last.number) return undefined;
-  const partial = isPartial(options);
-  const documents = options.manifests.filter(isConfigDocument).map(({ resource }) => resource);
+  if (last && options.input.revision === last.number) return undefined;
+  const partial = isPartial(options.policy);
+  const documents = options.input.manifests.filter(isConfigDocument).map(({ resource }) => resource);
   const content: RevisionContent = {
     resources: [...documents, ...placed.map(({ resource }) => resource)],
     partial,
     attachment,
   };
 
-  const mayRepeat = last !== undefined && options.revision === undefined;
+  const mayRepeat = last !== undefined && options.input.revision === undefined;
   if (mayRepeat && last.digest === digest) {
     // The digest knows nothing of Secrets' values or of the attachment. In doubt, the stored revision decides.
     const writing = steps.filter(writes);
@@ -61,7 +62,7 @@ export async function draftRevision(
   } else if (mayRepeat && partial && !steps.some(writes)) {
     return undefined;
   }
-  const keepsManifests = options.keepsManifests !== false;
+  const keepsManifests = options.policy.keepsManifests !== false;
   // The search reads the history and every text, and can only find what a secret input or a mask rule has brought.
   const mayFind =
     hasSecretInputs || situation.config.maskRules.length > 0 || head.revisions.some((one) => one.secretInputs);
@@ -72,10 +73,11 @@ export async function draftRevision(
   return {
     parts,
     revision: {
-      number: options.revision ?? (last?.number ?? 0) + 1,
+      number: options.input.revision ?? (last?.number ?? 0) + 1,
       status: 'pending',
       startedAt,
       description,
+      source,
       digest,
       parts: parts.length,
       secretless: (secrets.length === 0 && !placed.some(({ type }) => isSecret(type))) || undefined,
@@ -99,7 +101,7 @@ export async function keepHistory(
   client: KubeClient,
   writer: RecordWriter,
   { revision, parts }: NewRevision,
-  { revisionsToKeep = defaultRevisionsToKeep, memo }: DeployOptions,
+  { policy: { revisionsToKeep = defaultRevisionsToKeep }, input: { memo } }: DeployOptions,
   warn: (message: string) => void,
 ): Promise<void> {
   const { head } = writer.record;

@@ -1,15 +1,18 @@
 import { StrakeError } from '../base/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { originNamed } from '../manifest/index.ts';
-import type { DeployOptions } from './options.ts';
+import type { DeployInput, DeployPolicy } from './options.ts';
 import { readApp } from './read-app.ts';
 import { loadRevision } from './record/history.ts';
 import type { Head, Revision } from './record/record.ts';
 import { type AppRef, describeApp } from './stamp.ts';
 
-export type StoredDeploy = Pick<DeployOptions, 'manifests' | 'prune' | 'allowEmpty' | 'attachment' | 'rollback'> & {
+/** A stored revision, as the input and the policy that deploy it again. */
+export interface StoredDeploy {
   revision: Revision;
-};
+  input: Pick<DeployInput, 'manifests' | 'attachment' | 'source' | 'description' | 'rollback'>;
+  policy: Pick<DeployPolicy, 'prune' | 'allowEmpty'>;
+}
 
 /**
  * What to deploy to have a revision again. Without a number: the last one that succeeded before the present one. A
@@ -33,7 +36,12 @@ export async function recallRevision(
   }
   const origin = originNamed(`revision ${revision.number}`);
   const manifests = content.resources.map((resource) => ({ resource, origin }));
-  return { revision, manifests, prune: !content.partial, allowEmpty: true, attachment: content.attachment };
+  const { source, description } = revision;
+  return {
+    revision,
+    input: { manifests, attachment: content.attachment, source, description },
+    policy: { prune: !content.partial, allowEmpty: true },
+  };
 }
 
 function chooseRevision({ app, revisions }: Head, number: number | undefined): Revision {

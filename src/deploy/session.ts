@@ -42,7 +42,11 @@ export class Session {
 
   awaitTurn(app = this.#options.app): Promise<StoredRecord | undefined> {
     const { client, emit, signal } = this;
-    return awaitTurn(client, app, { emit, signal, timeoutMs: this.#options.waitTimeoutMs ?? defaultWaitTimeoutMs });
+    return awaitTurn(client, app, {
+      emit,
+      signal,
+      timeoutMs: this.#options.policy.waitTimeoutMs ?? defaultWaitTimeoutMs,
+    });
   }
 
   /** Plans are made without the lease. An attempt gives undefined if the record has moved on before it got to write. */

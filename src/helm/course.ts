@@ -1,13 +1,14 @@
 // From what is to become of a release, to the engine's options.
-import type { DeployOptions, Hook, Journal, Phases, Prerequisite } from '../deploy/index.ts';
+import type { DeployOptions, Hook, Journal, Phases, Prerequisite, RevisionSource } from '../deploy/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { type Manifest, originNamed } from '../manifest/index.ts';
 import type { ChartHook, RenderedChart } from '../render/index.ts';
 import type { HelmRecord } from './helm-record.ts';
 import { digestOf } from './inputs.ts';
 import { eventOf, HelmJournal, handoverJournal } from './journal.ts';
-import { hooksFor, isHelmsHook, manifestForHelm, type Operation, objectsOf, predecessorOf } from './objects.ts';
-import type { ReleaseOptions } from './options.ts';
+import { hooksFor, manifestForHelm, type Operation, objectsOf, predecessorOf } from './objects.ts';
+import { factsOf } from './observe.ts';
+import type { ReleaseInput, ReleaseOptions } from './options.ts';
 import { ownershipOf } from './ownership.ts';
 import { type Kept, labelsFor, type Standing } from './standing.ts';
 
@@ -22,9 +23,11 @@ export interface Course {
   /** The events whose hooks an earlier attempt at this revision has run. */
   done?: readonly string[];
   prerequisites?: readonly Prerequisite[];
+  /** For a rollback: the source of the revision that it restores. */
+  source?: RevisionSource;
 }
 
-export function maxHistoryOf({ maxHistory = 10 }: ReleaseOptions): number {
+export function maxHistoryOf({ policy: { maxHistory = 10 } }: ReleaseOptions): number {
   return maxHistory > 0 ? maxHistory : Number.POSITIVE_INFINITY;
 }
 
@@ -33,7 +36,7 @@ export function phasesOf(
   operation: Operation | undefined,
   done: readonly string[],
   { helmsHooks, foreign, kept }: Standing,
-  { skipHooks, helmWait }: ReleaseOptions,
+  { policy: { skipHooks, helmWait } }: ReleaseOptions,
 ): { phases: Phases; entries: Map<Hook, ChartHook> } {
   const due = (phase: 'before' | 'after') => {
     const event = operation && eventOf(phase, operation);
@@ -51,7 +54,7 @@ export function phasesOf(
         .flatMap((event) => (operation && operation !== 'delete' ? [...hooksFor(rendered, event).keys()] : []))
         .filter(({ deleteOnSuccess }) => !deleteOnSuccess),
       afterHealthy: helmWait,
-      isEarlierHook: (live) => isHelmsHook(live, helmsHooks),
+      helmHooks: helmsHooks,
     },
   };
 }
@@ -63,7 +66,7 @@ export async function deployOptionsFor(
   options: ReleaseOptions,
 ): Promise<DeployOptions> {
   const { operation, revision, kept, done = [], prerequisites } = course;
-  const { app, release, helmWait } = options;
+  const { app, release, input = {}, policy } = options;
   const { history, latest, foreign } = standing;
   const runsHooks = operation !== 'none' && operation !== 'takeover';
   const { phases, entries } = phasesOf(kept.rendered, runsHooks ? operation : undefined, done, standing, options);
@@ -77,34 +80,42 @@ export async function deployOptionsFor(
     const record = await recordFor(client, course, standing, options);
     journal = new HelmJournal({ history, app, operation: kept.operation, record, done, entries, maxHistory });
   }
-  const { name, version } = kept.rendered.chart.metadata;
+  const { name, version, digest } = factsOf(kept.rendered, kept.inputs);
   const verb = kept.operation === 'rollback' ? kept.description.toLowerCase() : operation;
+  const { labels, stack, by, memo, annotations } = input;
+  const { helmWait, skipHooks, skipCRDs, maxHistory: _, takeOwnership, force, orphan, ...shared } = policy;
+  const given = kept.operation === 'rollback' ? course.source : input.source;
   return {
     ...options,
-    manifests: [...objectsOf(kept.rendered, release, options.annotations), ...configOf(kept, options)],
-    allowEmpty: true,
-    placement: { defaultNamespace: release.namespace },
-    ownership: ownershipOf(options),
-    wait: (runsHooks && helmWait) || options.wait,
-    labels: { ...options.labels, ...labelsFor(release) },
-    phases: { ...phases, prerequisites },
-    predecessor: predecessorOf(foreign, release),
     journal,
-    repair: operation === 'none',
-    rollback: kept.operation === 'rollback',
-    takeover: operation === 'takeover',
-    revision,
-    revisionsToKeep: maxHistory,
-    description: `${verb}: ${name} ${version}`,
-    attachment: kept,
+    input: {
+      manifests: [...objectsOf(kept.rendered, release, annotations), ...configOf(kept, input)],
+      placement: { defaultNamespace: release.namespace },
+      phases: { ...phases, prerequisites },
+      predecessor: predecessorOf(foreign, release),
+      mode: operation === 'none' ? 'repair' : operation === 'takeover' ? 'takeover' : undefined,
+      rollback: kept.operation === 'rollback',
+      labels: { ...labels, ...labelsFor(release) },
+      description: `${verb}: ${name} ${version}`,
+      source: { name, version, digest, ...given },
+      attachment: kept,
+      ...{ revision, stack, by, memo },
+    },
+    policy: {
+      ...shared,
+      allowEmpty: true,
+      ownership: ownershipOf(options),
+      wait: (runsHooks && helmWait) || policy.wait,
+      revisionsToKeep: maxHistory,
+    },
   };
 }
 
 /** What has just been given is used as it is, for the sake of its positions in errors. */
-function configOf({ kappConfig = [] }: Kept, options: ReleaseOptions): Manifest[] {
+function configOf({ kappConfig = [] }: Kept, input: ReleaseInput): Manifest[] {
   const origin = originNamed("the revision's kapp Config");
   return kappConfig.map(
-    (resource) => options.kappConfig?.find((one) => one.resource === resource) ?? { resource, origin },
+    (resource) => input.kappConfig?.find((one) => one.resource === resource) ?? { resource, origin },
   );
 }
 

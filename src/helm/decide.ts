@@ -30,9 +30,9 @@ export function steadyCourse({ inStep, kept, latest, foreign }: Standing): Cours
 /** Renders only if the release is to be made from something else than its last revision was. */
 export async function decide(client: KubeClient, standing: Standing, options: DeployReleaseOptions): Promise<Course> {
   const { history, latest, last, kept, inStep, nextRevision } = standing;
-  const inputs = inputsOf(options);
+  const inputs = inputsOf(options.input);
   const changed = kept?.inputs && differences(kept.inputs, inputs);
-  const isSame = changed?.length === 0 && !options.force;
+  const isSame = changed?.length === 0 && !options.policy.force;
   const kappConfig = kappConfigOf(options);
   // A Config is no input of the chart's. Its change is a new revision of the same objects, so that it can be rolled back.
   const reconfigured = kept &&
@@ -70,7 +70,7 @@ export async function decide(client: KubeClient, standing: Standing, options: De
   return { ...course, prerequisites, reasons: known.length > 0 ? known : [otherReason(standing, options)] };
 }
 
-function kappConfigOf({ kappConfig = [] }: DeployReleaseOptions): Kept['kappConfig'] {
+function kappConfigOf({ input: { kappConfig = [] } }: DeployReleaseOptions): Kept['kappConfig'] {
   const stray = kappConfig.find((manifest) => !isConfigDocument(manifest));
   if (!stray) return kappConfig.length > 0 ? kappConfig.map(({ resource }) => resource) : undefined;
   throw new StrakeError('expected a kapp.k14s.io/v1alpha1 Config', {
@@ -86,7 +86,7 @@ async function crdsOf(
   options: DeployReleaseOptions,
 ): Promise<Prerequisite[]> {
   const { signal } = options.sources;
-  const files = options.skipCRDs ? [] : await readChartCrds(options.chart, options, options);
+  const files = options.policy.skipCRDs ? [] : await readChartCrds(options.input.chart, options.input, options);
   if (files.length === 0) return [];
   let loading: Promise<ChartName[]> | undefined;
   const load = async () => {
@@ -109,12 +109,12 @@ async function renderAnew(
   inputs: Inputs,
   options: DeployReleaseOptions & { installs: boolean; crds: readonly Manifest[] },
 ): Promise<Course> {
-  const { release, installs, sources, onEvent, force } = options;
+  const { release, installs, sources, onEvent, input, policy } = options;
   const cluster = clusterReader(client, sources.signal);
   const crds = options.crds.map(({ resource }) => resource);
   const render = async (upgradeTo: number | undefined, cluster: ClusterReader) => {
-    const { warnings, ...plain } = await renderChart({ ...options, ...release, upgradeTo, cluster, crds }, options);
-    return { warnings, plain, patched: await applyPatches(plain, options.patches, options) };
+    const { warnings, ...plain } = await renderChart({ ...input, ...release, upgradeTo, cluster, crds }, options);
+    return { warnings, plain, patched: await applyPatches(plain, input.patches, options) };
   };
   const { warnings, plain, patched } = await render(installs ? undefined : nextRevision, cluster);
   for (const message of warnings) onEvent?.({ type: 'warning', message });
@@ -133,13 +133,13 @@ async function renderAnew(
     description,
     helmsHooks,
     kappConfig: kappConfigOf(options),
-    skippedCrds: options.skipCRDs || undefined,
+    skippedCrds: policy.skipCRDs || undefined,
   });
 
   const isUnknown = latest?.status === 'deployed' && !(inStep && kept?.inputs);
   const present = isUnknown ? await history.load(latest.version, sources.signal) : undefined;
   const reasons = present ? await differencesFrom(present, { inputs, plain, patched, renderAgain }) : [];
-  if (!present || force || reasons.length > 0)
+  if (!present || policy.force || reasons.length > 0)
     return { operation, revision: nextRevision, kept: keep(patched), reasons };
 
   // Helm's number will do unless the app has had a revision of that number, or a later one.
@@ -164,11 +164,11 @@ export function essenceOf({
   return { chart: { metadata, values }, config, manifest, hooks: fresh, info: { notes: info.notes } };
 }
 
-function otherReason({ latest }: Standing, { force }: DeployReleaseOptions): string {
+function otherReason({ latest }: Standing, { policy: { force } }: DeployReleaseOptions): string {
   return force ? 'an upgrade was asked for' : `Helm's revision ${latest?.version} is ${latest?.status}`;
 }
 
-function namespaceOf({ createNamespace, release: { namespace: name } }: DeployReleaseOptions): Manifest[] {
+function namespaceOf({ policy: { createNamespace }, release: { namespace: name } }: DeployReleaseOptions): Manifest[] {
   if (!createNamespace) return [];
   const labels = { name, ...(createNamespace === true ? {} : createNamespace.labels) };
   const resource = { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } };

@@ -7,7 +7,14 @@ export { HelmHistory, isSignedRecord, revisionOf as helmRevisionOf } from './his
 export { isMarkedFor, objectsOf as chartObjectsOf, predecessorOf } from './objects.ts';
 export type { ReleaseState } from './observe.ts';
 export { observeRelease, standsAt } from './observe.ts';
-export type { DeployReleaseOptions, ReleaseName, ReleaseOptions, ReleaseSource } from './options.ts';
+export type {
+  DeployReleaseOptions,
+  ReleaseInput,
+  ReleaseName,
+  ReleaseOptions,
+  ReleasePolicy,
+  ReleaseSource,
+} from './options.ts';
 export type { ReleasePlan, ReleaseResult } from './release.ts';
 export { deleteRelease, deployRelease, holdRelease, planRelease, repairRelease, rollbackRelease } from './release.ts';
 export { releaseOf } from './standing.ts';

@@ -1,6 +1,6 @@
 // A rendered release in the engine's terms.
 import { type Hook, isConfigDocument, type Predecessor } from '../deploy/index.ts';
-import type { LiveObject, Manifest, Resource } from '../manifest/index.ts';
+import type { Manifest, Resource } from '../manifest/index.ts';
 import {
   type ChartHook,
   formatSections,
@@ -40,19 +40,26 @@ function isConfig(section: Section): boolean {
   return section.text.includes('kapp.k14s.io/v1alpha1') && resourcesIn(section).some(isConfigDocument);
 }
 
+function marksOf({ name, namespace }: ReleaseName): Predecessor['marks'] {
+  return {
+    labels: { [managerLabel]: 'Helm' },
+    annotations: { [nameAnnotation]: name, [namespaceAnnotation]: namespace },
+  };
+}
+
 /** With the marks by which Helm knows them for the release's. */
 export function objectsOf(
   rendered: RenderedChart,
   release: ReleaseName,
   extra: Record<string, string> = {},
 ): Manifest[] {
-  const marks = { [nameAnnotation]: release.name, [namespaceAnnotation]: release.namespace };
+  const marks = marksOf(release);
   return manifestsIn(rendered).map((manifest) => {
     if (isConfigDocument(manifest)) return manifest;
     const { resource, origin } = manifest;
     const { metadata } = resource;
-    const labels = { ...metadata.labels, [managerLabel]: 'Helm' };
-    const annotations = { ...extra, ...metadata.annotations, ...marks };
+    const labels = { ...metadata.labels, ...marks.labels };
+    const annotations = { ...extra, ...metadata.annotations, ...marks.annotations };
     return { resource: { ...resource, metadata: { ...metadata, labels, annotations } }, origin };
   });
 }
@@ -68,7 +75,7 @@ export function predecessorOf(records: readonly RenderedChart[], release: Releas
     tool: 'Helm',
     namespace: release.namespace,
     resources: records.flatMap(manifestsIn).map(({ resource }) => resource),
-    marked: (live) => isMarkedFor(live, release) && live.metadata.labels?.[managerLabel] === 'Helm',
+    marks: marksOf(release),
   };
 }
 
@@ -101,13 +108,4 @@ export function hooksFor(
 
 export function hookNamesIn({ hooks = [] }: RenderedChart): string[] {
   return hooks.map(({ kind, name }) => `${kind}/${name}`);
-}
-
-/** Helm puts no mark of the release on a hook. Its record must name it, and Helm must have written it as a hook. */
-export function isHelmsHook({ kind, metadata }: LiveObject, names: readonly string[]): boolean {
-  return (
-    names.includes(`${kind}/${metadata.name}`) &&
-    metadata.annotations?.['helm.sh/hook'] !== undefined &&
-    (metadata.managedFields?.some(({ manager = '' }) => manager.includes('helm')) ?? false)
-  );
 }

@@ -14,7 +14,7 @@ import { factsOf } from './observe.ts';
 import type { ReleaseOptions } from './options.ts';
 import type { Standing } from './standing.ts';
 
-export function ownershipOf({ ownership, takeOwnership }: ReleaseOptions): OwnershipRequest {
+export function ownershipOf({ policy: { ownership, takeOwnership } }: ReleaseOptions): OwnershipRequest {
   return { ...ownership, existing: ownership?.existing ?? (takeOwnership ? 'adopt' : undefined) };
 }
 

@@ -67,7 +67,8 @@ export async function planRelease(client: KubeClient, options: DeployReleaseOpti
 
 /** The chart is rendered and deployed under one mask, which knows the values that are secret. */
 function withMask<Options extends DeployReleaseOptions>(options: Options): Options {
-  const { values = [], patches = [], set, sources } = options;
+  const { sources } = options;
+  const { values = [], patches = [], set } = options.input;
   addSecretValues(sources.mask, { values: [...values, ...patches], set });
   return { ...options, mask: sources.mask };
 }
@@ -130,7 +131,13 @@ async function rollbackCourse(
     description,
     helmsHooks,
   };
-  return { operation: 'rollback', revision: nextRevision, kept, reasons: [description.toLowerCase()] };
+  return {
+    operation: 'rollback',
+    revision: nextRevision,
+    kept,
+    reasons: [description.toLowerCase()],
+    source: revision?.source,
+  };
 }
 
 /** Uninstalls, with the stored hooks. A release that is still Helm's goes too; one of another chart, or of another app, stays. */
@@ -139,6 +146,7 @@ export async function deleteRelease(
   options: ReleaseOptions & Pick<DeleteOptions, 'lastKnownRecord'>,
 ): Promise<RunResult> {
   const { app, release, signal } = options;
+  if (options.policy.orphan) return deleteApp(client, options);
   const standing = await readStanding(client, await findRecord(client, app, signal), options, () =>
     historyAtRest(client, options),
   );
@@ -180,7 +188,7 @@ async function carryOut(client: KubeClient, options: Planned<ReleaseOptions>, ch
     const course = await choose(standing, record);
     plan = course && (await planOf(client, course, standing, options));
     if (plan) options.onPlan?.(plan);
-    held.phases = plan?.options.phases;
+    held.phases = plan?.options.input.phases;
     return plan?.options;
   }).catch((error) => {
     throw held.inError(error);
@@ -220,5 +228,5 @@ async function readOwnStanding(
 }
 
 function withChartName<Options extends DeployReleaseOptions>(options: Options): Options {
-  return { ...options, chartName: () => readChartName(options.chart, options.sources.signal) };
+  return { ...options, chartName: () => readChartName(options.input.chart, options.sources.signal) };
 }

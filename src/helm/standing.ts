@@ -64,7 +64,7 @@ export function releaseOf(record: Pick<StoredRecord, 'object'> | undefined): Rel
 export async function readStanding(
   client: KubeClient,
   record: StoredRecord | undefined,
-  options: ReleaseOptions,
+  options: Pick<ReleaseOptions, 'app' | 'release' | 'signal'>,
   readHistory = () => HelmHistory.read(client, options.release, options.signal),
 ): Promise<Standing> {
   const { app, signal } = options;
@@ -105,7 +105,7 @@ export async function loadKept(
   return isObject(attachment) && isObject(attachment.rendered) ? (attachment as Kept) : undefined;
 }
 
-function refuseMove(was: ReleaseName | undefined, { app, release }: ReleaseOptions): void {
+function refuseMove(was: ReleaseName | undefined, { app, release }: Pick<ReleaseOptions, 'app' | 'release'>): void {
   if (!was || (was.name === release.name && was.namespace === release.namespace)) return;
   const message = `${describeApp(app)} is the Helm release ${was.namespace}/${was.name}, and cannot become ${release.namespace}/${release.name}`;
   throw new StrakeError(message, {

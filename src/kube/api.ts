@@ -108,6 +108,8 @@ export interface KubeClient {
 
   /** The time by the server's clock, to about a second, as its latest reply gave it. */
   serverTime(): number;
+  /** Who the server takes this client for; asked once. Undefined where it will not say. It never throws. */
+  userName(options?: CallOptions): Promise<string | undefined>;
   /** From the cache where there is one, unless `fresh` is asked for. Calls made together share one request. */
   discover(options?: CallOptions & { fresh?: boolean }): Promise<Discovery>;
   /** Undefined only on a `NotFound` that names the object. The bare 404 of a path that is not served is thrown. */

@@ -1,7 +1,7 @@
 import { type Json, stringAt, stringsAt, valueAt } from '../base/index.ts';
 import type { LiveObject, Resource } from '../manifest/index.ts';
-import type { KubeClient, ObjectName, ResourceType, WriteOptions } from './api.ts';
-import { ApiError } from './api-error.ts';
+import type { CallOptions, KubeClient, ObjectName, ResourceType, WriteOptions } from './api.ts';
+import { ApiError, hasStatus } from './api-error.ts';
 import { builtin } from './builtin.ts';
 import type { Connection } from './connection.ts';
 import { credentialsFromTokens } from './credentials.ts';
@@ -71,7 +71,27 @@ function clientOn(channel: Channel, discoverer: Discoverer, requester: Requester
   const postPath = (type: ResourceType, { metadata }: Resource, subresource: string | undefined) =>
     subresource ? pathOf(type, metadata, subresource) : collectionPath(type, metadata.namespace || namespace);
 
+  let user: { name: string | undefined } | undefined;
+  async function userName({ signal }: CallOptions = {}): Promise<string | undefined> {
+    const type = builtin.selfSubjectReview;
+    const body = { apiVersion: 'authentication.k8s.io/v1', kind: type.kind, metadata: {} };
+    try {
+      user ??= {
+        name: stringAt(
+          await write(type, { method: 'POST', path: postPath(type, body, undefined), body }, { signal }),
+          'status',
+          'userInfo',
+          'username',
+        ),
+      };
+    } catch (error) {
+      if (hasStatus(error, 403) || hasStatus(error, 404)) user = { name: undefined };
+    }
+    return user?.name;
+  }
+
   return {
+    userName,
     server: requester.server,
     namespace,
     serverTime: () => Date.now() + channel.clockOffsetMs,

@@ -1,15 +1,16 @@
 import {
   type AppRef,
+  type DeployInput,
+  type DeployPolicy,
   deployApp,
   diffApp,
-  type DeployOptions as EngineDeployOptions,
   type Revision as EngineRevision,
-  type RunOptions as EngineRunOptions,
   type ExistingPolicy,
   findRecord,
   localEvaluators,
   type ObjectDiff,
   observeApp,
+  type RunCallbacks,
   type RunResult,
   readApp,
   reportHealth,
@@ -23,11 +24,13 @@ import { Mask } from '../mask/index.ts';
 import { kappEvaluators } from '../ytt/index.ts';
 import { decryptManifests, maskOfDecrypted } from './decrypt.ts';
 
-export type RunOptions = Pick<EngineRunOptions, 'signal' | 'onEvent' | 'approve' | 'wait' | 'waitTimeoutMs'>;
+export type RunOptions = Pick<RunCallbacks, 'signal' | 'onEvent' | 'approve'> &
+  Pick<DeployPolicy, 'wait' | 'waitTimeoutMs'>;
 
 export interface DeployOptions
   extends RunOptions,
-    Pick<EngineDeployOptions, 'prune' | 'allowDataLoss' | 'allowEmpty' | 'description'> {
+    Pick<DeployPolicy, 'prune' | 'allowDataLoss' | 'allowEmpty'>,
+    Pick<DeployInput, 'description'> {
   /** What to do with an object that exists and is not the app's. `share-namespaces` by default. */
   existing?: ExistingPolicy;
 }
@@ -65,10 +68,22 @@ export interface App {
 const evaluators = localEvaluators(kappEvaluators());
 
 export function appOn(client: KubeClient, app: AppRef): App {
-  const forEngine = <Options extends DeployOptions>({ existing, ...options }: Options) => ({
-    ...options,
+  const forEngine = ({
+    signal,
+    onEvent,
+    approve,
+    wait,
+    waitTimeoutMs,
+    prune,
+    allowDataLoss,
+    allowEmpty,
+    existing,
+  }: DeployOptions) => ({
     app,
-    ownership: { existing },
+    policy: { wait, waitTimeoutMs, prune, allowDataLoss, allowEmpty, ownership: { existing } },
+    signal,
+    onEvent,
+    approve,
     mask: maskOfDecrypted(),
     evaluators,
   });
@@ -79,17 +94,21 @@ export function appOn(client: KubeClient, app: AppRef): App {
     namespace: app.namespace,
     async deploy(resources, options = {}) {
       const manifests = await decryptManifests(resources.flatMap(asManifests), options.signal);
-      return deployApp(client, { ...forEngine(options), manifests });
+      return deployApp(client, { ...forEngine(options), input: { manifests, description: options.description } });
     },
     async diff(resources, options = {}) {
       const manifests = await decryptManifests(resources.flatMap(asManifests), options.signal);
-      return (await diffApp(client, { ...forEngine(options), manifests })).diff();
+      return (await diffApp(client, { ...forEngine(options), input: { manifests } })).diff();
     },
     async rollback(options = {}) {
-      return rollBackDirectly(client, { ...forEngine(options), release: await releaseBehind(options.signal) });
+      return rollBackDirectly(client, {
+        ...forEngine(options),
+        to: options.to,
+        release: await releaseBehind(options.signal),
+      });
     },
     async delete(options = {}) {
-      return deleteDirectly(client, { ...options, app, release: await releaseBehind(options.signal) });
+      return deleteDirectly(client, { ...forEngine(options), release: await releaseBehind(options.signal) });
     },
     health: ({ signal = new AbortController().signal } = {}) => healthOf(client, app, signal),
     async history({ signal } = {}) {

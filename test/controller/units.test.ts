@@ -4,6 +4,7 @@ import { parseRawOptions } from '../../src/api/index.ts';
 import { syncPeriodMs } from '../../src/controller/pipeline/serve.ts';
 import { covers, includes } from '../../src/controller/runtime/shares.ts';
 import { RunSlots } from '../../src/controller/runtime/slots.ts';
+import { parseFilter } from '../../src/deploy/index.ts';
 import { parseSettings } from '../../src/installs/index.ts';
 
 describe('raw options', () => {
@@ -16,11 +17,13 @@ describe('raw options', () => {
     },
     { raw: ['--diff-changes=true', '--kube-api-qps=50'], gives: { waitTimeoutMs: 900_000, writeTimeoutMs: 300_000 } },
   ])('$raw', ({ raw, gives }) => {
-    expect(parseRawOptions('deploy', raw).settings).toMatchObject(gives);
+    expect(parseRawOptions('deploy', raw).policy).toMatchObject(gives);
   });
 
   test('filters add up', () => {
-    const { filter } = parseRawOptions('deploy', ['--filter-kind=Secret', '--filter-kind=Service']).settings;
+    const filter = parseFilter(
+      parseRawOptions('deploy', ['--filter-kind=Secret', '--filter-kind=Service']).policy.filter,
+    );
     const passes = (kind) => filter({ apiVersion: 'v1', kind, metadata: {} });
 
     expect(['Secret', 'Service', 'Pod'].map(passes)).toEqual([true, true, false]);

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect } from 'vitest';
 import { deleteApp, deployApp } from '../../src/deploy/index.ts';
 import { test } from '../support/cluster.ts';
+import { engineOptions } from '../support/options.ts';
 import { configMap, namesOf, recordObjects } from './support.ts';
 
 const name = fc.constantFrom('a', 'b', 'c', 'd', 'e');
@@ -28,13 +29,13 @@ test('whatever is edited or deleted in between, a deploy ends with exactly its m
       if (!deploy) continue;
       const manifests = Object.entries(deploy).map(([name, data]) => ({ resource: configMap(name, data), origin }));
 
-      await deployApp(cluster.client, { app, manifests });
+      await deployApp(cluster.client, engineOptions({ app, manifests }));
 
       const live = await cluster.list('ConfigMap', { labels: { 'strake.dev/app': true } });
       expect(Object.fromEntries(live.map(({ metadata, data = {} }) => [metadata.name, data]))).toEqual({ ...deploy });
-      expect((await deployApp(cluster.client, { app, manifests })).outcome).toBe('unchanged');
+      expect((await deployApp(cluster.client, engineOptions({ app, manifests }))).outcome).toBe('unchanged');
     }
-    await deleteApp(cluster.client, { app });
+    await deleteApp(cluster.client, engineOptions({ app }));
     expect([await namesOf(cluster, 'ConfigMap'), await recordObjects(cluster)]).toEqual([[], []]);
   });
   await fc.assert(property, { seed: 7, numRuns: 10, endOnFailure: true });

@@ -1,8 +1,10 @@
 // The cases that test/differential does not generate.
+
 import { expect } from 'vitest';
 import { deployApp } from '../../src/deploy/index.ts';
 import { originNamed } from '../../src/manifest/index.ts';
 import { test, until } from '../support/cluster.ts';
+import { engineOptions } from '../support/options.ts';
 import { configMap, deployment, job, kapp, object, secret, service, uidOf, widgets } from './support.ts';
 
 const adopt = { ownership: { existing: 'adopt' } };
@@ -14,7 +16,7 @@ function deploy(cluster, resources, { client = cluster.client, ...options } = {}
     origin: originNamed('test'),
   }));
   const app = { kind: 'cli', namespace: cluster.namespace, name: 'shop' } as const;
-  return deployApp(client, { app, manifests, wait: false, ...options });
+  return deployApp(client, engineOptions({ app, manifests, wait: false, ...options }));
 }
 
 const createAs = async (cluster, fieldManager, resource) =>

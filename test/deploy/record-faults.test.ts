@@ -1,4 +1,5 @@
 // The record, when its own writes go wrong.
+
 import { randomBytes } from 'node:crypto';
 import { expect } from 'vitest';
 import { deployApp, findRecord } from '../../src/deploy/index.ts';
@@ -6,6 +7,7 @@ import { HeadStore } from '../../src/deploy/record/head-store.ts';
 import { newRecord } from '../../src/deploy/record/record.ts';
 import { parseManifests } from '../../src/manifest/index.ts';
 import { test } from '../support/cluster.ts';
+import { engineOptions } from '../support/options.ts';
 import { configMap, describeWrite, recordObjects, yaml } from './support.ts';
 
 const { signal } = new AbortController();
@@ -69,7 +71,7 @@ test("a sweep is made under the lease, and one that is held up spares a newer ru
 test('a revision whose Secret could not be deleted is remembered until it can', async ({ cluster }) => {
   const deploy = (client, value) => {
     const manifests = parseManifests(yaml([configMap('settings', { value })]), 'app.yml');
-    return deployApp(client, { app: appOf(cluster), manifests, revisionsToKeep: 1 });
+    return deployApp(client, engineOptions({ app: appOf(cluster), manifests, revisionsToKeep: 1 }));
   };
   const refuse = (request) => describeWrite(request).startsWith('DELETE secrets/') && request.respond(500);
 

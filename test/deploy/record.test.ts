@@ -4,6 +4,7 @@ import { deleteApp, deployApp, findRecord } from '../../src/deploy/index.ts';
 import { HeadStore } from '../../src/deploy/record/head-store.ts';
 import { newRecord } from '../../src/deploy/record/record.ts';
 import { test, until } from '../support/cluster.ts';
+import { engineOptions } from '../support/options.ts';
 import {
   appIn,
   configMap,
@@ -34,10 +35,13 @@ test('history keeps ten revisions, and a rollback restores objects and Secrets',
   const ref = { kind: 'cli', namespace: cluster.namespace, name: 'shop' } as const;
   const app = appIn(cluster);
   for (let n = 1; n <= 11; n++) {
-    await deployApp(cluster.client, {
-      app: ref,
-      manifests: manifestsOf([secret('login', { password: `p${n}` }), configMap(`only-${n}`)]),
-    });
+    await deployApp(
+      cluster.client,
+      engineOptions({
+        app: ref,
+        manifests: manifestsOf([secret('login', { password: `p${n}` }), configMap(`only-${n}`)]),
+      }),
+    );
   }
   expect((await app.history()).map(({ revision }) => revision)).toEqual([2, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
   expect(await cluster.list('Secret', { labels: { 'strake.dev/record': true } })).toHaveLength(10);
@@ -160,7 +164,8 @@ test.for([
   async ({ before, command, next }, { cluster }) => {
     const app = appIn(cluster);
     const ref = { kind: 'cli', namespace: cluster.namespace, name: 'shop' } as const;
-    const deployOld = () => deployApp(cluster.client, { app: ref, manifests: manifestsOf(settings('old')) });
+    const deployOld = () =>
+      deployApp(cluster.client, engineOptions({ app: ref, manifests: manifestsOf(settings('old')) }));
     const start = (options) =>
       command === 'deploy'
         ? app.startDeploy(settings('new', ['b', 'c']), serially, options)
@@ -174,7 +179,7 @@ test.for([
         await deployOld();
         expect(await valuesOf(cluster), `killed at write ${n}`).toEqual({ a: 'old', b: 'old' });
       }
-      await deleteApp(cluster.client, { app: ref });
+      await deleteApp(cluster.client, engineOptions({ app: ref }));
       expect([await namesOf(cluster, 'ConfigMap'), await recordObjects(cluster)], `killed at write ${n}`).toEqual([
         [],
         [],
@@ -339,9 +344,10 @@ test('apps of one name and different kinds are apart', async ({ cluster }) => {
     namespace: cluster.namespace,
     name: 'foo',
   }));
-  for (const app of apps) await deployApp(cluster.client, { app, manifests: manifestsOf([configMap(app.kind)]) });
+  for (const app of apps)
+    await deployApp(cluster.client, engineOptions({ app, manifests: manifestsOf([configMap(app.kind)]) }));
 
-  await deleteApp(cluster.client, { app: apps[1] });
+  await deleteApp(cluster.client, engineOptions({ app: apps[1] }));
 
   expect(await namesOf(cluster, 'ConfigMap')).toEqual(['cli', 'release', 'repository']);
 });

@@ -1,9 +1,11 @@
 // One object's way from manifest A to manifest B, held against a plain create of B.
+
 import { expect } from 'vitest';
-import { type DeployOptions, deployApp, diffObjects } from '../../src/deploy/index.ts';
+import { deployApp, diffObjects } from '../../src/deploy/index.ts';
 import { hasStatus } from '../../src/kube/index.ts';
 import type { Cluster } from '../support/cluster.ts';
 import { diceFrom } from '../support/dice.ts';
+import { engineOptions } from '../support/options.ts';
 import { additions, edits } from './edits.ts';
 import { choicesFor, kinds, manifestOf } from './manifests.ts';
 import { leavesFields, tools } from './tools.ts';
@@ -45,14 +47,17 @@ export async function play(cluster: Cluster, pair: Pair): Promise<'updated' | 'r
   const { name } = a.metadata;
   const type = await cluster.typeOf(a);
   const read = () => client.get(type, { name });
-  const deploy = (resource, options: Partial<DeployOptions>) => {
+  const deploy = (resource, options) => {
     const manifests = [{ resource: structuredClone(resource), origin: { at: () => ({ file: name }) } }];
-    return deployApp(client, {
-      app: { kind: 'cli', namespace, name: `${name}-app` },
-      manifests,
-      wait: false,
-      ...options,
-    });
+    return deployApp(
+      client,
+      engineOptions({
+        app: { kind: 'cli', namespace, name: `${name}-app` },
+        manifests,
+        wait: false,
+        ...options,
+      }),
+    );
   };
   const change = async (fieldManager: string, alter: (live) => unknown) => {
     const live = await read();
@@ -88,7 +93,7 @@ export async function play(cluster: Cluster, pair: Pair): Promise<'updated' | 'r
     shown = (await proposal.diff()).flatMap(({ fields }) => fields);
     return true;
   };
-  const refusal = await deploy(b, { ...options, repair, approve }).then(
+  const refusal = await deploy(b, { ...options, mode: repair ? 'repair' : undefined, approve }).then(
     () => undefined,
     (error) => error,
   );

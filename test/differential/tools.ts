@@ -1,5 +1,5 @@
 // Objects as other tools leave them: by the same requests, under the same field manager, with the same records.
-import type { DeployOptions } from '../../src/deploy/index.ts';
+import type { DeployInput, DeployPolicy } from '../../src/deploy/index.ts';
 import { likeKapp } from '../deploy/like-kapp.ts';
 import type { Cluster } from '../support/cluster.ts';
 
@@ -7,7 +7,7 @@ interface Tool {
   /** It keeps its manifest, so that a field which someone has edited since is still known to be from there. */
   keepsManifest?: true;
   /** Gives what Strake needs to take the object over. */
-  deploy(cluster: Cluster, manifest): Promise<Partial<DeployOptions>>;
+  deploy(cluster: Cluster, manifest): Promise<Partial<DeployInput & DeployPolicy>>;
 }
 
 const adopt = { ownership: { existing: 'adopt' } } as const;
@@ -24,7 +24,14 @@ const helm = (send: (cluster: Cluster, manifest, manager: string) => Promise<unk
   keepsManifest: true,
   async deploy(cluster, manifest) {
     await send(cluster, manifest, 'helm');
-    return { predecessor: { tool: 'Helm', resources: [manifest], namespace: cluster.namespace, marked: () => true } };
+    return {
+      predecessor: {
+        tool: 'Helm',
+        resources: [manifest],
+        namespace: cluster.namespace,
+        marks: { labels: {}, annotations: {} },
+      },
+    };
   },
 });
 

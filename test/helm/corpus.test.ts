@@ -7,6 +7,7 @@ import { identityOf, keyOf, parseManifests } from '../../src/manifest/index.ts';
 import { addClusterDeployer, untilGone } from '../controller/support.ts';
 import { conditionIn, installed, kind, release as releaseOf, untilRelease } from '../releases/support.ts';
 import { provideProgram, test } from '../support/controller.ts';
+import { engineOptions } from '../support/options.ts';
 import { respond, startWebServer } from '../support/servers.ts';
 import { releaseIn } from './support.ts';
 
@@ -78,7 +79,7 @@ describe.skipIf(charts.length === 0)('real charts (needs ../shared)', () => {
         await pause('true');
         await untilRelease(cluster, (status) => conditionIn(status, 'Synced').reason === 'ReconcilePaused', release);
         const names = { app: { kind: 'release', namespace, name: release }, release: { namespace, name: release } };
-        await rollbackRelease(cluster.client, { ...names, wait: false });
+        await rollbackRelease(cluster.client, engineOptions({ ...names, wait: false }));
       },
       async () => {
         await cluster.delete(kind, release);

@@ -10,6 +10,7 @@ import { configMap, deployment, secret, yaml } from '../deploy/support.ts';
 import { test } from '../support/cluster.ts';
 import { failure } from '../support/failure.ts';
 import { folderOf, packed, writeFiles } from '../support/files.ts';
+import { engineOptions } from '../support/options.ts';
 import { startRegistry } from '../support/registry.ts';
 import { basic, respond, startWebServer } from '../support/servers.ts';
 import { chartFiles, chartOf, hook, optionsFor, releaseIn, settings, under } from './support.ts';
@@ -136,7 +137,7 @@ test('patches change objects and hooks, and a repair restores the patched form',
   ];
   const patches = [{ name: 'patch.yaml', content: JSON.stringify({ patches: entries }) }];
   const options = optionsFor(cluster, { wait: false, annotations: { tracked: 'yes' } });
-  await deployRelease(cluster.client, { ...options, chart, patches });
+  await deployRelease(cluster.client, engineOptions({ ...options, chart, patches }));
   await cluster.delete('Deployment', 'web');
 
   await repairRelease(cluster.client, options);
@@ -218,7 +219,7 @@ test("a secret value reaches the chart exactly, and none of its text is among He
 
   const { options } = await planRelease(cluster.client, optionsFor(cluster, { chart, set }));
 
-  const { data } = options.manifests[0].resource;
+  const { data } = options.input.manifests[0].resource;
   expect(JSON.parse(Buffer.from(data.all, 'base64').toString())).toEqual({
     ...{ texts, port: 5432, long: 12345678, flag: false, taught: 'hush,hush', 'dotted.key': 'hush' },
     ...{ gone: 2, map: 'hush-2', db: 'hush', dbName: 'hush-name' },
@@ -253,7 +254,7 @@ test('patches reach each copy of an object that is rendered twice, and hooks tha
 
   const dataOf = (manifests) => manifests.map(({ resource }) => resource.data);
   const twice = { ...configMap('twice').data, all: 'patched' };
-  expect([options.manifests, options.phases.before, options.phases.after].map(dataOf)).toEqual([
+  expect([options.input.manifests, options.input.phases.before, options.input.phases.after].map(dataOf)).toEqual([
     [{ key: 'by name', all: 'patched' }, twice, twice],
     [{ event: 'pre-install', all: 'patched' }],
     [{ event: 'post-install', all: 'patched' }],

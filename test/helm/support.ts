@@ -6,6 +6,7 @@ import { Mask } from '../../src/mask/index.ts';
 import { Cache } from '../../src/sources/index.ts';
 import { appIn, describeWrite, yaml } from '../deploy/support.ts';
 import { folderOf } from '../support/files.ts';
+import { engineOptions } from '../support/options.ts';
 import { runProgram, usePrograms } from '../support/programs.ts';
 
 await usePrograms('helm');
@@ -97,5 +98,10 @@ export function optionsFor(cluster, more = {}) {
     tenantGuard: true,
     signal,
   };
-  return { app: { kind: 'release', namespace, name: 'shop' }, release: { name: 'shop', namespace }, sources, ...more };
+  return engineOptions({
+    app: { kind: 'release', namespace, name: 'shop' },
+    release: { name: 'shop', namespace },
+    sources,
+    ...more,
+  });
 }

@@ -6,6 +6,7 @@ import { localChart } from '../../src/render/index.ts';
 import { configMap, decoded, deployment, namesOf, object, uidOf, yaml } from '../deploy/support.ts';
 import { test } from '../support/cluster.ts';
 import { failure } from '../support/failure.ts';
+import { engineOptions } from '../support/options.ts';
 import { chartFiles, chartOf, hook, optionsFor, randomSecret, releaseIn, settings, under } from './support.ts';
 
 const web = (...names) => deployment('web', { container: { env: names.map((name) => ({ name, value: 'on' })) } });
@@ -220,8 +221,10 @@ test("a release of another chart is someone else's, whatever its name", async ({
   const refused = await shop.watch('deploy', ['--chart', chart]);
   expect(refused).toMatchObject({ code: 1, writes: [], stderr: expect.stringContaining('another chart, postgres') });
   expect((await shop.run('diff', ['--chart', chart])).code).toBe(1);
-  expect((await failure(deployRelease(cluster.client, { ...options, ...limited }))).text).toContain('ruled out');
-  expect((await failure(rollbackRelease(cluster.client, { ...options, to: 1 }))).code).toBe('exists');
+  expect((await failure(deployRelease(cluster.client, engineOptions({ ...options, ...limited })))).text).toContain(
+    'ruled out',
+  );
+  expect((await failure(rollbackRelease(cluster.client, engineOptions({ ...options, to: 1 })))).code).toBe('exists');
   await deleteRelease(cluster.client, options);
   expect([await shop.statuses(), await cluster.get('Secret', 'random')]).toEqual([['1 deployed'], expect.anything()]);
 

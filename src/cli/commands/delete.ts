@@ -8,7 +8,7 @@ import { connect } from '../connect.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { acceptWithNotice, addHidden } from '../kapp-flags.ts';
 import { runApp } from '../run-app.ts';
-import { addRunFlags, type RunFlags, runOptionsOf } from '../run-flags.ts';
+import { addRunFlags, type RunFlags, runPolicyOf } from '../run-flags.ts';
 
 export function define(command: Command): void {
   addHidden(addRunFlags(command, { shown: true }), '--prev-app <name>');
@@ -18,7 +18,7 @@ export function define(command: Command): void {
     const signal = interruptSignal();
     const client = await connect(flags);
     const app = appOf(flags, client);
-    const options = runOptionsOf(flags);
+    const options = { policy: runPolicyOf(flags) };
     await runApp({
       client,
       app,

@@ -31,7 +31,12 @@ export function define(command: Command): void {
           { ...releaseOptionsOf(flags, client, release), to },
         );
       }
-      const stored = await recallForRollback(client, { app, to, signal });
-      await runDeploy(client, { ...options, ...stored }, flags, signal, 'Rolled back');
+      await runDeploy(
+        client,
+        await recallForRollback(client, { ...options, to, signal }),
+        flags,
+        signal,
+        'Rolled back',
+      );
     });
 }

@@ -92,7 +92,7 @@ async function finish(job: Job<Deployable['kind'], Flags>, spec: RunSettings): P
   const site = flags.noop || spec.noopDelete ? 'keep-resources' : await reach(job, spec);
   const view = progressView(flags);
   const onSkipped = (problem: string) => printNotice('warning', `skipped: ${problem}`);
-  const options = { signal, onEvent: view.onEvent, onSkipped, waitTimeoutMs: flags.waitTimeout };
+  const options = { signal, onEvent: view.onEvent, onSkipped, policy: { waitTimeoutMs: flags.waitTimeout } };
   await finishDeletion(client, target, site, options).finally(view.close);
 }
 

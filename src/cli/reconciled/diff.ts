@@ -50,7 +50,13 @@ async function diff({ client, target, flags, signal }: Job<Deployable['kind'], F
     // A deletion that would need consent is just what a diff should show.
     return showDiff(
       site.client,
-      { ...settings, allowDataLoss: true, app: site.app, manifests, evaluators, signal },
+      {
+        app: site.app,
+        input: { ...settings.input, manifests },
+        policy: { ...settings.policy, allowDataLoss: true },
+        evaluators,
+        signal,
+      },
       flags,
     );
   });

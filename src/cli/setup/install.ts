@@ -16,7 +16,7 @@ import { commaList, wholeNumber } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { print, printJson } from '../output.ts';
 import { runDeploy } from '../run-app.ts';
-import { type RunFlags, runOptionsOf } from '../run-flags.ts';
+import { type RunFlags, runPolicyOf } from '../run-flags.ts';
 
 interface InstallFlags extends RunFlags, DashboardInstallFlags {
   image?: string;
@@ -64,12 +64,12 @@ async function install(flags: InstallFlags): Promise<void> {
   const [client, signal] = [await connect(flags), interruptSignal()];
   const origin = originNamed("the controller's manifests");
   const options = {
-    ...runOptionsOf(flags),
     app: controllerApp,
-    manifests: (await fitToServer(client, resources, signal)).map((resource) => ({ resource, origin })),
-    ownership: { existing: flags.existing },
-    prune: !flags.crdsOnly,
-    description: flags.image ?? 'CRDs only',
+    input: {
+      manifests: (await fitToServer(client, resources, signal)).map((resource) => ({ resource, origin })),
+      description: flags.image ?? 'CRDs only',
+    },
+    policy: { ...runPolicyOf(flags), ownership: { existing: flags.existing }, prune: !flags.crdsOnly },
   };
   await refuseBesidePeers(client, flags.existing === 'adopt', signal);
   await runDeploy(client, options, { ...flags, yes: true }, signal, 'Deployed');

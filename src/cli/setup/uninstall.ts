@@ -3,7 +3,7 @@ import { counted } from '../../base/index.ts';
 import { controllerApp, type Remains, uninstallController } from '../../setup/index.ts';
 import { printNotice } from '../output.ts';
 import { runApp } from '../run-app.ts';
-import { type RunFlags, runOptionsOf } from '../run-flags.ts';
+import { type RunFlags, runPolicyOf } from '../run-flags.ts';
 import { workFor } from './work.ts';
 
 export function defineUninstall(command: Command): void {
@@ -19,7 +19,7 @@ async function uninstall(flags: RunFlags): Promise<void> {
   await runApp({
     ...{ client: work.client, signal: work.signal, app: controllerApp, flags, done: 'Deleted' },
     async run(hooks) {
-      const result = await uninstallController(work, { ...runOptionsOf(flags), ...hooks });
+      const result = await uninstallController(work, { policy: runPolicyOf(flags), ...hooks });
       remains = result.remains;
       return result;
     },

@@ -78,7 +78,14 @@ export class Apps {
     const ref = refOf(app, target);
     return {
       target,
-      options: { ...settings, app: ref, manifests: product.manifests(), evaluators: evaluatorsFor(run), signal, mask },
+      options: {
+        app: ref,
+        input: { ...settings.input, manifests: product.manifests() },
+        policy: settings.policy,
+        evaluators: evaluatorsFor(run),
+        signal,
+        mask,
+      },
     };
   }
 

@@ -1,6 +1,6 @@
 import { type AppStatus, type KappDeploy, parseRawOptions } from '../../api/index.ts';
 import { clipped, clippedLines, StrakeError } from '../../base/index.ts';
-import { type AppRecord, liveObjectsOf, observeApp } from '../../deploy/index.ts';
+import { type AppRecord, liveObjectsOf, observeApp, parseFilter } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { identityOf, keyOf, nameOf, parseKey } from '../../manifest/index.ts';
 
@@ -12,7 +12,7 @@ export async function inspect(
   signal: AbortSignal,
 ): Promise<NonNullable<AppStatus['inspect']>> {
   try {
-    const { filter } = parseRawOptions('inspect', rawOptions).settings;
+    const filter = parseFilter(parseRawOptions('inspect', rawOptions).filter);
     let entries = [...(record?.entries.values() ?? [])];
     if (record && filter) {
       const { members } = await observeApp(client, record, { signal });

@@ -29,7 +29,9 @@ export class Memos {
 
   /** After a deploy that ended as `revision`. The engine has stored the memo if that is a new one. */
   async settle(client: KubeClient, options: DeployOptions, revision: number | undefined, run: Run): Promise<void> {
-    const { app, memo, historyFirst, prune, filter } = options;
+    const { app } = options;
+    const { memo, historyFirst } = options.input;
+    const { prune, filter } = options.policy;
     const stored = this.#stored;
     // A render that can be repeated is not worth a write to a revision that has no memo.
     const isStale = stored?.revision === revision && stored?.memo !== memo && (stored?.memo || historyFirst);

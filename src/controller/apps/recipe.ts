@@ -30,7 +30,8 @@ export function rulesOf(
   { metadata, spec }: AppLike,
   settings: DeploySettings,
 ): Pick<Recipe, 'placement' | 'checkEmpty'> {
-  const { placement, filter, allowEmpty = false } = settings;
+  const { placement } = settings.input;
+  const { filter, allowEmpty = false } = settings.policy;
   const filters = filter && spec.deploy?.[0]?.kapp?.rawOptions;
   const install = { namespace: '', name: '', ...metadata };
   return {
@@ -46,11 +47,13 @@ export function rulesOf(
 
 export function overridesFor(
   { memo, isRecalled, isByChance }: Rendition,
-  { filter }: DeploySettings,
+  { policy: { filter } }: DeploySettings,
 ): Partial<DeploySettings> {
   // A revision holds only what passed the filter, and what it left out is not to be pruned.
-  const asStored = isRecalled && { placement: undefined, ...(filter && { prune: false }) };
-  return { memo, historyFirst: isByChance, ...asStored };
+  return {
+    input: { memo, historyFirst: isByChance, ...(isRecalled && { placement: undefined }) },
+    policy: isRecalled && filter ? { prune: false } : {},
+  };
 }
 
 /** How the history describes a deploy. */

@@ -13,7 +13,10 @@ export async function runDry<Status extends InstallationStatus>(
   report: Report<Status>,
 ): Promise<void> {
   report.step('deploy');
-  const { diff, changes, unchanged } = await diffApp(client, { ...options, allowDataLoss: true });
+  const { diff, changes, unchanged } = await diffApp(client, {
+    ...options,
+    policy: { ...options.policy, allowDataLoss: true },
+  });
   const [diffs, total] = [await diff(), changes.length + unchanged];
   const lines = ['--diff-run: nothing was written', ...(diffText(diffs) || 'no changes').split('\n')];
   const stdout = clippedLines(lines, 200, 300).join('\n');

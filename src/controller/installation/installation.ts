@@ -1,3 +1,4 @@
+import type { DeploySettings } from '../../api/index.ts';
 import { clippedLines, messageOf, StrakeError } from '../../base/index.ts';
 import { type AppRecord, type AppRef, type DeployEvent, type DeployOptions, deployApp } from '../../deploy/index.ts';
 import {
@@ -131,7 +132,16 @@ export class Installation<Item extends Served, Status extends InstallationStatus
       return {
         product,
         version,
-        settings: { description, attachment: version ? { version, values } : undefined, ...settings, ...overrides },
+        settings: {
+          ...settings,
+          input: {
+            description,
+            attachment: version ? { version, values } : undefined,
+            ...settings.input,
+            ...overrides?.input,
+          },
+          policy: { ...settings.policy, ...overrides?.policy },
+        },
       };
     }
     if (this.#held?.number !== number) {
@@ -163,7 +173,8 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     this.#monitor.stop();
     this.#attempt = undefined;
     const evaluators = evaluatorsFor(pass);
-    const options = { ...settings, app: this.#appAt(target), manifests: product.manifests(), evaluators, signal, mask };
+    const input = { ...settings.input, manifests: product.manifests() };
+    const options = { app: this.#appAt(target), input, policy: settings.policy, evaluators, signal, mask };
     await runDry(target.client, options, this.#host.report);
   }
 
@@ -181,8 +192,12 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     };
     const { deploy = deployApp } = this.#deployable;
     try {
-      const { revision } = await this.#runEngine(pass, target, shipment, { repair, onEvent }, (options) =>
-        deploy(target.client, options, pass),
+      const { revision } = await this.#runEngine(
+        pass,
+        target,
+        shipment,
+        { input: { mode: repair ? 'repair' : undefined }, onEvent },
+        (options) => deploy(target.client, options, pass),
       );
       await pass.hold();
       const rollback = this.#held && { revision: this.#held.number, version };
@@ -225,7 +240,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     pass: Pass<Item>,
     target: Target,
     shipment: Shipment,
-    overrides: Partial<DeployOptions>,
+    overrides: Partial<DeploySettings> & Pick<DeployOptions, 'onEvent'>,
     run: (options: DeployOptions) => Promise<Result>,
   ): Promise<Result> {
     const { client, cluster, remote } = target;
@@ -237,15 +252,19 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     this.#includeMasks(pass, product);
     const manifests = product.manifests();
     const renews = manifests.some(({ resource }) => resource.metadata.annotations?.['kapp.k14s.io/renew-duration']);
+    const { labels } = settings.input;
     const options: DeployOptions = {
-      ...settings,
-      ...overrides,
       app,
-      manifests,
+      input: {
+        ...settings.input,
+        ...overrides.input,
+        manifests,
+        labels: remote ? { ...labels, [declaredInLabel]: home } : labels,
+      },
+      policy: { ...settings.policy, ...overrides.policy },
       signal,
       mask: pass.mask,
       evaluators: evaluatorsFor(pass, this.#host.signal),
-      labels: remote ? { ...settings.labels, [declaredInLabel]: home } : settings.labels,
       feed: new SharedFeed(client, cluster.sightings),
       approve: () => pass.hold().then(() => true),
       onEvent: (event) => {

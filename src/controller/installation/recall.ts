@@ -10,19 +10,23 @@ export async function recallLast(client: KubeClient, app: AppRef, signal: AbortS
   const last = (await findRecord(client, app, signal))?.head.revisions.at(-1);
   if (!last || last.parts === 0) return undefined;
   const stored = await recallRevision(client, app, last.number, signal);
-  return { recalled: recalled({ ...stored, description: last.description }), succeeded: last.status === 'succeeded' };
+  return { recalled: recalled(stored), succeeded: last.status === 'succeeded' };
 }
 
 /** Gives the shipment under a spec's settings. Its product is the same each time. */
 export type Recalled = (settings: DeploySettings) => Shipment;
 
-export function recalled(stored: StoredDeploy & { description: string }): Recalled {
-  const { manifests, prune, allowEmpty, attachment, description, rollback } = stored;
+export function recalled(stored: StoredDeploy): Recalled {
+  const { manifests, ...input } = stored.input;
   const product = { manifests: () => [...manifests], mask: new Mask() };
   return (settings) => ({
     product,
-    version: stringAt(attachment, 'version'),
+    version: stringAt(input.attachment, 'version'),
     // Its resources are in their namespaces already.
-    settings: { ...settings, placement: undefined, prune, allowEmpty, attachment, description, rollback },
+    settings: {
+      ...settings,
+      input: { ...settings.input, ...input, placement: undefined },
+      policy: { ...settings.policy, ...stored.policy },
+    },
   });
 }

@@ -1,5 +1,5 @@
 import type { DeploySettings } from '../../api/index.ts';
-import type { Change, DeployEvent, DeployOptions } from '../../deploy/index.ts';
+import type { Change, DeployEvent } from '../../deploy/index.ts';
 import { type Key, nameOf, parseKey } from '../../manifest/index.ts';
 import type { Run } from '../runtime/index.ts';
 import { causeOf } from './drift.ts';
@@ -11,7 +11,7 @@ import { causeOf } from './drift.ts';
 const asFarAsItGets = { waitTimeoutMs: 1000, writeTimeoutMs: 1000 };
 
 /** What turns a deploy into a repair. `repaired` grows by a line for each object that is put back. */
-export function planRepair({ keepGoingAfter }: DeploySettings, succeeded: boolean, run: Run) {
+export function planRepair({ policy: { keepGoingAfter } }: DeploySettings, succeeded: boolean, run: Run) {
   const planned = new Map<Key, Change>();
   const repaired: string[] = [];
   const onEvent = (event: DeployEvent) => {
@@ -22,6 +22,6 @@ export function planRepair({ keepGoingAfter }: DeploySettings, succeeded: boolea
     if (change) repaired.push(`${nameOf(parseKey(change.key))} (${causeOf(change)})`);
   };
   const waits = succeeded ? { wait: false } : { ...asFarAsItGets, keepGoingAfter: { ...keepGoingAfter, wait: true } };
-  const overrides: Partial<DeployOptions> = { repair: true, onEvent, ...waits };
+  const overrides = { input: { mode: 'repair' }, policy: waits, onEvent } as const;
   return { overrides, repaired };
 }

@@ -66,7 +66,7 @@ export class HelmDeployable implements Deployable<Release> {
     // The run that said so was cut short, and this one may not get as far.
     if (report.status.atProvider?.state?.startsWith('pending-')) this.#noteState(await observe(object, target, signal));
     const { product, chart, empty } = await this.#preparer.prepare(pass, target, report.status.atProvider?.revision);
-    return { product, description: `${chart.name} ${chart.version}`, overrides: { memo: { empty } } };
+    return { product, description: `${chart.name} ${chart.version}`, overrides: { input: { memo: { empty } } } };
   }
 
   readonly deploy = async (client: KubeClient, engine: DeployOptions, pass: Pass<Release>): Promise<RunResult> => {
@@ -100,10 +100,10 @@ export class HelmDeployable implements Deployable<Release> {
   deleteSettings(release: Release) {
     if (!releaseAllows(release, 'Delete')) return undefined;
     try {
-      return { waitTimeoutMs: waitTimeoutMsOf(release) };
+      return { policy: { waitTimeoutMs: waitTimeoutMsOf(release) } };
     } catch {
       // A spec that could never be deployed must not stand in the way of its deletion.
-      return {};
+      return { policy: {} };
     }
   }
 
@@ -120,7 +120,7 @@ export class HelmDeployable implements Deployable<Release> {
   }
 
   #optionsFor(engine: DeployOptions, pass: Pass<Release>): ReleaseOptions {
-    const helm = helmSettingsOf(pass.object);
+    const helm = helmSettingsOf(pass.object, engine);
     const track: DeployOptions['track'] = (tracked) => {
       this.#host.report.amend({ release: helm.release });
       engine.track?.(tracked);
@@ -156,11 +156,9 @@ export class HelmDeployable implements Deployable<Release> {
     };
     const result = await deployRelease(client, {
       ...options,
-      ...source,
-      skipCRDs,
+      input: { ...options.input, ...source },
+      policy: { ...options.policy, skipCRDs, helmWait: wait, takeOwnership: takeOwnership && !wasTaken },
       onPlan,
-      helmWait: wait,
-      takeOwnership: takeOwnership && !wasTaken,
       sources: sourcesFor(this.#runtime, object, pass),
     });
     const { release } = result;
@@ -185,7 +183,12 @@ export class HelmDeployable implements Deployable<Release> {
       if (operation !== 'none') this.#host.report.amend({ deployedGeneration: undefined });
     };
     try {
-      return await holdRelease(client, { ...options, to, onPlan, helmWait: object.spec.forProvider.wait });
+      return await holdRelease(client, {
+        ...options,
+        to,
+        onPlan,
+        policy: { ...options.policy, helmWait: object.spec.forProvider.wait },
+      });
     } finally {
       await this.#tryToNoteState(client, options);
     }

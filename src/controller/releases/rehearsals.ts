@@ -51,18 +51,20 @@ export class ReleaseRehearsals {
     const kept = keepsVersion(object) ? installedVersion(object, state) : undefined;
     const { file, resolved } = await fetchChart(object, kept, sources);
     const { versions: _, ...values } = await readReleaseValues(object, run);
+    const { release, input, policy } = helmSettingsOf(object, engineSettingsOf(object, this.#runtime.settings));
     const plan = await planRelease(target.client, {
-      ...engineSettingsOf(object, this.#runtime.settings),
-      ...helmSettingsOf(object),
-      ...values,
+      release,
+      input: { ...input, ...values, chart: { path: file, digest: resolved.digest } },
       app: { kind: 'release', namespace: target.namespace, name: object.metadata.name },
       signal,
       sources,
       evaluators: evaluatorsFor(run),
-      skipCRDs,
-      helmWait: wait,
-      chart: { path: file, digest: resolved.digest },
-      takeOwnership: takeOwnership && !object.status?.atProvider?.ownershipTaken,
+      policy: {
+        ...policy,
+        skipCRDs,
+        helmWait: wait,
+        takeOwnership: takeOwnership && !object.status?.atProvider?.ownershipTaken,
+      },
     });
     return { target, plan, options: plan.options };
   }

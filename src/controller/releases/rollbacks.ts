@@ -31,7 +31,7 @@ export class Rollbacks {
     const { failed = 0, failedUpgrade } = report.status;
     if (failedUpgrade && limit > 0 && failed >= limit) {
       if (failedUpgrade.rollingBack) await this.#rollBack(upgrade);
-      else await repairRelease(client, { ...options, wait: false });
+      else await repairRelease(client, { ...options, policy: { ...options.policy, wait: false } });
       throw this.#failure(limit);
     }
     try {
@@ -61,7 +61,7 @@ export class Rollbacks {
     let rollbackFailure: Failure | undefined;
     try {
       const act = (await isHalfUpgraded(upgrade)) ? rollbackRelease : repairRelease;
-      const { release } = await act(client, { ...options, onEvent, wait: false });
+      const { release } = await act(client, { ...options, onEvent, policy: { ...options.policy, wait: false } });
       if (release?.operation === 'rollback') {
         const message = [
           `the upgrade failed, and revision ${release.revision} is a ${release.reasons.join()}`,

@@ -2,7 +2,6 @@ import { backoffMs, sleep } from '../../base/index.ts';
 import { ApiError, hasStatus } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
-import type { DeployOptions } from '../options.ts';
 import { conflictError } from '../ownership/conflict.ts';
 import { findKeepers } from '../ownership/keepers.ts';
 import { type Policy, rule } from '../ownership/policy.ts';
@@ -21,7 +20,6 @@ import { keepsChanging, mostConflicts, type Run, writePastWebhooks } from './run
 import { hasOutdatedManagers, rewriteManagerVersions, sendCreate, sendUpdate } from './write.ts';
 
 export interface ApplyContext extends Run {
-  options: Omit<DeployOptions, 'manifests'>;
   composer: Composer;
   config: Config;
   types: Types;
@@ -180,6 +178,6 @@ export class Application {
   }
 
   #strategy() {
-    return this.#step.want.directives.updateStrategy ?? this.#run.options.defaultUpdateStrategy;
+    return this.#step.want.directives.updateStrategy ?? this.#run.options.policy.defaultUpdateStrategy;
   }
 }

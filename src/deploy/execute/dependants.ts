@@ -36,11 +36,12 @@ export class Dependants {
     const set = await client.get(type, live.metadata, { signal });
     if (set?.metadata.uid !== live.metadata.uid || stampedBy(set)?.id !== stampedBy(live)?.id || asksToBeKept(set))
       return [];
-    if (!options.withClaims && !objectsAt(set, 'spec', 'volumeClaimTemplates').some(isOwnedForDeletion)) return [];
+    if (!options.policy.withClaims && !objectsAt(set, 'spec', 'volumeClaimTemplates').some(isOwnedForDeletion))
+      return [];
 
     const present = await client.list(builtin.persistentVolumeClaim, { namespace, metadataOnly: true, signal });
     const claims = claimsOf(set, present).flatMap(
-      (claim) => (goesWithApp(set, claim, options.withClaims) && claim.live) || [],
+      (claim) => (goesWithApp(set, claim, options.policy.withClaims) && claim.live) || [],
     );
     await mapConcurrently(claims, 4, async (claim) => {
       const { uid } = claim.metadata;

@@ -4,7 +4,6 @@ import type { HealthRules } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { combined } from '../errors.ts';
 import type { Emit } from '../events.ts';
-import type { RunOptions } from '../options.ts';
 import type { Graph } from '../order/graph.ts';
 import type { Task } from '../order/task.ts';
 import type { Step } from '../plan/step.ts';
@@ -12,7 +11,7 @@ import type { AppRecord } from '../record/record.ts';
 import type { StoredRecord } from '../record/store.ts';
 import { RecordWriter } from '../record/writer.ts';
 import { WatchFeed } from './feed.ts';
-import type { Run } from './run.ts';
+import type { Run, StepOptions } from './run.ts';
 import { limiter, type Reach, schedule } from './schedule.ts';
 import { Waits } from './waits.ts';
 
@@ -21,7 +20,7 @@ const defaultConcurrency = 32;
 
 export interface ExecutionOptions {
   client: KubeClient;
-  options: RunOptions & { labels?: Record<string, string> };
+  options: StepOptions;
   stored: StoredRecord | undefined;
   record: AppRecord;
   steps: readonly Step[];
@@ -63,8 +62,9 @@ export class Execution {
       signal: canceled,
       onLost: (error) => this.#fail(error),
     });
-    const inSlot = limiter(options.concurrency || defaultConcurrency);
-    const { waitTimeoutMs, objectTimeoutMs, mask, feed = this.#feed } = options;
+    const inSlot = limiter(options.policy.concurrency || defaultConcurrency);
+    const { mask, feed = this.#feed } = options;
+    const { waitTimeoutMs, objectTimeoutMs } = options.policy;
     this.writer = writer;
     this.run = {
       client,
@@ -124,7 +124,7 @@ export class Execution {
         return true;
       } catch (error) {
         const whileWaiting = error instanceof StrakeError && (error.code === 'unhealthy' || error.code === 'timeout');
-        if (options.keepGoingAfter?.[whileWaiting ? 'wait' : 'write']) this.#errors.add(error);
+        if (options.policy.keepGoingAfter?.[whileWaiting ? 'wait' : 'write']) this.#errors.add(error);
         else this.#fail(error);
         return false;
       }

@@ -120,7 +120,7 @@ export class Hooks {
   /** An object that this run has made holds no data that was there before it. */
   #sparedBecause(act: 'rerun hook' | 'clean up hook', { existing }: HookStep, live: LiveObject): string | undefined {
     const { tenure = 'created', data = [] } = existing?.live.metadata.uid === live.metadata.uid ? existing : {};
-    const ruling = gate({ act, live, tenure, data }, this.#run.options);
+    const ruling = gate({ act, live, tenure, data }, this.#run.options.policy);
     return ruling.outcome === 'destroy' ? undefined : ruling.reason;
   }
 

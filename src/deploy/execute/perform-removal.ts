@@ -24,7 +24,7 @@ export class Removals {
     const { type } = step;
     const { key } = step.entry;
     const deletes = step.action === 'delete';
-    const wait = run.options.wait !== false;
+    const wait = run.options.policy.wait !== false;
     const pods = deletes && wait && isWorkload(type) ? await this.#dependants.podsOf(step.live) : [];
     const claims =
       deletes && this.#withClaims && isStatefulSet(type) ? await this.#dependants.deleteClaimsOf(step) : [];

@@ -30,7 +30,7 @@ export async function removeForReplacement(
   const refusal = await refusalOfSuccessor(run, step, old, signal);
   if (refusal) throw refusalOf(refusal, want);
   const destruction = await replacementOf(new DataFinder(client, signal), step, old);
-  const ruling = gate(destruction, { allowDataLoss: options.allowDataLoss });
+  const ruling = gate(destruction, { allowDataLoss: options.policy.allowDataLoss });
   if (ruling.outcome !== 'destroy') throw refusalError([{ ...destruction, ...ruling }]);
   const obstacle = await obstacleToReplacing(run, want, old);
   if (obstacle) throw obstacle;

@@ -2,16 +2,21 @@ import { backoffMs, formatDuration, StrakeError } from '../../base/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { type Key, type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
 import type { Emit } from '../events.ts';
-import type { RunOptions } from '../options.ts';
+import type { DeletePolicy, DeployInput, DeployPolicy, RunCallbacks } from '../options.ts';
 import type { AppRecord } from '../record/record.ts';
 import { deadWebhookOf } from './refusal.ts';
 import type { Waits } from './waits.ts';
+
+/** The options that steps consult, which a deploy and a deletion both have. */
+export interface StepOptions extends RunCallbacks, Pick<DeployInput, 'phases' | 'predecessor' | 'labels'> {
+  policy: DeployPolicy & DeletePolicy;
+}
 
 /** What the steps of one run share. */
 export interface Run {
   client: KubeClient;
   record: AppRecord;
-  options: RunOptions;
+  options: StepOptions;
   waits: Waits;
   emit: Emit;
   /** Aborts when the run is canceled or has failed. */
@@ -37,7 +42,7 @@ export async function writePastWebhooks<Result>(
   onHeldUp: () => void,
 ): Promise<Result> {
   const began = Date.now();
-  const { writeTimeoutMs = Number.POSITIVE_INFINITY } = run.options;
+  const { writeTimeoutMs = Number.POSITIVE_INFINITY } = run.options.policy;
   for (let attempt = 0; ; attempt++) {
     try {
       return await run.write(send);

@@ -4,7 +4,7 @@ import { identityOf, type Key, keyOf, type LiveObject } from '../../manifest/ind
 import { findRecord } from '../record/store.ts';
 import { describeApp, stampedBy } from '../stamp.ts';
 import { kappAppOf, kappLabelOf, kappRecordLabel } from './kapp.ts';
-import type { Predecessor } from './predecessor.ts';
+import { isMarkedBy, type Predecessor } from './predecessor.ts';
 
 /** A live app or release, of Strake, kapp or Helm, that holds an object. */
 export interface Keeper {
@@ -71,7 +71,7 @@ export async function findKeepers(
     const keeper =
       (await inStrake(object)) ??
       (await inKapp(object)) ??
-      (predecessor?.marked(object) ? undefined : await inHelm(object));
+      (isMarkedBy(predecessor, object) ? undefined : await inHelm(object));
     if (keeper) keepers.set(keyOf(identityOf(object)), keeper);
   });
   return keepers;

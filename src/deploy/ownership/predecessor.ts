@@ -16,8 +16,18 @@ export interface Predecessor {
   resources: readonly Resource[];
   /** For those that name none. */
   namespace: string;
-  /** Whether an object carries that tool's marks for this very app. */
-  marked(live: LiveObject): boolean;
+  /** What that tool puts on each object of this very app. */
+  marks: Record<'labels' | 'annotations', Record<string, string>>;
+}
+
+/** Marks can be copied, so on their own they prove nothing. */
+export function isMarkedBy(predecessor: Predecessor | undefined, { metadata }: Resource): boolean {
+  const hasAll = (marks: Record<string, string>, present: Record<string, string> = {}) =>
+    Object.entries(marks).every(([name, value]) => present[name] === value);
+  const { marks } = predecessor ?? {};
+  return (
+    marks !== undefined && hasAll(marks.labels, metadata.labels) && hasAll(marks.annotations, metadata.annotations)
+  );
 }
 
 export interface Legacy {
@@ -40,9 +50,9 @@ export function legacyOf(predecessor: Predecessor | undefined, discovery: Discov
 }
 
 /** As with our own objects, the tool's record and the object's marks must agree. */
-export function inherit(live: LiveObject, { type }: Legacy, { marked }: Predecessor, owner: Owner): Entry | undefined {
+export function inherit(live: LiveObject, { type }: Legacy, predecessor: Predecessor, owner: Owner): Entry | undefined {
   const holder = stampedBy(live);
-  if (!marked(live) || (holder && !isSameApp(holder.app, owner.app))) return undefined;
+  if (!isMarkedBy(predecessor, live) || (holder && !isSameApp(holder.app, owner.app))) return undefined;
   const { version, plural } = type;
   return { key: keyOf(identityOf(live)), version, plural, tenure: isProtected(live) ? 'shared' : 'adopted' };
 }

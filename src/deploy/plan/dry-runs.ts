@@ -12,7 +12,7 @@ import { isInvalid, refusalOf } from '../execute/refusal.ts';
 import { dryRunCreate, dryRunUpdate, type UpdateDryRun, type WriteContext } from '../execute/write.ts';
 import { baselineOf } from '../fields/drift.ts';
 import { holdsData, isCrd, isNamespace, isPod, isStatefulSet } from '../kinds.ts';
-import type { DeployOptions } from '../options.ts';
+import { consentOf, type DeployOptions } from '../options.ts';
 import type { Types } from '../prepare/types.ts';
 import type { Want } from '../prepare/want.ts';
 import { contestedAddresses, freeingQuota, leaving, sharesAddress, withoutAddressesOf } from './exclusive.ts';
@@ -30,7 +30,7 @@ import {
 } from './step.ts';
 
 export interface DryRunContext extends WriteContext {
-  options: Pick<DeployOptions, 'app' | 'defaultUpdateStrategy' | 'allowDataLoss' | 'rollback'>;
+  options: DeployOptions;
   situation: Situation;
   types: Types;
   signal: AbortSignal;
@@ -118,10 +118,10 @@ export class DryRuns {
     const step = { ...planned, ...cleared };
     const error = refusal && (await this.#finalError(refusal, want));
 
-    const strategy = want.directives.updateStrategy ?? options.defaultUpdateStrategy;
+    const strategy = want.directives.updateStrategy ?? options.policy.defaultUpdateStrategy;
     if (error && isInvalid(refusal) && strategy?.endsWith('replace')) return this.#replace(step);
     // A claim that the failed upgrade has enlarged cannot shrink again.
-    if (error) return options.rollback && holdsData(want.type) ? this.#spare(step, error.message) : error;
+    if (error) return options.input.rollback && holdsData(want.type) ? this.#spare(step, error.message) : error;
     if (strategy === 'always-replace') {
       const { before, after } = await this.preview(step);
       if (diffObjects(before, after, []).length > 0) return this.#replace(step);
@@ -136,7 +136,7 @@ export class DryRuns {
     const error = refusal && !step.displaces && (await this.#finalError(refusal, step.want));
     if (error) return error;
     const destruction = await replacementOf(this.#finder, step, old);
-    const ruling = gate(destruction, options);
+    const ruling = gate(destruction, consentOf(options));
     if (ruling.outcome === 'refuse') return refusalError([{ ...destruction, ...ruling }]);
     if (ruling.outcome !== 'destroy') return this.#spare(step, `it would have to be replaced, and ${ruling.reason}`);
     const scope = { client, signal, record: situation, doomed: new Set<string>() };
@@ -149,7 +149,7 @@ export class DryRuns {
     if (!deletesClaims(after, 'whenScaled')) return step;
     const data = await this.#finder.ofScaling(before, after);
     const destruction: Destruction = { act: 'scale down', live: before, tenure: entry.tenure, data };
-    const ruling = gate(destruction, this.#context.options);
+    const ruling = gate(destruction, consentOf(this.#context.options));
     if (ruling.outcome === 'destroy') return { ...step, data };
     if (ruling.outcome === 'refuse') return refusalError([{ ...destruction, ...ruling }]);
     this.#context.warn(`${nameOf(want.identity)} is not scaled down: ${ruling.reason}`);

@@ -17,12 +17,12 @@ export async function withoutFormerRules(
   const present = new Set(rulesIn(config.documents).map(canonicalJson));
   const dropped = rulesIn(former).filter((rule) => !present.has(canonicalJson(rule)));
   // A deploy of a part need not bring the Config of the whole.
-  if (dropped.length === 0 || isPartial(options)) return steps;
+  if (dropped.length === 0 || isPartial(options.policy)) return steps;
   const { rebaseRules } = recordedConfig([{ rebaseRules: dropped }]);
   return steps.map((step) => {
     if (step.action !== 'keep' || !rebaseRules.some(({ matches }) => matches(step.want.resource))) return step;
     const { updateStrategy, presence } = step.want.directives;
-    if ((updateStrategy ?? options.defaultUpdateStrategy) === 'skip' || presence === 'exists') return step;
+    if ((updateStrategy ?? options.policy.defaultUpdateStrategy) === 'skip' || presence === 'exists') return step;
     return {
       ...step,
       action: 'update',

@@ -4,7 +4,10 @@ import type { DeployOptions } from '../options.ts';
 import type { Step } from './step.ts';
 
 /** Refuses to prune while an input file is empty: what is no longer named may have stood in that file. */
-export function refusePruneBesideEmptyFiles(steps: readonly Step[], { emptyFiles, allowEmpty }: DeployOptions): void {
+export function refusePruneBesideEmptyFiles(
+  steps: readonly Step[],
+  { input: { emptyFiles }, policy: { allowEmpty } }: DeployOptions,
+): void {
   if (allowEmpty || !emptyFiles?.length) return;
   const pruned = steps.filter(({ action, entry }) => action === 'delete' && !entry.versionOf);
   if (pruned.length === 0) return;

@@ -27,7 +27,16 @@ export function placePhases(place: (manifests: readonly Manifest[]) => Want[], p
 /** Hooks outlive their app, so the stamp of an earlier life counts too. */
 export function isOwnHook(live: LiveObject, { app }: Owner, phases: Phases | undefined): boolean {
   const maker = stampedBy(live);
-  return maker ? isSameApp(maker.app, app) : (phases?.isEarlierHook?.(live) ?? false);
+  return maker ? isSameApp(maker.app, app) : isHelmHook(live, phases?.helmHooks);
+}
+
+/** Helm puts no mark of the release on a hook. Its record must name it, and Helm must have written it as a hook. */
+function isHelmHook({ kind, metadata }: LiveObject, names: readonly string[] = []): boolean {
+  return (
+    names.includes(`${kind}/${metadata.name}`) &&
+    metadata.annotations?.['helm.sh/hook'] !== undefined &&
+    (metadata.managedFields?.some(({ manager = '' }) => manager.includes('helm')) ?? false)
+  );
 }
 
 /** Throws if a hook's place is taken. */

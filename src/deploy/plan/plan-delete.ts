@@ -3,6 +3,7 @@ import type { Key, LiveObject, Manifest } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
 import { recordedConfig } from '../config/config.ts';
 import { passThroughGate } from '../destruction/plan.ts';
+import { parseFilter } from '../filter.ts';
 import { withDiscovery } from '../observe.ts';
 import type { DeleteOptions } from '../options.ts';
 import type { KappApp } from '../ownership/kapp.ts';
@@ -13,7 +14,7 @@ import { addHistory, addObjects } from '../secrets.ts';
 import type { Session } from '../session.ts';
 import { knowsAll, survey } from '../survey.ts';
 import { manifestsOf, placePhases, planPhases } from './phases.ts';
-import type { Situation, Step } from './step.ts';
+import { isRemoval, type Situation, type Step } from './step.ts';
 import { planUnwanted } from './unwanted.ts';
 
 export interface DeletePlan {
@@ -31,7 +32,9 @@ export async function planDelete(
   record: AppRecord,
   kapp: KappApp | undefined,
 ): Promise<DeletePlan> {
-  const { phases, predecessor, mask = new Mask() } = options;
+  const { policy, predecessor, mask = new Mask() } = options;
+  const phases = policy.orphan ? undefined : options.phases;
+  const filter = parseFilter(policy.filter);
   const config = recordedConfig(record.config);
   addObjects(
     mask,
@@ -68,11 +71,16 @@ export async function planDelete(
   // What is only used need not be read to be left alone.
   for (const [key, { tenure }] of found.entries) if (tenure === 'shared') found.observed.forbidden.delete(key);
   const situation: Situation = { ...found, owner: record.head, config };
-  const stays = (_: Key, live: LiveObject) => options.filter?.(live) === false;
+  const stays = (_: Key, live: LiveObject) => filter?.(live) === false;
   const hooks = planPhases(phased, situation, phases);
   const isRunAgain = ({ entry }: Step) => entry.hook && hooks.some((hook) => hook.entry.key === entry.key);
   const steps = [...hooks, ...planUnwanted(situation, [], stays).filter((step) => !isRunAgain(step))];
+  if (policy.orphan) return { steps: steps.map(asRelease), survivors: [], situation, types };
   // Whoever deletes an app has consented to the loss of its data.
-  const context = { client, situation, consent: { allowDataLoss: true }, uninstall: options, signal };
+  const context = { client, situation, consent: { allowDataLoss: true }, uninstall: policy, signal };
   return { ...(await passThroughGate(steps, context)), situation, types };
+}
+
+function asRelease(step: Step): Step {
+  return isRemoval(step) ? { ...step, action: 'release', reason: 'the app lets go of it' } : step;
 }

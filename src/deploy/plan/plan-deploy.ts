@@ -16,10 +16,10 @@ import { Mask } from '../../mask/index.ts';
 import { findConfigDocuments, isConfigDocument, parseConfig } from '../config/config.ts';
 import { refusalError } from '../destruction/gate.ts';
 import { passThroughGate } from '../destruction/plan.ts';
+import { parseFilter } from '../filter.ts';
 import { LiveFacts } from '../inspect/index.ts';
 import { observe, withDiscovery } from '../observe.ts';
-import type { DeployOptions } from '../options.ts';
-import { kappNamesOf } from '../options.ts';
+import { consentOf, type DeployOptions, kappNamesOf } from '../options.ts';
 import { conflictError } from '../ownership/conflict.ts';
 import { findKappApp, type KappApp } from '../ownership/kapp.ts';
 import { findKeepers } from '../ownership/keepers.ts';
@@ -77,14 +77,16 @@ export interface PlanContext {
 /** Reads the cluster and decides every step. It writes nothing, and throws if the plan cannot be carried out. */
 export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
   const { client, record, options, signal } = context;
-  const manifests = options.manifests.filter((manifest) => !isConfigDocument(manifest));
+  const manifests = options.input.manifests.filter((manifest) => !isConfigDocument(manifest));
   if (manifests.length === 0) refuseEmpty(options);
-  if (!options.predecessor) refuseMirrored(record);
-  const config = await parseConfig(findConfigDocuments(options.manifests), options.evaluators);
+  if (!options.input.predecessor) refuseMirrored(record);
+  const config = await parseConfig(findConfigDocuments(options.input.manifests), options.evaluators);
   const ceilings = readClusterCeiling(client, signal);
   ceilings.catch(() => {});
   const kapp = await findPredecessor(context);
-  const { phases, predecessor, mask = new Mask() } = options;
+  const { mask = new Mask() } = options;
+  const { phases, predecessor } = options.input;
+  const filter = parseFilter(options.policy.filter);
   const everything = [...manifestsOf(phases), ...manifests];
   for (const manifest of everything) refuseCiphertext(manifest);
   const given = everything.map(({ resource }) => resource);
@@ -109,12 +111,12 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const phased = placePhases(placeAll, phases);
     const prerequisites = placePrerequisites(placeAll, phases?.prerequisites);
     const besides = [...prerequisites, ...phased.map(({ want }) => want)];
-    const placed = all.filter(({ resource }) => options.filter?.(resource) ?? true);
+    const placed = all.filter(({ resource }) => filter?.(resource) ?? true);
     const digest = digestOf(placed, config);
     addRepeatedRevision(mask, client, record.head, digest);
     const appRules = await loadHealthRules(placed, config.waitRules, options.evaluators);
     const rules = { ...appRules, cluster: new LiveFacts(client) };
-    const awaits = awaitedAmong([...besides, ...placed], rules, options.wait !== false);
+    const awaits = awaitedAmong([...besides, ...placed], rules, options.policy.wait !== false);
     const targetsOf = (wants: readonly Want[]) =>
       wants.flatMap((want) => targetOf(want, discovery, awaits(want) || needsContent(want, config, options)));
 
@@ -138,7 +140,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     }
     const known = { ...found, owner: record.head, config };
     const now = client.serverTime();
-    const { wants, retained } = assignVersions(placed, known, options.repair ? undefined : now);
+    const { wants, retained } = assignVersions(placed, known, options.input.mode === 'repair' ? undefined : now);
     const unseen = targetsOf(wants).filter(({ key }) => !found.observed.types.has(key));
     await observe(
       client,
@@ -152,8 +154,8 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const managed = wants.filter(({ directives }) => directives.presence !== 'noop');
     const foreign = await lookCloser(client, managed, known, signal);
     const policy = effectivePolicy({
-      ...options.ownership,
-      ceilings: [...(options.ownership?.ceilings ?? []), ...(await ceilings)],
+      ...options.policy.ownership,
+      ceilings: [...(options.policy.ownership?.ceilings ?? []), ...(await ceilings)],
     });
     const situation = { ...known, keepers: await findKeepers(client, foreign, signal, predecessor), policy, now };
     // What a filter passes over is still named by the manifests, as is what is only named.
@@ -190,12 +192,13 @@ async function decide(
   const own = await withoutFormerRules(planned, context.record.config, situation.config, options);
   const wanted = [
     ...planPrerequisites(prerequisites, situation, named),
-    ...planPhases(phased, situation, options.phases),
+    ...planPhases(phased, situation, options.input.phases),
     ...own,
     ...setAside,
   ];
+  const filter = parseFilter(options.policy.filter);
   const stays = (key: Key, live: LiveObject) =>
-    options.prune === false || named.has(key) || options.filter?.(live) === false;
+    options.policy.prune === false || named.has(key) || filter?.(live) === false;
   const hooks = new Set(lasting.map(({ key }) => key));
   const unwanted = planUnwanted(
     situation,
@@ -229,7 +232,7 @@ async function decide(
     );
   }
   refusePruneBesideEmptyFiles(steps, options);
-  const gated = await passThroughGate(steps, { client, situation, consent: options, signal });
+  const gated = await passThroughGate(steps, { client, situation, consent: consentOf(options), signal });
   if (gated.refused.length > 0) throw refusalError(gated.refused);
   for (const [key, reason] of observed.unreachable)
     context.warn(`${nameOf(parseKey(key))} stays in the app for now: ${reason}`);
@@ -243,19 +246,19 @@ async function decide(
 export function setAsideInRepair(
   blocked: readonly Blocked[],
   { digest, situation: { owner, entries } }: Pick<DeployPlan, 'digest' | 'situation'>,
-  { repair }: DeployOptions,
+  { input }: DeployOptions,
 ): Step[] | undefined {
   const last = owner.revisions.at(-1);
-  const isRepair = repair && last?.status === 'succeeded' && last.digest === digest;
+  const isRepair = input.mode === 'repair' && last?.status === 'succeeded' && last.digest === digest;
   const known = isRepair ? blocked.flatMap(({ key }) => entries.get(key) ?? []) : [];
   return known.length === blocked.length ? known.map((entry) => ({ action: 'retain', entry })) : undefined;
 }
 
-export function placementOf({ placement, app }: DeployOptions): Placement {
+export function placementOf({ input: { placement }, app }: DeployOptions): Placement {
   return { ...placement, defaultNamespace: placement?.defaultNamespace || app.namespace };
 }
 
-function refuseEmpty({ allowEmpty }: DeployOptions): void {
+function refuseEmpty({ policy: { allowEmpty } }: DeployOptions): void {
   if (allowEmpty) return;
   throw new StrakeError('the input holds no resources, and deploying it would delete all of the app', {
     code: 'needs-consent',
@@ -275,6 +278,8 @@ function refuseMirrored({ head: { app, mirroredIn } }: AppRecord): void {
 }
 
 function findPredecessor({ client, record, isNew, options, signal }: PlanContext): Promise<KappApp | undefined> {
-  const names = isNew ? [...kappNamesOf(options), options.previousName] : [record.head.takingOver];
+  const names = isNew
+    ? [...kappNamesOf(options.app, options.input), options.input.previousName]
+    : [record.head.takingOver];
   return findKappApp(client, options.app.namespace, names, signal);
 }

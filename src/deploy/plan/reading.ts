@@ -5,7 +5,7 @@ import { groupKindOf, type LiveObject, parseKey } from '../../manifest/index.ts'
 import type { Config } from '../config/config.ts';
 import { isCrd, isSecret, isWorkload, kindDefinedBy } from '../kinds.ts';
 import { inAnyVersion, observe, type Target } from '../observe.ts';
-import type { DeployOptions } from '../options.ts';
+import type { DeployOptions, DeployPolicy } from '../options.ts';
 import { kappAppLabel } from '../ownership/kapp.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry } from '../record/record.ts';
@@ -24,7 +24,7 @@ export function surveyAhead(
   if (record.entries.size < largeApp) return undefined;
   const needsBody = ({ key, versionOf }: Entry) => {
     const kind = parseKey(key);
-    return Boolean(versionOf) || isSecret(kind) || (options.wait !== false && isWorkload(kind));
+    return Boolean(versionOf) || isSecret(kind) || (options.policy.wait !== false && isWorkload(kind));
   };
   const reading = survey(client, { record, discovery, needsBody, signal });
   reading.catch(() => {});
@@ -39,10 +39,10 @@ export function targetOf({ key, type }: Want, discovery: Discovery, needsBody: b
 
 /** A Secret's values are in no hash, so they are compared with the live ones. */
 export function needsContent({ type }: Want, config: Config, options: DeployOptions): boolean {
-  return isSecret(type) || (isCrd(type) && checksCrdUpgrades(config, options));
+  return isSecret(type) || (isCrd(type) && checksCrdUpgrades(config, options.policy));
 }
 
-export function checksCrdUpgrades({ preflightChecks }: Config, { checkCrdUpgrades }: DeployOptions): boolean {
+export function checksCrdUpgrades({ preflightChecks }: Config, { checkCrdUpgrades }: DeployPolicy): boolean {
   return checkCrdUpgrades ?? preflightChecks.includes('CRDUpgradeSafety');
 }
 

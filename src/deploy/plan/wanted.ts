@@ -8,6 +8,7 @@ import type { DeployOptions } from '../options.ts';
 import type { Conflict } from '../ownership/conflict.ts';
 import { carriedLabelsOf, kappAppLabel } from '../ownership/kapp.ts';
 import { isProtected, rule } from '../ownership/policy.ts';
+import { isMarkedBy } from '../ownership/predecessor.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry, Tenure } from '../record/record.ts';
 import { isPresumedDone } from '../record/record.ts';
@@ -17,7 +18,7 @@ import { isDue } from './renewal.ts';
 import type { CreateStep } from './step.ts';
 import { type DeploySituation, isOurs, type Step, type UpdateStep } from './step.ts';
 
-export type PlanOptions = Pick<DeployOptions, 'defaultUpdateStrategy' | 'repair' | 'predecessor' | 'phases'>;
+type PlanOptions = Pick<DeployOptions, 'input' | 'policy'>;
 
 /** Decides what to do about each wanted resource. A conflict is a value, so that all are reported together. */
 export async function planWanted(
@@ -68,7 +69,7 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
   }
 
   const skips =
-    (directives.updateStrategy ?? options.defaultUpdateStrategy) === 'skip' || directives.presence === 'exists';
+    (directives.updateStrategy ?? options.policy.defaultUpdateStrategy) === 'skip' || directives.presence === 'exists';
   if (!ours || !recorded) {
     const keeper = situation.keepers.get(key);
     const regained = keeper ? undefined : regain(live, recorded, situation, options);
@@ -84,7 +85,7 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
       keeper,
       inOwnNamespace,
       // Marks that no record bears out, as on what an earlier life kept, allow using an object but not deleting it.
-      updateIfPresent: directives.updateIfPresent || (options.predecessor?.marked(live) ?? false),
+      updateIfPresent: directives.updateIfPresent || isMarkedBy(options.input.predecessor, live),
     });
     // kapp had taken a part of the cluster itself, which is given back.
     if (tenure === 'shared' || (recorded?.tenure === 'shared' && isProtected(live) && !isNamespace(type)))
@@ -112,10 +113,10 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
   if (live.metadata.uid !== recorded.uid) return update('it was restored or made anew');
   const isOutdated =
     (isSecret(type) && !hasSameData(await rebased(want, live, situation), live)) ||
-    (!options.repair && isDue(want, live, situation.now));
+    (options.input.mode !== 'repair' && isDue(want, live, situation.now));
   if (await hasDrifted(want, recorded, live, situation)) {
     // A repair writes in any case: the new baseline spares the controller a look at each further edit.
-    const ifHarmless = stamped && !isOutdated && !options.repair ? keep() : undefined;
+    const ifHarmless = stamped && !isOutdated && options.input.mode !== 'repair' ? keep() : undefined;
     return { ...update(`edited by ${lastEditor(live) ?? 'someone else'}`), ifHarmless };
   }
   if (isOutdated) return update();
@@ -123,9 +124,9 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
 }
 
 /** Whether a Job that is gone has done its work and deleted itself, under this app or the tool that it is taken from. */
-function hasFinished(want: Want, situation: DeploySituation, { repair }: PlanOptions): boolean {
+function hasFinished(want: Want, situation: DeploySituation, { input }: PlanOptions): boolean {
   const { nonce, renewAfterMs } = want.directives;
-  if (!cleansUpAfterItself(want) || (!repair && (nonce || renewAfterMs !== undefined))) return false;
+  if (!cleansUpAfterItself(want) || (input.mode !== 'repair' && (nonce || renewAfterMs !== undefined))) return false;
   const recorded = situation.entries.get(want.key);
   if (!recorded) return situation.legacy.has(want.key);
   return recorded.hash === want.hash && isPresumedDone({ selfDeleting: 'started', ...recorded }, situation.owner);
@@ -139,7 +140,7 @@ function regain(
   live: LiveObject,
   recorded: Entry | undefined,
   { owner }: DeploySituation,
-  { phases, predecessor }: PlanOptions,
+  { input: { phases, predecessor } }: PlanOptions,
 ): { tenure: Tenure; reason: string } | undefined {
   if (recorded?.tenure === 'shared' || isProtected(live)) return undefined;
   // The same UID: it is the very object that the app wrote, as after kubectl replace.
@@ -149,7 +150,7 @@ function regain(
     return { tenure: 'created', reason: 'it was a hook' };
   if (!hasStampOf(live, owner)) return undefined;
   // A record that was restored from an older backup does not say how the app came by it, but Helm's marks do.
-  return { tenure: predecessor?.marked(live) ? 'created' : 'inherited', reason: 'the record had lost it' };
+  return { tenure: isMarkedBy(predecessor, live) ? 'created' : 'inherited', reason: 'the record had lost it' };
 }
 
 /** An object on its way out is no conflict if a namespace, or if an earlier life of this app left it. */

@@ -1,4 +1,4 @@
-import { canonicalJson, formatPosition, objectAt, StrakeError } from '../../base/index.ts';
+import { canonicalJson, formatPosition, objectAt, StrakeError, stringAt } from '../../base/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
 import { type Key, type Manifest, nameOf, type Resource } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
@@ -18,7 +18,7 @@ export interface Placement {
   /** Moves every namespaced resource. */
   into?: string;
   /** Moves each namespace to another; one that is not listed is an error. */
-  map?: ReadonlyMap<string, string>;
+  map?: Readonly<Record<string, string>>;
   /** Where resources may go; anywhere by default, and in any namespace if none are listed. */
   allowed?: { namespaces?: readonly string[]; cluster: boolean };
 }
@@ -75,7 +75,7 @@ function placeOne(manifest: Manifest, context: Context, placed: ReadonlyMap<Key,
 
 function namespaceFor({ resource, origin }: Manifest, { defaultNamespace, into, map }: Placement): string {
   const given = resource.metadata.namespace || defaultNamespace;
-  const namespace = into ?? (map ? map.get(given) : given);
+  const namespace = into ?? (map ? stringAt(map, given) : given);
   if (namespace) return namespace;
   throw new StrakeError(`the namespace ${given} is not mapped`, {
     code: 'usage',

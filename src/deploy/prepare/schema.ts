@@ -35,9 +35,6 @@ interface Schema {
   components: JsonObject;
 }
 
-/** Gives the error to fail with, or nothing to have the field left out. */
-export type OnUnknown = (error: StrakeError) => StrakeError | undefined;
-
 /** What the schema of a custom resource leaves unsaid. */
 const objectMeta = {
   properties: Object.fromEntries(
@@ -70,7 +67,7 @@ export async function checkAgainstSchemas(
   wants: readonly Want[],
   types: Types,
   signal: AbortSignal,
-  onUnknown?: OnUnknown,
+  unknownFields: 'refuse' | 'drop' = 'refuse',
 ): Promise<void> {
   const shared = builtinSchemas.get(types.discovery) ?? new Map<string, Promise<JsonObject>>();
   builtinSchemas.set(types.discovery, shared);
@@ -110,7 +107,7 @@ export async function checkAgainstSchemas(
   );
   for (const want of wants) {
     const schema = schemas.get(typeName(want));
-    if (schema) errors.push(...check(want, schema, onUnknown));
+    if (schema) errors.push(...check(want, schema, unknownFields === 'drop'));
   }
   if (errors.length > 0) throw combined(errors, `${errors.length} fields are not known to the cluster`);
 }
@@ -138,7 +135,7 @@ function describesType(schema: JsonObject, { group, version, kind }: ResourceTyp
   return described.some((named) => named.group === group && named.version === version && named.kind === kind);
 }
 
-function check(want: Want, { root, components }: Schema, onUnknown?: OnUnknown): StrakeError[] {
+function check(want: Want, { root, components }: Schema, dropsUnknown: boolean): StrakeError[] {
   const errors: StrakeError[] = [];
   const path: (string | number)[] = [];
   const resolve = (schema: JsonObject): JsonObject => {
@@ -153,10 +150,8 @@ function check(want: Want, { root, components }: Schema, onUnknown?: OnUnknown):
     path.pop();
   };
   const meetUnknown = (at: JsonPath, siblings: string[]) => {
-    const error = unknownField(want, at, siblings);
-    const refusal = onUnknown ? onUnknown(error) : error;
-    if (refusal) errors.push(refusal);
-    else want.resource = withValue(want.resource, at, undefined);
+    if (dropsUnknown) want.resource = withValue(want.resource, at, undefined);
+    else errors.push(unknownField(want, at, siblings));
   };
   const visit = (value: Json[] | JsonObject, schema: JsonObject) => {
     if (Array.isArray(value)) {

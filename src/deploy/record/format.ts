@@ -12,6 +12,13 @@ export const formatVersion = 1;
 export const recordLabel = 'strake.dev/record';
 /** On every object of a record: the app's id. */
 export const recordOfLabel = 'strake.dev/record-of';
+/** On the head of an app that is part of a stack. */
+export const stackLabel = 'strake.dev/stack';
+
+/** The stack's name, or its digest where the name is not a valid label value. */
+export function stackLabelValue(name: string): string {
+  return /^[a-z0-9]([-\w.]{0,61}[a-z0-9])?$/i.test(name) ? name : shortDigest(name);
+}
 
 /** A ConfigMap or Secret holds 1 MiB. */
 const partBytes = 900 * 1024;

@@ -11,6 +11,8 @@ import {
   recordLabel,
   recordOfLabel,
   splitIntoParts,
+  stackLabel,
+  stackLabelValue,
 } from './format.ts';
 import { newLease } from './lease.ts';
 import type { AppRecord, Head } from './record.ts';
@@ -161,6 +163,7 @@ export class HeadStore {
       ...this.#labels,
       [recordLabel]: 'head',
       [recordOfLabel]: head.id,
+      ...(head.stack && { [stackLabel]: stackLabelValue(head.stack.name) }),
     };
     return {
       apiVersion: 'v1',

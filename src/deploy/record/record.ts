@@ -43,12 +43,27 @@ export interface Entry {
   selfDeleting?: 'started' | 'completed';
 }
 
+/** What a revision was made from. */
+export type RevisionSource = {
+  /** A chart's or a package's name, an address without credentials, or a path as it was given. */
+  name: string;
+  version?: string;
+  commit?: string;
+  digest?: string;
+};
+
+/** The stack that an app is part of, the stack's target that it was deployed for, and the apps of that stack that it needs. */
+export type StackMembership = { name: string; target?: string; needs: string[] };
+
 export interface Revision {
   number: number;
   /** `pending` while it runs, and for good if its run was killed or overtaken. */
   status: 'pending' | 'succeeded' | 'failed';
   startedAt: string;
   description: string;
+  source?: RevisionSource;
+  /** The user who deployed it, as the API server names them. */
+  by?: string;
   /** Of all the hashes that it asked for. */
   digest: string;
   /** How many Secrets hold its manifests; none if they could not be stored. */
@@ -67,6 +82,7 @@ export interface Head extends Owner {
   run: string;
   lease?: Lease;
   deleting?: boolean;
+  stack?: StackMembership;
   /** The kapp app that this one takes over from, until that is complete. */
   takingOver?: string;
   /** The tool whose record is kept in step with this one. A deploy that knows nothing of it would leave that behind. */

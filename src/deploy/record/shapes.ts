@@ -3,7 +3,16 @@ import { hasFields, isNumber, isObject, isText, listOf, optional } from '../../b
 
 export function isHead(value: unknown): boolean {
   const isHolder = (holder: unknown) => hasFields(holder, { host: isText, pid: isNumber });
-  const ofRevision = { number: isNumber, parts: isPartCount, status: isText, startedAt: isText, description: isText };
+  const ofSource = { name: isText, version: optional(isText), commit: optional(isText), digest: optional(isText) };
+  const ofRevision = {
+    number: isNumber,
+    parts: isPartCount,
+    status: isText,
+    startedAt: isText,
+    description: isText,
+    source: optional((source) => hasFields(source, ofSource)),
+    by: optional(isText),
+  };
   return hasFields(value, {
     id: isText,
     app: (app) => hasFields(app, { kind: isText, namespace: isText, name: isText }),
@@ -11,6 +20,7 @@ export function isHead(value: unknown): boolean {
     lease: optional((lease) => hasFields(lease, { holder: isHolder, renewedAt: isNumber })),
     parts: optional(listOf(isText)),
     takingOver: optional(isText),
+    stack: optional((stack) => hasFields(stack, { name: isText, target: optional(isText), needs: listOf(isText) })),
   });
 }
 

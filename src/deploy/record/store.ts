@@ -3,7 +3,15 @@ import { builtin, type KubeClient } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import { shortDigest } from '../digest.ts';
 import { type AppRef, describeApp, isSameApp } from '../stamp.ts';
-import { damagedRecord, headName, parseHead, recordLabel, unpackInventory } from './format.ts';
+import {
+  damagedRecord,
+  headName,
+  parseHead,
+  recordLabel,
+  stackLabel,
+  stackLabelValue,
+  unpackInventory,
+} from './format.ts';
 import { type AppRecord, checkAppName, type Head, newRecord } from './record.ts';
 
 /** A record as it was read, with what a compare-and-swap of it needs. */
@@ -59,6 +67,8 @@ export function noSuchApp(app: AppRef): StrakeError {
 export interface ListOptions {
   /** All namespaces by default. */
   namespace?: string;
+  /** Only the apps of this stack. */
+  stack?: string;
   /** Picks by the record's own ConfigMap: its labels, its age. */
   filter?(record: LiveObject): boolean;
   /** A record that cannot be read is reported, and does not hide the others. */
@@ -68,9 +78,10 @@ export interface ListOptions {
 
 export async function listApps(
   client: KubeClient,
-  { namespace, filter, onUnreadable, signal }: ListOptions,
+  { namespace, stack, filter, onUnreadable, signal }: ListOptions,
 ): Promise<Head[]> {
-  const objects = await client.list(builtin.configMap, { namespace, labels: { [recordLabel]: 'head' }, signal });
+  const labels = { [recordLabel]: 'head', ...(stack !== undefined && { [stackLabel]: stackLabelValue(stack) }) };
+  const objects = await client.list(builtin.configMap, { namespace, labels, signal });
   return objects
     .filter((object) => filter?.(object) ?? true)
     .flatMap((object) => {
@@ -83,5 +94,6 @@ export async function listApps(
         onUnreadable(error);
         return [];
       }
-    });
+    })
+    .filter((head) => stack === undefined || head.stack?.name === stack);
 }

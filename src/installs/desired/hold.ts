@@ -7,12 +7,13 @@ export async function recallHeld(
   app: AppRef,
   number: number,
   signal: AbortSignal,
-): Promise<StoredDeploy & { description: string }> {
+): Promise<StoredDeploy> {
   const description = `rollback to revision ${number}`;
   const revisions = (await findRecord(client, app, signal))?.head.revisions ?? [];
   // The rollback is a revision itself, and may have pushed the one that it copies out of the history.
   const copy = revisions.some((revision) => revision.number === number)
     ? undefined
     : revisions.findLast((revision) => revision.description === description);
-  return { ...(await recallRevision(client, app, copy?.number ?? number, signal)), rollback: true, description };
+  const stored = await recallRevision(client, app, copy?.number ?? number, signal);
+  return { ...stored, input: { ...stored.input, rollback: true, description } };
 }

@@ -20,7 +20,7 @@ export function isRenderMemo(value: unknown): value is RenderMemo {
 
 /** For `RenderMemo.placement`. */
 export function placementKey(placement: Partial<Placement> | undefined, filters?: readonly string[]): string {
-  return canonicalJson([{ ...placement, map: [...(placement?.map ?? [])] }, filters]);
+  return canonicalJson([{ ...placement, map: Object.entries(placement?.map ?? {}) }, filters]);
 }
 
 /**

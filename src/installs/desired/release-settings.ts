@@ -48,9 +48,12 @@ export function engineSettingsOf(release: Release, { ceilings }: Pick<ManagerSet
   const asked = given[annotations.existing];
   const existing = asked === undefined ? undefined : parsePolicy(asked, `the annotation ${annotations.existing}`);
   return {
-    ownership: { existing, ceilings },
-    allowDataLoss: given[annotations.allowDataLoss] === 'true',
-    waitTimeoutMs: waitTimeoutMsOf(release),
+    input: {},
+    policy: {
+      ownership: { existing, ceilings },
+      allowDataLoss: given[annotations.allowDataLoss] === 'true',
+      waitTimeoutMs: waitTimeoutMsOf(release),
+    },
   };
 }
 
@@ -60,15 +63,20 @@ function kappConfigOf({ spec: { forProvider } }: Release): Manifest[] {
   return [{ resource, origin: originNamed('spec.forProvider.kappConfig') }];
 }
 
+/** The engine's settings, with what the spec says about Helm. */
 export function helmSettingsOf(
   release: Release,
-): Pick<ReleaseOptions, 'release' | 'maxHistory' | 'annotations' | 'kappConfig'> {
+  engine: Pick<ReleaseOptions, 'input' | 'policy'>,
+): Pick<ReleaseOptions, 'release' | 'input' | 'policy'> {
   // An object whose tracking id names another is shown by Argo CD, and never pruned.
   const tracking = release.metadata.annotations?.[annotations.argoTracking];
   return {
     release: releaseNameOf(release),
-    kappConfig: kappConfigOf(release),
-    maxHistory: release.spec.forProvider.maxHistory,
-    annotations: tracking ? { [annotations.argoTracking]: tracking } : undefined,
+    policy: { ...engine.policy, maxHistory: release.spec.forProvider.maxHistory },
+    input: {
+      ...engine.input,
+      kappConfig: kappConfigOf(release),
+      annotations: tracking ? { [annotations.argoTracking]: tracking } : undefined,
+    },
   };
 }

@@ -12,16 +12,20 @@ export async function rollBackDirectly(
   { release, ...options }: DirectOptions & { to?: number },
 ): Promise<RunResult> {
   if (release) return rollbackRelease(client, { ...options, release });
-  return deployApp(client, { ...options, ...(await recallForRollback(client, options)) });
+  return deployApp(client, await recallForRollback(client, options));
 }
 
 /** What a rollback of plain manifests deploys. */
 export async function recallForRollback(
   client: KubeClient,
-  { app, to, signal }: Pick<DeployOptions, 'app' | 'signal'> & { to?: number },
-) {
-  const { revision, ...stored } = await recallRevision(client, app, to, signal);
-  return { ...stored, rollback: true, description: `rollback to ${revision.number}` };
+  { to, ...options }: Omit<DeployOptions, 'input'> & { to?: number },
+): Promise<DeployOptions> {
+  const { revision, input, policy } = await recallRevision(client, options.app, to, options.signal);
+  return {
+    ...options,
+    input: { ...input, rollback: true, description: `rollback to ${revision.number}` },
+    policy: { ...options.policy, ...policy },
+  };
 }
 
 export function deleteDirectly(client: KubeClient, { release, ...options }: DirectOptions): Promise<RunResult> {

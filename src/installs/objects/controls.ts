@@ -68,7 +68,10 @@ export async function planRollback(
   signal: AbortSignal,
 ): Promise<RollbackPlan> {
   const { spec } = await readTarget(client, target, signal);
-  const { revision, manifests } = await withSite(client, { ...target, spec }, signal, (site) =>
+  const {
+    revision,
+    input: { manifests },
+  } = await withSite(client, { ...target, spec }, signal, (site) =>
     recallRevision(site.client, site.app, number, signal),
   );
   if (target.kind === 'app') return { target, revision };

@@ -48,7 +48,7 @@ export async function finishDeletion(
   client: KubeClient,
   target: Deployable,
   site: Site | 'keep-resources',
-  { onSkipped, ...options }: Omit<DeleteOptions, 'app'> & { onSkipped?(problem: string): void },
+  { onSkipped, ...options }: Partial<Omit<DeleteOptions, 'app'>> & { onSkipped?(problem: string): void },
 ): Promise<void> {
   const { signal } = options;
   const app = { ...target, kind: 'app' } as const;
@@ -57,7 +57,12 @@ export async function finishDeletion(
       (await findTarget(client, app, signal)) ?? { metadata: target, spec: {} },
       onSkipped,
     );
-    await deleteApp(site.client, { ...settings, ...options, app: site.app });
+    await deleteApp(site.client, {
+      ...settings,
+      ...options,
+      policy: { ...settings.policy, ...options.policy },
+      app: site.app,
+    });
   }
   if (target.kind === 'packageInstall') {
     const live = await findTarget(client, app, signal);

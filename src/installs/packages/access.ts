@@ -134,10 +134,11 @@ export async function deployAccess(
   const origin = originNamed(`the rights of ${plan.install.name}`);
   await deployApp(client, {
     app: accessApp(plan.install),
-    manifests: accessResources(plan, rights).map((resource) => ({ resource, origin })),
-    prune: phase === 'narrow',
-    description: describeAccess(plan.install.name),
-    revisionsToKeep: 2,
+    input: {
+      manifests: accessResources(plan, rights).map((resource) => ({ resource, origin })),
+      description: describeAccess(plan.install.name),
+    },
+    policy: { prune: phase === 'narrow', revisionsToKeep: 2 },
     ...run,
   }).catch((error) => Promise.reject(errorAbout("cannot set up the install's service account", error)));
 }
@@ -146,6 +147,6 @@ export async function deployAccess(
 export async function deleteAccess(client: KubeClient, install: InstallName, run: Observed): Promise<boolean> {
   const app = accessApp(install);
   if (!(await findRecord(client, app, run.signal).catch(unlessForbidden))) return false;
-  await deleteApp(client, { app, ...run });
+  await deleteApp(client, { app, policy: {}, ...run });
   return true;
 }

@@ -90,5 +90,5 @@ export async function readHeldValues(client: KubeClient, install: SiteOwner, sig
   const held = await withSite(client, install, signal, (site) =>
     recallHeld(site.client, site.app, rollback.revision, signal),
   );
-  return stringAt(held.attachment, 'values');
+  return stringAt(held.input.attachment, 'values');
 }

@@ -64,7 +64,7 @@ function place(resources: readonly Resource[], context: RightsContext) {
       const type = defined.get(groupKindOf(identity)) ?? discovery.find(identity);
       if (!type) throw unknownKind(resource);
       const given = identity.namespace || defaultNamespace;
-      const namespace = type.namespaced ? (into ?? map?.get(given) ?? given) : '';
+      const namespace = type.namespaced ? (into ?? stringAt(map, given) ?? given) : '';
       return { type, namespace, resource: { ...resource, metadata: { ...resource.metadata, namespace } } };
     });
 }

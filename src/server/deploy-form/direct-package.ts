@@ -48,14 +48,19 @@ export async function draftDirectPackage(
     downgradeFrom: upgrades && isLowerVersion(version, upgrades.version) ? upgrades.version : undefined,
     render,
     async apply() {
+      const { options } = await render();
       await deployApp(visit.client, {
-        ...(await render()).options,
-        labels: { [originLabels.carvel]: 'true' },
-        description: `${refName} ${version}`,
-        attachment: { refName, version, values: wish.values } satisfies DirectPackage,
+        ...options,
+        input: {
+          ...options.input,
+          labels: { [originLabels.carvel]: 'true' },
+          description: `${refName} ${version}`,
+          source: { name: refName, version },
+          attachment: { refName, version, values: wish.values } satisfies DirectPackage,
+        },
         evaluators: evaluatorsFor(visit),
         // The install's page shows how its health goes.
-        wait: false,
+        policy: { ...options.policy, wait: false },
       });
     },
   };

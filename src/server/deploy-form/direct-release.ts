@@ -31,16 +31,21 @@ export async function draftDirectRelease(
   const place = { app: { kind: 'cli', namespace, name }, release: { namespace, name }, signal } as const;
   const address = addressOf(chart, namespace);
   const repository = chart.repository.metadata.name;
-  const options = async (): Promise<DeployReleaseOptions> => ({
-    ...place,
-    ...(await fetchedChart(visit, { ...address, chart: { ...address.chart, version } })),
-    values: [{ name: 'the values', content: wish.values, secret: true }],
-    labels: repository.length <= 63 ? { [originLabels.helm]: repository } : undefined,
-    takeOwnership: wish.adopt,
-    evaluators: evaluatorsFor(visit),
-    // The install's page shows how its health goes.
-    wait: false,
-  });
+  const options = async (): Promise<DeployReleaseOptions> => {
+    const { chart, ...context } = await fetchedChart(visit, { ...address, chart: { ...address.chart, version } });
+    return {
+      ...place,
+      ...context,
+      input: {
+        chart,
+        values: [{ name: 'the values', content: wish.values, secret: true }],
+        labels: repository.length <= 63 ? { [originLabels.helm]: repository } : undefined,
+      },
+      evaluators: evaluatorsFor(visit),
+      // The install's page shows how its health goes.
+      policy: { takeOwnership: wish.adopt, wait: false },
+    };
+  };
   return {
     ...(await draftApp(visit, place.app, !upgrades)),
     render: async () => renderChart(visit, await options(), !upgrades),

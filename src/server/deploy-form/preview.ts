@@ -65,13 +65,17 @@ export async function deploy(visit: Visit, subject: Subject, wish: DeployWish): 
 
 async function planChanges(visit: Visit, draft: Draft, rendering: Rendering): Promise<Changes> {
   const diff = async (allowDataLoss: boolean | undefined) => {
-    const options = { ...rendering.options, allowDataLoss, evaluators: evaluatorsFor(visit) };
+    const options = {
+      ...rendering.options,
+      policy: { ...rendering.options.policy, allowDataLoss },
+      evaluators: evaluatorsFor(visit),
+    };
     const proposal = await diffApp(visit.client, options);
     const changes = changesOf(await proposal.diff());
     return { ...unknown, changes, unchanged: proposal.unchanged + proposal.changes.length - changes.length };
   };
   try {
-    return await diff(rendering.options.allowDataLoss).catch(async (error) => {
+    return await diff(rendering.options.policy.allowDataLoss).catch(async (error) => {
       if (!(error instanceof StrakeError) || error.code !== 'needs-consent') throw error;
       const consent = `The controller waits until the install is annotated with ${annotations.allowDataLoss}: "true".`;
       return { ...(await diff(true)), warnings: [`This would delete data: ${error.details.join('; ')}. ${consent}`] };
@@ -89,7 +93,7 @@ function whyNot(failure: Failure): Partial<Changes> {
 
 /** Where no plan can be made, the manifests still tell what a new install is made of. */
 async function listed(visit: Visit, { options, placement }: Rendering): Promise<Changes['changes']> {
-  const resources = options.manifests.map(({ resource }) => resource);
+  const resources = options.input.manifests.map(({ resource }) => resource);
   const discovery = await visit.client.discover({ signal: visit.signal });
   const placed = inTheirNamespaces(resources, { discovery, recordNamespace: visit.namespace, placement });
   return changesOf(placed.map((resource) => ({ key: keyOf(identityOf(resource)), action: 'create', fields: [] })));

@@ -102,16 +102,18 @@ async function render(
     unwritten && type === builtin.secret && name.name === unwritten.metadata.name
       ? { ...unwritten, metadata: { ...unwritten.metadata, name: name.name, uid: '', resourceVersion: '' } }
       : client.get(type, name, { signal });
-  const [chart, { values, set, patches }] = await Promise.all([
+  const [{ chart, ...context }, { values, set, patches }] = await Promise.all([
     fetchedChart(visit, forProvider),
     readReleaseValues(release, { read }),
   ]);
+  const settings = helmSettingsOf(release, engineSettingsOf(release, { ceilings: [] }));
+  const takeOwnership = forProvider.takeOwnership && !release.status?.atProvider?.ownershipTaken;
   const options = {
-    ...engineSettingsOf(release, { ceilings: [] }),
-    ...helmSettingsOf(release),
-    ...{ ...chart, values, set, patches, skipCRDs: forProvider.skipCRDs },
+    ...settings,
+    ...context,
+    input: { ...settings.input, chart, values, set, patches },
+    policy: { ...settings.policy, skipCRDs: forProvider.skipCRDs, takeOwnership },
     app: { kind: 'release', namespace: visit.namespace, name: release.metadata.name } as const,
-    takeOwnership: forProvider.takeOwnership && !release.status?.atProvider?.ownershipTaken,
   };
   return renderChart(visit, options, isNew);
 }

@@ -25,13 +25,13 @@ export async function renderChart({ client }: Visit, given: DeployReleaseOptions
     warnings.push(`A Helm release named ${given.release.name} is already here. This takes it over.`);
   }
   const { options } = plan;
-  const manifests = [...(options.phases?.prerequisites ?? []), ...options.manifests, ...hooksOf(plan)];
-  return { manifests, placement: options.placement ?? {}, options, warnings };
+  const manifests = [...(options.input.phases?.prerequisites ?? []), ...options.input.manifests, ...hooksOf(plan)];
+  return { manifests, placement: options.input.placement ?? {}, options, warnings };
 }
 
 /** Those of later events too: an account must also be able to roll back and to uninstall. */
 function hooksOf({ options }: ReleasePlan): Manifest[] {
-  return objectsAt(options.attachment, 'rendered', 'hooks')
+  return objectsAt(options.input.attachment, 'rendered', 'hooks')
     .filter((hook) => stringsAt(hook, 'events').some((event) => !event.startsWith('test')))
     .flatMap((hook) => resourcesIn({ source: stringAt(hook, 'path') ?? '', text: stringAt(hook, 'manifest') ?? '' }));
 }

@@ -28,6 +28,12 @@ export async function renderPackage(
   return {
     ...preview,
     warnings: [],
-    options: { ...settings, app: record, manifests: preview.manifests, signal, mask: sources.mask },
+    options: {
+      app: record,
+      input: { ...settings.input, manifests: preview.manifests },
+      policy: settings.policy,
+      signal,
+      mask: sources.mask,
+    },
   };
 }

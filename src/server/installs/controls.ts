@@ -72,7 +72,7 @@ export async function rollBack(call: Call, given: Install, revision: number): Pr
       app,
       release,
       to: revision,
-      wait: false,
+      policy: { wait: false },
       evaluators: evaluatorsOf({ client, signal }),
       signal,
     });

@@ -1,5 +1,5 @@
 import { deleteSettingsOf, releaseAllows } from '../../api/index.ts';
-import { type DeleteOptions, findRecord, foreseeDeletion } from '../../deploy/index.ts';
+import { type DeletePolicy, findRecord, foreseeDeletion } from '../../deploy/index.ts';
 import { accessApp, findTarget, generatedName, hasTwin, isGeneratedFor } from '../../installs/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import { type Key, parseKey } from '../../manifest/index.ts';
@@ -33,21 +33,18 @@ function keptBecause(install: Install): string | undefined {
 }
 
 /** An App's own options can leave objects out of its deletion, or take claims along. */
-async function settingsOf(
-  { client, signal }: Call,
-  install: Install,
-): Promise<Pick<DeleteOptions, 'filter' | 'withClaims'>> {
+async function settingsOf({ client, signal }: Call, install: Install): Promise<DeletePolicy> {
   if (!isCarvel(install)) return {};
   const app = await findTarget(client, { ...install, kind: 'app' }, signal).catch(unlessForbidden);
-  return app ? deleteSettingsOf(app) : {};
+  return app ? deleteSettingsOf(app).policy : {};
 }
 
 async function deployedFates(call: Call, install: Install, inventory: Inventory): Promise<DeletionPlan> {
   const { client, signal } = call;
   const { app, record } = install;
-  const { filter, withClaims } = await settingsOf(call, install);
+  const policy = await settingsOf(call, install);
   const { predecessor } = inventory;
-  const { changes, unread } = await foreseeDeletion(client, { app, record, filter, withClaims, predecessor, signal });
+  const { changes, unread } = await foreseeDeletion(client, { app, record, policy, predecessor, signal });
   const doomed = changes.filter(({ action }) => action === 'delete');
   const data = new Set(doomed.flatMap(({ data = [] }) => data));
   const going = new Set([...doomed.map(({ key }) => key), ...data]);

@@ -51,7 +51,7 @@ export async function deleteInstall(call: Call, install: Install, wish: Deletion
   }
   if (wish.keepResources) throw new StrakeError('only the controller can let go of resources', { code: 'usage' });
   const { app, release } = install;
-  await deleteDirectly(client, { app, release, signal });
+  await deleteDirectly(client, { app, release, policy: {}, signal });
 }
 
 async function deleteCarvel({ client, signal }: Call, install: CarvelInstall, wish: DeletionWish): Promise<boolean> {
@@ -75,7 +75,7 @@ async function deleteChart({ client, signal }: Call, install: ReleaseInstall, wi
   const [type, name] = [targetTypes[kind], objectNameOf(install)];
   const deletesItself = ownRights && !keepResources;
   if (deletesItself && !record) throw outOfReach(install);
-  if (deletesItself) await deleteRelease(client, { app, release, signal });
+  if (deletesItself) await deleteRelease(client, { app, release, policy: {}, signal });
   const letsGo = keepResources || ownRights || object.spec.managementPolicies?.length === 0;
   const isPaused = Boolean(object.metadata.annotations?.[annotations.paused]);
   if (letsGo)

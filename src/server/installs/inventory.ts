@@ -1,4 +1,4 @@
-import { type AppRecord, type Entry, hasStampOf, legacyOf, type Predecessor } from '../../deploy/index.ts';
+import { type AppRecord, type Entry, hasStampOf, isMarkedBy, legacyOf, type Predecessor } from '../../deploy/index.ts';
 import { predecessorOf } from '../../helm/index.ts';
 import { unlessForbidden } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
@@ -28,6 +28,6 @@ export async function inventoryOf(call: Call, install: Install): Promise<Invento
   return {
     record: { head: { id: '', app, revisions: [], run: '' }, entries: new Map(entries), config: [] },
     predecessor,
-    isOwn: predecessor.marked,
+    isOwn: (live) => isMarkedBy(predecessor, live),
   };
 }

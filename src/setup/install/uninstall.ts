@@ -2,7 +2,7 @@ import { carvel, helmKinds } from '../../api/index.ts';
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
 import { deleteApp, findRecord, type Proposal, type RunOptions, type RunResult } from '../../deploy/index.ts';
 import { builtin, hasStatus, type ResourceType } from '../../kube/index.ts';
-import type { LiveObject, Resource } from '../../manifest/index.ts';
+import { keyOf, type LiveObject } from '../../manifest/index.ts';
 import {
   controllerApp,
   definitionNameOf,
@@ -30,7 +30,7 @@ type Stock = { type: ResourceType; objects: LiveObject[] };
  */
 export async function uninstallController(
   work: Work,
-  options: Omit<RunOptions, 'app' | 'filter' | 'signal'>,
+  options: Omit<RunOptions, 'app' | 'signal'>,
 ): Promise<RunResult & { remains: Remains[] }> {
   const { client, signal } = work;
   const stock = await takeStock(work);
@@ -39,8 +39,6 @@ export async function uninstallController(
     definition: definitionNameOf(type),
     objects: objects.length,
   }));
-  const stays = ({ kind, metadata }: Resource) =>
-    kind === builtin.customResourceDefinition.kind && remains.some(({ definition }) => definition === metadata.name);
   const approve = async (proposal: Proposal) => {
     if (options.approve && !(await options.approve(proposal))) return false;
     await stopController(work);
@@ -53,8 +51,11 @@ export async function uninstallController(
     const approved = await approve({ changes: [], unchanged: 0, diff: async () => [] });
     return { outcome: approved ? 'absent' : 'declined', changes: [], remains };
   }
-  const filter = remains.length > 0 ? (object: Resource) => !stays(object) : undefined;
-  return { ...(await deleteApp(client, { ...options, app: controllerApp, filter, approve, signal })), remains };
+  const except = remains.map(({ definition: name }) =>
+    keyOf({ ...builtin.customResourceDefinition, namespace: '', name }),
+  );
+  const policy = { ...options.policy, filter: except.length > 0 ? { except } : undefined };
+  return { ...(await deleteApp(client, { ...options, app: controllerApp, policy, approve, signal })), remains };
 }
 
 /** Longer than the Lease of a replica that was killed. */

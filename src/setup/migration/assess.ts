@@ -75,7 +75,7 @@ export function assessRelease(stage: Stage, release: Release, inCluster: boolean
     const outcome = await compare(rehearsal, inReleaseTerms, stage.peers);
     const { operation, revision, reasons, options } = rehearsal.plan;
     if (operation === 'install' || operation === 'upgrade') {
-      const hooks = [options.phases?.before, options.phases?.after].some((phase) => phase?.length);
+      const hooks = [options.input.phases?.before, options.input.phases?.after].some((phase) => phase?.length);
       const message = `it would be an ${operation} to revision ${revision}${hooks ? ', with its hooks' : ''}`;
       outcome.findings.push({
         blocks: hooks && operation === 'upgrade',
@@ -101,7 +101,7 @@ async function compare(rehearsal: Rehearsal, reword: Reword, peers: readonly Pee
   const release = target.cluster.hold();
   try {
     // What would need consent to be deleted is what most needs to be seen.
-    const proposal = await diffApp(target.client, { ...options, allowDataLoss: true });
+    const proposal = await diffApp(target.client, { ...options, policy: { ...options.policy, allowDataLoss: true } });
     if (proposal.changes.length > 0) await proposal.checkRights().catch(note);
     const diffs = (await proposal.diff())
       .map(withoutBookkeeping)
@@ -148,7 +148,8 @@ function withoutBookkeeping(diff: ObjectDiff): ObjectDiff {
 
 /** With InjectedIdentity the provider's account was widened for the charts, and Strake's must be too. */
 async function controllersRights({ target: { client, namespace }, options }: Rehearsal): Promise<Finding[]> {
-  const { manifests, phases, placement, signal } = options;
+  const { signal } = options;
+  const { manifests, phases, placement } = options.input;
   const resources = [...manifests, ...(phases?.before ?? []), ...(phases?.after ?? [])].map(({ resource }) => resource);
   const needed = rightsNeeded(resources, {
     discovery: await client.discover({ signal }),

@@ -94,10 +94,8 @@ export async function copyCatalog(work: Work, items: readonly CatalogItem[]): Pr
     });
     await deployApp(client, {
       app: catalogAppOf(namespace),
-      manifests,
-      wait: false,
-      keepsManifests: false,
-      description: 'copied from kapp-controller',
+      input: { manifests, description: 'copied from kapp-controller' },
+      policy: { wait: false, keepsManifests: false },
       signal,
     });
   }

@@ -138,11 +138,8 @@ async function install({ client, signal, waitTimeoutMs, onStep }: Work, resource
   };
   await deployApp(client, {
     app: controllerApp,
-    manifests,
-    ownership: { existing: 'adopt' },
-    prune: false,
-    description: 'migration',
-    waitTimeoutMs,
+    input: { manifests, description: 'migration' },
+    policy: { ownership: { existing: 'adopt' }, prune: false, waitTimeoutMs },
     onEvent,
     signal,
   });

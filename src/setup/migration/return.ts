@@ -44,7 +44,7 @@ export async function returnToPeers(work: Work, standing: Journal, { force = fal
     for (const taken of peer.taken) await restore(work, typeOfTaken(taken), await withLivingOwners(work, taken, peer));
   }
   await removeConfiguration(work);
-  await uninstallController(work, { waitTimeoutMs: work.waitTimeoutMs });
+  await uninstallController(work, { policy: { waitTimeoutMs: work.waitTimeoutMs } });
   for (const peer of peers) {
     onStep(`starting ${peer.name}`);
     await start(work, peer);

@@ -35,7 +35,8 @@ export async function previewOf(rehearse: () => Promise<Rehearsal>, { signal, ma
     Object.assign(preview, { newRights: bounded(granted), missingRights: bounded(missing) });
 
     // What the upgrade would need consent to delete is what a reviewer most needs to see.
-    const diffs = await (await diffApp(rehearsal.target.client, { ...rehearsal.options, allowDataLoss: true })).diff();
+    const policy = { ...rehearsal.options.policy, allowDataLoss: true };
+    const diffs = await (await diffApp(rehearsal.target.client, { ...rehearsal.options, policy })).diff();
     const having = (...actions: string[]) => diffs.filter(({ action }) => actions.includes(action));
     const deleted = diffs.filter(({ action, replaces }) => action === 'delete' || replaces);
     const text = diffText(diffs);
@@ -57,7 +58,8 @@ export async function previewOf(rehearse: () => Promise<Rehearsal>, { signal, ma
 }
 
 async function rightsOf({ target: { client, namespace }, options }: Rehearsal) {
-  const { signal, app, placement, manifests, evaluators } = options;
+  const { signal, app, evaluators } = options;
+  const { placement, manifests } = options.input;
   const [discovery, record] = await Promise.all([
     client.discover({ fresh: true, signal }),
     findRecord(client, app, signal),

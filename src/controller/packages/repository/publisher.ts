@@ -9,8 +9,7 @@ import {
   findRecord,
 } from '../../../deploy/index.ts';
 import type { KubeClient } from '../../../kube/index.ts';
-import type { Resource } from '../../../manifest/index.ts';
-import { originNamed } from '../../../manifest/index.ts';
+import { identityOf, keyOf, originNamed } from '../../../manifest/index.ts';
 import type { Informer, Runtime } from '../../runtime/index.ts';
 import { itemOf, type Offer } from './offer.ts';
 import { providerOf, settle } from './settle.ts';
@@ -70,7 +69,7 @@ export class Publisher {
       if (!(await findRecord(client, app, options.signal))) return;
       await this.#write(repository, new Map(), options);
       const record = await findRecord(client, app, options.signal);
-      if (record?.entries.size === 0) await deleteApp(client, { app, signal: options.signal });
+      if (record?.entries.size === 0) await deleteApp(client, { app, policy: {}, signal: options.signal });
     });
   }
 
@@ -82,18 +81,24 @@ export class Publisher {
     const adopts = given?.[annotations.existing] === 'adopt';
     const settled = settle({ self, offer, others: this.#othersThan(repository), live, adopts });
     const origin = originNamed(`the repository ${self}`);
+    const provided = [...live.values()].filter((object) => providerOf(object) === self);
+    const only = [...settled.values(), ...provided].map((object) => keyOf({ ...identityOf(object), namespace }));
     await deployApp(client, {
       ...options,
       app: this.#appOf(repository),
-      manifests: [...settled.values()].map((resource) => ({ resource, origin })),
-      filter: (object: Resource) => settled.has(itemOf(object)) || providerOf(object) === self,
-      placement: { defaultNamespace: namespace, allowed: { namespaces: [namespace], cluster: false } },
-      // `settle` has passed only what may be taken, such as Packages restored without their record, or made by kapp.
-      ownership: { existing: 'adopt', adoptFrom: [{ namespace, name: `${name}.pkgr` }] },
-      allowEmpty: true,
-      wait: false,
-      keepsManifests: false,
-      description: `sync of ${self}`,
+      input: {
+        manifests: [...settled.values()].map((resource) => ({ resource, origin })),
+        placement: { defaultNamespace: namespace, allowed: { namespaces: [namespace], cluster: false } },
+        description: `sync of ${self}`,
+      },
+      policy: {
+        filter: { only },
+        // `settle` has passed only what may be taken, such as Packages restored without their record, or made by kapp.
+        ownership: { existing: 'adopt', adoptFrom: [{ namespace, name: `${name}.pkgr` }] },
+        allowEmpty: true,
+        wait: false,
+        keepsManifests: false,
+      },
     });
   }
 
