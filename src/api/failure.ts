@@ -1,15 +1,25 @@
-import { clipped, clippedLines, formatPosition, messageOf, StrakeError } from '../base/index.ts';
+import {
+  clipped,
+  clippedLines,
+  formatPosition,
+  messageOf,
+  StrakeError,
+  type WayOn,
+  wordWaysOn,
+} from '../base/index.ts';
 import type { Failure } from './status.ts';
+import { appWording } from './wording.ts';
 
 const mostDetails = 40;
 
 /** An error as a status holds it, in a bounded size. */
-export function failureOf(error: unknown): Failure {
+export function failureOf(error: unknown, wording = appWording): Failure {
   if (!(error instanceof StrakeError)) {
     const waysOn = ["this looks like a bug in Strake; the controller's log has the stack"];
     return { code: 'invalid', message: clipped(messageOf(error)), waysOn };
   }
-  const { code, at, details, waysOn } = error;
+  const { code, at, details } = error;
+  const waysOn = wordWaysOn(error.waysOn, wording);
   return {
     code,
     message: clipped(at ? `${formatPosition(at)}: ${error.message}` : error.message),
@@ -24,7 +34,7 @@ export function failureText({ message, details = [], waysOn = [] }: Failure): st
 }
 
 /** The same failure with other ways on. */
-export function withWaysOn(error: StrakeError, waysOn: readonly string[]): StrakeError {
+export function withWaysOn(error: StrakeError, waysOn: readonly WayOn[]): StrakeError {
   const { code, at, details } = error;
   return new StrakeError(error.message, { code, at, details, waysOn, cause: error });
 }

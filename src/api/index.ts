@@ -66,3 +66,4 @@ export type {
 } from './status.ts';
 export { currentCondition, hasOpenRequest, statusLimits } from './status.ts';
 export { carvel, helmKinds, typeMetaOf } from './types.ts';
+export { appWording, releaseWording, repositoryWording } from './wording.ts';

@@ -1,3 +1,5 @@
+import { type WayOn, type Wording, wordWaysOn } from './ways-on.ts';
+
 /** What went wrong, for callers to branch on. The text of a message is never an interface. */
 export type ErrorCode =
   | 'usage' // flags or arguments
@@ -30,7 +32,7 @@ export interface ErrorDetail {
   at?: Position;
   /** Lines to print under the message: the offending objects, a source excerpt, a call stack. */
   details?: readonly string[];
-  waysOn?: readonly string[];
+  waysOn?: readonly WayOn[];
   cause?: unknown;
 }
 
@@ -40,7 +42,8 @@ export class StrakeError extends Error {
   readonly code: ErrorCode;
   readonly at: Position | undefined;
   readonly details: readonly string[];
-  readonly waysOn: readonly string[];
+  /** Whoever shows them words them first, with `wordWaysOn`. */
+  readonly waysOn: readonly WayOn[];
 
   constructor(message: string, detail: ErrorDetail) {
     super(message, { cause: detail.cause });
@@ -56,6 +59,13 @@ export function errorAbout(subject: string, error: unknown): unknown {
   if (!(error instanceof StrakeError) || error.code === 'canceled') return error;
   const { code, at, details, waysOn, cause } = error;
   return new StrakeError(`${subject}: ${error.message}`, { code, at, details, waysOn, cause });
+}
+
+/** The same failure, with every way on as text. For a layer that knows better than the outermost whose terms apply. */
+export function worded(error: unknown, wording: Wording): unknown {
+  if (!(error instanceof StrakeError) || error.waysOn.every((wayOn) => typeof wayOn === 'string')) return error;
+  const { message, code, at, details, waysOn } = error;
+  return new StrakeError(message, { code, at, details, waysOn: wordWaysOn(waysOn, wording), cause: error });
 }
 
 export function formatPosition({ file, line, column }: Position): string {

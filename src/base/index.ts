@@ -13,6 +13,7 @@ export {
   type Position,
   StrakeError,
   systemCodeOf,
+  worded,
 } from './error.ts';
 export {
   type FolderEntry,
@@ -58,3 +59,4 @@ export { WorkerPool } from './tenancy/worker-pool.ts';
 export { clipped, clippedLines, counted, decodeText, nearest, printable, unicodeEscape } from './text.ts';
 export { formatDuration, parseDuration, timestamp } from './time.ts';
 export { strakeVersion } from './version.ts';
+export { type WayOn, type Wording, wordWaysOn } from './ways-on.ts';

@@ -1,11 +1,13 @@
-import { formatPosition, messageOf, printable, StrakeError, systemCodeOf } from '../base/index.ts';
+import { formatPosition, messageOf, printable, StrakeError, systemCodeOf, wordWaysOn } from '../base/index.ts';
 import { mask, printJson, stderrColors } from './output.ts';
+import { flagWording } from './wording.ts';
 
 /** The one place that prints a failure: what happened, where, and the ways on. */
 export function reportError(thrown: unknown, flags: { json?: boolean; debug?: boolean }): void {
   const error = mask.error(thrown);
   const known = error instanceof StrakeError ? error : undefined;
-  const { at, details = [], waysOn = [unknownWay(error)] } = known ?? {};
+  const { at, details = [] } = known ?? {};
+  const waysOn = known ? wordWaysOn(known.waysOn, flagWording) : [unknownWay(error)];
   const message = messageOf(error);
   if (flags.json) printJson({ type: 'error', code: known?.code ?? 'internal', message, at, details, waysOn });
 

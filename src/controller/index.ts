@@ -1,7 +1,6 @@
 // The controller: reconcilers, the work queue, leases and metrics, and the resources that install it.
 
 export type { Rehearsal } from './apps/apps.ts';
-export { inAppTerms } from './apps/wording.ts';
 export type { Target } from './clusters/clusters.ts';
 export { Clusters } from './clusters/clusters.ts';
 export { runController } from './controller.ts';
@@ -10,7 +9,6 @@ export { deleteOrphan, findOrphans, type Orphan } from './orphans/index.ts';
 export { belongsToInstall } from './packages/install/app-writer.ts';
 export { PackageRehearsals } from './packages/rehearsals.ts';
 export { ReleaseRehearsals } from './releases/rehearsals.ts';
-export { inReleaseTerms } from './releases/wording.ts';
 export { Fence } from './runtime/fence.ts';
 export { type LogLevel, logLevels } from './runtime/index.ts';
 export type { Served } from './runtime/informer.ts';

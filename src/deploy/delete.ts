@@ -174,6 +174,6 @@ function refuseToForget({ observed }: Situation): void {
   throw new StrakeError(`${counted(unknown.length, 'object')} could not be reached, so the app's record stays`, {
     code: 'unavailable',
     details: unknown.map(([key, reason]) => `${nameOf(parseKey(key))}: ${reason}`),
-    waysOn: ['repair or remove that API, then delete the app again'],
+    waysOn: [{ kind: 'retry', goal: 'repair or remove that API' }],
   });
 }

@@ -1,4 +1,4 @@
-import { formatPosition, StrakeError } from '../base/index.ts';
+import { canonicalJson, formatPosition, StrakeError, uniqueBy } from '../base/index.ts';
 
 /** One error for several, so that a user can mend them all before the next try. */
 export function combined(errors: readonly StrakeError[], summary: string): StrakeError {
@@ -10,7 +10,10 @@ export function combined(errors: readonly StrakeError[], summary: string): Strak
       at ? `${formatPosition(at)}: ${message}` : message,
       ...details.map((detail) => `  ${detail}`),
     ]),
-    waysOn: [...new Set(errors.flatMap(({ waysOn }) => waysOn))].slice(0, 6),
+    waysOn: uniqueBy(
+      errors.flatMap(({ waysOn }) => waysOn),
+      canonicalJson,
+    ).slice(0, 6),
     cause: first,
   });
 }

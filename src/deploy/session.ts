@@ -82,7 +82,8 @@ function unwritable({ namespace }: AppRef, cause: ApiError): StrakeError {
     code,
     waysOn: [
       `kubectl create namespace ${namespace}`,
-      'add that Namespace to the manifests, or --create-namespace to a chart',
+      'add that Namespace to the manifests',
+      { kind: 'createNamespace', goal: 'have it made' },
     ],
     cause,
   });

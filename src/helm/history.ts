@@ -118,7 +118,7 @@ export class HelmHistory {
         `another program is writing revision ${record.version} of the Helm release ${record.name}`,
         {
           code: 'conflict',
-          waysOn: ['let it finish, then run the command again'],
+          waysOn: [{ kind: 'retry', goal: 'let it finish' }],
         },
       );
     }

@@ -1,5 +1,5 @@
 // Whose a Helm release is. Its name proves nothing: two teams can call different things `main`.
-import { StrakeError } from '../base/index.ts';
+import { StrakeError, type WayOn } from '../base/index.ts';
 import {
   type AppRef,
   describeApp,
@@ -66,9 +66,9 @@ export async function checkOwnership(client: KubeClient, standing: Standing, opt
   if (isNamed || (!rival && existing === 'adopt')) return;
 
   const subject = `the Helm release ${options.release.namespace}/${options.release.name}`;
-  const adoption = rival
-    ? `move it here with --adopt-from ${namespace}/${name}`
-    : 'replace it with --existing adopt, which deletes those of its objects that this chart lacks';
+  const adoption: WayOn = rival
+    ? { kind: 'adoptFrom', goal: 'move it here', value: `${namespace}/${name}` }
+    : { kind: 'adopt', goal: 'replace it', caveat: 'that deletes those of its objects that this chart lacks' };
   throw new StrakeError(`${subject} ${rival ? `is kept by ${describeApp(rival)}` : "exists, and is not this app's"}`, {
     code: 'exists',
     details: rival ? [] : [`${subject} exists: it is of another chart, ${otherChart}`],

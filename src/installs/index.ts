@@ -16,7 +16,6 @@ export {
 export type { Preview } from './desired/preview.ts';
 export { previewApp } from './desired/preview.ts';
 export {
-  aboutPlaceholder,
   listsNamespace,
   pullSecret,
   withPlaceholders,

@@ -25,7 +25,7 @@ export class ApiError extends StrakeError {
     const reason = stringAt(reply, 'reason') ?? '';
     super(describe(status, serverMessage, isObject(reply)), {
       code: codeFor(status, reason, serverMessage),
-      waysOn: status === 401 ? ['sign in again, or check the user of this context in the kubeconfig'] : [],
+      waysOn: status === 401 ? [{ kind: 'clusterLogin', goal: 'check the credentials' }] : [],
     });
     this.status = status;
     this.reason = reason;

@@ -1,6 +1,7 @@
-import { listApps } from '../deploy/index.ts';
+import { type AppRef, listApps } from '../deploy/index.ts';
 import { createClient, loadConnection } from '../kube/index.ts';
 import { type App, appOn } from './app.ts';
+import { withWordedErrors } from './errors.ts';
 
 export interface ConnectOptions {
   /** A file. By default `KUBECONFIG`, else `~/.kube/config`, else the pod's service account. */
@@ -24,13 +25,14 @@ export interface Cluster {
 /** Reads the kubeconfig. Nothing is dialled before the first call. */
 export function connect({ kubeconfig, context, onWarning }: ConnectOptions = {}): Cluster {
   const client = createClient(loadConnection({ kubeconfig, context }), { onWarning });
-  return {
+  const open = (app: AppRef) => withWordedErrors(appOn(client, app));
+  return withWordedErrors<Cluster>({
     namespace: client.namespace,
-    app: (name, namespace = client.namespace) => appOn(client, { kind: 'cli', namespace, name }),
+    app: (name, namespace = client.namespace) => open({ kind: 'cli', namespace, name }),
     async listApps({ namespace, signal } = {}) {
       const heads = await listApps(client, { namespace, signal, onUnreadable: ({ message }) => onWarning?.(message) });
-      return heads.filter(({ app }) => app.kind === 'cli').map(({ app }) => appOn(client, app));
+      return heads.filter(({ app }) => app.kind === 'cli').map(({ app }) => open(app));
     },
     close: () => client.close(),
-  };
+  });
 }

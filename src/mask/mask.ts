@@ -11,7 +11,7 @@ export const maskedText = '(masked)';
 
 /** The fields of events, errors, statuses and log lines that hold free text. All others are names, codes and numbers. */
 const textFields = new Set(
-  `message serverMessage details waysOn cause reason symptom summary description log lines stack stdout stderr error
+  `message serverMessage details waysOn goal cause reason symptom summary description log lines stack stdout stderr error
   usefulErrorMessage friendlyDescription releaseDescription warnings conflicts gaps`.split(/\s+/),
 );
 

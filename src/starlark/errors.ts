@@ -1,4 +1,4 @@
-import { type ErrorCode, nearest, type Position, StrakeError } from '../base/index.ts';
+import { type ErrorCode, nearest, type Position, StrakeError, type WayOn } from '../base/index.ts';
 
 /** One active call. `line` and `text` are the user's, not those of generated code. */
 export interface CallSite {
@@ -50,7 +50,7 @@ function describeCalls(calls: readonly CallSite[]): string[] {
 }
 
 /** Stops the program. The thread adds the place and the call stack, as it does for any `StrakeError`. */
-export function fail(message: string, waysOn: readonly string[] = [], code: ErrorCode = 'invalid'): never {
+export function fail(message: string, waysOn: readonly WayOn[] = [], code: ErrorCode = 'invalid'): never {
   throw new StrakeError(message, { code, waysOn });
 }
 

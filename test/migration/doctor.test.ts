@@ -70,5 +70,5 @@ test('fails on credentials that the server refuses', async ({ cluster }) => {
   const { code, stdout } = await cluster.strake(['doctor'], { kubeconfig });
 
   expect(code).toBe(1);
-  expect(stdout).toMatch(/failed +cluster: .*→ sign in again/s);
+  expect(stdout).toMatch(/failed +cluster: .*→ .*sign in again/s);
 });

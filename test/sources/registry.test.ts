@@ -164,7 +164,7 @@ test('token auth works with each shape of Secret, and for strangers on a public 
   const elsewhere = await failure(
     fetchSource(image(name, { secretName: 'login' }), withLogin(config({ 'example.com': ann }))),
   );
-  expect(elsewhere.text).toContain(`Secret login has no login for ${guarded.host}`);
+  expect(elsewhere.text).toContain(`a login for ${guarded.host} in the Secret login, which has none`);
 });
 
 test('a private bundle in the cache is served only to callers who could pull it', async () => {

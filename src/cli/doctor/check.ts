@@ -1,4 +1,5 @@
-import { formatPosition, StrakeError } from '../../base/index.ts';
+import { formatPosition, StrakeError, wordWaysOn } from '../../base/index.ts';
+import { flagWording } from '../wording.ts';
 
 export interface Verdict {
   /** `failed`: Strake cannot work. `warning`: some of it cannot. `skipped`: this identity may not look. */
@@ -32,7 +33,8 @@ export async function check(name: string, look: () => Promise<Verdict | undefine
   } catch (error) {
     if (!(error instanceof StrakeError) || error.code === 'canceled') throw error;
     if (error.code === 'forbidden') return [{ name, status: 'skipped', message: 'this identity may not look' }];
-    const { at, message, waysOn, details } = error;
+    const { at, message, details } = error;
+    const waysOn = wordWaysOn(error.waysOn, flagWording);
     return [{ name, ...trouble('failed', at ? `${formatPosition(at)}: ${message}` : message, waysOn, details) }];
   }
 }

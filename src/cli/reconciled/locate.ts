@@ -1,4 +1,4 @@
-import { StrakeError } from '../../base/index.ts';
+import { StrakeError, wordWaysOn } from '../../base/index.ts';
 import { findRecord } from '../../deploy/index.ts';
 import {
   addNamedSecrets,
@@ -17,6 +17,7 @@ import { unlessOutOfReach } from '../../kube/index.ts';
 import type { NamedApp, Obstacle } from '../named-app.ts';
 import { mask } from '../output.ts';
 import { stepNames } from '../views/run-progress.ts';
+import { flagWording } from '../wording.ts';
 
 /** The record of an App or a PackageInstall, in whichever cluster it lies, and what the controller says of it. */
 export async function locateTarget(client: KubeClient, target: Deployable, signal: AbortSignal): Promise<NamedApp> {
@@ -68,7 +69,7 @@ function obstacleOf(target: Deployable, object: Reconciled[Deployable['kind']]):
   switch (outcomeOf(object)) {
     case 'failed': {
       const { message, details, waysOn } = failureOf(target, object);
-      return { message, details, waysOn };
+      return { message, details, waysOn: wordWaysOn(waysOn, flagWording) };
     }
     case 'paused':
       return { message: `${subject} is paused or canceled`, details: [], waysOn: [commandFor(target, 'kick')] };

@@ -3,6 +3,7 @@ import {
   type AppLike,
   type AppStatus,
   annotations,
+  appWording,
   carvel,
   type DeploySettings,
   deleteSettingsOf,
@@ -21,7 +22,6 @@ import type { Registration, Run, Runtime } from '../runtime/index.ts';
 import { inspect } from './inspect.ts';
 import { Memos } from './memos.ts';
 import { describe, overridesFor, recipeOf, refOf, rulesOf } from './recipe.ts';
-import { inAppTerms } from './wording.ts';
 
 /** All that `diffApp` needs for an App that is not stored. */
 export interface Rehearsal {
@@ -133,7 +133,7 @@ export class Apps {
         return deleteSettingsOf(app, (problem) => host.emit('Warning', 'OptionSkipped', problem));
       },
       waysToFinishDeleting,
-      reword: inAppTerms,
+      wording: appWording,
       finish: (pass) => publisher.settle(pass),
       async inspect({ object, isIdle, signal }, { client }, record) {
         if (isIdle) return;

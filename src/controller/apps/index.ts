@@ -1,3 +1,2 @@
 // Serves the kind App.
 export { type AppGuard, Apps, type Rehearsal } from './apps.ts';
-export { inAppTerms } from './wording.ts';

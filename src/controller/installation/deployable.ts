@@ -1,4 +1,5 @@
 import type { DeleteSettings, DeployedStatus, DeploySettings, PipelineStatus } from '../../api/index.ts';
+import type { Wording } from '../../base/index.ts';
 import type { AppRecord, DeleteOptions, DeployOptions, RunResult } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Target } from '../clusters/index.ts';
@@ -38,8 +39,7 @@ export interface Deployable<Item> {
   deleteSettings(object: Item, signal: AbortSignal): Promise<DeleteSettings | undefined> | DeleteSettings | undefined;
   /** How to get rid of the object while its identity or its cluster is gone. */
   waysToFinishDeleting(object: Item): string[];
-  /** Puts a way on that speaks of the command line's flags in this kind's terms; undefined drops it. */
-  reword: (wayOn: string) => string | undefined;
+  wording: Wording;
 
   /** In place of `deployApp`, for a kind that does more around it. Repairs do not come here. */
   deploy?(client: KubeClient, options: DeployOptions, pass: Pass<Item>): Promise<RunResult>;

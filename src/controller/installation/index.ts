@@ -4,4 +4,3 @@ export { diffText } from './dry-run.ts';
 export { healthOf } from './health.ts';
 export { Installation } from './installation.ts';
 export { deletionTimeoutMs } from './removal.ts';
-export { inTermsOf, type Rewording, reworded } from './wording.ts';

@@ -1,5 +1,5 @@
 import type { DeploySettings } from '../../api/index.ts';
-import { clippedLines, messageOf, StrakeError } from '../../base/index.ts';
+import { clippedLines, messageOf, StrakeError, worded } from '../../base/index.ts';
 import { type AppRecord, type AppRef, type DeployEvent, type DeployOptions, deployApp } from '../../deploy/index.ts';
 import {
   declaredInLabel,
@@ -21,7 +21,6 @@ import { Monitor } from './monitor.ts';
 import { type Recalled, recalled, recallLast } from './recall.ts';
 import { Removal } from './removal.ts';
 import { planRepair } from './repair.ts';
-import { inTermsOf } from './wording.ts';
 
 /** The last deploy that got as far as writing, or found nothing to write. Drift is repaired towards it. */
 interface Attempt {
@@ -66,7 +65,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
       else await this.#deploy(pass, target, shipment);
       if (this.#attempt) await this.#deployable.finish?.(pass);
     } catch (error) {
-      throw inTermsOf(this.#deployable.reword, error);
+      throw worded(error, this.#deployable.wording);
     } finally {
       const target = this.#connection?.target;
       if (target && !pass.signal.aborted) await this.#deployable.inspect?.(pass, target, this.#attempt?.record);
@@ -92,7 +91,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     this.#monitor.stop();
     this.#includeMasks(pass);
     await this.#removal.carryOut(pass, this.#attempt?.record, this.#connection?.target).catch((error) => {
-      throw inTermsOf(this.#deployable.reword, error);
+      throw worded(error, this.#deployable.wording);
     });
   }
 

@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Release } from '../../api/index.ts';
-import { releaseAllows, releaseNameOf } from '../../api/index.ts';
+import { type Release, releaseAllows, releaseNameOf, releaseWording } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import type { DeleteOptions, DeployOptions, RunResult } from '../../deploy/index.ts';
 import {
@@ -27,12 +26,11 @@ import { Preparer, productFor } from './preparer.ts';
 import { Rollbacks } from './rollbacks.ts';
 import { sourcesFor } from './sources.ts';
 import { atProviderOf, type Status } from './status.ts';
-import { inReleaseTerms } from './wording.ts';
 
 /** How a Release is deployed: by the Helm adapter, around the engine. */
 export class HelmDeployable implements Deployable<Release> {
   readonly kind = 'release';
-  readonly reword = inReleaseTerms;
+  readonly wording = releaseWording;
   readonly connect: Deployable<Release>['connect'];
   readonly #runtime: Runtime;
   readonly #host: Host<Release, Status>;

@@ -1,4 +1,3 @@
 // provider-helm's kinds: Releases of both groups and their provider configs. And HelmRepository.
 export { ReleaseRehearsals } from './rehearsals.ts';
 export { serveReleases } from './serve.ts';
-export { inReleaseTerms } from './wording.ts';

@@ -1,5 +1,4 @@
-import type { Failure, Release } from '../../api/index.ts';
-import { failureOf } from '../../api/index.ts';
+import { type Failure, failureOf, type Release, releaseWording } from '../../api/index.ts';
 import { clippedLines, counted, StrakeError } from '../../base/index.ts';
 import type { DeployEvent, RunResult } from '../../deploy/index.ts';
 import { observeRelease, type ReleaseOptions, repairRelease, rollbackRelease } from '../../helm/index.ts';
@@ -42,7 +41,7 @@ export class Rollbacks {
       if (limit <= 0 || options.signal?.aborted || !(await isHalfUpgraded(upgrade))) throw error;
       report.amend({
         failed: failed + 1,
-        failedUpgrade: { id, failure: failureOf(error), rollingBack: true },
+        failedUpgrade: { id, failure: failureOf(error, releaseWording), rollingBack: true },
       });
       await this.#rollBack(upgrade);
       throw this.#failure(limit);
@@ -72,7 +71,7 @@ export class Rollbacks {
       }
     } catch (error) {
       if (options.signal?.aborted || !(error instanceof StrakeError) || error.code === 'unavailable') throw error;
-      rollbackFailure = failureOf(error);
+      rollbackFailure = failureOf(error, releaseWording);
     }
     const { failedUpgrade } = host.report.status;
     if (!failedUpgrade) return;

@@ -1,5 +1,5 @@
 // The one decision on whether an object may be destroyed, whichever step wants that. It reads nothing.
-import { counted, StrakeError } from '../../base/index.ts';
+import { counted, StrakeError, type WayOn } from '../../base/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
 import { runsToAnEnd } from '../kinds.ts';
 import { asksToBeKept } from '../prepare/annotations.ts';
@@ -77,7 +77,7 @@ export interface Refused extends Destruction {
 }
 
 export function refusalError(refused: readonly Refused[]): StrakeError {
-  const some = (test: (one: Refused) => unknown, ...waysOn: string[]) => (refused.some(test) ? waysOn : []);
+  const some = (test: (one: Refused) => unknown, ...waysOn: WayOn[]) => (refused.some(test) ? waysOn : []);
   const isData = refused.every(({ lacksConsent }) => lacksConsent);
   const what = isData ? 'whose data would be lost' : 'that may not be destroyed';
   return new StrakeError(`the plan needs consent for ${counted(refused.length, 'object')} ${what}`, {
@@ -96,8 +96,8 @@ export function refusalError(refused: readonly Refused[]): StrakeError {
         ({ live, data, lacksConsent }) => !lacksConsent && (asksToBeKept(live) || data.some(({ kept }) => kept)),
         'take helm.sh/resource-policy or kapp.k14s.io/delete-strategy off the live object',
       ),
-      ...some(({ tenure }) => tenure === 'inherited', 'deploy with --existing adopt, which allows deleting it'),
-      ...some(({ lacksConsent }) => lacksConsent, 'let the data go: --dangerous-allow-data-loss'),
+      ...some(({ tenure }) => tenure === 'inherited', { kind: 'adopt', goal: 'allow deleting it' }),
+      ...some(({ lacksConsent }) => lacksConsent, { kind: 'allowDataLoss', goal: 'let the data go' }),
     ],
   });
 }

@@ -66,6 +66,6 @@ export function keepsChanging(live: LiveObject, key: Key): StrakeError {
   return new StrakeError(`${nameOf(parseKey(key))} changes faster than it can be written`, {
     code: 'conflict',
     details: [`it is written by ${[...managers].join(', ')}`],
-    waysOn: ['run the command again'],
+    waysOn: [{ kind: 'retry', goal: 'let the other writer finish' }],
   });
 }

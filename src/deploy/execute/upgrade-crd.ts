@@ -50,7 +50,7 @@ export async function upgradeCrd(run: Run, { want, live: planned }: UpdateStep):
     if (!current || !(hasSpecOf(planned) || hasSpecOf(resource))) {
       throw new StrakeError(`${nameOf(identity)} was changed by someone else since the plan was made`, {
         code: 'conflict',
-        waysOn: ['run the command again'],
+        waysOn: [{ kind: 'retry', goal: 'let the other writer finish' }],
       });
     }
     live = current;

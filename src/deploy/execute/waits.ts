@@ -222,7 +222,10 @@ function timeout(overdue: readonly Omit<Pending, 'fail'>[], afterMs: number): St
         `${nameOf(parseKey(key))}: ${shown}`,
         ...details.map((line) => `  ${line}`),
       ]),
-      waysOn: ['mend the cause and run the command again, which goes on from here', 'wait longer with --wait-timeout'],
+      waysOn: [
+        { kind: 'retry', goal: 'mend the cause', caveat: 'the next run goes on from here' },
+        { kind: 'waitLonger', goal: 'wait longer' },
+      ],
     },
   );
 }

@@ -1,4 +1,4 @@
-import { counted, StrakeError } from '../../base/index.ts';
+import { counted, StrakeError, type WayOn } from '../../base/index.ts';
 import { identityOf, type LiveObject, nameOf } from '../../manifest/index.ts';
 import { kappAnnotation } from '../prepare/annotations.ts';
 import { describeApp, fieldManager, stampedBy } from '../stamp.ts';
@@ -16,11 +16,19 @@ export function conflictError(conflicts: readonly Conflict[], { ceiling }: Polic
   const keepers = takeable
     .flatMap(({ keeper }) => keeper?.app ?? [])
     .map(({ namespace, name }) => `${namespace}/${name}`);
-  const adoptions = [
+  const adoptions: WayOn[] = [
     ...(takeable.some(({ keeper }) => !keeper)
-      ? ['take over what no app holds with --existing adopt; deleting the app then deletes it too']
+      ? [
+          {
+            kind: 'adopt',
+            goal: 'take over what no app holds',
+            caveat: 'deleting the app then deletes it too',
+          } as const,
+        ]
       : []),
-    ...[...new Set(keepers)].map((app) => `move what ${app} holds to this app with --adopt-from ${app}`),
+    ...[...new Set(keepers)].map(
+      (app): WayOn => ({ kind: 'adoptFrom', goal: `move what ${app} holds to this app`, value: app }),
+    ),
   ];
   const [subject, verb] = conflicts.length === 1 ? ['exists', 'is'] : ['exist', 'are'];
   return new StrakeError(`${counted(conflicts.length, 'object')} already ${subject} and ${verb} not this app's`, {

@@ -17,7 +17,8 @@ export function refusePruneBesideEmptyFiles(
     details: pruned.map(({ entry }) => nameOf(parseKey(entry.key))),
     waysOn: [
       'check what produced the input',
-      'if that is what you mean, remove the empty file or add --dangerous-allow-empty-list-of-resources',
+      'if that is what you mean, remove the empty file',
+      { kind: 'allowEmpty', goal: 'or allow it' },
     ],
   });
 }

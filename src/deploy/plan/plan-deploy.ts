@@ -262,10 +262,7 @@ function refuseEmpty({ policy: { allowEmpty } }: DeployOptions): void {
   if (allowEmpty) return;
   throw new StrakeError('the input holds no resources, and deploying it would delete all of the app', {
     code: 'needs-consent',
-    waysOn: [
-      'check what produced the input',
-      'if that is what you mean, add --dangerous-allow-empty-list-of-resources',
-    ],
+    waysOn: ['check what produced the input', { kind: 'allowEmpty', goal: 'if that is what you mean, allow it' }],
   });
 }
 
@@ -273,7 +270,10 @@ function refuseMirrored({ head: { app, mirroredIn } }: AppRecord): void {
   if (!mirroredIn) return;
   throw new StrakeError(`${describeApp(app)} is a ${mirroredIn} release, and cannot be deployed from plain manifests`, {
     code: 'usage',
-    waysOn: ['deploy it with --chart', `move its objects to an app of another name with --adopt-from ${app.name}`],
+    waysOn: [
+      'deploy it from its chart',
+      { kind: 'adoptFrom', goal: 'move its objects to an app of another name', value: `${app.namespace}/${app.name}` },
+    ],
   });
 }
 

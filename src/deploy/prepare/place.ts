@@ -80,7 +80,7 @@ function namespaceFor({ resource, origin }: Manifest, { defaultNamespace, into, 
   throw new StrakeError(`the namespace ${given} is not mapped`, {
     code: 'usage',
     at: origin.at(['metadata', 'namespace']),
-    waysOn: [`add --map-ns ${given}=NAMESPACE`],
+    waysOn: [{ kind: 'mapNamespace', goal: 'map it', value: given }],
   });
 }
 

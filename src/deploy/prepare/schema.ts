@@ -179,6 +179,7 @@ export function unknownField(want: Want, path: JsonPath, siblings: readonly stri
     at: want.origin.at(path),
     waysOn: [
       meant ? `did you mean ${meant}?` : `check its spelling and indentation with kubectl explain ${want.type.plural}`,
+      { kind: 'dropUnknownFields', goal: 'or leave such fields out,' },
     ],
   });
 }

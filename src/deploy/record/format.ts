@@ -91,7 +91,10 @@ function orDamaged<Value>(head: LiveObject, read: () => Value): Value {
 export function damagedRecord(head: LiveObject, cause: unknown): StrakeError {
   return new StrakeError(`${nameOf(identityOf(head))} is not a readable app record: ${messageOf(cause)}`, {
     code: 'invalid',
-    waysOn: ['restore it from a backup', 'delete it and deploy with --existing adopt, which keeps every object'],
+    waysOn: [
+      'restore it from a backup',
+      { kind: 'adopt', goal: 'delete it and deploy', caveat: 'that keeps every object' },
+    ],
     cause,
   });
 }

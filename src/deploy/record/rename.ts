@@ -18,7 +18,14 @@ export async function renameRecord(
   if (present && present.head.id !== old.head.id) {
     throw new StrakeError(`both ${describeApp(old.head.app)} and ${describeApp(app)} exist`, {
       code: 'exists',
-      waysOn: [`move objects between them with --adopt-from ${old.head.app.name}, or delete one of them`],
+      waysOn: [
+        {
+          kind: 'adoptFrom',
+          goal: 'move objects between them',
+          value: `${old.head.app.namespace}/${old.head.app.name}`,
+        },
+        'delete one of them',
+      ],
     });
   }
   const { labels, annotations, uid, resourceVersion } = old.object.metadata;

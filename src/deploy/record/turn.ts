@@ -28,7 +28,7 @@ export async function awaitTurn(
       const message = `for ${formatDuration(timeoutMs)}, process ${holder.pid} on ${holder.host} has been writing ${describeApp(app)}`;
       throw new StrakeError(message, {
         code: 'timeout',
-        waysOn: ['let it finish or end it, then run the command again'],
+        waysOn: [{ kind: 'retry', goal: 'let it finish or end it,' }],
       });
     } else if (run !== announced) {
       emit({ type: 'locked', holder, since });

@@ -65,7 +65,7 @@ export async function planCrds(
       details,
       waysOn: [
         "change or migrate those objects first, as the chart's upgrade notes say",
-        'leave all CRDs as they are with --skip-crds',
+        { kind: 'skipCrds', goal: 'leave all CRDs as they are' },
       ],
     });
   }

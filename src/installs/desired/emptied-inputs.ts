@@ -1,4 +1,4 @@
-import { StrakeError, stringsAt } from '../../base/index.ts';
+import { StrakeError, stringsAt, type WayOn } from '../../base/index.ts';
 import type { AppRef } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { EmptyInput } from '../../sources/index.ts';
@@ -22,10 +22,10 @@ export function refuseEmptied(
   if (!emptied) return;
   const { name, holds, isKeyless } = emptied;
   const loss = holds === 'values' ? 'the values that it held would be reset' : 'what it held would be deleted';
-  const consent =
+  const consent: WayOn =
     holds === 'values'
       ? 'if it is to hold no values, leave it out, or write {} in the place of its content'
-      : 'if that is what you mean, take it out of the spec, or add --dangerous-allow-empty-list-of-resources';
+      : { kind: 'allowEmpty', goal: 'if that is what you mean, take it out of the spec, or allow it' };
   throw new StrakeError(`${name} ${isKeyless ? 'has no keys' : 'is empty'}, and ${loss}`, {
     code: 'needs-consent',
     waysOn: ['restore its content', consent],

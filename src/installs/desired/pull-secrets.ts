@@ -25,13 +25,6 @@ export function withPlaceholders(owner: string, given: readonly JsonObject[]) {
   return { steps, names };
 }
 
-/** A registry's advice to put a login into a placeholder, where it would not last. `ownSecret` says how to name another. */
-export function aboutPlaceholder(wayOn: string, ownSecret: string): string {
-  const [, registry] = /^Secret \S+-fetch-\d+ has no login for (\S+): add one$/.exec(wayOn) ?? [];
-  if (!registry) return wayOn;
-  return `name a Secret with a login for ${registry} ${ownSecret}, or have one exported with ${annotations.exportTo}`;
-}
-
 export function holdsLogins(secret: Resource | undefined): secret is Resource {
   return /"auths"\s*:\s*\{\s*"/.test(Buffer.from(stringAt(secret, 'data', pullSecret.key) ?? '', 'base64').toString());
 }

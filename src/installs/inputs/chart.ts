@@ -106,7 +106,7 @@ function withLogin(sources: SourceContext, login: RepositoryLogin, options: Inpu
 
 function askForLogin(cause: unknown): never {
   if (!(cause instanceof StrakeError) || cause.code !== 'unauthorized') throw cause;
-  const waysOn = ['give a valid --username and --password; for a registry, docker login will do'];
+  const waysOn = [{ kind: 'chartLogin', goal: 'give a valid login' }] as const;
   throw new StrakeError(cause.message, { code: cause.code, details: cause.details, waysOn, cause });
 }
 

@@ -27,7 +27,7 @@ export async function parseInput({ name, files }: PlainInput, options: ManifestO
     throw new StrakeError('this input holds no resources, and what it held before would be deleted', {
       code: 'needs-consent',
       at: { file: name },
-      waysOn: ['check what produced it', 'if that is what you mean, add --dangerous-allow-empty-list-of-resources'],
+      waysOn: ['check what produced it', { kind: 'allowEmpty', goal: 'if that is what you mean, allow it' }],
     });
   }
   const blank = files.filter(({ text }) => isBlank(text)).map((file) => file.name);

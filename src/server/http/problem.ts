@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { StrakeError } from '../../base/index.ts';
+import { appWording } from '../../api/index.ts';
+import { StrakeError, type Wording, wordWaysOn } from '../../base/index.ts';
 import type { Problem } from '../wire.ts';
 
 const statuses: Record<Problem['code'], ContentfulStatusCode> = {
@@ -25,11 +26,28 @@ const statuses: Record<Problem['code'], ContentfulStatusCode> = {
   internal: 500,
 };
 
+/** What the dashboard's pages offer. A remedy that they lack names the command line's flag. */
+export const pageWording: Wording = {
+  adopt: 'by ticking "Take over" in the review',
+  adoptFrom: (app) => `with strake deploy --adopt-from ${app}`,
+  allowDataLoss: 'with strake deploy --dangerous-allow-data-loss',
+  allowEmpty: undefined,
+  createNamespace: undefined,
+  mapNamespace: undefined,
+  dropUnknownFields: undefined,
+  skipCrds: undefined,
+  waitLonger: undefined,
+  retry: 'and try again',
+  clusterLogin: 'that you signed in with, or sign in again',
+  chartLogin: "in the repository's Secret",
+  sourceLogin: appWording.sourceLogin,
+};
+
 /** What a user is told of a failure. The text of a bug may hold anything, so it goes to the server's log alone. */
 export function problemOf(error: unknown): Problem {
   if (error instanceof StrakeError) {
     const { code, message, at, details, waysOn } = error;
-    return { code, message, at, details, waysOn };
+    return { code, message, at, details, waysOn: wordWaysOn(waysOn, pageWording) };
   }
   process.stderr.write(`error: a bug in the dashboard: ${error instanceof Error ? error.stack : error}\n`);
   return {

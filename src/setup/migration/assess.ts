@@ -1,8 +1,16 @@
 // The dry run of one install: the controller's own render and plan, with its own identity, and no write.
 
-import { type App, annotations, type PackageInstall, type PackageRepository, type Release } from '../../api/index.ts';
-import { clipped, clippedLines, isObject } from '../../base/index.ts';
-import { diffText, inAppTerms, inReleaseTerms, type Rehearsal } from '../../controller/index.ts';
+import {
+  type App,
+  annotations,
+  appWording,
+  type PackageInstall,
+  type PackageRepository,
+  type Release,
+  releaseWording,
+} from '../../api/index.ts';
+import { clipped, clippedLines, isObject, type Wording } from '../../base/index.ts';
+import { diffText, type Rehearsal } from '../../controller/index.ts';
 import { diffApp, type FieldChange, kappBookkeeping, type ObjectDiff } from '../../deploy/index.ts';
 import { describeRights, rightsLacking, rightsNeeded } from '../../installs/index.ts';
 import { keyOf } from '../../manifest/index.ts';
@@ -15,20 +23,19 @@ import type { Stage } from './stage.ts';
 export type Outcome = Omit<Assessment, 'subject'>;
 
 /** Puts a way on of the command line's into the terms of a kind, or drops it. */
-type Reword = (wayOn: string) => string | undefined;
 
 const longestDiff = 32 * 1024;
 
 export function assessApp(stage: Stage, app: App): Promise<Outcome> {
-  return orFailure(stage, inAppTerms, async () =>
-    compare(await stage.packages.app(app, stage.run), inAppTerms, stage.peers),
+  return orFailure(stage, appWording, async () =>
+    compare(await stage.packages.app(app, stage.run), appWording, stage.peers),
   );
 }
 
 export function assessInstall(stage: Stage, install: PackageInstall, app: App | undefined): Promise<Outcome> {
-  return orFailure(stage, inAppTerms, async () => {
+  return orFailure(stage, appWording, async () => {
     const { version, ...rehearsal } = await stage.packages.install(install, app, stage.run);
-    const outcome = await compare(rehearsal, inAppTerms, stage.peers);
+    const outcome = await compare(rehearsal, appWording, stage.peers);
     const installed = app?.metadata.annotations?.[annotations.packageVersion];
     if (version && installed && version !== installed)
       outcome.findings.push({
@@ -42,7 +49,7 @@ export function assessInstall(stage: Stage, install: PackageInstall, app: App | 
 
 /** A repository that cannot be synced keeps the catalog that it has, so nothing about it stands in the way. */
 export async function assessRepository(stage: Stage, repository: PackageRepository): Promise<Outcome> {
-  const { findings } = await orFailure(stage, inAppTerms, async () => {
+  const { findings } = await orFailure(stage, appWording, async () => {
     const differences = await stage.packages.repository(repository, stage.run);
     const message = 'its next sync would change the catalog, and with it perhaps the versions that installs select';
     return {
@@ -57,7 +64,7 @@ export async function assessRepository(stage: Stage, repository: PackageReposito
 
 /** `inCluster`: the controller will run under its service account, not with the user's rights. */
 export function assessRelease(stage: Stage, release: Release, inCluster: boolean): Promise<Outcome> {
-  return orFailure(stage, inReleaseTerms, async () => {
+  return orFailure(stage, releaseWording, async () => {
     const { credentials, identity } = stage.releases.configOf(release)?.spec ?? {};
     const ofThePod = [credentials?.source, identity?.source].find(
       (source) => source === 'Environment' || source === 'Filesystem',
@@ -72,7 +79,7 @@ export function assessRelease(stage: Stage, release: Release, inCluster: boolean
     }
     const rehearsal = await stage.releases.release(release, stage.run);
     if (!rehearsal) return { findings: [] };
-    const outcome = await compare(rehearsal, inReleaseTerms, stage.peers);
+    const outcome = await compare(rehearsal, releaseWording, stage.peers);
     const { operation, revision, reasons, options } = rehearsal.plan;
     if (operation === 'install' || operation === 'upgrade') {
       const hooks = [options.input.phases?.before, options.input.phases?.after].some((phase) => phase?.length);
@@ -90,14 +97,14 @@ export function assessRelease(stage: Stage, release: Release, inCluster: boolean
   });
 }
 
-async function orFailure({ run }: Stage, reword: Reword, assess: () => Promise<Outcome>): Promise<Outcome> {
-  return assess().catch((error) => ({ findings: [findingOf(run.mask.error(error), reword)] }));
+async function orFailure({ run }: Stage, wording: Wording, assess: () => Promise<Outcome>): Promise<Outcome> {
+  return assess().catch((error) => ({ findings: [findingOf(run.mask.error(error), wording)] }));
 }
 
-async function compare(rehearsal: Rehearsal, reword: Reword, peers: readonly Peer[]): Promise<Outcome> {
+async function compare(rehearsal: Rehearsal, wording: Wording, peers: readonly Peer[]): Promise<Outcome> {
   const { target, options } = rehearsal;
   const findings: Finding[] = [];
-  const note = (error: unknown) => void findings.push(findingOf(error, reword));
+  const note = (error: unknown) => void findings.push(findingOf(error, wording));
   const release = target.cluster.hold();
   try {
     // What would need consent to be deleted is what most needs to be seen.

@@ -1,5 +1,5 @@
 import { failureOf } from '../../api/index.ts';
-import { StrakeError } from '../../base/index.ts';
+import { StrakeError, type Wording } from '../../base/index.ts';
 import type { ObjectDiff } from '../../deploy/index.ts';
 
 export interface Finding {
@@ -23,9 +23,9 @@ export interface Assessment {
 }
 
 /** One install's failure is a finding, and the dry run goes on. */
-export function findingOf(error: unknown, reword: (wayOn: string) => string | undefined = (wayOn) => wayOn): Finding {
+export function findingOf(error: unknown, wording?: Wording): Finding {
   if (!(error instanceof StrakeError) || error.code === 'canceled') throw error;
-  const { code, message, details, waysOn = [] } = failureOf(error);
+  const { code, message, details, waysOn = [] } = failureOf(error, wording);
   const topic = code === 'exists' ? 'conflict' : code === 'forbidden' ? 'rights' : 'failure';
-  return { blocks: true, topic, message, details, waysOn: waysOn.flatMap((wayOn) => reword(wayOn) ?? []) };
+  return { blocks: true, topic, message, details, waysOn };
 }

@@ -11,6 +11,7 @@ import {
   sleep,
   strakeVersion,
   systemCodeOf,
+  type WayOn,
 } from '../../base/index.ts';
 import { readAll } from '../chunks.ts';
 import type { SourceContext } from '../context.ts';
@@ -196,7 +197,7 @@ export async function readBody(reply: Reply, context: SourceContext): Promise<Bu
 }
 
 /** The error for a reply that the caller did not want. `loginWay` says how to give credentials. */
-export function statusError(reply: Reply, what: string, loginWay: string, details: string[] = []): StrakeError {
+export function statusError(reply: Reply, what: string, loginWay: WayOn, details: string[] = []): StrakeError {
   discard(reply);
   const { status } = reply;
   const codes: Record<number, ErrorCode> = { 401: 'unauthorized', 403: 'forbidden', 404: 'not-found' };

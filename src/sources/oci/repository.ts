@@ -1,4 +1,13 @@
-import { isLoopback, objectsAt, parseJson, Recent, StrakeError, stringAt, systemCodeOf } from '../../base/index.ts';
+import {
+  isLoopback,
+  objectsAt,
+  parseJson,
+  Recent,
+  StrakeError,
+  stringAt,
+  systemCodeOf,
+  type WayOn,
+} from '../../base/index.ts';
 import type { RegistryLogin, SourceContext } from '../context.ts';
 import { idOf } from '../digest.ts';
 import { discard, type Headers, type Reply, type Request, readBody, send, statusError } from '../net/http.ts';
@@ -105,9 +114,10 @@ export class Repository {
     return statusError(reply, what, this.#loginWay(), reasons);
   }
 
-  #loginWay(): string {
+  #loginWay(): WayOn {
     if (this.#login) return `check the login for ${this.registry} and its rights on ${this.path}`;
-    if (this.#secretName) return `Secret ${this.#secretName} has no login for ${this.registry}: add one`;
+    if (this.#secretName)
+      return { kind: 'sourceLogin', goal: `give a login for ${this.registry}`, value: this.#secretName };
     const ways = [
       this.context.ambientCredentials && `run: docker login ${this.registry}`,
       this.context.readSecret && "name a Secret with a login in the source's secretRef",

@@ -1,5 +1,5 @@
 // Templates can read these messages through `assert.try_to`, so the short ones are worded as in ytt.
-import { StrakeError } from '../../base/index.ts';
+import { StrakeError, stringAt } from '../../base/index.ts';
 import {
   Builtin,
   compare,
@@ -108,7 +108,7 @@ export function attempt(callee: Value, args: Value[], thread: Thread): { value?:
 
 /** In ytt the nearest field's name is part of the message. */
 function fieldSuggestion({ message, waysOn }: StrakeError): string {
-  const name = message.endsWith(' field or method') && /^did you mean (.+)\?$/.exec(waysOn[0] ?? '')?.[1];
+  const name = message.endsWith(' field or method') && /^did you mean (.+)\?$/.exec(stringAt(waysOn, 0) ?? '')?.[1];
   return name ? ` (did you mean .${name}?)` : '';
 }
 

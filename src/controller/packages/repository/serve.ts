@@ -5,12 +5,12 @@ import {
   type Package,
   type PackageRepository,
   type PackageRepositoryStatus,
+  repositoryWording,
 } from '../../../api/index.ts';
-import { canonicalJson, StrakeError, timestamp } from '../../../base/index.ts';
+import { canonicalJson, StrakeError, timestamp, worded } from '../../../base/index.ts';
 import { type DeployEvent, Progress } from '../../../deploy/index.ts';
-import { aboutPlaceholder, evaluatorsFor } from '../../../installs/index.ts';
+import { evaluatorsFor } from '../../../installs/index.ts';
 import type { Resolved } from '../../../sources/index.ts';
-import { inTermsOf } from '../../installation/index.ts';
 import {
   type Course,
   driftReason,
@@ -82,7 +82,7 @@ class RepositoryCourse implements Course<PackageRepository> {
     const [fetch] = await pullSecrets.provide(object, [object.spec.fetch], pass);
     const { recipe, offerIn } = recipeOf(object, fetch, runtime.client, signal);
     const rendition = await this.#producer.produce(recipe, pass).catch((error) => {
-      throw inTermsOf((wayOn) => aboutPlaceholder(wayOn, 'in secretRef (--secret-ref)'), error);
+      throw worded(error, repositoryWording);
     });
     if (pass.isIdle && rendition === this.#published) return;
 
