@@ -1,8 +1,8 @@
+import { fullNameOf } from '../../src/cli/arguments.ts';
 import { commandTable } from '../../src/cli/command-table.ts';
 import { createProgram, loadCommand } from '../../src/cli/command-tree.ts';
 import { code, generatedNote, page, plain, table } from './markdown.mjs';
 
-const nameOf = (command) => (command.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name());
 const isGlobal = (option) => option.helpGroupHeading === 'Global options:';
 
 /** The commands that do something, in the order of the help. */
@@ -32,7 +32,7 @@ function sectionOf(command) {
   const summary = plain(command.description()).replace(/^./, (first) => first.toUpperCase());
   const aliases = command.aliases().length > 0 ? ` Also ${command.aliases().map(code).join(', ')}.` : '';
   return [
-    `## ${nameOf(command)}`,
+    `## ${fullNameOf(command)}`,
     `${summary}.${aliases}`,
     table(['takes', ''], [...operands, ...rowsOf(command, shown)]),
   ];

@@ -5,8 +5,8 @@ import { type Origin, parseDocuments } from '../manifest/index.ts';
 import type { AppMetadata } from '../render/index.ts';
 import { Fields, type KeyedData, type Place, type SourceContext, vendirApiVersion } from '../sources/index.ts';
 import { connect } from './connect.ts';
+import type { GlobalFlags } from './flags.ts';
 import { inputOptions } from './input-options.ts';
-import type { GlobalFlags } from './program.ts';
 import { userSourceContext } from './source-context.ts';
 
 export interface Document {

@@ -8,8 +8,8 @@ import {
   loadConnection,
   type RequestRecord,
 } from '../kube/index.ts';
+import type { GlobalFlags } from './flags.ts';
 import { printNotice } from './output.ts';
-import type { GlobalFlags } from './program.ts';
 
 /** With kapp's own ways of naming a cluster, for the commands that declare those flags. */
 export interface ClusterFlags extends GlobalFlags {

@@ -1,5 +1,13 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import { parseDuration, StrakeError } from '../base/index.ts';
+
+/** The flags that every command takes, before or after its name. */
+export interface GlobalFlags {
+  kubeconfig?: string;
+  context?: string;
+  json?: boolean;
+  debug?: boolean;
+}
 
 /** For a flag that may be repeated. */
 export function repeated(value: string, earlier: string[] = []): string[] {
@@ -21,25 +29,6 @@ export function duration(value: string): number {
 export function wholeNumber(value: string): number {
   if (!/^\d+$/.test(value)) throw new InvalidArgumentError('Write a whole number.');
   return Number(value);
-}
-
-/**
- * Lets a command read flags as the Go programs that it stands in for do: any switch takes `=true` or `=false`, and a
- * short flag takes `=value`. Commander knows neither form.
- */
-export function acceptGoFlagSyntax(command: Command): void {
-  const parseOptions = command.parseOptions.bind(command);
-  command.parseOptions = (args) => parseOptions(args.flatMap((arg) => translate(command, arg)));
-}
-
-function translate(command: Command, arg: string): string[] {
-  const [, name, value = ''] = /^(--[\w-]+|-\w)=(.*)$/s.exec(arg) ?? [];
-  const option = name && command.options.find(({ long, short }) => long === name || short === name);
-  if (!option) return [arg];
-  if (!option.isBoolean()) return [`${option.long}=${value}`];
-  if (!/^(1|0|t|f|true|false)$/i.test(value)) command.error(`error: ${name} takes true or false, not '${value}'`);
-  command.setOptionValueWithSource(option.attributeName(), /^[1t]/i.test(value), 'cli');
-  return [];
 }
 
 /** For flags that parse, and cannot be used as they are given. */

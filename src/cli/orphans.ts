@@ -4,8 +4,8 @@ import { describeApp } from '../deploy/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { nameOf, parseKey } from '../manifest/index.ts';
 import { systemNamespace } from '../setup/index.ts';
+import type { GlobalFlags } from './flags.ts';
 import { colors, print, printJson, printNotice } from './output.ts';
-import type { GlobalFlags } from './program.ts';
 import { runApp } from './run-app.ts';
 
 export interface OrphanFlags extends GlobalFlags {

@@ -1,5 +1,6 @@
+import { fstatSync, writeFileSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
-import { printable } from '../base/index.ts';
+import { messageOf, printable, StrakeError, systemCodeOf } from '../base/index.ts';
 import { Mask } from '../mask/index.ts';
 
 export type Colors = Record<'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan', (text: string) => string>;
@@ -54,7 +55,32 @@ export function print(line = ''): void {
 /** For what is asked for as it is, and for lines that hold only names and numbers. */
 export function printUnmasked(line: string): void {
   outputSettings.makeRoom();
-  process.stdout.write(`${line}\n`);
+  write(`${line}\n`);
+}
+
+let outputIsFile = false;
+
+/** Writes to standard output as it is. */
+export function write(text: string): void {
+  // To a file, Node's stream drops the rest of a write that a full disk cuts short, and reports nothing.
+  if (!outputIsFile) return void process.stdout.write(text);
+  try {
+    writeFileSync(1, text);
+  } catch (error) {
+    process.stdout.emit('error', error);
+  }
+}
+
+/** Gives a function that tells why output was lost, if any was. A reader such as `head` that has seen enough is no loss. */
+export function watchOutput(): () => StrakeError | undefined {
+  let failure: StrakeError | undefined;
+  outputIsFile = fstatSync(1).isFile();
+  process.stderr.on('error', () => {});
+  process.stdout.on('error', (cause) => {
+    if (systemCodeOf(cause) === 'EPIPE') return;
+    failure ??= new StrakeError(`the output cannot be written: ${messageOf(cause)}`, { code: 'invalid', cause });
+  });
+  return () => failure;
 }
 
 /** One JSON value a line. */

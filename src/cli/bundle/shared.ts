@@ -1,7 +1,7 @@
 import { readUserText } from '../../base/index.ts';
 import { type Lock, parseLock } from '../../sources/index.ts';
+import type { GlobalFlags } from '../flags.ts';
 import { usage } from '../flags.ts';
-import type { GlobalFlags } from '../program.ts';
 import type { RegistryFlags } from '../registry-flags.ts';
 
 export interface Flags extends GlobalFlags, RegistryFlags {

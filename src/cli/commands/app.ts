@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { StrakeError } from '../../base/index.ts';
-import type { CommandTable } from '../command-table.ts';
+import type { CommandTable } from '../command-tree.ts';
 import { commonCommands, deploymentCommands } from '../reconciled/tables.ts';
 
 /** A command of kctrl's that Strake does not have. Whatever its flags, it says what does the job here. */
@@ -13,7 +13,7 @@ function pointer(name: string, ...waysOn: string[]) {
 
 const authoring = (verb: string) => ({
   summary: "kctrl's",
-  hidden: true,
+  hidden: true as const,
   load: async () =>
     pointer(
       `app ${verb}`,

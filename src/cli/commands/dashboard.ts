@@ -5,10 +5,10 @@ import { clusterConfig } from '../../deploy/index.ts';
 import { loadKubeconfig } from '../../kube/index.ts';
 import { type AuthMode, type DashboardOptions, runDashboard } from '../../server/index.ts';
 import { basePathOf, oidcOf, type SiteFlags, siteOptions } from '../dashboard-flags.ts';
+import type { GlobalFlags } from '../flags.ts';
 import { wholeNumber } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { print, printJson, printNotice } from '../output.ts';
-import type { GlobalFlags } from '../program.ts';
 
 interface DashboardFlags extends GlobalFlags, SiteFlags {
   port?: number;

@@ -4,9 +4,9 @@ import { connect } from '../connect.ts';
 import type { Check } from '../doctor/check.ts';
 import { checkCluster } from '../doctor/cluster.ts';
 import { checkMachine } from '../doctor/machine.ts';
+import type { GlobalFlags } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { colors, print, printJson } from '../output.ts';
-import type { GlobalFlags } from '../program.ts';
 import { linesOf } from '../views/trouble.ts';
 
 interface DoctorFlags extends GlobalFlags {

@@ -6,7 +6,7 @@ import { type AppFlags, addAppFlags, addFilterFlags, type FilterFlags, filterOf 
 import { interruptSignal } from '../interrupt.ts';
 import { findNamedApp } from '../named-app.ts';
 import { observeNamedApp } from '../observed-app.ts';
-import { colors, mask, print, printJson, printNotice } from '../output.ts';
+import { colors, mask, print, printJson, printNotice, write } from '../output.ts';
 import { formatStanding, formatTally, formatTrees } from '../views/health.ts';
 import { objectName } from '../views/object-name.ts';
 
@@ -40,7 +40,7 @@ async function inspect(flags: Flags): Promise<void> {
   if (flags.json) return printJson({ app, objects: trees.map((tree) => jsonOf(tree, show, flags)), gaps: grown.gaps });
   for (const gap of grown.gaps) printNotice('warning', gap);
   if (flags.raw) {
-    for (const { object } of flatten(trees)) if (object) process.stdout.write(`---\n${toYaml(show(object))}`);
+    for (const { object } of flatten(trees)) if (object) write(`---\n${toYaml(show(object))}`);
     return;
   }
   if (flags.status) for (const branch of flatten(trees)) printStatus(branch, show);

@@ -9,7 +9,7 @@ import { fetchSteps, parseFetchSteps } from '../../sources/index.ts';
 import { type AppFlags, findApp, localSourceContext, namedCluster, readDocuments, typeOf } from '../app-file.ts';
 import { commaList } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { printNotice, printUnmasked } from '../output.ts';
+import { printNotice, printUnmasked, write } from '../output.ts';
 import { showingProgress } from '../views/transfers.ts';
 
 interface Flags extends AppFlags {
@@ -60,5 +60,5 @@ async function run(flags: Flags): Promise<void> {
   if (imageLock && flags.imgpkgLockOutput) await writeUserFile(flags.imgpkgLockOutput, formatImgpkgLock(imageLock));
   if (flags.json)
     printUnmasked(JSON.stringify({ apiVersion: 'v1', kind: 'List', items: parseYaml(output.text, output.name) }));
-  else process.stdout.write(output.text);
+  else write(output.text);
 }

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { formatDuration, StrakeError, sleep } from '../../base/index.ts';
 import { findSandbox, listSandboxes, type SandboxRecord, stopSandbox, superviseSandbox } from '../../sandbox/index.ts';
+import type { GlobalFlags } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { formatTable, print, printJson, printNotice } from '../output.ts';
-import type { GlobalFlags } from '../program.ts';
 import { isDetachedSupervisor, reportToStarter, startDetached } from '../sandbox-supervisor.ts';
 
 interface Flags extends GlobalFlags {
@@ -24,7 +24,7 @@ export function define(command: Command): void {
 
   subcommand('up', `start a control plane on loopback and print its kubeconfig's path; ${simulated}`, up)
     .option('--foreground', 'stay, and stop the sandbox on Ctrl-C')
-    .addHelpText('after', '\nExample:\n  export KUBECONFIG=$(strake sandbox up)');
+    .addHelpText('after', '\nTo use it at once: export KUBECONFIG=$(strake sandbox up)');
   subcommand('down', 'stop a sandbox and remove all that it holds', down).option('--all', 'stop every sandbox');
   subcommand('status', 'list the sandboxes that are running', status);
 }

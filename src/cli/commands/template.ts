@@ -18,11 +18,9 @@ import {
   type YttRequest,
   type YttResult,
 } from '../../ytt/index.ts';
-import { acceptGoFlagSyntax, commaList, repeated } from '../flags.ts';
-import { print, printJson, printNotice } from '../output.ts';
-import type { GlobalFlags } from '../program.ts';
-import { postponeOptimizing } from '../short-run.ts';
-import { writeResult } from '../standard-streams.ts';
+import type { GlobalFlags } from '../flags.ts';
+import { commaList, repeated, usage } from '../flags.ts';
+import { print, printJson, printNotice, write } from '../output.ts';
 import { emptyFolder, type ReadingFlags, TemplateFileReader, writeOutputFiles } from '../template-files.ts';
 import { type DataValuesFlags, readDataValuesFlags } from '../template-values.ts';
 
@@ -47,7 +45,6 @@ const fileHelp = 'a file, folder or URL, or - for standard input; NAME=PATH rena
 const strictHelp = 'refuse YAML that could be read in more than one way';
 
 export function define(command: Command): void {
-  acceptGoFlagSyntax(command);
   command
     .optionsGroup('Input:')
     .option('-f, --file <path>', fileHelp, repeated)
@@ -79,7 +76,8 @@ export function define(command: Command): void {
     .option('--dangerous-data-values-disable-validation', "skip the schema's validation rules")
     .option('--bulk-out', 'print the files, or the error, in the form of --bulk-in')
     .helpCommand(false)
-    .action(() => template(command.optsWithGlobals<Flags>()));
+    .allowExcessArguments()
+    .action(() => (command.args.length > 0 ? refuseOperands(command) : template(command.optsWithGlobals<Flags>())));
 
   const fmt = command
     .command('fmt')
@@ -87,6 +85,10 @@ export function define(command: Command): void {
     .option('-f, --file <path>', fileHelp, repeated)
     .option('-s, --strict', strictHelp)
     .action(() => format(fmt.optsWithGlobals<Flags>()));
+}
+
+async function refuseOperands({ args: [name, chart = 'CHART'] }: Command): Promise<never> {
+  throw usage('templates are named with -f', `for what helm template does: strake render -a ${name} --chart ${chart}`);
 }
 
 async function template(flags: Flags): Promise<void> {
@@ -104,8 +106,7 @@ async function template(flags: Flags): Promise<void> {
     print: (line) => process.stderr.write(`${printable(line)}\n`),
   };
   if (!flags.fileMark) warnOfCapitalExtensions(request.files);
-  if (!flags.filesInspect) postponeOptimizing(request.files);
-  if (flags.bulkOut) process.stdout.write(bulkOutput(request));
+  if (flags.bulkOut) write(bulkOutput(request));
   else await deliver(await renderAtAnyDepth(request), flags);
 }
 
@@ -152,7 +153,7 @@ async function deliver({ stream, files }: YttResult, flags: Flags): Promise<void
     );
     return;
   }
-  writeResult(stream);
+  write(stream);
   const unprinted = files.filter(({ type }) => type === 'text').map(({ path }) => path);
   if (unprinted.length > 0)
     printNotice('warning', `text files are written only with --output-files: ${unprinted.join(', ')}`);
@@ -185,6 +186,6 @@ async function format(flags: Flags): Promise<void> {
     const { path, content: given } = file;
     const content = formatTemplate(typeof given === 'string' ? given : decodeText(given, path), path, flags.strict);
     if (flags.json) printJson({ path, content });
-    else process.stdout.write(content);
+    else write(content);
   }
 }

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { StrakeError, statUserFile } from '../../base/index.ts';
+import type { GlobalFlags } from '../flags.ts';
 import { addHidden } from '../kapp-flags.ts';
-import type { GlobalFlags } from '../program.ts';
 
 export interface ProjectFlags extends GlobalFlags {
   chdir?: string;

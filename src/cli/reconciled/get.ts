@@ -12,7 +12,7 @@ import {
   type TargetKind,
   valuesText,
 } from '../../installs/index.ts';
-import { print, printJson, printNotice } from '../output.ts';
+import { print, printJson, printNotice, write } from '../output.ts';
 import {
   cell,
   type Fact,
@@ -128,6 +128,6 @@ async function getValues({ client, target, flags, signal }: Job<TargetKind, Flag
   if (!text) throw new StrakeError(`${describeTarget(target)} has no values`, { code: 'not-found' });
   if (flags.valuesFileOutput) await writeUserFile(flags.valuesFileOutput, text, { mode: 0o600 });
   if (flags.json) printJson({ file: flags.valuesFileOutput, values: flags.values ? text : undefined });
-  else if (flags.values) process.stdout.write(process.stdout.isTTY ? printable(text) : text);
+  else if (flags.values) write(process.stdout.isTTY ? printable(text) : text);
   else print(`Wrote ${flags.valuesFileOutput}.`);
 }

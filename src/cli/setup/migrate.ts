@@ -13,9 +13,9 @@ import {
   type Work,
 } from '../../setup/index.ts';
 import { requireConsent } from '../confirm.ts';
+import type { GlobalFlags } from '../flags.ts';
 import { commaList, duration, wholeNumber } from '../flags.ts';
 import { colors, print, printJson, printNotice } from '../output.ts';
-import type { GlobalFlags } from '../program.ts';
 import { formatAssessment } from '../views/assessments.ts';
 import { workFor } from './work.ts';
 

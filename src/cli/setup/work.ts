@@ -1,9 +1,9 @@
 import { printable } from '../../base/index.ts';
 import type { Work } from '../../setup/index.ts';
 import { connect } from '../connect.ts';
+import type { GlobalFlags } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { print, printJson } from '../output.ts';
-import type { GlobalFlags } from '../program.ts';
 
 export async function workFor(flags: GlobalFlags & { waitTimeout?: number }): Promise<Work> {
   return {
