@@ -40,6 +40,7 @@ export {
   numberAt,
   objectAt,
   objectsAt,
+  parseFieldPath,
   parseJson,
   setKey,
   stringAt,

@@ -79,6 +79,15 @@ export function formatPath(path: JsonPath): string {
   return path.map(step).join('');
 }
 
+/** Dots part fields. Brackets hold an index, or a key that has dots of its own. */
+export function parseFieldPath(text: string): JsonPath | undefined {
+  const steps = [...text.matchAll(/(?:^|\.)([^.[\]]+)|\[([^[\]]+)\]/gy)];
+  if (steps.length === 0 || steps.map(([step]) => step).join('') !== text) return undefined;
+  return steps.map(
+    ([, field, inner = '']) => field ?? (/^\d+$/.test(inner) ? Number(inner) : inner.replace(/^(['"])(.*)\1$/, '$2')),
+  );
+}
+
 /** Undefined for what is not JSON. */
 export function parseJson(bytes: Buffer | string): Json | undefined {
   try {

@@ -36,6 +36,11 @@ export const commandTable: CommandTable = {
     example: 'strake rollback -a shop --to 3',
     load: () => import('./commands/rollback.ts'),
   },
+  stack: {
+    summary: 'deploy many apps to many clusters, from one file',
+    example: 'strake stack lock',
+    load: () => import('./commands/stack.ts'),
+  },
   // Looking at apps
   inspect: {
     summary: "show an app's objects and pods, with their health",

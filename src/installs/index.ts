@@ -24,12 +24,13 @@ export { chartSourceOf, fetchChart, installedVersion, readPullSecret } from './d
 export { checkSpec, engineSettingsOf, helmSettingsOf, waitTimeoutMsOf } from './desired/release-settings.ts';
 export { readReleaseValues } from './desired/release-values.ts';
 export { type ChartReference, type LoadedChart, loadChart } from './inputs/chart.ts';
-export { decrypted, type InputFile, readLocalInput } from './inputs/files.ts';
-export { type LoadedManifests, loadManifests } from './inputs/manifests.ts';
+export { decrypted, type InputFile, isAddress, readLocalInput } from './inputs/files.ts';
+export { type LoadedManifests, loadManifests, resolveAddress } from './inputs/manifests.ts';
 export type { InputOptions, InputSource, ManifestOptions } from './inputs/options.ts';
 export { parseFiles } from './inputs/parse.ts';
 export { sourceContextOf } from './inputs/source-context.ts';
 export { readSettings, readValueBytes, readValuesFiles } from './inputs/values.ts';
+export { yttAnnotationLine } from './inputs/ytt-marks.ts';
 export { deleteDirectly, recallForRollback, rollBackDirectly } from './kinds/direct.ts';
 export {
   approveUpgrade,

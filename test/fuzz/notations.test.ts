@@ -1,8 +1,7 @@
 // The small notations that fit on a line.
 import { expect } from 'vitest';
 import { parseRawOptions } from '../../src/api/raw-options.ts';
-import { formatDuration, parseDuration } from '../../src/base/index.ts';
-import { parseFieldPath } from '../../src/controller/connections/details.ts';
+import { formatDuration, parseDuration, parseFieldPath } from '../../src/base/index.ts';
 import { parseFilter, stampedBy } from '../../src/deploy/index.ts';
 import { warningsIn } from '../../src/kube/headers.ts';
 import { assignmentFlags } from '../../src/render/chart/assignments.ts';

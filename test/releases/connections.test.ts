@@ -1,5 +1,5 @@
 import { expect, test as plainTest } from 'vitest';
-import { parseFieldPath } from '../../src/controller/connections/details.ts';
+import { parseFieldPath } from '../../src/base/index.ts';
 import { freePort } from '../../src/sandbox/loopback.ts';
 import { addDeployer, app, configMap, record, secret, untilStatus } from '../controller/support.ts';
 import { until } from '../support/cluster.ts';

@@ -1,5 +1,5 @@
 import type { ConnectionDetail, Trouble } from '../../api/index.ts';
-import { type JsonPath, StrakeError, valueAt } from '../../base/index.ts';
+import { type JsonPath, parseFieldPath, StrakeError, valueAt } from '../../base/index.ts';
 import type { KubeClient, ResourceType } from '../../kube/index.ts';
 import { type Identity, type LiveObject, nameOf, splitApiVersion } from '../../manifest/index.ts';
 
@@ -43,15 +43,6 @@ export function parseDetails(given: readonly ConnectionDetail[], { namespace, co
     };
     return { key, object, version, fieldPath, path, foreign: detail.skipPartOfReleaseCheck ?? false };
   });
-}
-
-/** Dots part fields. Brackets hold an index, or a key that has dots of its own. */
-export function parseFieldPath(text: string): JsonPath | undefined {
-  const steps = [...text.matchAll(/(?:^|\.)([^.[\]]+)|\[([^[\]]+)\]/gy)];
-  if (steps.length === 0 || steps.map(([step]) => step).join('') !== text) return undefined;
-  return steps.map(
-    ([, field, inner = '']) => field ?? (/^\d+$/.test(inner) ? Number(inner) : inner.replace(/^(['"])(.*)\1$/, '$2')),
-  );
 }
 
 export interface Sight {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { StrakeError, statUserFile } from '../../base/index.ts';
 import { isAddress, isArchiveName, packagingOf, readLocalInput } from './files.ts';
-import { type InputSource, localPath, type ManifestOptions } from './options.ts';
+import { type InputOptions, type InputSource, localPath, type ManifestOptions } from './options.ts';
 import type { OpenedInput } from './packages.ts';
 import { type ParsedInput, type PlainInput, parseInput } from './parse.ts';
 import { firstYttAnnotation } from './ytt-marks.ts';
@@ -44,6 +44,11 @@ export async function loadManifests(references: readonly string[], given: Manife
   } finally {
     for (const cleanUp of cleanUps) cleanUp();
   }
+}
+
+/** What an address stands for now, for a lock. It is fetched, and not rendered. */
+export async function resolveAddress(address: string, options: InputOptions): Promise<InputSource> {
+  return (await packages()).resolveRemote(address, options);
 }
 
 async function openInput(

@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import type { ValuesFile } from '../../render/index.ts';
-import type { SourceContext } from '../../sources/index.ts';
+import type { Cache, SourceContext } from '../../sources/index.ts';
 
 /** What reading a user's inputs needs from the program around it. Inputs are read with the rights of this process. */
 export interface InputOptions {
@@ -16,6 +16,8 @@ export interface InputOptions {
   stdin?(): Readable;
   /** `debug` is a line for each request of a download. */
   onNotice?(level: 'warning' | 'notice' | 'debug', text: string): void;
+  /** Loads that are given the same cache share their downloads. */
+  cache?: Cache;
   /** Wraps each download, so that its progress can be shown. */
   withProgress?<Result>(sources: SourceContext, fetch: (shown: SourceContext) => Promise<Result>): Promise<Result>;
 }

@@ -45,6 +45,11 @@ export async function openRemote(address: string, options: ManifestOptions, pin?
   return openContent(source.kind === 'http' ? unwrapped(content) : content, found, options);
 }
 
+export async function resolveRemote(address: string, options: InputOptions): Promise<InputSource> {
+  const reference = parseReference(address);
+  return sourceOf(reference, (await fetching(options, (sources) => fetchAny(reference.source, sources))).resolved);
+}
+
 /** The archive stays unpacked until the function that is added to `cleanUps` is called. */
 export async function openArchive(
   file: string,

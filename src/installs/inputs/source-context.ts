@@ -2,7 +2,7 @@ import { Cache, networkFromEnv, type SourceContext, type SourceEvent } from '../
 import type { InputOptions } from './options.ts';
 
 /** Fetches as the user who runs this process, with their logins and proxies. */
-export function sourceContextOf({ mask, signal, onNotice }: InputOptions): SourceContext {
+export function sourceContextOf({ mask, signal, onNotice, cache = new Cache() }: InputOptions): SourceContext {
   const onEvent = (event: SourceEvent) => {
     if (event.type === 'warning') onNotice?.('warning', event.message);
     if (event.type === 'waiting') onNotice?.('notice', `waiting for another process that fetches ${event.what}`);
@@ -12,7 +12,7 @@ export function sourceContextOf({ mask, signal, onNotice }: InputOptions): Sourc
     if (event.type === 'request') onNotice?.('debug', `${event.method} ${event.url} ${event.status}`);
   };
   const network = networkFromEnv();
-  return { cache: new Cache(), mask, ambientCredentials: true, tenantGuard: false, network, onEvent, signal };
+  return { cache, mask, ambientCredentials: true, tenantGuard: false, network, onEvent, signal };
 }
 
 export function fetching<Result>(
