@@ -1,12 +1,10 @@
 import type { JsonObject } from '../base/index.ts';
 import type { LiveObject } from '../manifest/index.ts';
 import type { ConnectionSpec } from './connection.ts';
+import type { Dependency } from './dependencies.ts';
 import type { DeployedStatus, PipelineStatus, StepStatus } from './status.ts';
 
 export type ClusterRef = { namespace?: string; kubeconfigSecretRef?: { name?: string; key?: string } };
-
-/** Another object of the same kind; in the same namespace by default. */
-export type Dependency = { name: string; namespace?: string };
 
 /** The fields that a PackageInstall hands to its App. */
 export type RunSettings = ConnectionSpec & {
@@ -36,6 +34,8 @@ export type AppSpec = RunSettings & {
   /** For `parseTemplateSteps`. */
   template?: JsonObject[];
   deploy?: { kapp?: KappDeploy }[];
+  /** Strake's addition. The App of a PackageInstall goes by the install's. */
+  dependsOn?: Dependency[];
 };
 
 export type AppStatus = PipelineStatus &

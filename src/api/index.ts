@@ -1,19 +1,23 @@
 // The kinds that Strake serves: their types, their CRDs, and pure readers of a spec.
 
-export type { App, AppStatus, Dependency, KappDeploy, RunSettings } from './app.ts';
+export type { App, AppStatus, KappDeploy, RunSettings } from './app.ts';
 export type { AppLike } from './app-settings.ts';
 export { deleteSettingsOf, deploySettingsOf, kappNamesOf, placementOf } from './app-settings.ts';
 export type { ConnectionDetail, ConnectionSpec, VaultRef } from './connection.ts';
 export { carvelDefinitions } from './crds/definitions.ts';
 export { helmDefinitions } from './crds/helm-definitions.ts';
 export { catalogSpecOf } from './crds/prune.ts';
+export type { Dependency, DependencyKind } from './dependencies.ts';
+export { formatDependency, parseDependency } from './dependencies.ts';
 export { failureOf, failureText, withWaysOn } from './failure.ts';
 export type { AppDraft, InstallDraft } from './install-app.ts';
 export {
   appOf,
+  belongsToInstall,
   handedAnnotations,
   hasOverlayValues,
   helmValuesSecretsOf,
+  installReferenceOf,
   runSettingsOf,
   valuesSecretsOf,
 } from './install-app.ts';

@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, objectAt, objectsAt, pick, StrakeError } from '../base/index.ts';
 import { apiVersionOf } from '../kube/index.ts';
 import type { Metadata, Resource } from '../manifest/index.ts';
-import type { AppSpec, RunSettings } from './app.ts';
+import type { App, AppSpec, RunSettings } from './app.ts';
 import { annotations } from './names.ts';
 import type { PackageInstallSpec, PackageSpec } from './packages.ts';
 import { carvel } from './types.ts';
@@ -120,4 +120,15 @@ function addFiles(ytt: JsonObject, secrets: readonly string[]): void {
   if (secrets.length === 0) return;
   const pathsFrom = [...objectsAt(ytt, 'inline', 'pathsFrom'), ...secretRefs(secrets)];
   ytt.inline = { ...objectAt(ytt, 'inline'), pathsFrom };
+}
+
+export function installReferenceOf({ metadata }: App) {
+  return metadata.ownerReferences?.find(
+    ({ kind, name }) => kind === carvel.packageInstall.kind && name === metadata.name,
+  );
+}
+
+/** By name and not by UID, which a restored backup does not keep. */
+export function belongsToInstall(app: App): boolean {
+  return installReferenceOf(app) !== undefined || app.metadata.annotations?.[annotations.packageRefName] !== undefined;
 }

@@ -36,7 +36,7 @@ export const annotations = {
   approved: 'strake.dev/approved',
   /** On a PackageInstall: `"false"` deploys values that the Package's schema would refuse. */
   checkValues: 'strake.dev/check-values',
-  /** On a PackageInstall: the other namespaces whose installs may depend on it, with commas between, or `*`. */
+  /** The other namespaces whose installs may depend on this one, with commas between, or `*`. */
   dependantsFrom: 'strake.dev/dependants-from',
   /** On a pull Secret in the controller's namespace: the namespaces that get its logins, as patterns with commas. */
   exportTo: 'strake.dev/export-to',

@@ -1,7 +1,8 @@
 import type { JsonObject } from '../base/index.ts';
 import type { ExistingPolicy } from '../deploy/index.ts';
 import type { LiveObject } from '../manifest/index.ts';
-import type { AppSpec, Dependency, RunSettings } from './app.ts';
+import type { AppSpec, RunSettings } from './app.ts';
+import type { Dependency } from './dependencies.ts';
 import type { CommonStatus, DeployedStatus, PipelineStatus } from './status.ts';
 
 export type PackageSpec = {

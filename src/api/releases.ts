@@ -1,7 +1,8 @@
 import type { JsonObject } from '../base/index.ts';
 import type { LiveObject } from '../manifest/index.ts';
 import type { ConnectionSpec, ObjectRef } from './connection.ts';
-import type { CommonStatus, Condition, ConditionType, DeployedStatus, Failure, PipelineStatus } from './status.ts';
+import type { Dependency } from './dependencies.ts';
+import type { CommonStatus, Condition, ConditionType, DeployedStatus, PipelineStatus } from './status.ts';
 
 export type KeySelector = ObjectRef & { key?: string; optional?: boolean };
 
@@ -51,6 +52,7 @@ export type ReleaseSpec = ConnectionSpec & {
   serviceAccountName?: string;
   /** Strake's addition: deploys this revision of the history, with no fetch or render, until it is taken out. */
   rollback?: { revision: number };
+  dependsOn?: Dependency[];
 };
 
 export type CrossplaneCondition = Condition & { lastTransitionTime: string; observedGeneration?: number };
@@ -65,8 +67,6 @@ export type ReleaseFacts = {
     digest?: string;
     ownershipTaken?: boolean;
   };
-  /** How often the upgrade to the present spec has failed, where it is rolled back. */
-  failed?: number;
   patchesSha?: string;
   lastHandledReconcileAt?: string;
 
@@ -75,13 +75,11 @@ export type ReleaseFacts = {
   release?: { name: string; namespace: string };
   /** The generation whose revision is deployed in full. */
   deployedGeneration?: number;
-  /** The upgrade that `failed` counts. `id` changes with anything that it was made from. */
-  failedUpgrade?: { id: string; failure: Failure; rollingBack?: boolean; rollbackFailure?: Failure };
 };
 
 export type ReleaseStatus = ReleaseFacts &
   Pick<CommonStatus, 'observedGeneration' | 'progress' | 'failure' | 'lastHandledRequest'> &
-  Pick<DeployedStatus, 'health' | 'revision' | 'unpublished'> & {
+  Omit<DeployedStatus, 'lastSucceededVersion' | 'rollback'> & {
     conditions?: CrossplaneCondition[];
     synced?: boolean;
     /** What an App would have as its condition. */

@@ -1,5 +1,6 @@
 import type { ErrorCode } from '../base/index.ts';
 import type { Metadata } from '../manifest/index.ts';
+import type { OrderingStatus } from './dependencies.ts';
 import { annotations } from './names.ts';
 
 /** A status holds exactly one condition, which is always true. */
@@ -61,8 +62,8 @@ export type CommonStatus = {
   lastHandledRequest?: string;
 };
 
-/** What the statuses of an App and a PackageInstall add about what is deployed. */
-export type DeployedStatus = {
+/** What the statuses of an App, a PackageInstall and a Release add about what is deployed. */
+export type DeployedStatus = OrderingStatus & {
   health?: Health;
   /** The revision of the app's history that was last deployed. */
   revision?: number;
@@ -72,6 +73,10 @@ export type DeployedStatus = {
   rollback?: { revision: number; version?: string };
   /** What keeps the connection details from being published as they are now. */
   unpublished?: Trouble[];
+  /** How often the upgrade in `failedUpgrade` has failed. */
+  failed?: number;
+  /** The upgrade that failed under `spec.rollbackLimit`. `id` changes with anything that it was made from. */
+  failedUpgrade?: { id: string; failure: Failure; rollingBack?: boolean; rollbackFailure?: Failure };
 };
 
 export type StepStatus = { stderr?: string; exitCode?: number; error?: string; updatedAt?: string };

@@ -5,6 +5,7 @@ import { carvel } from '../api/index.ts';
 import { StrakeError, strakeVersion } from '../base/index.ts';
 import { builtin, type Connection, createClient, type KubeClient, type RequestRecord } from '../kube/index.ts';
 import { Clusters } from './clusters/index.ts';
+import { Dependencies } from './dependencies/index.ts';
 import { servePackages } from './packages/index.ts';
 import { type ListenAddress, serveProbes } from './probes.ts';
 import { serveReleases } from './releases/index.ts';
@@ -20,8 +21,9 @@ export interface ControllerOptions
 /** Every kind that is served. */
 function registerReconcilers(runtime: Runtime): void {
   const clusters = new Clusters(runtime);
-  servePackages(runtime, clusters);
-  serveReleases(runtime, clusters);
+  const dependencies = new Dependencies(runtime);
+  servePackages(runtime, clusters, dependencies);
+  serveReleases(runtime, clusters, dependencies);
 }
 
 /** Runs until the signal aborts, and resolves once every run has ended and the Lease is given up. */

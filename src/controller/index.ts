@@ -6,7 +6,6 @@ export { Clusters } from './clusters/clusters.ts';
 export { runController } from './controller.ts';
 export { diffText } from './installation/dry-run.ts';
 export { deleteOrphan, findOrphans, type Orphan } from './orphans/index.ts';
-export { belongsToInstall } from './packages/install/app-writer.ts';
 export { PackageRehearsals } from './packages/rehearsals.ts';
 export { ReleaseRehearsals } from './releases/rehearsals.ts';
 export { Fence } from './runtime/fence.ts';

@@ -1,5 +1,6 @@
+import { dependencyKinds } from '../dependencies.ts';
 import { connectionFields } from './connection.ts';
-import { doc, flag, integer, list, object, type Schema, text, texts } from './schema.ts';
+import { choice, doc, flag, integer, list, object, type Schema, text, texts } from './schema.ts';
 import { fetchStep } from './sources.ts';
 import { templateStep } from './template-step.ts';
 
@@ -23,6 +24,22 @@ const cluster = object({
 export const paused = doc('Starts no new run.', flag);
 export const syncPeriod = doc('How often to look for changes at the source, such as 10m. At least 30s.', text);
 
+const dependency = {
+  kind: doc(
+    "This object's own kind by default. ClusterRelease is the cluster-scoped Release.",
+    choice(...dependencyKinds),
+  ),
+  name: text,
+  namespace: doc("This object's own namespace by default. Another must consent, by strake.dev/dependants-from.", text),
+};
+export const dependsOn = doc(
+  'Installs that must be healthy before a change of this one is deployed, and that outlast it.',
+  {
+    ...list(object(dependency, ['name'])),
+    maxItems: 100,
+  },
+);
+
 export const runSettings: Record<string, Schema> = {
   serviceAccountName: doc('The identity that deploys. Either this or cluster is needed.', text),
   cluster: doc('Deploys with a kubeconfig from a Secret, usually to another cluster.', cluster),
@@ -32,6 +49,7 @@ export const runSettings: Record<string, Schema> = {
   noopDelete: doc('Deleting this object leaves its resources standing.', flag),
   syncPeriod,
   ...connectionFields(true),
+  dependsOn,
   rollback: doc(
     'Deploys a revision of the history again, with no fetch or render, and holds it until this field is removed.',
     object({ revision: doc('Its number in the history.', { ...integer, minimum: 1 }) }, ['revision']),

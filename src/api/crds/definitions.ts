@@ -83,10 +83,6 @@ function packageInstall(): Resource {
       ...runSettings,
       packageRef: doc('The package to install.', packageRef),
       values: doc('Secrets that hold values files.', list(object({ secretRef }))),
-      dependsOn: doc('Installs that must be ready before this one is deployed, and that outlast it.', {
-        ...list(object({ name: text, namespace: text }, ['name'])),
-        maxItems: 100,
-      }),
       upgradeApproval: doc(
         'With Manual, another version waits in status.pendingUpgrade until it is approved.',
         choice('Automatic', 'Manual'),

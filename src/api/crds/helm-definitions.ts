@@ -42,13 +42,13 @@ function conditions() {
 
 function release(type: ResourceType): Resource {
   const { observedGeneration, progress, lastHandledRequest } = commonStatus;
-  const { health, revision, unpublished } = deployedStatus;
+  const { lastSucceededVersion: _, rollback: __, ...deployed } = deployedStatus;
   const conditionPath = (name: string, field = 'status') => `.status.conditions[?(@.type=='${name}')].${field}`;
   return customResourceDefinition(type, {
     description: 'A Helm release that is installed, kept as it should be, and ready only when it can be used.',
     spec: releaseSpec(type.namespaced),
     status: object({
-      ...{ observedGeneration, progress, failure, lastHandledRequest, health, revision, unpublished },
+      ...{ observedGeneration, progress, failure, lastHandledRequest, ...deployed },
       conditions: conditions(),
       atProvider: object({
         state: doc("The status in Helm's record.", text),
@@ -59,19 +59,11 @@ function release(type: ResourceType): Resource {
         ownershipTaken: flag,
       }),
       synced: flag,
-      failed: doc('How often the upgrade to the present spec has failed, under rollbackLimit.', {
-        type: 'integer',
-        format: 'int32',
-      }),
       patchesSha: text,
       lastHandledReconcileAt: text,
       phase: text,
       release: doc('The Helm release that has been written to.', object({ name: text, namespace: text })),
       deployedGeneration: doc('The generation whose revision is deployed in full.', integer),
-      failedUpgrade: doc(
-        'The upgrade that failed, and how its rollback went.',
-        object({ id: text, failure, rollingBack: flag, rollbackFailure: failure }),
-      ),
     }),
     columns: [
       ...(type.namespaced ? [] : [column('NAMESPACE', '.spec.forProvider.namespace')]),

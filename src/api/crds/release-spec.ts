@@ -1,4 +1,5 @@
 import { managementActions } from '../releases.ts';
+import { dependsOn } from './app-spec.ts';
 import { connectionFields, objectRef } from './connection.ts';
 import { choice, doc, flag, freeForm, list, object, type Schema, text } from './schema.ts';
 
@@ -94,6 +95,7 @@ export function releaseSpec(namespaced: boolean): Schema {
       'Holds the release at this revision of its history until it is taken out.',
       object({ revision: doc('Its number in the history.', { type: 'integer', minimum: 1 }) }, ['revision']),
     ),
+    dependsOn,
     ...connectionFields(namespaced),
     ...ofKind,
   };

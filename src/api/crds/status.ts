@@ -37,6 +37,19 @@ export const deployedStatus = {
   lastSucceededVersion: doc('The version of the package that last deployed successfully.', text),
   unpublished: doc('What keeps the connection details from being published as they are now.', troubles),
   rollback: doc('The revision that spec.rollback holds.', object({ revision: integer, version: text })),
+  failed: doc('How often the upgrade to the present spec has failed, under rollbackLimit.', {
+    type: 'integer',
+    format: 'int32',
+  }),
+  failedUpgrade: doc(
+    'The upgrade that failed, and how its rollback went.',
+    object({ id: text, failure, rollingBack: flag, rollbackFailure: failure }),
+  ),
+  change: doc(
+    'Under dependsOn: the latest change of the spec, the sources or the values, and since when it waits.',
+    object({ id: text, generation: integer, waitingSince: time }),
+  ),
+  syncedForDependants: doc('The latest change.waitingSince of a dependant after which this object has synced.', time),
 };
 
 export const stepStatus: Record<string, Schema> = { stderr: text, exitCode: integer, error: text, updatedAt: time };

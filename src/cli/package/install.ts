@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { parseDependency } from '../../api/index.ts';
 import { printable, StrakeError } from '../../base/index.ts';
 import { type ExistingPolicy, existingPolicies } from '../../deploy/index.ts';
 import {
@@ -56,7 +57,7 @@ export function define(command: Command): void {
       validName,
     )
     .addOption(new Option('--upgrade-approval <mode>', 'whether a new version waits').choices(['automatic', 'manual']))
-    .option('--depends-on <[namespace/]name>', "installs that must be ready first; '' for none", commaList)
+    .option('--depends-on <[kind:][namespace/]name>', "installs that must be ready first; '' for none", commaList)
     .addOption(
       new Option('--existing <policy>', "what to do with objects that are not the install's").choices(existingPolicies),
     )
@@ -92,10 +93,7 @@ async function install(job: Install, wish: PackageInstallRequest): Promise<void>
 
 function settingsOf(flags: Flags): PackageInstallRequest {
   const { package: refName, serviceAccountName, existing, allowDowngrade } = flags;
-  const dependsOn = flags.dependsOn?.filter(Boolean).map((text) => {
-    const [name = '', namespace] = text.split('/').reverse();
-    return { name, namespace };
-  });
+  const dependsOn = flags.dependsOn?.filter(Boolean).map(parseDependency);
   const upgradeApproval = flags.upgradeApproval && (flags.upgradeApproval === 'manual' ? 'Manual' : 'Automatic');
   return { refName, serviceAccountName, existing, allowDowngrade, dependsOn, upgradeApproval };
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { App, CommonStatus, DeployedStatus, RunSettings } from '../../api/index.ts';
+import { formatDependency } from '../../api/index.ts';
 import { printable, StrakeError, writeUserFile } from '../../base/index.ts';
 import {
   describeSource,
@@ -72,10 +73,7 @@ const factsByKind: { [Kind in TargetKind]: (object: Reconciled[Kind], now: numbe
     ['Version', cell(status?.version)],
     ['Last succeeded', status?.lastSucceededVersion !== status?.version && cell(status?.lastSucceededVersion)],
     ['Values', cell(spec.values?.map(({ secretRef }) => `Secret ${secretRef?.name}`).join(', '))],
-    [
-      'Depends on',
-      cell(spec.dependsOn?.map(({ namespace, name }) => (namespace ? `${namespace}/${name}` : name)).join(', ')),
-    ],
+    ['Depends on', cell(spec.dependsOn?.map(formatDependency).join(', '))],
     ['Upgrades', status?.pendingUpgrade ? formatPendingUpgrade(status.pendingUpgrade) : cell(spec.upgradeApproval)],
     ...deployedFacts(spec, status),
   ],

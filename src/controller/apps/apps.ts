@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import {
   type App,
   type AppLike,
@@ -10,15 +11,16 @@ import {
   deploySettingsOf,
   finalizers,
 } from '../../api/index.ts';
-import { timestamp } from '../../base/index.ts';
+import { canonicalJson, timestamp } from '../../base/index.ts';
 import { type Ceiling, type DeployOptions, deployApp, isSameApp, stampedBy } from '../../deploy/index.ts';
 import { evaluatorsFor } from '../../installs/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import type { Clusters, Target } from '../clusters/index.ts';
 import { Connections, type Scope } from '../connections/index.ts';
+import type { Dependencies } from '../dependencies/index.ts';
 import { type Deployable, Installation } from '../installation/index.ts';
 import { type Host, Producer, servePipeline, syncPeriodMs, usesChance } from '../pipeline/index.ts';
-import type { Registration, Run, Runtime } from '../runtime/index.ts';
+import type { Run, Runtime } from '../runtime/index.ts';
 import { inspect } from './inspect.ts';
 import { Memos } from './memos.ts';
 import { describe, overridesFor, recipeOf, refOf, rulesOf } from './recipe.ts';
@@ -42,7 +44,6 @@ export interface AppGuard {
 
 /** Serves the kind App. */
 export class Apps {
-  readonly registration: Registration<App>;
   readonly #runtime: Runtime;
   readonly #clusters: Clusters;
   readonly #guard: AppGuard;
@@ -53,7 +54,11 @@ export class Apps {
     this.#clusters = clusters;
     this.#guard = guard;
     this.#connections = new Connections(runtime);
-    this.registration = servePipeline<App, AppStatus>(runtime, {
+  }
+
+  serve(dependencies: Dependencies): void {
+    const runtime = this.#runtime;
+    servePipeline<App, AppStatus>(runtime, {
       type: carvel.app,
       finalizers: [finalizers.app],
       tailed: 'kicks',
@@ -62,7 +67,7 @@ export class Apps {
         canceled,
         syncMs: () => syncPeriodMs(syncPeriod, runtime.settings.appDefaultSyncMs, runtime.settings.appMinimumSyncMs),
       }),
-      open: (host) => new Installation(runtime, host, this.#deployable(host)),
+      open: (host) => new Installation(runtime, host, this.#deployable(host), dependencies.open(host)),
     });
   }
 
@@ -121,7 +126,8 @@ export class Apps {
         const product = (isIdle && producer.watched) || (await produce());
         const version = app.metadata.annotations?.[annotations.packageVersion];
         const overrides = overridesFor(product, settings);
-        return { product, version, values, overrides, description: describe(app, product.resolved) };
+        const id = hash('sha256', canonicalJson([app.metadata.generation, product.memo.fingerprint])).slice(0, 16);
+        return { id, product, version, values, overrides, description: describe(app, product.resolved) };
       },
       async deploy(client, options, pass) {
         const result = await deployApp(client, options);

@@ -13,9 +13,13 @@ export interface Shipment {
   settings: DeploySettings;
   /** The package's or the chart's. It is kept in the history, for a rollback to report. */
   version?: string;
+  /** As in `Produced`. A revision of the history has none. */
+  id?: string;
 }
 
 export interface Produced extends Omit<Shipment, 'settings'> {
+  /** Changes with the spec, the sources and the values. It is the same in another process, and tells nothing of a Secret. */
+  id: string;
   description: string;
   /** An install's. They are kept with the revision's manifests, for whoever rolls back to it. */
   values?: string;

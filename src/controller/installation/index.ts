@@ -3,4 +3,3 @@ export type { Deployable, InstallationStatus } from './deployable.ts';
 export { diffText } from './dry-run.ts';
 export { healthOf } from './health.ts';
 export { Installation } from './installation.ts';
-export { deletionTimeoutMs } from './removal.ts';

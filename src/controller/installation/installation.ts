@@ -11,7 +11,16 @@ import {
 } from '../../installs/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import { SharedFeed, type Target } from '../clusters/index.ts';
-import { type Course, followProgress, type Host, type Pass, type Product } from '../pipeline/index.ts';
+import type { Ordering } from '../dependencies/index.ts';
+import {
+  type Course,
+  followProgress,
+  type Host,
+  type Outcome,
+  type Pass,
+  type Product,
+  succeeded,
+} from '../pipeline/index.ts';
 import type { Runtime, Served } from '../runtime/index.ts';
 import { associationsOf } from './associations.ts';
 import type { Deployable, InstallationStatus, Shipment } from './deployable.ts';
@@ -37,33 +46,44 @@ export class Installation<Item extends Served, Status extends InstallationStatus
   readonly #deployable: Deployable<Item>;
   readonly #monitor: Monitor<Item, Status>;
   readonly #removal: Removal<Item, Status>;
+  readonly #ordering: Ordering;
   #connection: { target: Target; release(): void } | undefined;
   #attempt: Attempt | undefined;
   /** Of the product before the attempt's. Its pods may still run, and an identity may have no right to a history. */
   #formerMask: Mask | undefined;
   #held: { number: number; recalled: Recalled } | undefined;
 
-  constructor(runtime: Runtime, host: Host<Item, Status>, deployable: Deployable<Item>) {
+  constructor(runtime: Runtime, host: Host<Item, Status>, deployable: Deployable<Item>, ordering: Ordering) {
+    this.#ordering = ordering;
     this.#host = host;
     this.#deployable = deployable;
     this.#monitor = new Monitor(host);
-    this.#removal = new Removal(runtime, host, deployable);
+    this.#removal = new Removal(runtime, host, deployable, ordering);
     host.signal.addEventListener('abort', () => this.disconnect());
   }
 
-  async sync(pass: Pass<Item>): Promise<void> {
+  sync(pass: Pass<Item>): Promise<Outcome> {
+    return this.#ordering.answeringDependants(() => this.#sync(pass));
+  }
+
+  async #sync(pass: Pass<Item>): Promise<Outcome> {
     try {
       const target = await this.#connect(pass);
       const shipment = await this.#ship(pass, target).catch(async (error) => {
         await this.#resume(pass, target);
         throw error;
       });
-      if (shipment.settings.dryRun) return await this.#runDry(pass, target, shipment);
+      if ('state' in shipment) {
+        await this.#resume(pass, target);
+        return shipment;
+      }
+      if (shipment.settings.dryRun) return await this.#runDry(pass, target, shipment).then(() => succeeded);
       const attempt = this.#attempt;
       const isSettled = attempt?.shipment.product === shipment.product && attempt.succeeded && !attempt.renews;
       if (pass.isIdle && isSettled && this.#monitor.isWatching) this.#monitor.settle();
       else await this.#deploy(pass, target, shipment);
       if (this.#attempt) await this.#deployable.finish?.(pass);
+      return succeeded;
     } catch (error) {
       throw worded(error, this.#deployable.wording);
     } finally {
@@ -87,10 +107,10 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     }
   }
 
-  async remove(pass: Pass<Item>): Promise<void> {
+  async remove(pass: Pass<Item>): Promise<Outcome> {
     this.#monitor.stop();
     this.#includeMasks(pass);
-    await this.#removal.carryOut(pass, this.#attempt?.record, this.#connection?.target).catch((error) => {
+    return this.#removal.carryOut(pass, this.#attempt?.record, this.#connection?.target).catch((error) => {
       throw worded(error, this.#deployable.wording);
     });
   }
@@ -118,30 +138,36 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     return { kind: this.#deployable.kind, namespace, name: this.#host.object.metadata.name };
   }
 
-  async #ship(pass: Pass<Item>, target: Target): Promise<Shipment> {
+  /** Gives an outcome instead while the dependencies hold the deploy back. They never hold back `spec.rollback`. */
+  async #ship(pass: Pass<Item>, target: Target): Promise<Shipment | Outcome> {
     const settings = this.#deployable.settings(pass.object, target);
     const number = this.#deployable.heldRevision?.(pass.object);
     if (number === undefined) {
       this.#held = undefined;
-      const { product, version, values, description, overrides } = await this.#deployable.produce(
+      const wait = this.#ordering.beforeFetch();
+      if (wait) return wait;
+      const { id, product, version, values, description, overrides } = await this.#deployable.produce(
         pass,
         target,
         settings,
       );
-      return {
-        product,
-        version,
-        settings: {
-          ...settings,
-          input: {
-            description,
-            attachment: version ? { version, values } : undefined,
-            ...settings.input,
-            ...overrides?.input,
+      return (
+        (!settings.dryRun && this.#ordering.beforeDeploy(id)) || {
+          id,
+          product,
+          version,
+          settings: {
+            ...settings,
+            input: {
+              description,
+              attachment: version ? { version, values } : undefined,
+              ...settings.input,
+              ...overrides?.input,
+            },
+            policy: { ...settings.policy, ...overrides?.policy },
           },
-          policy: { ...settings.policy, ...overrides?.policy },
-        },
-      };
+        }
+      );
     }
     if (this.#held?.number !== number) {
       this.#held = {
@@ -274,6 +300,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
         const former = this.#attempt?.shipment.product;
         if (former && former !== product) this.#formerMask = former.mask;
         this.#attempt = { shipment, record: tracked.record, succeeded: false, renews };
+        this.#ordering.noteDeployBegan(shipment.id);
         this.#monitor.track(tracked, target, pass.mask);
       },
     };

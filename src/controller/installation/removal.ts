@@ -1,10 +1,11 @@
-import { annotations, type DeleteSettings, withWaysOn } from '../../api/index.ts';
-import { type ErrorCode, formatDuration, parseDuration, StrakeError } from '../../base/index.ts';
+import { type DeleteSettings, withWaysOn } from '../../api/index.ts';
+import { type ErrorCode, formatDuration, StrakeError } from '../../base/index.ts';
 import { type AppRecord, type AppRef, type DeployEvent, deleteApp, findRecord } from '../../deploy/index.ts';
 import { findNamesake, homeOf } from '../../installs/index.ts';
 import { SharedFeed, type Target } from '../clusters/index.ts';
+import type { Ordering } from '../dependencies/index.ts';
 import { isGoing, reportOrphan } from '../orphans/index.ts';
-import { followProgress, type Host, type Pass } from '../pipeline/index.ts';
+import { deletionTimeoutMs, followProgress, type Host, type Outcome, type Pass, succeeded } from '../pipeline/index.ts';
 import type { Runtime, Served } from '../runtime/index.ts';
 import type { Deployable, InstallationStatus } from './deployable.ts';
 import { probe } from './probe.ts';
@@ -28,10 +29,12 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
   readonly #runtime: Runtime;
   readonly #host: Host<Item, Status>;
   readonly #deployable: Deployable<Item>;
+  readonly #ordering: Ordering;
   #blockedSince: number | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(runtime: Runtime, host: Host<Item, Status>, deployable: Deployable<Item>) {
+  constructor(runtime: Runtime, host: Host<Item, Status>, deployable: Deployable<Item>, ordering: Ordering) {
+    this.#ordering = ordering;
     this.#runtime = runtime;
     this.#host = host;
     this.#deployable = deployable;
@@ -42,10 +45,21 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
   }
 
   /** `record` and `lastTarget` are what this process knows of the app from before. */
-  async carryOut(pass: Pass<Item>, record: AppRecord | undefined, lastTarget: Target | undefined): Promise<void> {
-    const { object, signal } = pass;
+  async carryOut(pass: Pass<Item>, record: AppRecord | undefined, lastTarget: Target | undefined): Promise<Outcome> {
     const settings = await this.#settingsFor(pass);
-    if (!settings) return;
+    if (!settings) return succeeded;
+    const wait = this.#ordering.beforeDelete();
+    if (!wait) await this.#deleteOrLetGo(pass, settings, record, lastTarget);
+    return wait ?? succeeded;
+  }
+
+  async #deleteOrLetGo(
+    pass: Pass<Item>,
+    settings: DeleteSettings | Blocked,
+    record: AppRecord | undefined,
+    lastTarget: Target | undefined,
+  ): Promise<void> {
+    const { object, signal } = pass;
     const endsWithNamespace = await isGoing(this.#runtime.client, object.metadata.namespace, signal);
     const isLocal = this.#deployable.runsAsAccount(object);
     const leaver = { app: this.#homeRef(object), isLocal, known: record, server: lastTarget?.client.server };
@@ -124,9 +138,4 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
   #homeRef({ metadata: { namespace = '', name } }: Item): AppRef {
     return { kind: this.#deployable.kind, namespace, name };
   }
-}
-
-/** An annotation that cannot be read must not keep a deletion from ending, so the cluster's timeout then stands. */
-export function deletionTimeoutMs({ metadata }: Served, { settings }: Runtime): number {
-  return parseDuration(metadata.annotations?.[annotations.deletionTimeout] ?? '') ?? settings.deletionTimeoutMs;
 }

@@ -1,20 +1,21 @@
 import { Apps } from '../apps/index.ts';
 import type { Clusters } from '../clusters/index.ts';
+import type { Dependencies } from '../dependencies/index.ts';
 import type { Runtime } from '../runtime/index.ts';
 import { CatalogView } from './catalog-view.ts';
 import { announceGlobalNamespace } from './global-namespace.ts';
-import { Approvals } from './install/approvals.ts';
 import { InstallGuard } from './install/guard.ts';
 import { serveInstalls } from './install/serve.ts';
 import { PullSecrets } from './pull-secrets.ts';
 import { serveRepositories } from './repository/serve.ts';
 
 /** Serves Apps under the rules of the packages that they come from, and the kinds that lead to them. */
-export function servePackages(runtime: Runtime, clusters: Clusters): void {
+export function servePackages(runtime: Runtime, clusters: Clusters, dependencies: Dependencies): void {
   const catalog = new CatalogView(runtime);
   const pullSecrets = new PullSecrets(runtime);
   const apps = new Apps(runtime, clusters, new InstallGuard(runtime, catalog));
+  apps.serve(dependencies);
   void announceGlobalNamespace(runtime);
   serveRepositories(runtime, pullSecrets);
-  serveInstalls({ runtime, clusters, catalog, pullSecrets, approvals: new Approvals(apps, pullSecrets) });
+  serveInstalls({ runtime, clusters, catalog, pullSecrets, dependencies, apps });
 }

@@ -1,4 +1,4 @@
-import type { PipelineStatus } from '../../api/index.ts';
+import type { Failure, PipelineStatus, RunProgress } from '../../api/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import type { Log, Run, Served } from '../runtime/index.ts';
@@ -32,18 +32,33 @@ export interface Controls {
   pausedAs?: string;
   /** Set during a deletion, it halts that too. */
   canceled?: boolean;
-  /** Throws where the spec's period cannot be read. */
-  syncMs(): number;
+  /** Throws where the spec's period cannot be read. Without it, an object runs only when something changes. */
+  syncMs?(): number;
 }
+
+/**
+ * How a run ends, unless it throws. `waiting` leaves the object `Reconciling` or `Deleting` and holds no worker. `failed`
+ * reports another object's failure. Neither is retried: the course must see to it that a watch enqueues the object.
+ */
+export type Outcome = ({ state: 'succeeded' | 'waiting' } | { state: 'failed'; failure: Failure }) & {
+  /** Stays in the status after the run. */
+  progress?: Omit<RunProgress, 'since'> & { since?: string };
+  /** When to run again, in place of the sync period. */
+  afterMs?: number;
+};
+
+export const succeeded: Outcome = { state: 'succeeded' };
 
 /** One object's way through the pipeline, and what is remembered of it between runs. A throw fails the run. */
 export interface Course<Item> {
   /** Moves the cluster toward the spec. */
-  sync(pass: Pass<Item>): Promise<void>;
+  sync(pass: Pass<Item>): Promise<Outcome>;
   /** Undoes drift, with no fetch or render. False asks for a `sync` instead. */
   repair?(pass: Pass<Item>): Promise<boolean>;
-  /** Once it resolves, the object is let go. */
-  remove(pass: Pass<Item>): Promise<void>;
+  /** Runs in place of `sync` while the object is paused. The status says so only once this gives true. */
+  pause?(pass: Pass<Item>): Promise<boolean>;
+  /** Once it has succeeded, the finalizer is removed. */
+  remove(pass: Pass<Item>): Promise<Outcome>;
 }
 
 /** What a course has for as long as its object is served here. */

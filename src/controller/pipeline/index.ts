@@ -1,8 +1,7 @@
 // The one reconciler that Apps, Releases and repositories describe: fetch, render, status, retries and deletion.
 
 export { driftReason } from '../runtime/index.ts';
-export type { Course, Host, Pass } from './description.ts';
-export { specDigestOf } from './lifecycle.ts';
+export { type Course, type Host, type Outcome, type Pass, succeeded } from './description.ts';
 export {
   type Deployed,
   describeResolved,
@@ -14,6 +13,6 @@ export {
   usesChance,
 } from './producer.ts';
 export { followProgress, listed, troubleOf } from './progress.ts';
-export { conditionOf, type Report, summarized } from './report.ts';
-export { servePipeline, syncPeriodMs } from './serve.ts';
+export type { Report } from './report.ts';
+export { deletionTimeoutMs, servePipeline, syncPeriodMs } from './serve.ts';
 export { tenantSources } from './tenant-sources.ts';

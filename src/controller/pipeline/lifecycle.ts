@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { annotations, failureOf, type PipelineStatus } from '../../api/index.ts';
+import { annotations, type Failure, failureOf, type PipelineStatus } from '../../api/index.ts';
 import { canonicalJson, objectAt, StrakeError, sleep } from '../../base/index.ts';
 import { Mask } from '../../mask/index.ts';
 import {
@@ -13,7 +13,7 @@ import {
   type Runtime,
   type Served,
 } from '../runtime/index.ts';
-import type { Course, Description, Host, Pass } from './description.ts';
+import type { Controls, Course, Description, Host, Outcome, Pass } from './description.ts';
 import { Report } from './report.ts';
 
 /** Keeps objects that were made together from syncing together for ever. */
@@ -111,6 +111,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     this.paused = pausedAs !== undefined;
     if (object.metadata.deletionTimestamp) return this.#remove(pass, canceled);
     if (pausedAs !== undefined) {
+      if ((await this.#course.pause?.(pass)) === false) return {};
       const stillHolds = this.#specDigest === specDigestOf(object);
       await this.report.pause(object.metadata.generation, pausedAs, { stillHolds, canceled });
       return {};
@@ -123,18 +124,20 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     return this.#sync(pass, syncMs);
   }
 
-  async #sync(pass: Pass<Item>, syncMs: () => number): Promise<Next> {
-    let afterMs = retryMs;
-    const succeeded = await this.#attempt(pass, async () => {
-      afterMs = pauseWithin(syncMs());
-      await this.#course.sync(pass).finally(() => this.#awaitTailers(pass));
+  async #sync(pass: Pass<Item>, syncMs: Controls['syncMs']): Promise<Next> {
+    let periodMs: number | undefined;
+    const outcome = await this.#attempt(pass, () => {
+      periodMs = syncMs && pauseWithin(syncMs());
+      return this.#course.sync(pass).finally(() => this.#awaitTailers(pass));
     });
-    if (succeeded && (await this.report.succeed())) {
+    if (outcome?.state === 'succeeded' && (await this.report.succeed(outcome.progress))) {
       this.log.info({ reasons: [...pass.reasons] }, 'reconciled');
       this.emit('Normal', 'ReconcileSucceeded', `generation ${pass.object.metadata.generation} is reconciled`);
     }
-    this.#scheduled = { at: Date.now() + (succeeded ? afterMs : Math.min(afterMs, retryMs)), failed: !succeeded };
-    return { afterMs, failed: !succeeded };
+    const failed = !outcome;
+    const afterMs = failed ? Math.min(periodMs ?? retryMs, retryMs) : (outcome.afterMs ?? periodMs);
+    this.#scheduled = afterMs === undefined ? undefined : { at: Date.now() + afterMs, failed };
+    return { afterMs: failed ? (periodMs ?? retryMs) : afterMs, failed };
   }
 
   async #remove(pass: Pass<Item>, canceled = false): Promise<Next> {
@@ -142,39 +145,60 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     if (!pass.object.metadata.finalizers?.some((name) => finalizers.includes(name))) return {};
     const halted = canceled && this.#deletionBegan;
     this.#deletionBegan ||= !canceled;
-    const removed = await this.#attempt(pass, async () => {
+    const outcome = await this.#attempt(pass, async () => {
       if (halted) throw new StrakeError('it was canceled', { code: 'canceled', waysOn: ['unset spec.canceled'] });
-      await this.#course.remove(pass).finally(() => this.#awaitTailers(pass));
-      await this.#registration.finalizers(pass.object, { remove: finalizers }, pass.signal);
+      const removal = await this.#course.remove(pass).finally(() => this.#awaitTailers(pass));
+      if (removal.state === 'succeeded')
+        await this.#registration.finalizers(pass.object, { remove: finalizers }, pass.signal);
+      return removal;
     });
-    if (!removed) return { afterMs: retryMs, failed: true };
+    if (!outcome) return { afterMs: retryMs, failed: true };
+    if (outcome.state !== 'succeeded') return { afterMs: outcome.afterMs };
     this.report.abandon();
     this.log.info('deleted');
     return {};
   }
 
-  /** Reports a failure. A success is left to the caller. */
-  async #attempt({ object, signal, reasons }: Pass<Item>, work: () => Promise<void>): Promise<boolean> {
-    const { generation, deletionTimestamp, annotations: given } = object.metadata;
+  /** Reports a wait or a failure, and leaves a success to the caller. Undefined after a throw, which is to be retried. */
+  async #attempt(pass: Pass<Item>, work: () => Promise<Outcome>): Promise<Outcome | undefined> {
+    const { generation, deletionTimestamp, annotations: given } = pass.object.metadata;
     const deleting = deletionTimestamp !== undefined;
+    const [earlierWait] = this.report.status.progress?.waitingFor ?? [];
     this.report.begin({ generation, request: given?.[annotations.reconcileRequest], deleting });
+    let outcome: Outcome;
     try {
-      await work();
-      if (!deleting) signal.throwIfAborted();
-      return true;
+      outcome = await work();
+      if (!deleting) pass.signal.throwIfAborted();
     } catch (error) {
-      if (signal.aborted) {
+      if (pass.signal.aborted) {
         this.report.abandon();
         throw error;
       }
       const failure = failureOf(this.#mask.error(error));
-      const { code, message, details = [] } = failure;
-      const stack = error instanceof Error && !(error instanceof StrakeError) ? error.stack : undefined;
-      this.log[stack ? 'error' : 'warn']({ reasons: [...reasons], code, cause: message, stack }, 'failed');
-      this.emit('Warning', deleting ? 'DeleteFailed' : 'ReconcileFailed', [message, ...details.slice(0, 1)].join(': '));
+      this.#logFailure(
+        pass,
+        failure,
+        error instanceof Error && !(error instanceof StrakeError) ? error.stack : undefined,
+      );
       await this.report.fail(failure);
-      return false;
+      return undefined;
     }
+    if (outcome.state === 'failed') {
+      if (outcome.failure.message !== this.report.status.failure?.message) this.#logFailure(pass, outcome.failure);
+      await this.report.fail(outcome.failure, outcome.progress);
+    } else if (outcome.state === 'waiting') {
+      const [wait] = outcome.progress?.waitingFor ?? [];
+      if (wait && wait.cause !== earlierWait?.cause) this.emit('Normal', 'Waiting', `${wait.resource}: ${wait.cause}`);
+      await this.report.wait(outcome.progress);
+    }
+    return outcome;
+  }
+
+  /** Only a bug has a `stack`. */
+  #logFailure({ object, reasons }: Pass<Item>, { code, message, details = [] }: Failure, stack?: string): void {
+    this.log[stack ? 'error' : 'warn']({ reasons: [...reasons], code, cause: message, stack }, 'failed');
+    const reason = object.metadata.deletionTimestamp ? 'DeleteFailed' : 'ReconcileFailed';
+    this.emit('Warning', reason, [message, ...details.slice(0, 1)].join(': '));
   }
 
   /** Strake's own clients ask for a run by annotation, and find its outcome whenever they look. */
@@ -207,7 +231,7 @@ function pauseWithin(periodMs: number): number {
 }
 
 /** The same for two specs that differ only in being paused or canceled. */
-export function specDigestOf(object: Served): string {
+function specDigestOf(object: Served): string {
   const spec = { ...objectAt(object, 'spec'), paused: undefined, canceled: undefined };
   return createHash('sha256').update(canonicalJson(spec)).digest('base64');
 }

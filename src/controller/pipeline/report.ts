@@ -1,6 +1,7 @@
 import type { ConditionType, Failure, PipelineStatus, ProgressStep, RunProgress, StepStatus } from '../../api/index.ts';
 import { failureText } from '../../api/index.ts';
 import { canonicalJson, clipped, timestamp } from '../../base/index.ts';
+import type { Outcome } from './description.ts';
 
 /** A run that has had nothing to say shows its progress all the same once a step has taken this long. */
 const slowStepMs = 10_000;
@@ -38,6 +39,8 @@ interface Current extends Occasion {
   /** What its steps have to say. It is dropped if the run finds nothing new. */
   draft: PipelineStatus;
   progress?: RunProgress;
+  /** What the run before it was left waiting at. */
+  earlier?: RunProgress;
   announced: boolean;
   showsProgress: boolean;
 }
@@ -71,7 +74,7 @@ export class Report<Status extends PipelineStatus> {
   }
 
   begin(occasion: Occasion): void {
-    this.#run = { ...occasion, draft: {}, announced: false, showsProgress: false };
+    this.#run = { ...occasion, draft: {}, earlier: this.#status.progress, announced: false, showsProgress: false };
     const { observedGeneration, lastHandledRequest } = this.#status;
     const outcomes = occasion.deleting ? ['DeleteFailed'] : ['ReconcileSucceeded', 'ReconcileFailed'];
     const isAnswered = observedGeneration === occasion.generation && lastHandledRequest === occasion.request;
@@ -131,9 +134,9 @@ export class Report<Status extends PipelineStatus> {
   }
 
   /** Gives whether there was news. Without any, nothing is written. */
-  async succeed(): Promise<boolean> {
+  async succeed(progress?: Outcome['progress']): Promise<boolean> {
     this.#closeSection();
-    const run = this.#end();
+    const run = this.#end(progress);
     const isNews = run !== undefined && (run.announced || this.condition !== 'ReconcileSucceeded');
     if (isNews) {
       const consecutiveReconcileSuccesses = (this.#status.consecutiveReconcileSuccesses ?? 0) + 1;
@@ -147,9 +150,17 @@ export class Report<Status extends PipelineStatus> {
     return isNews;
   }
 
-  async fail(failure: Failure): Promise<void> {
+  /** Ends the run with the object still `Reconciling` or `Deleting`. A wait that is as before costs no write. */
+  async wait(progress: Outcome['progress']): Promise<void> {
+    this.#closeSection();
+    this.announce();
+    this.#set({ ...this.#end(progress)?.draft });
+    await this.#sink.write(this.#status);
+  }
+
+  async fail(failure: Failure, progress?: Outcome['progress']): Promise<void> {
     this.#closeSection(failure);
-    const run = this.#end();
+    const run = this.#end(progress);
     if (!run) return;
     const consecutiveReconcileFailures = (this.#status.consecutiveReconcileFailures ?? 0) + 1;
     this.#conclude(run, run.deleting ? 'DeleteFailed' : 'ReconcileFailed', failure);
@@ -189,11 +200,12 @@ export class Report<Status extends PipelineStatus> {
     if (section === 'deploy') this.detail(section, { finished: true });
   }
 
-  #end(): Current | undefined {
+  #end(left?: Outcome['progress']): Current | undefined {
     const run = this.#run;
     this.#run = undefined;
     clearTimeout(this.#slow);
-    if (this.#status.progress) this.#set({ progress: undefined });
+    const since = left?.since ?? (run?.earlier?.step === left?.step ? run?.earlier?.since : undefined) ?? timestamp();
+    if (left || this.#status.progress) this.#set({ progress: left && summarized({ ...left, since }) });
     return run;
   }
 
@@ -218,14 +230,14 @@ function outcomeOf(failure: Failure | undefined): StepStatus {
   return { ...outcome, updatedAt: timestamp() };
 }
 
-export function summarized(progress: RunProgress): RunProgress {
+function summarized(progress: RunProgress): RunProgress {
   const { step, done, total, waitingFor: [wait] = [] } = progress;
   const summary = `${step}${total ? ` ${done}/${total}` : ''}${wait ? `: ${wait.resource}: ${wait.cause}` : ''}`;
   return { ...progress, summary: clipped(summary, 120) };
 }
 
 /** All the fields that say how an object stands. */
-export function conditionOf(type: ConditionType, observedGeneration?: number, failure?: Failure): PipelineStatus {
+function conditionOf(type: ConditionType, observedGeneration?: number, failure?: Failure): PipelineStatus {
   return {
     observedGeneration,
     conditions: [{ type, status: 'True', message: failure?.message }],

@@ -1,4 +1,5 @@
 import { annotations, durationAt, type PipelineStatus } from '../../api/index.ts';
+import { parseDuration } from '../../base/index.ts';
 import { shortestSyncMs } from '../../installs/index.ts';
 import type { Registration, Runtime, Served } from '../runtime/index.ts';
 import type { Description } from './description.ts';
@@ -35,4 +36,9 @@ export function servePipeline<Item extends Served, Status extends PipelineStatus
 
 export function syncPeriodMs(syncPeriod: string | undefined, defaultMs: number, leastMs = shortestSyncMs): number {
   return Math.max(leastMs, syncPeriod ? durationAt('spec.syncPeriod', syncPeriod) : defaultMs);
+}
+
+/** An annotation that cannot be read must not keep a deletion from ending, so the cluster's timeout then stands. */
+export function deletionTimeoutMs({ metadata }: Served, { settings }: Runtime): number {
+  return parseDuration(metadata.annotations?.[annotations.deletionTimeout] ?? '') ?? settings.deletionTimeoutMs;
 }

@@ -4,8 +4,9 @@ import { isMarkedFor, type ReleaseName } from '../../helm/index.ts';
 import { checkSpec, waitTimeoutMsOf } from '../../installs/index.ts';
 import type { Target } from '../clusters/index.ts';
 import type { Connections, Publisher } from '../connections/index.ts';
+import type { Dependencies, Ordering } from '../dependencies/index.ts';
 import { Installation } from '../installation/index.ts';
-import type { Course, Host, Pass } from '../pipeline/index.ts';
+import { type Course, type Host, type Outcome, type Pass, succeeded } from '../pipeline/index.ts';
 import type { Runtime } from '../runtime/index.ts';
 import type { ProviderConfigs } from './configs/provider-configs.ts';
 import { HelmDeployable } from './deployable.ts';
@@ -18,6 +19,7 @@ interface Shared {
   runtime: Runtime;
   configs: ProviderConfigs;
   connections: Connections;
+  dependencies: Dependencies;
   polls: Polls;
 }
 
@@ -27,29 +29,39 @@ export class ReleaseCourse implements Course<Release> {
   readonly #configs: ProviderConfigs;
   readonly #publisher: Publisher;
   readonly #installation: Installation<Release, Status>;
+  readonly #ordering: Ordering;
   #letGoOfCluster: (() => void) | undefined;
 
-  constructor(host: Host<Release, Status>, { runtime, configs, connections, polls }: Shared) {
+  constructor(host: Host<Release, Status>, { runtime, configs, connections, dependencies, polls }: Shared) {
     this.#host = host;
     this.#configs = configs;
     this.#publisher = connections.open(host);
+    this.#ordering = dependencies.open(host);
     this.#installation = new Installation(
       runtime,
       host,
       new HelmDeployable(runtime, host, polls, (pass) => this.#connect(pass)),
+      this.#ordering,
     );
     host.signal.addEventListener('abort', () => this.#letGoOfCluster?.());
   }
 
-  async sync(pass: Pass<Release>): Promise<void> {
+  sync(pass: Pass<Release>): Promise<Outcome> {
+    return this.#ordering.answeringDependants(() => this.#sync(pass));
+  }
+
+  async #sync(pass: Pass<Release>): Promise<Outcome> {
     const { object, signal } = pass;
     const { report } = this.#host;
     try {
       checkSpec(object, report.status.release);
       const isFullyManaged = releaseAllows(object, 'Create') && releaseAllows(object, 'Update');
-      if (isFullyManaged || !(await this.#onlyObserves(pass))) await this.#installation.sync(pass);
+      const deploys = isFullyManaged || !(await this.#onlyObserves(pass));
+      const outcome = deploys ? await this.#installation.sync(pass) : succeeded;
+      if (outcome.state !== 'succeeded') return outcome;
       await this.#publisher.settle(pass, waitTimeoutMsOf(object));
       report.amend({ deployedGeneration: object.metadata.generation });
+      return outcome;
     } finally {
       const lastHandledReconcileAt = object.metadata.annotations?.[annotations.reconcileRequestedAt];
       if (!signal.aborted) report.amend({ lastHandledReconcileAt });
@@ -60,7 +72,7 @@ export class ReleaseCourse implements Course<Release> {
     return releaseAllows(pass.object, 'Update') && this.#installation.repair(pass);
   }
 
-  async remove(pass: Pass<Release>): Promise<void> {
+  async remove(pass: Pass<Release>): Promise<Outcome> {
     this.#publisher.stop();
     if (!this.#host.paused) return this.#installation.remove(pass);
     throw new StrakeError('a paused Release is not deleted', {

@@ -59,12 +59,17 @@ export class HelmDeployable implements Deployable<Release> {
     const { report } = this.#host;
     const { revision } = object.spec.rollback ?? {};
     if (revision !== this.#held?.revision) this.#held = revision ? { revision, product: productFor({}) } : undefined;
-    if (this.#held) return { product: this.#held.product, description: `rollback to ${revision}` };
+    if (this.#held)
+      return { id: `revision ${revision}`, product: this.#held.product, description: `rollback to ${revision}` };
     report.step('fetch');
     // The run that said so was cut short, and this one may not get as far.
     if (report.status.atProvider?.state?.startsWith('pending-')) this.#noteState(await observe(object, target, signal));
-    const { product, chart, empty } = await this.#preparer.prepare(pass, target, report.status.atProvider?.revision);
-    return { product, description: `${chart.name} ${chart.version}`, overrides: { input: { memo: { empty } } } };
+    const { id, product, chart, empty } = await this.#preparer.prepare(
+      pass,
+      target,
+      report.status.atProvider?.revision,
+    );
+    return { id, product, description: `${chart.name} ${chart.version}`, overrides: { input: { memo: { empty } } } };
   }
 
   readonly deploy = async (client: KubeClient, engine: DeployOptions, pass: Pass<Release>): Promise<RunResult> => {

@@ -2,7 +2,7 @@ import { finalizers, type HelmRepository, type HelmRepositoryStatus, helmKinds }
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
 import { chartRepositoryOf, listingOf } from '../../catalog/index.ts';
 import { listRegistryChartVersions, readChartIndex, type SourceContext } from '../../sources/index.ts';
-import { servePipeline, syncPeriodMs, tenantSources } from '../pipeline/index.ts';
+import { servePipeline, succeeded, syncPeriodMs, tenantSources } from '../pipeline/index.ts';
 import type { Runtime } from '../runtime/index.ts';
 
 const defaultSyncMs = 10 * 60_000;
@@ -22,8 +22,9 @@ export function serveHelmRepositories(runtime: Runtime): void {
         report.step('fetch');
         const sources = tenantSources(runtime, pass, pass.object.metadata.namespace ?? '');
         report.amend(await pass.aside(() => readListing(pass.object, sources)));
+        return succeeded;
       },
-      remove: async () => {},
+      remove: async () => succeeded,
     }),
   });
 }

@@ -10,6 +10,7 @@ import {
 } from '../../api/index.ts';
 import type { Clusters } from '../clusters/index.ts';
 import { Connections } from '../connections/index.ts';
+import type { Dependencies } from '../dependencies/index.ts';
 import { servePipeline } from '../pipeline/index.ts';
 import type { Runtime } from '../runtime/index.ts';
 import { ProviderConfigs } from './configs/provider-configs.ts';
@@ -32,9 +33,9 @@ function pollMsOf(release: Release): number {
 }
 
 /** Serves Releases of both groups, their provider configs, and HelmRepositories. */
-export function serveReleases(runtime: Runtime, clusters: Clusters): void {
+export function serveReleases(runtime: Runtime, clusters: Clusters, dependencies: Dependencies): void {
   const configs = new ProviderConfigs(runtime, clusters);
-  const shared = { runtime, configs, connections: new Connections(runtime), polls: new Polls() };
+  const shared = { runtime, configs, dependencies, connections: new Connections(runtime), polls: new Polls() };
   const registrations = [helmKinds.clusterRelease, helmKinds.release].map((type) => {
     const store = runtime.informer<Release>(type);
     return servePipeline<Release, Status>(runtime, {

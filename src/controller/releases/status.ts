@@ -27,6 +27,8 @@ const stored = [
   'release',
   'deployedGeneration',
   'failedUpgrade',
+  'change',
+  'syncedForDependants',
 ] as const;
 
 /** Of a status that provider-helm left, the conditions mean nothing here: they never looked at a workload. */

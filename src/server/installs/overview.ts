@@ -1,4 +1,5 @@
 import type { CommonStatus, ConnectionSpec, DeployedStatus, RunSettings } from '../../api/index.ts';
+import { formatDependency } from '../../api/index.ts';
 import { stringAt } from '../../base/index.ts';
 import { describeSource, installOf } from '../../installs/index.ts';
 import { unlessForbidden } from '../../kube/index.ts';
@@ -98,7 +99,7 @@ function carvelOverview(install: CarvelInstall, offers: Offers): Overview {
       Package: packageRef?.refName,
       Constraint: packageRef?.versionSelection?.constraints,
       Upgrades: upgradeApproval === 'Manual' ? 'wait for approval' : undefined,
-      'Depends on': dependsOn?.map(({ namespace, name }) => (namespace ? `${namespace}/${name}` : name)).join(', '),
+      'Depends on': dependsOn?.map(formatDependency).join(', '),
       ...identityFacts(spec),
       'Synced every': spec.syncPeriod,
     }),

@@ -1,8 +1,7 @@
 // Giving one install back to the old controller.
 
-import { annotations, carvel, kappNamesOf, withWaysOn } from '../../api/index.ts';
+import { annotations, belongsToInstall, carvel, kappNamesOf, withWaysOn } from '../../api/index.ts';
 import { clippedLines, type JsonObject, StrakeError, valueAt } from '../../base/index.ts';
-import { belongsToInstall } from '../../controller/index.ts';
 import { findRecord, handToHelm, handToKapp, kappObjections, type StoredRecord } from '../../deploy/index.ts';
 import { findNamesake, homeOf } from '../../installs/index.ts';
 import type { KubeClient, ResourceType } from '../../kube/index.ts';

@@ -1,7 +1,7 @@
 // The dry run of a move. It writes nothing.
 
+import { belongsToInstall } from '../../api/index.ts';
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
-import { belongsToInstall } from '../../controller/index.ts';
 import { identityOf, type LiveObject, nameOf } from '../../manifest/index.ts';
 import { apiResources } from '../install/resources.ts';
 import type { Work } from '../install/work.ts';

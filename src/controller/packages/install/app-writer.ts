@@ -26,17 +26,6 @@ export const marks = {
 
 export const isManual = ({ metadata }: App) => metadata.annotations?.[annotations.manuallyControlled] !== undefined;
 
-export function installReferenceOf({ metadata }: App) {
-  return metadata.ownerReferences?.find(
-    ({ kind, name }) => kind === carvel.packageInstall.kind && name === metadata.name,
-  );
-}
-
-/** By name and not by UID, which a restored backup does not keep. */
-export function belongsToInstall(app: App): boolean {
-  return installReferenceOf(app) !== undefined || app.metadata.annotations?.[annotations.packageRefName] !== undefined;
-}
-
 /** Reads and writes the Apps of installs. Other people's annotations and owners stay. */
 export class AppWriter {
   readonly store: Informer<App>;

@@ -1,4 +1,12 @@
-import { type App, type AppLike, annotations, carvel, type Package, type PackageInstall } from '../../../api/index.ts';
+import {
+  type App,
+  type AppLike,
+  annotations,
+  carvel,
+  installReferenceOf,
+  type Package,
+  type PackageInstall,
+} from '../../../api/index.ts';
 import { mergeValues, type ValuesFile } from '../../../catalog/index.ts';
 import { type Ceiling, type ExistingPolicy, existingPolicies, parsePolicy } from '../../../deploy/index.ts';
 import { checkValuesFor, valuesFilesOf, valuesText } from '../../../installs/index.ts';
@@ -6,7 +14,7 @@ import { builtin } from '../../../kube/index.ts';
 import type { AppGuard } from '../../apps/index.ts';
 import type { Informer, Run, Runtime } from '../../runtime/index.ts';
 import type { CatalogView } from '../catalog-view.ts';
-import { installReferenceOf, marks } from './app-writer.ts';
+import { marks } from './app-writer.ts';
 
 /** The strictest of the policies that these Packages' authors allow. */
 export function ceilingOf(packages: readonly Package[]): ExistingPolicy | undefined {

@@ -1,93 +1,58 @@
+// A PackageInstall's status, which mostly follows its App's.
+
 import {
   type App,
   annotations,
-  type CommonStatus,
-  type ConditionType,
   currentCondition,
-  type Failure,
   type PackageInstall,
   type PackageInstallStatus,
-  type ProgressStep,
-  type Trouble,
 } from '../../../api/index.ts';
-import { timestamp } from '../../../base/index.ts';
-import { conditionOf, listed, summarized } from '../../pipeline/index.ts';
+import type { Outcome } from '../../pipeline/index.ts';
 import { standingVersion } from './decide.ts';
 
-/** What holds whatever becomes of the present run. */
+/** The fields that hold whatever becomes of the present run. */
 export function factsOf(install: PackageInstall, app: App | undefined): PackageInstallStatus {
   const version = standingVersion(install, app);
-  const { health, revision, lastSucceededVersion = install.status?.lastSucceededVersion } = app?.status ?? {};
-  const rollback = app?.spec.rollback && app.status?.rollback;
-  const { ceiling, lastHandledRequest } = install.status ?? {};
+  const { health, revision, unpublished, failed, failedUpgrade, change, syncedForDependants } = app?.status ?? {};
   return {
+    ...{ health, revision, unpublished, failed, failedUpgrade, change, syncedForDependants },
     version,
     lastAttemptedVersion: version,
-    lastSucceededVersion,
-    health,
-    revision,
-    rollback,
-    unpublished: app?.status?.unpublished,
-    ceiling,
-    lastHandledRequest,
+    lastSucceededVersion: app?.status?.lastSucceededVersion ?? install.status?.lastSucceededVersion,
+    rollback: app?.spec.rollback && app.status?.rollback,
   };
 }
 
-export function failed({ metadata }: PackageInstall, failure: Failure): CommonStatus {
-  const type = metadata.deletionTimestamp ? 'DeleteFailed' : 'ReconcileFailed';
-  const lastHandledRequest = metadata.annotations?.[annotations.reconcileRequest];
-  return { ...conditionOf(type, metadata.generation, failure), lastHandledRequest };
-}
-
-export function waiting(install: PackageInstall, step: ProgressStep, troubles: readonly Trouble[]): CommonStatus {
-  const { metadata, status } = install;
-  const since = status?.progress?.step === step ? status.progress.since : timestamp();
-  const [waitingFor, omitted] = listed(troubles);
-  return {
-    ...conditionOf(busyType(install), metadata.generation),
-    progress: summarized({ step, since, waitingFor, omitted }),
-  };
-}
-
-/** The App's word, where it is about the install's present state; else that the install is busy. */
-export function followed(install: PackageInstall, app: App | undefined): CommonStatus {
-  const { generation, deletionTimestamp, annotations: given } = install.metadata;
-  const busy = conditionOf(busyType(install), generation);
-  if (!app?.status || app.status.observedGeneration !== app.metadata.generation) return busy;
-  if (Boolean(deletionTimestamp) !== Boolean(app.metadata.deletionTimestamp))
-    return { ...busy, progress: app.status.progress };
-
-  const { conditions, friendlyDescription, usefulErrorMessage, failure, progress, lastHandledRequest } = app.status;
-  const word = {
-    observedGeneration: generation,
-    conditions,
-    friendlyDescription,
-    usefulErrorMessage,
-    failure,
+/** The App's outcome, once that answers the install's present state. Until then the install waits. */
+export function outcomeOf(install: PackageInstall, app: App): Outcome {
+  const { metadata, status } = app;
+  if (!status || status.observedGeneration !== metadata.generation) return { state: 'waiting' };
+  const { progress, failure, usefulErrorMessage = 'its App has failed', lastHandledRequest } = status;
+  const condition = currentCondition(app);
+  const failed: Outcome = {
+    state: 'failed',
     progress,
+    failure: failure ?? { code: 'unavailable', message: usefulErrorMessage },
   };
-  if (deletionTimestamp) return currentCondition(app)?.startsWith('Delet') ? word : busy;
-  if (app.spec.paused || app.spec.canceled || currentCondition(app) === 'Reconciling') return word;
-  const isAnswered = lastHandledRequest === app.metadata.annotations?.[annotations.reconcileRequest];
-  return isAnswered ? { ...word, lastHandledRequest: given?.[annotations.reconcileRequest] } : busy;
+  if (install.metadata.deletionTimestamp) return condition === 'DeleteFailed' ? failed : { state: 'waiting', progress };
+
+  const isAnswered = lastHandledRequest === metadata.annotations?.[annotations.reconcileRequest];
+  const isFinal = !metadata.deletionTimestamp && (isAnswered || app.spec.paused || app.spec.canceled);
+  if (isFinal && condition === 'ReconcileFailed') return failed;
+  return { state: isFinal && condition === 'ReconcileSucceeded' ? 'succeeded' : 'waiting', progress };
 }
 
-/**
- * For an install whose pause has reached its App. `stillHolds`: its last result is about this very spec, but for the
- * pause. The App's result will not do, since the App is not told of a new spec while it is paused.
- */
-export function halted({ metadata, status }: PackageInstall, app: App, stillHolds: boolean): CommonStatus {
-  const { observedGeneration, lastHandledRequest, conditions, usefulErrorMessage, failure } = status ?? {};
-  const last = { conditions, usefulErrorMessage, failure };
-  if (!app.status || app.status.observedGeneration !== app.metadata.generation) {
-    return { ...last, observedGeneration, lastHandledRequest, friendlyDescription: status?.friendlyDescription };
+/** The Events that a change of these fields calls for. */
+export function* eventsBetween(
+  before: PackageInstallStatus,
+  { version, pendingUpgrade, rollback }: PackageInstallStatus,
+): Generator<[reason: string, message: string]> {
+  if (rollback && rollback.revision !== before.rollback?.revision) {
+    yield ['RolledBack', `revision ${rollback.revision} is held until spec.rollback is removed`];
+  } else if (version && version !== before.version) {
+    yield ['VersionChosen', before.version ? `${version} takes the place of ${before.version}` : version];
   }
-  const { friendlyDescription, failure: ofApp } = app.status;
-  const isResult = stillHolds && conditions?.[0]?.type !== 'Reconciling';
-  const result = ofApp?.code === 'canceled' ? conditionOf('ReconcileFailed', undefined, ofApp) : isResult && last;
-  return { ...result, observedGeneration: metadata.generation, friendlyDescription };
-}
-
-function busyType({ metadata }: PackageInstall): ConditionType {
-  return metadata.deletionTimestamp ? 'Deleting' : 'Reconciling';
+  if (pendingUpgrade && pendingUpgrade.id !== before.pendingUpgrade?.id) {
+    yield ['UpgradePending', `to approve, annotate with ${annotations.approved}=${pendingUpgrade.id}`];
+  }
 }

@@ -15,10 +15,12 @@ import {
   type Course,
   driftReason,
   type Host,
+  type Outcome,
   type Pass,
   Producer,
   type Rendition,
   servePipeline,
+  succeeded,
   syncPeriodMs,
 } from '../../pipeline/index.ts';
 import type { Runtime } from '../../runtime/index.ts';
@@ -75,7 +77,7 @@ class RepositoryCourse implements Course<PackageRepository> {
     host.signal.addEventListener('abort', () => shared.publisher.forget(host.object));
   }
 
-  async sync(pass: Pass<PackageRepository>): Promise<void> {
+  async sync(pass: Pass<PackageRepository>): Promise<Outcome> {
     const { runtime, publisher, pullSecrets } = this.#shared;
     const { report } = this.#host;
     const { object, signal } = pass;
@@ -84,7 +86,7 @@ class RepositoryCourse implements Course<PackageRepository> {
     const rendition = await this.#producer.produce(recipe, pass).catch((error) => {
       throw worded(error, repositoryWording);
     });
-    if (pass.isIdle && rendition === this.#published) return;
+    if (pass.isIdle && rendition === this.#published) return succeeded;
 
     this.#published = undefined;
     const offer = offerIn(rendition);
@@ -94,9 +96,10 @@ class RepositoryCourse implements Course<PackageRepository> {
     await pass.hold();
     await publisher.publish(object, offer, this.#publishing(pass));
     this.#published = rendition;
-    if (!report.isAnnounced && report.condition === 'ReconcileSucceeded') return;
+    if (!report.isAnnounced && report.condition === 'ReconcileSucceeded') return succeeded;
     const packages = [...offer.values()].filter(({ kind }) => kind === carvel.package.kind).length;
     report.amend({ catalog: { digest, packages, syncedAt: timestamp() } });
+    return succeeded;
   }
 
   async repair(pass: Pass<PackageRepository>): Promise<boolean> {
@@ -114,9 +117,10 @@ class RepositoryCourse implements Course<PackageRepository> {
     }
   }
 
-  remove(pass: Pass<PackageRepository>): Promise<void> {
+  async remove(pass: Pass<PackageRepository>): Promise<Outcome> {
     this.#host.report.step('delete');
-    return this.#shared.publisher.withdraw(pass.object, this.#publishing(pass));
+    await this.#shared.publisher.withdraw(pass.object, this.#publishing(pass));
+    return succeeded;
   }
 
   #publishing(pass: Pass<PackageRepository>): Publishing {

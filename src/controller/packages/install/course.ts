@@ -1,0 +1,182 @@
+import type { App, AppDraft, Package, PackageInstall, PackageInstallStatus } from '../../../api/index.ts';
+import { belongsToInstall } from '../../../api/index.ts';
+import { backoffMs, StrakeError, timestamp } from '../../../base/index.ts';
+import type { Apps } from '../../apps/index.ts';
+import type { Clusters } from '../../clusters/index.ts';
+import type { Dependencies, Ordering } from '../../dependencies/index.ts';
+import type { Course, Host, Outcome, Pass } from '../../pipeline/index.ts';
+import type { Runtime } from '../../runtime/index.ts';
+import type { CatalogView } from '../catalog-view.ts';
+import type { PullSecrets } from '../pull-secrets.ts';
+import { AppRace, type AppWriter, foreignApp, isManual, marks } from './app-writer.ts';
+import { packageIdOf } from './decide.ts';
+import { draftFrom, draftHolding, finished, isNewOccasion } from './draft.ts';
+import { ceilingOf } from './guard.ts';
+import { previewOf } from './preview.ts';
+import { select } from './select.ts';
+import { eventsBetween, factsOf, outcomeOf } from './status.ts';
+
+/** What all PackageInstalls have in common. */
+export interface Shared {
+  runtime: Runtime;
+  clusters: Clusters;
+  catalog: CatalogView;
+  dependencies: Dependencies;
+  pullSecrets: PullSecrets;
+  apps: Apps;
+  appWriter: AppWriter;
+}
+
+/** The reason for a run that only the App's status calls for. */
+export const appChanged = 'its App changed';
+
+/** The server has shown something that the controller's watch is about to tell of. */
+const watchIsBehind: Outcome = { state: 'waiting', afterMs: 1000 };
+
+/** A PackageInstall chooses a version and writes an App. The App deploys, and its outcome is the install's. */
+export class PackageInstallCourse implements Course<PackageInstall> {
+  readonly #host: Host<PackageInstall, PackageInstallStatus>;
+  readonly #shared: Shared;
+  readonly #ordering: Ordering;
+  /** As the present run has last read or written it. */
+  #app: App | undefined;
+  /** The App's revision that the pending upgrade was compared with, and how often in a row that has failed. */
+  readonly #preview = { against: '', failures: 0 };
+
+  constructor(host: Host<PackageInstall, PackageInstallStatus>, shared: Shared) {
+    this.#host = host;
+    this.#shared = shared;
+    this.#ordering = shared.dependencies.open(host);
+  }
+
+  sync(pass: Pass<PackageInstall>): Promise<Outcome> {
+    return this.#withApp(pass, async (found) => {
+      if (found && !this.#app) throw foreignApp(found);
+      await pass.hold();
+      const { outcome, pending } = await this.#updateApp(pass).catch((error) => {
+        this.#note({ pendingUpgrade: undefined });
+        throw error;
+      });
+      return { ...outcome, ...(await this.#showPending(pass, pending)) };
+    });
+  }
+
+  /** The install is paused once its App is. */
+  async pause(pass: Pass<PackageInstall>): Promise<boolean> {
+    await this.sync(pass).catch((error) => {
+      // An install that cannot make its App has nothing to pause, and reports the cause when it is resumed.
+      if (this.#app || pass.signal.aborted || !(error instanceof StrakeError)) throw error;
+    });
+    const app = this.#app;
+    return !app || isManual(app) || app.status?.observedGeneration === app.metadata.generation;
+  }
+
+  remove(pass: Pass<PackageInstall>): Promise<Outcome> {
+    const install = pass.object;
+    const { noopDelete, canceled } = install.spec;
+    return this.#withApp(pass, async () => {
+      const app = this.#app;
+      if (!app) return { state: 'succeeded' };
+      const wait = app.metadata.deletionTimestamp || noopDelete ? undefined : this.#ordering.beforeDelete();
+      if (wait) return wait;
+
+      // The install says how to delete, even for an App that is otherwise controlled by hand.
+      const draft = draftHolding(install, app);
+      if (isManual(app)) draft.spec = { ...app.spec, noopDelete: noopDelete || app.spec.noopDelete, canceled };
+      draft.metadata.annotations[marks.uninstalling] = '';
+      const written = await this.#write(pass, draft);
+      if (!written.metadata.deletionTimestamp) await this.#shared.appWriter.delete(written, pass.signal);
+      return outcomeOf(install, written);
+    });
+  }
+
+  /** Finds the App of the install's name, and afterwards brings the fields that follow the App's up to date. */
+  async #withApp(pass: Pass<PackageInstall>, work: (found: App | undefined) => Promise<Outcome>): Promise<Outcome> {
+    const found = await this.#shared.appWriter.find(pass.object, pass.signal);
+    this.#app = found && belongsToInstall(found) ? found : undefined;
+    try {
+      return await work(found);
+    } catch (error) {
+      if (error instanceof AppRace) return watchIsBehind;
+      throw error;
+    } finally {
+      this.#note(factsOf(pass.object, this.#app));
+    }
+  }
+
+  async #updateApp(pass: Pass<PackageInstall>): Promise<{ outcome: Outcome; pending?: Package }> {
+    const { pullSecrets, catalog, clusters } = this.#shared;
+    const [install, app] = [pass.object, this.#app];
+    const { paused, canceled, rollback } = install.spec;
+    const follow = async (draft: AppDraft) => outcomeOf(install, await this.#write(pass, draft));
+    if (app && (isManual(app) || app.metadata.deletionTimestamp)) return { outcome: outcomeOf(install, app) };
+    if (app && (paused || canceled || rollback)) return { outcome: await follow(draftHolding(install, app)) };
+
+    const decision = await select(install, app, { catalog, clusters, run: pass }).catch(async (error) => {
+      if (app && error instanceof StrakeError) await this.#write(pass, draftHolding(install, app));
+      throw error;
+    });
+    if (!decision) return { outcome: watchIsBehind };
+    const { deploy, pending } = decision;
+    if (!deploy) return { outcome: app ? await follow(draftHolding(install, app)) : awaitingApproval, pending };
+
+    // A change that reaches the App directly, such as new values, waits for the dependencies in the App's own run.
+    const draft = draftFrom(install, deploy);
+    const wait = isNewOccasion(install, app, draft) && this.#ordering.awaitDependencies();
+    if (wait) return { outcome: wait, pending };
+    draft.spec.fetch &&= await pullSecrets.provide(install, draft.spec.fetch, pass);
+    const namesakes = catalog.allNamed(install.metadata.namespace ?? '', deploy.spec.refName);
+    const ceiling = ceilingOf(namesakes.filter(({ spec }) => spec.version === deploy.spec.version));
+    const outcome = await follow(draft);
+    this.#note({ ceiling });
+    return { outcome, pending };
+  }
+
+  async #write({ object, signal }: Pass<PackageInstall>, draft: AppDraft): Promise<App> {
+    const { appWriter, runtime } = this.#shared;
+    const whole = finished(object, this.#app, draft, runtime.settings.packageInstallDefaultSyncMs);
+    this.#app = await appWriter.write(object, this.#app, whole, signal);
+    return this.#app;
+  }
+
+  /** Keeps `status.pendingUpgrade` up to date. Gives when to try again, if no preview could be made. */
+  async #showPending(pass: Pass<PackageInstall>, pending: Package | undefined) {
+    if (!pending) return this.#note({ pendingUpgrade: undefined });
+    const { apps, pullSecrets } = this.#shared;
+    const [install, app, id] = [pass.object, this.#app, packageIdOf(pending)];
+    const { pendingUpgrade: earlier } = this.#host.report.status;
+    const shown = earlier?.id === id ? earlier : undefined;
+    const against = `${app?.metadata.uid} ${app?.status?.revision}`;
+    const onlyStatus = pass.reasons.size === 1 && pass.reasons.has(appChanged);
+    if (!shown || !onlyStatus || this.#preview.against !== against) {
+      this.#note({ pendingUpgrade: shown });
+      const rehearse = async () => {
+        const draft = draftFrom(install, pending);
+        draft.metadata.uid = app?.metadata.uid;
+        draft.spec.fetch &&= await pullSecrets.provide(install, draft.spec.fetch, pass);
+        return apps.rehearse(draft, pass);
+      };
+      const preview = await previewOf(rehearse, pass);
+      Object.assign(this.#preview, { against, failures: preview.error ? this.#preview.failures + 1 : 0 });
+      const since = shown?.since ?? timestamp();
+      this.#note({ pendingUpgrade: { version: pending.spec.version, id, since, ...preview } });
+    }
+    const { failures } = this.#preview;
+    return failures > 0 ? { afterMs: backoffMs(failures, 1000, 30_000) } : undefined;
+  }
+
+  #note(fields: PackageInstallStatus): undefined {
+    const { report } = this.#host;
+    const before = report.status;
+    report.amend(fields);
+    for (const [reason, message] of eventsBetween(before, report.status)) this.#host.emit('Normal', reason, message);
+  }
+}
+
+const awaitingApproval: Outcome = {
+  state: 'waiting',
+  progress: {
+    step: 'dependencies',
+    waitingFor: [{ resource: 'an approval', cause: 'the version that was installed is no longer on offer' }],
+  },
+};
