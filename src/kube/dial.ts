@@ -1,7 +1,18 @@
 import { once } from 'node:events';
 import { connect as connectTcp, isIP, type LookupFunction, type Socket } from 'node:net';
 import { type ConnectionOptions, checkServerIdentity, connect as connectTls } from 'node:tls';
-import { formatDuration, hostOf, messageOf, onAbort, portOf, StrakeError, systemCodeOf } from '../base/index.ts';
+import {
+  formatDuration,
+  hostOf,
+  messageOf,
+  onAbort,
+  patientDialing,
+  portOf,
+  StrakeError,
+  systemCodeOf,
+  trusting,
+  usualAuthorities,
+} from '../base/index.ts';
 import { ConnectionError } from './api-error.ts';
 
 export interface Endpoint {
@@ -33,12 +44,19 @@ export interface DialOptions {
 export async function dial(endpoint: Endpoint, options: DialOptions): Promise<Socket> {
   const { url, proxy, lookup } = endpoint;
   const { signal, timeoutMs } = options;
+  const named = endpoint.authority ? [endpoint.authority] : [];
+  // Reading the usual authorities is a good part of a short command's time.
+  const needsUsual = url.protocol === 'https:' && !endpoint.authority && !endpoint.insecure;
+  const usual = needsUsual || proxy?.protocol === 'https:' ? await usualAuthorities() : [];
   signal.throwIfAborted();
   const firstHop = proxy ?? url;
-  let socket = connectTcp({ host: hostOf(firstHop), port: portOf(firstHop), noDelay: true, lookup }).on(
-    'error',
-    () => {},
-  );
+  let socket = connectTcp({
+    host: hostOf(firstHop),
+    port: portOf(firstHop),
+    noDelay: true,
+    lookup,
+    ...patientDialing,
+  }).on('error', () => {});
   const timer = setTimeout(() => socket.destroy(new Error(`no answer in ${formatDuration(timeoutMs)}`)), timeoutMs);
   const stopListening = onAbort(signal, () => socket.destroy(signal.reason));
   const secure = async (name: string, tls: ConnectionOptions) => {
@@ -53,12 +71,12 @@ export async function dial(endpoint: Endpoint, options: DialOptions): Promise<So
 
   try {
     await once(socket, 'connect');
-    if (proxy?.protocol === 'https:') await secure(hostOf(proxy), {});
+    if (proxy?.protocol === 'https:') await secure(hostOf(proxy), trusting([...usual, ...named]));
     if (proxy && !forwardingProxyOf(endpoint)) await (await import('./tunnel.ts')).openTunnel(socket, proxy, url);
     if (url.protocol === 'https:') {
       await secure(endpoint.serverName ?? hostOf(url), {
         ...options.certificate,
-        ca: endpoint.authority,
+        ...trusting(needsUsual ? usual : named),
         rejectUnauthorized: !endpoint.insecure,
         ALPNProtocols: options.protocols,
       });

@@ -45,6 +45,23 @@ export interface RegistryLogin {
   identityToken?: string;
 }
 
+export interface ExpiringLogin {
+  login: RegistryLogin;
+  expiresAt: number;
+}
+
+/** The identity that a cloud gives this process, for pulling from ECR, GAR and ACR. */
+export interface CloudIdentity {
+  /** Whether the caller may use it. */
+  isGranted: boolean;
+  /** Undefined where it is not granted, or the cloud gives none. */
+  login(image: ImageRef, context: SourceContext): Promise<RegistryLogin | undefined>;
+  /** What to do when such a registry refuses a caller who has no login. */
+  wayOn: string;
+  /** Its logins travel under these settings alone. */
+  network: NetworkSettings;
+}
+
 /** On whose behalf, and through what, sources are fetched. Cheap to make: one for each app and run. */
 export interface SourceContext {
   /** Share one among all contexts of a process: it is what makes many callers cause one download. */
@@ -64,6 +81,8 @@ export interface SourceContext {
   secretsApart?: boolean;
   /** A login for an image, tried after the source's Secret and before the ambient ones. */
   registryLogin?(image: ImageRef): RegistryLogin | undefined;
+  /** Tried last. */
+  cloudIdentity?: CloudIdentity;
   network?: NetworkSettings;
   onEvent?(event: SourceEvent): void;
   onEmpty?(input: EmptyInput): void;

@@ -19,6 +19,7 @@ export { pushFiles } from './bundle/push.ts';
 export { Cache } from './cache/cache.ts';
 export { readAll } from './chunks.ts';
 export {
+  type CloudIdentity,
   type KeyedData,
   type NetworkSettings,
   networkFromEnv,
@@ -40,8 +41,10 @@ export { readInline } from './inline.ts';
 export { formatBytes } from './limits.ts';
 export { guardedAddresses, guardedLookup } from './net/addresses.ts';
 export { discard, send } from './net/http.ts';
+export { awsTransport, azureTransport, fetchTransport } from './net/library-transports.ts';
 export { parseUrl, showUrl } from './net/url.ts';
-export { covers, loginFiles, parseDockerConfig } from './oci/docker-config.ts';
+export { cloudLogin, cloudOf } from './oci/cloud-login.ts';
+export { ambientLogin, covers, loginFiles, parseDockerConfig } from './oci/docker-config.ts';
 export type { Platform } from './oci/manifest.ts';
 export { formatImageRef, type ImageRef, parseImageRef } from './oci/reference.ts';
 export { type ResolvedImage, resolveImage } from './oci/resolve.ts';

@@ -65,7 +65,11 @@ export interface ChartRepository {
   skipTlsVerify?: boolean;
 }
 
-export type ChartSource = { kind: 'helmChart' } & (
+export type ChartSource = {
+  kind: 'helmChart';
+  /** `sha256:…` of the archive, from the user or a lock. Any other archive is refused. */
+  digest?: string;
+} & (
   | { from: 'repository'; repository: ChartRepository; name: string /** Exact, or a Helm range. */; version?: string }
   /** The archive's own address: `https://…/shop-1.0.0.tgz`, `s3://…` or `oci://…/shop:1.0.0`. */
   | ({ from: 'url' } & ChartRepository)
@@ -110,8 +114,9 @@ export function pinSource(source: Source, resolved: Resolved): Source {
   }
   if (source.kind === 'http' && resolved.kind === 'http') return { ...source, sha256: resolved.sha256 };
   if (source.kind === 'git' && resolved.kind === 'git') return { ...source, ref: resolved.commit };
-  if (source.kind === 'helmChart' && source.from === 'repository' && resolved.kind === 'helmChart') {
-    return { ...source, version: resolved.version };
+  if (source.kind === 'helmChart' && resolved.kind === 'helmChart') {
+    const { version, digest } = resolved;
+    return source.from === 'repository' ? { ...source, version, digest } : { ...source, digest };
   }
   return source;
 }

@@ -18,6 +18,7 @@ import { jsonLines } from '../kctrl/support.ts';
 import { aPackage, inlineCatalog, refName } from '../packaging/objects.ts';
 import { clusterKind, helm, history, isReady, untilRelease } from '../releases/support.ts';
 import { Cluster, startPrivateSandbox, until } from '../support/cluster.ts';
+import { withoutNameServer } from '../support/networks.ts';
 import { usePrograms } from '../support/programs.ts';
 import { aRelease, finalizers, storedNames, underKappController, underProviderHelm } from './estate.ts';
 import {
@@ -123,6 +124,7 @@ describe('under the old controllers', () => {
     await trouble.create(secret('values', { 'values.yml': 'word: hunter2-hunter2' }));
     await trouble.create(configMap('theirs'));
     const changed = yaml([deployment('web', { container: { args: ['WORD'] } })]).replace('WORD', '#@ data.values.word');
+    const ecr = '123456789012.dkr.ecr.eu-west-1.amazonaws.com';
     const cases = {
       changed: [
         [deployment('web'), configMap('old')],
@@ -134,6 +136,7 @@ describe('under the old controllers', () => {
       broken: [[], '#@ fail("no luck")'],
       paused: [[], '#@ fail("no luck")', { paused: true }],
       newer: [[configMap('newer')], [configMap('newer')], { novelty: true }],
+      cloud: [[], [], { fetch: [{ image: { url: `${ecr}/shop:1` } }] }],
     };
     for (const [name, [live, wanted, spec]] of Object.entries(cases)) {
       await likeKapp(trouble, live, `${name}.app`);
@@ -149,6 +152,7 @@ describe('under the old controllers', () => {
 
     const { code, stdout } = await cluster.strake(['controller', 'migrate', '-y', '--json', ...image], {
       kubeconfig: proxy.kubeconfig,
+      env: withoutNameServer(),
     });
 
     const found = Object.fromEntries(jsonLines(stdout).map((line) => [line.subject, line]));
@@ -159,6 +163,7 @@ describe('under the old controllers', () => {
       'App trouble/broken: failure',
       'App trouble/changed: deletion',
       'App trouble/changed: restart',
+      'App trouble/cloud: setup',
       'App trouble/greedy: conflict',
       'App trouble/newer: schema',
       'App trouble/weak: rights',
@@ -173,6 +178,10 @@ describe('under the old controllers', () => {
       `Package ${refName}.0.9.0 is no longer offered`,
     ]);
     expect(found['App trouble/weak'].findings[0].details).toEqual(['patch on configmaps in namespace trouble']);
+    expect(found['App trouble/cloud'].findings[0]).toMatchObject({
+      message: expect.stringContaining(`cloud identity to pull from ECR (${ecr})`),
+      waysOn: expect.arrayContaining([expect.stringContaining('list trouble under cloudIdentityNamespaces')]),
+    });
     expect(found['App trouble/changed'].diff).toContain('args');
     expect(found['Release web'].diff).toMatch(/colour.*blue\n.*colour.*red/);
     expect(stdout).not.toContain('hunter2');

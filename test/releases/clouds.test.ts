@@ -1,4 +1,3 @@
-import { globalAgent } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterEach, expect, test, vi } from 'vitest';
@@ -59,44 +58,42 @@ test("AWS: trades the pod's token at a stand-in for STS, and signs for the clust
 test.for([
   ['AzureServicePrincipalCredentials', { client_secret: 'hunter2' }],
   ['AzureWorkloadIdentityCredentials', { client_assertion: 'assertion' }],
-])(
-  '%s: signs in at a stand-in for Entra ID, and again only when refused',
-  async ([type, proof], { onTestFinished }) => {
-    const authority = createAuthority('test');
-    globalAgent.options.ca = authority.cert;
-    onTestFinished(() => delete globalAgent.options.ca);
-    const grants = [];
-    const serve = async (request, response) => {
-      const base = `${entra.url}/tenant`;
-      const endpoints = {
-        issuer: base,
-        token_endpoint: `${base}/token`,
-        authorization_endpoint: `${base}/authorize`,
-        jwks_uri: `${base}/keys`,
-      };
-      if (request.method === 'GET') return respond(response, 200, endpoints);
-      grants.push(Object.fromEntries(new URLSearchParams(await text(request))));
-      return respond(response, 200, { token_type: 'Bearer', access_token: `token-${grants.length}`, expires_in: 3600 });
+])('%s: signs in at a stand-in for Entra ID, and again only when refused', async ([type, proof]) => {
+  const authority = createAuthority('test');
+  const grants = [];
+  const serve = async (request, response) => {
+    const base = `${entra.url}/tenant`;
+    const endpoints = {
+      issuer: base,
+      token_endpoint: `${base}/token`,
+      authorization_endpoint: `${base}/authorize`,
+      jwks_uri: `${base}/keys`,
     };
-    await using entra = await startWebServer(serve, { tls: authority.issue({ name: 'entra', hosts: ['127.0.0.1'] }) });
-    const federatedTokenFile = join(folderOf({ token: 'assertion' }), 'token');
-    const identity = {
-      clientId: 'app',
-      tenantId: 'tenant',
-      clientSecret: 'hunter2',
-      federatedTokenFile,
-      authorityHost: entra.url,
-    };
-    const tokens = await cloudTokens(type, requestFor(identity, { args: ['get-token', '--server-id', 'aks'] }));
+    if (request.method === 'GET') return respond(response, 200, endpoints);
+    grants.push(Object.fromEntries(new URLSearchParams(await text(request))));
+    return respond(response, 200, { token_type: 'Bearer', access_token: `token-${grants.length}`, expires_in: 3600 });
+  };
+  await using entra = await startWebServer(serve, { tls: authority.issue({ name: 'entra', hosts: ['127.0.0.1'] }) });
+  const federatedTokenFile = join(folderOf({ token: 'assertion' }), 'token');
+  const identity = {
+    clientId: 'app',
+    tenantId: 'tenant',
+    clientSecret: 'hunter2',
+    federatedTokenFile,
+    authorityHost: entra.url,
+  };
+  const tokens = await cloudTokens(type, {
+    ...requestFor(identity, { args: ['get-token', '--server-id', 'aks'] }),
+    network: { caCerts: authority.cert },
+  });
 
-    expect([await tokens({}), await tokens({}), await tokens({ refused: 'token-1' })]).toEqual([
-      'token-1',
-      'token-1',
-      'token-2',
-    ]);
-    expect(grants[0]).toMatchObject({ client_id: 'app', scope: 'aks/.default', ...proof });
-  },
-);
+  expect([await tokens({}), await tokens({}), await tokens({ refused: 'token-1' })]).toEqual([
+    'token-1',
+    'token-1',
+    'token-2',
+  ]);
+  expect(grants[0]).toMatchObject({ client_id: 'app', scope: 'aks/.default', ...proof });
+});
 
 test.for([
   ['GoogleApplicationCredentials', { type: 'external_account' }],

@@ -10,6 +10,7 @@ import {
   fetchChartArchive,
   fetchSource,
   listRegistryChartVersions,
+  pinSource,
   readChartIndex,
   resolveSource,
 } from '../../src/sources/index.ts';
@@ -107,7 +108,29 @@ test("one repository's chart is never served for another's, nor a private one to
   ).toBe('first');
   expect(await noteOf(chart(open.url, '1.0.0'), tenant({ cache }))).toBe('second');
   expect((await failure(fetchSource(chart(closed.url, '1.0.0'), tenant({ cache })))).code).toBe('unauthorized');
-  expect((await failure(fetchSource(chart(lying.url, '1.0.0'), tenant({ cache })))).code).toBe('unverified');
+  expect(await noteOf(chart(lying.url, '1.0.0'), tenant({ cache }))).toBe('second');
+});
+
+test("a wrong digest in an index gives a warning, as Helm ignores it, and a lock's digest is enforced", async () => {
+  const [listed, served] = [await chartArchive('1.0.0', 'listed'), await chartArchive('1.0.0', 'served')];
+  await using web = await serveFiles({
+    '/index.yaml': indexOf(entry('1.0.0', 'demo.tgz', listed)),
+    '/demo.tgz': served,
+  });
+  const source = chart(web.url, '1.0.0');
+  const context = tenant();
+
+  const { resolved } = await fetchSource(source, context);
+  web.requests.length = 0;
+  await fetchSource(source, context);
+
+  expect(resolved.digest).toBe(sha256(served));
+  expect(context.warnings()).toEqual(Array(2).fill(expect.stringContaining(`index says ${sha256(listed)}`)));
+  expect(web.requests.map(({ headers }) => 'if-none-match' in headers)).toEqual([true, true]);
+  expect(await noteOf(pinSource(source, resolved), context)).toBe('served');
+  const locked = { ...resolved, digest: sha256(listed) };
+  for (const form of [source, { kind: 'helmChart', from: 'url', url: `${web.url}/demo.tgz` }])
+    expect((await failure(fetchSource(pinSource(form, locked), context))).code).toBe('unverified');
 });
 
 test("a repository's login does not go to a chart on another server", async () => {

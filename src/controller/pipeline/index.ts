@@ -15,4 +15,4 @@ export {
 export { followProgress, listed, troubleOf } from './progress.ts';
 export type { Report } from './report.ts';
 export { deletionTimeoutMs, servePipeline, syncPeriodMs } from './serve.ts';
-export { tenantSources } from './tenant-sources.ts';
+export { cloudIdentityFor, tenantSources } from './tenant-sources.ts';

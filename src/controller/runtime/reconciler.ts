@@ -2,6 +2,7 @@ import type { Tenant } from '../../base/index.ts';
 import type { ObjectName, ResourceType } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
+import type { CloudIdentity } from '../../sources/index.ts';
 import type { Served } from './informer.ts';
 import type { Log } from './log.ts';
 
@@ -38,6 +39,8 @@ export interface Run {
   aside<Result>(work: () => Promise<Result>): Promise<Result>;
   /** Lets other runs start: this one mostly waits from here on. */
   stepAside(): void;
+  /** Set by a dry run outside the controller's pod, which must not ask this machine's cloud for an identity. */
+  standInForCloud?(identity: CloudIdentity): CloudIdentity;
 }
 
 export interface Reconciler<Item extends Served> {

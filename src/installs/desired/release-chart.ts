@@ -51,10 +51,7 @@ export function chartSourceOf(chart: ChartSpec, skipTlsVerify?: boolean): ChartS
   const [kind, access] = ['helmChart', { secretName: pullSecretRef?.name, skipTlsVerify }] as const;
   const address = configMapRef ? '' : url || repository;
   if (digest && !address?.startsWith('oci://')) {
-    throw invalid(
-      'digest applies only to a chart in a registry',
-      "take it out: a repository's index has digests of its own",
-    );
+    throw invalid('digest applies only to a chart in a registry', 'take it out, or push the chart to a registry');
   }
   if (configMapRef) return { kind, from: 'configMap', name: configMapRef.name, key: configMapRef.key };
   if (url) return { kind, from: 'url', url: url.startsWith('oci://') ? pinned(url, chart) : url, ...access };

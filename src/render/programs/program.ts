@@ -29,7 +29,7 @@ const defaultLimits: ProgramLimits = { timeoutMs: 120_000, maxOutputBytes: 128 *
 
 /** What a user's own programs need to start, and to fetch a remote base or a module as that user. */
 const userVariables =
-  /^(?:PATH|HOME|SSH_AUTH_SOCK|GIT_SSH(?:_COMMAND)?|SSL_CERT_\w+|CUE_REGISTRY|(?:https?|no)_proxy)$/i;
+  /^(?:PATH|HOME|SSH_AUTH_SOCK|GIT_SSH(?:_COMMAND)?|GIT_SSL_CA\w+|SSL_CERT_\w+|CUE_REGISTRY|(?:https?|no)_proxy)$/i;
 
 /** Nothing can listen on port 0. */
 const deadProxy = 'http://127.0.0.1:0';

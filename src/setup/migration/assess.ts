@@ -10,11 +10,12 @@ import {
   releaseWording,
 } from '../../api/index.ts';
 import { clipped, clippedLines, isObject, type Wording } from '../../base/index.ts';
-import { diffText, type Rehearsal } from '../../controller/index.ts';
+import { diffText, type Rehearsal, type Run } from '../../controller/index.ts';
 import { diffApp, type FieldChange, kappBookkeeping, type ObjectDiff } from '../../deploy/index.ts';
 import { describeRights, rightsLacking, rightsNeeded } from '../../installs/index.ts';
 import { keyOf } from '../../manifest/index.ts';
 import { controllerApp } from '../install/presence.ts';
+import { CloudPulls } from './cloud-pulls.ts';
 import { disruptionsIn } from './disruptions.ts';
 import { type Assessment, type Finding, findingOf } from './findings.ts';
 import type { Peer } from './peers.ts';
@@ -27,14 +28,14 @@ export type Outcome = Omit<Assessment, 'subject'>;
 const longestDiff = 32 * 1024;
 
 export function assessApp(stage: Stage, app: App): Promise<Outcome> {
-  return orFailure(stage, appWording, async () =>
-    compare(await stage.packages.app(app, stage.run), appWording, stage.peers),
+  return orFailure(stage, appWording, async (run) =>
+    compare(await stage.packages.app(app, run), appWording, stage.peers),
   );
 }
 
 export function assessInstall(stage: Stage, install: PackageInstall, app: App | undefined): Promise<Outcome> {
-  return orFailure(stage, appWording, async () => {
-    const { version, ...rehearsal } = await stage.packages.install(install, app, stage.run);
+  return orFailure(stage, appWording, async (run) => {
+    const { version, ...rehearsal } = await stage.packages.install(install, app, run);
     const outcome = await compare(rehearsal, appWording, stage.peers);
     const installed = app?.metadata.annotations?.[annotations.packageVersion];
     if (version && installed && version !== installed)
@@ -49,8 +50,8 @@ export function assessInstall(stage: Stage, install: PackageInstall, app: App | 
 
 /** A repository that cannot be synced keeps the catalog that it has, so nothing about it stands in the way. */
 export async function assessRepository(stage: Stage, repository: PackageRepository): Promise<Outcome> {
-  const { findings } = await orFailure(stage, appWording, async () => {
-    const differences = await stage.packages.repository(repository, stage.run);
+  const { findings } = await orFailure(stage, appWording, async (run) => {
+    const differences = await stage.packages.repository(repository, run);
     const message = 'its next sync would change the catalog, and with it perhaps the versions that installs select';
     return {
       findings:
@@ -64,7 +65,7 @@ export async function assessRepository(stage: Stage, repository: PackageReposito
 
 /** `inCluster`: the controller will run under its service account, not with the user's rights. */
 export function assessRelease(stage: Stage, release: Release, inCluster: boolean): Promise<Outcome> {
-  return orFailure(stage, releaseWording, async () => {
+  return orFailure(stage, releaseWording, async (run) => {
     const { credentials, identity } = stage.releases.configOf(release)?.spec ?? {};
     const ofThePod = [credentials?.source, identity?.source].find(
       (source) => source === 'Environment' || source === 'Filesystem',
@@ -77,7 +78,7 @@ export function assessRelease(stage: Stage, release: Release, inCluster: boolean
         ],
       };
     }
-    const rehearsal = await stage.releases.release(release, stage.run);
+    const rehearsal = await stage.releases.release(release, run);
     if (!rehearsal) return { findings: [] };
     const outcome = await compare(rehearsal, releaseWording, stage.peers);
     const { operation, revision, reasons, options } = rehearsal.plan;
@@ -97,8 +98,12 @@ export function assessRelease(stage: Stage, release: Release, inCluster: boolean
   });
 }
 
-async function orFailure({ run }: Stage, wording: Wording, assess: () => Promise<Outcome>): Promise<Outcome> {
-  return assess().catch((error) => ({ findings: [findingOf(run.mask.error(error), wording)] }));
+async function orFailure({ run }: Stage, wording: Wording, assess: (run: Run) => Promise<Outcome>): Promise<Outcome> {
+  const pulls = new CloudPulls();
+  return assess({ ...run, standInForCloud: pulls.standIn }).then(
+    (outcome) => ({ ...outcome, findings: [...outcome.findings, ...pulls.notes] }),
+    (error) => ({ findings: [pulls.explain(findingOf(run.mask.error(error), wording))] }),
+  );
 }
 
 async function compare(rehearsal: Rehearsal, wording: Wording, peers: readonly Peer[]): Promise<Outcome> {

@@ -27,5 +27,9 @@ export async function locateBundle(source: BundleSource, context: SourceContext)
 
 async function credentialsOf({ secretName }: BundleSource, context: SourceContext): Promise<unknown> {
   const { data } = secretName ? await readKeyed('Secret', secretName, context) : { data: {} };
-  return [context.ambientCredentials, Object.entries(data).map(([key, bytes]) => [key, Buffer.from(bytes).toString()])];
+  return [
+    context.ambientCredentials,
+    context.cloudIdentity?.isGranted,
+    Object.entries(data).map(([key, bytes]) => [key, Buffer.from(bytes).toString()]),
+  ];
 }

@@ -1,11 +1,13 @@
 import { writeFile } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
-import { isLoopback, portOf, StrakeError } from '../../base/index.ts';
+import { certificatesInFile, isLoopback, portOf, StrakeError } from '../../base/index.ts';
+import { readAll } from '../chunks.ts';
 import type { SourceContext } from '../context.ts';
 import { guardedAddresses } from '../net/addresses.ts';
-import { rootsWith } from '../net/agents.ts';
+import { authoritiesWith } from '../net/agents.ts';
 import { proxyFor, skipsTlsVerify } from '../net/proxy.ts';
+import { runProgram } from '../program.ts';
 import type { GitAddress } from './address.ts';
 
 export interface GitRemote {
@@ -51,11 +53,31 @@ export async function remoteEnvironment(remote: GitRemote, scratch: string): Pro
     Object.assign(env, { GIT_SSH_COMMAND: await sshCommand(remote, pinned[0], scratch), GIT_SSH_VARIANT: 'ssh' });
   }
   if (!protocol.startsWith('http')) return env;
-  if (context.network?.caCerts) {
-    env.GIT_SSL_CAINFO = join(scratch, 'roots.pem');
-    await writeFile(env.GIT_SSL_CAINFO, (await rootsWith(context.network.caCerts)).join('\n'));
+  const { SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CERTS } = process.env;
+  // Git knows the system's authorities, and none of these.
+  if (protocol === 'https' && (context.network?.caCerts || SSL_CERT_FILE || SSL_CERT_DIR || NODE_EXTRA_CA_CERTS)) {
+    const authorities = [
+      ...(await authoritiesWith(context.network?.caCerts)),
+      ...(await gitsAuthorities(remote, env, scratch)),
+    ];
+    env.GIT_SSL_CAINFO = join(scratch, 'authorities.pem');
+    await writeFile(env.GIT_SSL_CAINFO, authorities.join('\n'));
   }
   return withSettings(env, httpSettings(remote, proxy, pinned));
+}
+
+/** Those that the user has told git to trust. Git reads only one file of authorities, so ours must hold them too. */
+async function gitsAuthorities(
+  { address, context }: GitRemote,
+  env: NodeJS.ProcessEnv,
+  cwd: string,
+): Promise<string[]> {
+  if (env.GIT_SSL_CAINFO || !context.ambientCredentials) return certificatesInFile(env.GIT_SSL_CAINFO);
+  const args = ['config', '--type=path', '--get-urlmatch', 'http.sslCAInfo', address.url];
+  const { output } = await runProgram('git', args, { env, cwd, signal: context.signal }, (stdout) =>
+    readAll(stdout, 'git'),
+  );
+  return certificatesInFile(output.toString().trim());
 }
 
 function usersEnvironment(): NodeJS.ProcessEnv {

@@ -1,9 +1,9 @@
 import { StrakeError } from '../../base/index.ts';
 import type { SourceContext } from '../context.ts';
-import { digestOf, idOf, isDigest } from '../digest.ts';
+import { checkDigest, digestOf, idOf, isDigest } from '../digest.ts';
 import { limits } from '../limits.ts';
 import type { Located } from '../located.ts';
-import { cachedFile, refreshFile } from '../net/remote-file.ts';
+import { cachedFile, type FileOptions, refreshFile } from '../net/remote-file.ts';
 import { showUrl } from '../net/url.ts';
 import { readKeyed } from '../secrets.ts';
 import type { ChartRepository, ChartSource, Resolved } from '../source.ts';
@@ -37,11 +37,17 @@ function resolvedOf({ name, version, appVersion, digest }: FoundChart): Resolved
 }
 
 async function findChart(source: ChartSource, context: SourceContext): Promise<FoundChart> {
+  const chart = await lookUpChart(source, context);
+  if (source.digest) checkDigest(chart.what, source.digest, chart.digest);
+  return chart;
+}
+
+async function lookUpChart(source: ChartSource, context: SourceContext): Promise<FoundChart> {
   if (source.from === 'configMap') return inConfigMap(source.name, source.key, context);
   if (source.from === 'url') {
     if (source.url.startsWith('oci://')) return inRegistry(source, undefined, context);
     const server = await openFileServer(source, context);
-    return atUrl(server, server.url);
+    return atUrl(server, server.url, { digest: source.digest });
   }
   const { repository, name, version } = source;
   if (repository.url.startsWith('oci://')) {
@@ -54,8 +60,15 @@ async function findChart(source: ChartSource, context: SourceContext): Promise<F
     const secretName = url.host === server.url.host ? repository.secretName : undefined;
     return inRegistry({ url: url.href, secretName }, entry.version, server.context);
   }
-  const digest = `sha256:${entry.digest?.replace(/^sha256:/, '').toLowerCase()}`;
-  return atUrl(server, url, isDigest(digest) ? digest : undefined, entry);
+  const inIndex = `sha256:${entry.digest?.replace(/^sha256:/, '').toLowerCase()}`;
+  const listedDigest = isDigest(inIndex) ? inIndex : undefined;
+  const chart = await atUrl(server, url, { digest: source.digest, listedDigest }, entry);
+  // Helm ignores an index's digests, so wrong ones go unnoticed in public repositories.
+  if (listedDigest && chart.digest !== listedDigest && !source.digest) {
+    const message = `${chart.what} has the digest ${chart.digest}, and the repository's index says ${listedDigest}`;
+    context.onEvent?.({ type: 'warning', message });
+  }
+  return chart;
 }
 
 async function inRegistry(address: ChartRepository, range: string | undefined, context: SourceContext) {
@@ -65,12 +78,12 @@ async function inRegistry(address: ChartRepository, range: string | undefined, c
 async function atUrl(
   { fileAt, context }: FileServer,
   url: URL,
-  expected?: string,
+  expected: Pick<FileOptions, 'digest' | 'listedDigest'>,
   listed?: ChartIdentity,
 ): Promise<FoundChart> {
   const remote = await fileAt(url);
   const maxBytes = limits.unpackChart.bytes;
-  const digest = await refreshFile(remote, { digest: expected, maxBytes }, context);
+  const digest = await refreshFile(remote, { ...expected, maxBytes }, context);
   const what = showUrl(url);
   const file = () => cachedFile(remote, { digest, maxBytes }, context);
   const { name, version, appVersion } = listed ?? (await readChartIdentity(await file(), what, context.signal));

@@ -1,6 +1,8 @@
 import aws4 from 'aws4';
-import { abortable, messageOf, StrakeError } from '../../base/index.ts';
+import { abortable, messageOf, Recent, StrakeError } from '../../base/index.ts';
+import { idOf } from '../digest.ts';
 import { discard, type Headers, type Reply, send } from '../net/http.ts';
+import { awsTransport } from '../net/library-transports.ts';
 import type { RemoteFile } from '../net/remote-file.ts';
 import { parseUrl, unescaped } from '../net/url.ts';
 import type { Access } from '../secrets.ts';
@@ -44,12 +46,15 @@ function keysFromSecret({ values }: Access): Keys | undefined {
   return accessKeyId ? { accessKeyId, secretAccessKey, sessionToken: values.AWS_SESSION_TOKEN } : undefined;
 }
 
-let chain: (() => Promise<Keys>) | undefined;
+/** By the network's settings. Each keeps its keys until they expire. */
+const chains = new Recent<() => Promise<Keys>>(8);
 
 /** None found is no error: the bucket may be public. */
 async function keysFromChain({ context }: Access): Promise<Keys | undefined> {
-  // The provider keeps its keys until they expire.
-  chain ??= (await import('@aws-sdk/credential-provider-node')).default.defaultProvider();
+  const { defaultProvider } = (await import('@aws-sdk/credential-provider-node')).default;
+  const key = idOf(context.network);
+  const clientConfig = { requestHandler: awsTransport(context.network) };
+  const chain = chains.get(key) ?? chains.set(key, defaultProvider({ clientConfig }));
   try {
     return await abortable(chain(), context.signal);
   } catch (error) {

@@ -1,6 +1,6 @@
 import type { Agent as HttpAgent } from 'node:http';
 import type { SecureContext } from 'node:tls';
-import { hostOf, Recent, StrakeError } from '../../base/index.ts';
+import { hostOf, patientDialing, Recent, StrakeError, trusting, usualAuthorities } from '../../base/index.ts';
 import type { SourceContext } from '../context.ts';
 import { idOf } from '../digest.ts';
 import { checkAddresses, guardedAddresses, guardedLookup } from './addresses.ts';
@@ -20,8 +20,8 @@ export async function agentFor(url: URL, { network, tenantGuard }: SourceContext
   const known = agents.get(key);
   if (known) return known;
 
-  const pool = { keepAlive: true, timeout: 30_000 };
-  const secureContext = network?.caCerts ? await trusting(network.caCerts) : undefined;
+  const pool = { keepAlive: true, timeout: 30_000, ...patientDialing };
+  const secureContext = secure || proxy?.protocol === 'https:' ? await secureContextWith(network?.caCerts) : undefined;
   const tls = { secureContext, rejectUnauthorized: verify };
   const direct = { ...pool, ...(tenantGuard && { lookup: guardedLookup }) };
   let agent: HttpAgent;
@@ -31,20 +31,23 @@ export async function agentFor(url: URL, { network, tenantGuard }: SourceContext
   return agents.get(key) ?? agents.set(key, agent);
 }
 
-async function trusting(caCerts: string): Promise<SecureContext> {
-  return (await import('node:tls')).createSecureContext({ ca: await rootsWith(caCerts) });
+/** Parsing the usual authorities takes tens of milliseconds, so agents that trust the same share the result. */
+const secureContexts = new Recent<SecureContext>(64);
+
+async function secureContextWith(caCerts: string | undefined): Promise<SecureContext> {
+  const [{ createSecureContext }, authorities] = await Promise.all([import('node:tls'), authoritiesWith(caCerts)]);
+  const key = idOf(caCerts);
+  return secureContexts.get(key) ?? secureContexts.set(key, createSecureContext(trusting(authorities)));
 }
 
-/** Naming any root turns off the usual ones, so they are named too. */
-export async function rootsWith(caCerts: string): Promise<string[]> {
+/** The usual authorities, and those that a source or the cluster's manager adds. */
+export async function authoritiesWith(caCerts: string | undefined): Promise<string[]> {
+  if (!caCerts) return usualAuthorities();
   if (!caCerts.includes('-----BEGIN CERTIFICATE-----')) {
     throw new StrakeError('the extra CA certificates are not in PEM', {
       code: 'invalid',
       waysOn: ['convert a DER file with: openssl x509 -inform der -in FILE'],
     });
   }
-  const extra = process.env.NODE_EXTRA_CA_CERTS;
-  const { readFile } = await import('node:fs/promises');
-  const fromEnv = extra ? await readFile(extra, 'utf8').catch(() => '') : '';
-  return [...(await import('node:tls')).rootCertificates, fromEnv, caCerts].filter(Boolean);
+  return [...(await usualAuthorities()), caCerts];
 }

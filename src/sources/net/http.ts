@@ -166,7 +166,7 @@ export function connectionError(url: URL, cause: unknown): StrakeError {
   if (/CERT|SELF_SIGNED|UNABLE_TO_/.test(code)) {
     return new StrakeError(`the certificate of ${server} is not trusted: ${messageOf(cause)}`, {
       code: 'unverified',
-      waysOn: ["give its CA: as ca.crt in the source's Secret, by --registry-ca-cert-path, or in NODE_EXTRA_CA_CERTS"],
+      waysOn: ["give its CA: as ca.crt in the source's Secret, by --registry-ca-cert-path, or in SSL_CERT_FILE"],
       cause,
     });
   }

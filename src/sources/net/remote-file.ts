@@ -25,6 +25,8 @@ export function httpFile(url: URL, authorization: string | undefined, context: S
 export interface FileOptions {
   /** With a digest, a file that this caller has had before needs no request. */
   digest?: string;
+  /** What an index says the digest is. It saves requests as `digest` does, but a file that has another is taken too. */
+  listedDigest?: string;
   maxBytes?: number;
   /** Asks for gzip on the wire. Only for text: servers also label `.tgz` files so. */
   compressible?: boolean;
@@ -40,18 +42,20 @@ interface Seen {
 /** Brings the cache's copy of a remote file up to date, by a conditional request where one will do; gives its digest. */
 export function refreshFile(remote: RemoteFile, options: FileOptions, context: SourceContext): Promise<string> {
   const { cache } = context;
-  const noteKey = ['file', remote.url.href, remote.identity, options.digest];
+  const expected = options.digest ?? options.listedDigest;
+  const noteKey = ['file', remote.url.href, remote.identity, expected];
   const held = async () => {
     const seen = (await cache.readNote(noteKey)) as Seen | undefined;
     return seen && (await cache.holdsBlob(seen.digest)) ? seen : undefined;
   };
   return cache.exclusively(
-    idOf(noteKey, context.network, context.tenantGuard),
+    idOf(noteKey, options.digest, context.network, context.tenantGuard),
     showUrl(remote.url),
     context,
     async () => {
-      const before = await held();
-      if (before && options.digest) return before.digest;
+      const seen = await held();
+      if (seen && seen.digest === expected) return seen.digest;
+      const before = options.digest ? undefined : seen;
       const reply = await remote.get({
         ...(options.compressible && { 'accept-encoding': 'gzip' }),
         ...(before?.etag && { 'if-none-match': before.etag }),
@@ -101,7 +105,12 @@ function contentOf(remote: RemoteFile, first: Reply, options: FileOptions, conte
       throw statusError(reply, `cannot fetch ${what}`, "check the credentials, which come from the source's secretRef");
     }
     // Parts of two downloads may be joined only if something shows that they are of one file.
-    if (reply === first || options.digest || (version(reply) === version(first) && /^,?[^,]/.test(version(first))))
+    if (
+      reply === first ||
+      options.digest ||
+      options.listedDigest ||
+      (version(reply) === version(first) && /^,?[^,]/.test(version(first)))
+    )
       return reply;
     discard(reply);
     throw new StrakeError(

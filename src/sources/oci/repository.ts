@@ -14,15 +14,18 @@ import { discard, type Headers, type Reply, type Request, readBody, send, status
 import { maySpeakTls } from '../net/speaks-tls.ts';
 import { isSameServer } from '../net/url.ts';
 import { type Access, readAccess } from '../secrets.ts';
+import { cloudOf } from './cloud-login.ts';
 import { loginFor, registryKeys } from './login.ts';
 import type { ImageRef } from './reference.ts';
-import { basicCredentials, type Challenge, challengeOf, tokenFor } from './tokens.ts';
+import { basicCredentials, type Challenge, challengeOf, coversScope, tokenFor } from './tokens.ts';
 
 /** What a registry has shown of itself, kept so that each call costs one request. */
 interface Habits {
   scheme?: 'http' | 'https';
   /** Null once it is known to ask for no login. */
   challenge?: Challenge | null;
+  /** By a repository's usual scope, what the registry last asked for besides. ACR lists tags under a scope of its own. */
+  extraScopes: Recent<string[]>;
 }
 
 const habitsByRegistry = new Recent<Habits>(1024);
@@ -47,9 +50,15 @@ export async function openRepository(
   source: RepositoryOptions,
   context: SourceContext,
 ): Promise<Repository> {
-  const access = await readAccess(source, registryKeys, context);
-  const login = await loginFor(ref, access, source.foreign);
-  const { mask } = context;
+  let access = await readAccess(source, registryKeys, context);
+  let login = await loginFor(ref, access, source.foreign);
+  const { mask, cloudIdentity } = context;
+  if (!login && cloudIdentity && cloudOf(ref.registry)) {
+    // The identity is not the source's own, so the source has no say in which servers are trusted with it.
+    const strict = { ...context, network: cloudIdentity.network };
+    login = await cloudIdentity.login(ref, strict);
+    if (login) access = { values: {}, context: strict };
+  }
   const basic = basicCredentials(login).authorization?.slice('Basic '.length);
   for (const secret of [login?.password, login?.token, login?.identityToken, basic]) mask.addCredential(secret);
   // A login's user is often a part of the path.
@@ -68,7 +77,7 @@ export class Repository {
   readonly identity: string | undefined;
   readonly #secretName: string | undefined;
   readonly #login: RegistryLogin | undefined;
-  readonly #actions: string;
+  readonly #scope: string;
 
   constructor(ref: ImageRef, access: Access, login: RegistryLogin | undefined, actions: string) {
     this.registry = ref.registry;
@@ -79,17 +88,17 @@ export class Repository {
       login && idOf(login.username || '', login.password || '', login.token || '', login.identityToken || '');
     this.#secretName = access.secretName;
     this.#login = login;
-    this.#actions = actions;
+    this.#scope = `repository:${ref.repository}:${actions}`;
   }
 
   /** Sends a request, logging in when the registry asks for it. */
   async request(request: RegistryRequest): Promise<Reply> {
     const key = idOf(this.registry, this.context.network?.plainHttpRegistries);
-    const habits = habitsByRegistry.get(key) ?? habitsByRegistry.set(key, {});
+    const habits = habitsByRegistry.get(key) ?? habitsByRegistry.set(key, { extraScopes: new Recent(256) });
     try {
       const credentials = await this.#credentials(habits, request);
       const reply = await this.#send(habits, request, credentials);
-      if (!(await this.#learnsChallenge(habits, reply))) return reply;
+      if (!(await this.#learnsChallenge(habits, request, reply))) return reply;
       const renewed = await this.#credentials(habits, request, credentials.authorization);
       if (renewed.authorization === undefined) return reply;
       // The same password would be refused again, and count towards a lock-out.
@@ -116,6 +125,9 @@ export class Repository {
 
   #loginWay(): WayOn {
     if (this.#login) return `check the login for ${this.registry} and its rights on ${this.path}`;
+    const { cloudIdentity } = this.context;
+    if (cloudIdentity && cloudOf(this.registry))
+      return `${cloudIdentity.wayOn}, or give the source a Secret with a login for ${this.registry}`;
     if (this.#secretName)
       return { kind: 'sourceLogin', goal: `give a login for ${this.registry}`, value: this.#secretName };
     const ways = [
@@ -150,7 +162,7 @@ export class Repository {
     }
   }
 
-  async #learnsChallenge(habits: Habits, reply: Reply): Promise<boolean> {
+  async #learnsChallenge(habits: Habits, request: RegistryRequest, reply: Reply): Promise<boolean> {
     const root = new URL(`${habits.scheme}://${this.registry}/v2/`);
     // Blob storage has no business asking for the registry's login.
     if (!isSameServer(root, reply.url)) return false;
@@ -163,14 +175,23 @@ export class Repository {
       habits.challenge ??= null;
     }
     if (challenge) habits.challenge = challenge;
+    if (challenge?.scheme === 'bearer') {
+      const isExtra = (scope: string) => !this.#usualScopes(request).some((usual) => coversScope(usual, scope));
+      habits.extraScopes.set(this.#scope, challenge.scopes.filter(isExtra));
+    }
     return challenge !== undefined;
   }
 
-  async #credentials({ challenge }: Habits, { alsoPull }: RegistryRequest, refused?: string): Promise<Headers> {
+  #usualScopes({ alsoPull }: RegistryRequest): string[] {
+    return alsoPull ? [this.#scope, `repository:${alsoPull}:pull`] : [this.#scope];
+  }
+
+  async #credentials({ challenge, extraScopes }: Habits, request: RegistryRequest, refused?: string): Promise<Headers> {
     const login = this.#login;
     if (login?.token) return { authorization: `Bearer ${login.token}` };
     if (challenge?.scheme !== 'bearer') return challenge ? basicCredentials(login) : {};
-    const scopes = [`repository:${this.path}:${this.#actions}`, ...(alsoPull ? [`repository:${alsoPull}:pull`] : [])];
+    // Some token services read only the first.
+    const scopes = [...(extraScopes.get(this.#scope) ?? []), ...this.#usualScopes(request)];
     const refusal = (reply: Reply) => statusError(reply, `cannot log in to ${this.name}`, this.#loginWay());
     return {
       authorization: `Bearer ${await tokenFor({ ...challenge, scopes, login }, refused, refusal, this.context)}`,

@@ -4,7 +4,7 @@ import { idOf } from '../digest.ts';
 import { type Headers, type Reply, type Request, readBody, send } from '../net/http.ts';
 import { basicAuth, parseUrl } from '../net/url.ts';
 
-export type Challenge = { scheme: 'basic' } | { scheme: 'bearer'; realm: URL; service?: string };
+export type Challenge = { scheme: 'basic' } | { scheme: 'bearer'; realm: URL; service?: string; scopes: string[] };
 
 /** How a reply of 401 asks to be logged in to. */
 export function challengeOf({ headers, url }: Reply, context: SourceContext): Challenge | undefined {
@@ -24,7 +24,19 @@ export function challengeOf({ headers, url }: Reply, context: SourceContext): Ch
   ) {
     throw new StrakeError(`${url.host} asks for a login over plain HTTP, at ${realm.host}`, { code: 'forbidden' });
   }
-  return { scheme: 'bearer', realm, service: parameter('service') };
+  return {
+    scheme: 'bearer',
+    realm,
+    service: parameter('service'),
+    scopes: parameter('scope')?.split(' ').filter(Boolean) ?? [],
+  };
+}
+
+/** Whether one scope, such as `repository:shop:pull,push`, has all the actions of another on the same thing. */
+export function coversScope(held: string, wanted: string): boolean {
+  const subjectOf = (scope: string) => scope.slice(0, scope.lastIndexOf(':') + 1);
+  const actionsOf = (scope: string) => scope.slice(subjectOf(scope).length).split(',');
+  return subjectOf(held) === subjectOf(wanted) && actionsOf(wanted).every((action) => actionsOf(held).includes(action));
 }
 
 export interface TokenRequest {

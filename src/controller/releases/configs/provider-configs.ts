@@ -61,12 +61,20 @@ export class ProviderConfigs {
     const kubeconfig = await readCredentials(credentials, 'credentials', config, run);
     const isInjected = !identity || identity.source === 'InjectedIdentity' || identity.source === 'None';
     const secret = isInjected ? undefined : await readCredentials(identity, 'identity', config, run);
-    const { credentialPlugins } = this.#runtime.settings;
+    const { credentialPlugins, network } = this.#runtime.settings;
     const { namespace } = config.metadata;
     const forTenant = namespace !== undefined && !trusts(this.#runtime.settings, namespace);
     const id = hash(
       'sha256',
-      JSON.stringify([credentialPlugins, credentials.source, forTenant, kubeconfig.text, identity?.type, secret?.text]),
+      JSON.stringify([
+        credentialPlugins,
+        credentials.source,
+        forTenant,
+        kubeconfig.text,
+        identity?.type,
+        secret?.text,
+        identity && network,
+      ]),
     );
     return this.#clusters.remote(id, async () => {
       const parsed = parseKubeconfig(kubeconfig.text, kubeconfig.name);
@@ -83,6 +91,7 @@ export class ProviderConfigs {
         server: connection.endpoint.url,
         secret: secret?.text,
         forTenant,
+        network,
       });
       return { ...connection, credentials: credentialsFromTokens(tokens) };
     });

@@ -1,11 +1,12 @@
 import { ConfidentialClientApplication } from '@azure/msal-node';
 import { isObject, type JsonObject, parseJson, readUserFile, StrakeError, stringAt } from '../../../../base/index.ts';
+import { azureTransport } from '../../../../sources/index.ts';
 import { type CloudRequest, contextOf, type Issuer, refuse } from './issuer.ts';
 
 /** The application that stands for every AKS cluster's API server. */
 const aksServerId = '6dae42f8-4368-4678-94ff-3960e28e3630';
 
-export function azure({ kubeconfig, secret = '{}', forTenant }: CloudRequest, federated: boolean): Issuer {
+export function azure({ kubeconfig, secret = '{}', forTenant, network }: CloudRequest, federated: boolean): Issuer {
   const given = parseJson(secret);
   if (!isObject(given)) throw new StrakeError('the Azure identity is not a JSON object', { code: 'invalid' });
   if (forTenant && federated) refuse("cannot be a workload identity, which is the controller's");
@@ -26,6 +27,7 @@ export function azure({ kubeconfig, secret = '{}', forTenant }: CloudRequest, fe
         ? { clientAssertion: async () => readUserFile(tokenFile).toString().trim() }
         : { clientSecret: need('clientSecret') }),
     },
+    system: { networkClient: azureTransport(network) },
   });
   const args = kubeconfig.users.get(contextOf(kubeconfig).user ?? '')?.exec?.args ?? [];
   const serverId = /--server-id[= ](\S+)/.exec(args.join(' '))?.[1] ?? aksServerId;

@@ -1,5 +1,6 @@
 import { StrakeError } from '../../../../base/index.ts';
 import type { Kubeconfig } from '../../../../kube/index.ts';
+import type { NetworkSettings } from '../../../../sources/index.ts';
 
 export interface CloudRequest {
   kubeconfig: Kubeconfig;
@@ -8,6 +9,7 @@ export interface CloudRequest {
   secret: string | undefined;
   /** A tenant wrote it, so it may name no file, program or server, and borrow nothing from the pod. */
   forTenant: boolean;
+  network: NetworkSettings;
 }
 
 export type Token = { value: string; expiresAt: number };
