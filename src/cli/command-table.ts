@@ -25,7 +25,17 @@ export const commandTable: CommandTable = {
     example: 'strake delete -a shop -n shop',
     load: () => import('./commands/delete.ts'),
   },
-  list: { summary: 'list apps', example: 'strake list -A', aliases: ['ls'], load: () => import('./commands/list.ts') },
+  list: {
+    summary: 'list installs of every kind, with their versions and health',
+    example: 'strake list -A',
+    aliases: ['ls'],
+    load: () => import('./commands/list.ts'),
+  },
+  status: {
+    summary: 'describe one install, or wait until it is ready',
+    example: 'strake status -a shop --wait',
+    load: () => import('./commands/status.ts'),
+  },
   history: {
     summary: "list an app's revisions",
     example: 'strake history -a shop',
@@ -63,6 +73,16 @@ export const commandTable: CommandTable = {
     load: () => import('./commands/logs.ts'),
   },
   // What the controller runs
+  pause: {
+    summary: 'stop reconciling an App, a package or a Release',
+    example: 'strake pause -a shop',
+    load: async () => (await import('./commands/steer.ts')).pause,
+  },
+  kick: {
+    summary: 'reconcile one now, and end its pause',
+    example: 'strake kick -a shop',
+    load: async () => (await import('./commands/steer.ts')).kick,
+  },
   package: {
     summary: 'find, install, upgrade and release packages',
     example: 'strake package install -i web -p shop.example.com -v 1.0.0 -n shop',

@@ -25,7 +25,7 @@ export interface AppRun {
   flags: RunFlags;
   signal: AbortSignal;
   /** How the last line begins. */
-  done: 'Deployed' | 'Rolled back' | 'Deleted';
+  done: 'Deployed' | 'Rolled back' | 'Deleted' | 'Let go of';
   /** Whether any pod may want its log shown. */
   hasLogs?: boolean;
   run(hooks: Pick<RunOptions, 'signal' | 'mask' | 'onEvent' | 'approve'>): Promise<RunResult>;
@@ -50,7 +50,7 @@ export async function runApp({ client, app, flags, signal, done, hasLogs, run }:
     }
     if (flags.diffRun) return false;
     // An update that shows no difference only refreshes the record, and is not worth a question.
-    if (changes > 0 || done === 'Deleted') await requireConsent({ flags, signal }, 'Continue?');
+    if (changes > 0 || done === 'Deleted' || done === 'Let go of') await requireConsent({ flags, signal }, 'Continue?');
     began = Date.now();
     return true;
   };

@@ -9,7 +9,6 @@ import {
   type ReleaseOptions,
   type ReleasePlan,
   type ReleaseResult,
-  rollbackRelease,
 } from '../helm/index.ts';
 import { parseFiles, readSettings, refuseEmptiedSinceDeploy } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
@@ -27,11 +26,7 @@ import { userSourceContext } from './source-context.ts';
 
 type Flags = DeployFlags & ChartFlags & { chart: string };
 
-export function releaseOptionsOf(
-  flags: PolicyFlags & ReleaseFlags,
-  client: KubeClient,
-  release: ReleaseName,
-): ReleaseOptions {
+function releaseOptionsOf(flags: PolicyFlags & ReleaseFlags, client: KubeClient, release: ReleaseName): ReleaseOptions {
   const options = policyOptionsOf(flags, client);
   const { filter, keepGoingAfter: _, revisionsToKeep, ...policy } = options.policy;
   if (filter) throw wholeOnly('a filter');
@@ -124,10 +119,6 @@ export async function deployChart(client: KubeClient, flags: Flags, signal: Abor
   await runRelease({ client, app: options.app, flags, signal, done: 'Deployed' }, (hooks) =>
     deployRelease(client, { ...options, ...hooks }),
   );
-}
-
-export function rollBackChart(run: Omit<AppRun, 'run'>, options: ReleaseOptions & { to?: number }): Promise<void> {
-  return runRelease(run, (hooks) => rollbackRelease(run.client, { ...options, ...hooks }));
 }
 
 async function runRelease(

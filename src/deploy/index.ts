@@ -82,6 +82,7 @@ export { headName, pack, parseHead, recordLabel, splitIntoParts, unpack } from '
 export { loadRevision, loadRevisionWithMemo, replaceMemo } from './record/history.ts';
 export {
   type AppRecord,
+  checkAppName,
   type Entry,
   type Head,
   isPresumedDone,
@@ -91,7 +92,7 @@ export {
   type Status,
   statusOf,
 } from './record/record.ts';
-export { findRecord, listApps, type StoredRecord } from './record/store.ts';
+export { findRecord, headOf, listApps, type StoredRecord } from './record/store.ts';
 export { recallRevision, type StoredDeploy } from './rollback.ts';
 export { addHistory, addObjects, addRevision, maskedObject } from './secrets.ts';
 export type { RunResult } from './session.ts';

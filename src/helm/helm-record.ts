@@ -27,8 +27,12 @@ export type HelmRecord = RenderedChart &
 const maxRecordBytes = 2 ** 20;
 const maxUnpackedBytes = 256 * 2 ** 20;
 
+export function isReleaseName(name: string): boolean {
+  return name.length <= 53 && /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/.test(name);
+}
+
 export function checkReleaseName(name: string): void {
-  if (name.length <= 53 && /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/.test(name)) return;
+  if (isReleaseName(name)) return;
   throw new StrakeError(`"${name}" cannot be a Helm release's name`, {
     code: 'invalid',
     waysOn: ['use at most 53 lower-case letters, digits, "-" and ".", with a letter or digit at each end'],

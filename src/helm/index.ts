@@ -1,7 +1,7 @@
 // Helm's semantics on top of the engine: hooks, crds/, takeover, and Helm's own record.
 export { clusterReader } from './cluster-reader.ts';
 export type { HelmRecord, HelmStatus } from './helm-record.ts';
-export { decodeRecord } from './helm-record.ts';
+export { decodeRecord, isReleaseName, secretNameOf } from './helm-record.ts';
 export type { HelmRevision } from './history.ts';
 export { HelmHistory, isSignedRecord, revisionOf as helmRevisionOf } from './history.ts';
 export { isMarkedFor, objectsOf as chartObjectsOf, predecessorOf } from './objects.ts';

@@ -23,6 +23,18 @@ export {
 export { chartSourceOf, fetchChart, installedVersion, readPullSecret } from './desired/release-chart.ts';
 export { checkSpec, engineSettingsOf, helmSettingsOf, waitTimeoutMsOf } from './desired/release-settings.ts';
 export { readReleaseValues } from './desired/release-values.ts';
+export {
+  findInstall,
+  findInstallNamed,
+  type InstallName,
+  installSources,
+  listInstalls,
+  liveSummaryOf,
+  noSuchInstall,
+  readChartSummary,
+  readInstall,
+} from './find.ts';
+export { type HistoryEntry, readHistory, resourcesOfRevision, revisionToRestore } from './history.ts';
 export { type ChartReference, type LoadedChart, loadChart } from './inputs/chart.ts';
 export { decrypted, type InputFile, isAddress, readLocalInput } from './inputs/files.ts';
 export { type LoadedManifests, loadManifests, resolveAddress } from './inputs/manifests.ts';
@@ -31,7 +43,12 @@ export { parseFiles } from './inputs/parse.ts';
 export { sourceContextOf } from './inputs/source-context.ts';
 export { readSettings, readValueBytes, readValuesFiles } from './inputs/values.ts';
 export { yttAnnotationLine } from './inputs/ytt-marks.ts';
-export { deleteDirectly, recallForRollback, rollBackDirectly } from './kinds/direct.ts';
+export type { Caller, Cause, Description, Install, Notes, Source, ValuesSource } from './install.ts';
+export { addSpecSecrets, inventoryOf, readInventory, withLiveHealth } from './inventory.ts';
+export { catalogKindOf, type DirectPackage, originLabels, readDirectPackage } from './kinds/from-catalog.ts';
+export { findHelmRecord } from './kinds/helm-records.ts';
+export { versionOf } from './kinds/records.ts';
+export { installKinds, kinds } from './kinds/table.ts';
 export {
   approveUpgrade,
   holdAt,
@@ -46,11 +63,18 @@ export type { FollowOptions, Settled } from './objects/follow.ts';
 export { awaitOutcome, follow } from './objects/follow.ts';
 export { addNamedSecrets } from './objects/named-secrets.ts';
 export { declaredInLabel, findNamesake, homeOf, namesakeError } from './objects/namesakes.ts';
-export { failureOf, outcomeOf } from './objects/outcome.ts';
-export { awaitDeletion, deleteGenerated, finishDeletion, requestDeletion } from './objects/remove.ts';
+export { failureOf, type Obstacle, outcomeOf, stepNames } from './objects/outcome.ts';
+export { type Deletion, type DeletionRequest, deleteGenerated, deleteObject } from './objects/remove.ts';
 export type { Site } from './objects/site.ts';
 export { isRemote, kubernetesVersionAt, openSite, siteIn, withSite } from './objects/site.ts';
-export type { Deployable, Reconciled, Target, TargetKind } from './objects/target.ts';
+export type {
+  ControlledKind,
+  ControlledObjects,
+  Deployable,
+  Reconciled,
+  Target,
+  TargetKind,
+} from './objects/target.ts';
 export {
   commandFor,
   describeTarget,
@@ -67,6 +91,16 @@ export {
 } from './objects/target.ts';
 export { guardedConnection, tenantConnection } from './objects/tenant-kubeconfig.ts';
 export { watchObject } from './objects/watch-object.ts';
+export {
+  approveInstall,
+  controlOf,
+  deleteInstall,
+  endHold,
+  kickInstall,
+  pauseInstall,
+  previewDeletion,
+  rollBackInstall,
+} from './operations.ts';
 export type { AccessPlan, Observed } from './packages/access.ts';
 export {
   accessApp,
@@ -101,4 +135,14 @@ export {
   rightsTo,
   rulesByNamespace,
 } from './rights/right.ts';
+export {
+  type ChartSummary,
+  combine,
+  type InstallKind,
+  type InstallRef,
+  type InstallState,
+  type InstallSummary,
+  idOf,
+  type Listing,
+} from './summary.ts';
 export { checkValuesFor, evaluatorsFor, renderJobsFor } from './tenant-code/jobs.ts';

@@ -2,11 +2,11 @@ import {
   type AppRef,
   type DeployInput,
   type DeployPolicy,
+  deleteApp,
   deployApp,
   diffApp,
   type Revision as EngineRevision,
   type ExistingPolicy,
-  findRecord,
   localEvaluators,
   type ObjectDiff,
   observeApp,
@@ -16,8 +16,7 @@ import {
   reportHealth,
   type Standing,
 } from '../deploy/index.ts';
-import { releaseOf } from '../helm/index.ts';
-import { deleteDirectly, rollBackDirectly } from '../installs/index.ts';
+import { deleteInstall, findInstall, noSuchInstall, rollBackInstall } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { type Key, type Manifest, parseManifests, type Resource } from '../manifest/index.ts';
 import { Mask } from '../mask/index.ts';
@@ -87,7 +86,7 @@ export function appOn(client: KubeClient, app: AppRef): App {
     mask: maskOfDecrypted(),
     evaluators,
   });
-  const releaseBehind = async (signal?: AbortSignal) => releaseOf(await findRecord(client, app, signal));
+  const find = (signal = new AbortController().signal) => findInstall({ client, signal }, { ...app, kind: 'cli' });
 
   return {
     name: app.name,
@@ -101,14 +100,13 @@ export function appOn(client: KubeClient, app: AppRef): App {
       return (await diffApp(client, { ...forEngine(options), input: { manifests } })).diff();
     },
     async rollback(options = {}) {
-      return rollBackDirectly(client, {
-        ...forEngine(options),
-        to: options.to,
-        release: await releaseBehind(options.signal),
-      });
+      const install = await find(options.signal);
+      if (!install) throw noSuchInstall({ ...app, kind: 'cli' });
+      return rollBackInstall(install, { ...forEngine(options), to: options.to });
     },
     async delete(options = {}) {
-      return deleteDirectly(client, { ...forEngine(options), release: await releaseBehind(options.signal) });
+      const install = await find(options.signal);
+      return install ? deleteInstall(install, forEngine(options)) : deleteApp(client, forEngine(options));
     },
     health: ({ signal = new AbortController().signal } = {}) => healthOf(client, app, signal),
     async history({ signal } = {}) {

@@ -1,37 +1,57 @@
 import type { Command } from 'commander';
-import { deleteApp, findRecord } from '../../deploy/index.ts';
-import { releaseOf } from '../../helm/index.ts';
-import { deleteDirectly } from '../../installs/index.ts';
+import { deleteApp, type RunCallbacks, type RunResult } from '../../deploy/index.ts';
+import { deleteInstall } from '../../installs/index.ts';
 import { addFilterFlags, appOf } from '../app-flags.ts';
 import { addReleaseFlags, type ReleaseFlags } from '../chart-flags.ts';
 import { connect } from '../connect.ts';
+import { usage } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { acceptWithNotice, addHidden } from '../kapp-flags.ts';
+import { addKindFlag, findNamed, type InstallFlags, refuseForController } from '../named-install.ts';
 import { runApp } from '../run-app.ts';
 import { addRunFlags, type RunFlags, runPolicyOf } from '../run-flags.ts';
 
+type Flags = InstallFlags & RunFlags & ReleaseFlags & { prevApp?: string; orphan?: boolean; ownRights?: boolean };
+
 export function define(command: Command): void {
-  addHidden(addRunFlags(command, { shown: true }), '--prev-app <name>');
+  addHidden(addKindFlag(addRunFlags(command, { shown: true })), '--prev-app <name>')
+    .option('--orphan', 'let go of it: its objects go on running, and Strake forgets them')
+    .option('--own-rights', 'for what the controller runs: delete its objects with your rights instead of its own');
   acceptWithNotice(command, 'a deletion updates nothing', '--apply-default-update-strategy <name>');
   addFilterFlags(addReleaseFlags(command, { history: false })).action(async () => {
-    const flags = command.optsWithGlobals<RunFlags & ReleaseFlags & { prevApp?: string }>();
+    const flags = command.optsWithGlobals<Flags>();
     const signal = interruptSignal();
     const client = await connect(flags);
+    const install = await findNamed(client, flags, signal);
+    if (install?.controlled) {
+      refuseForController(command, install);
+      return (await import('../reconciled/delete.ts')).deleteControlled(install, { waitTimeout: 5 * 60_000, ...flags });
+    }
+
     const app = appOf(flags, client);
-    const options = { policy: runPolicyOf(flags) };
+    const policy = {
+      ...runPolicyOf(flags),
+      orphan: flags.orphan,
+      helmWait: flags.wait === true,
+      skipHooks: flags.hooks === false,
+    };
+    if (flags.orphan && install && !install.record)
+      throw usage(`Strake holds nothing of the ${install.title}`, 'to delete it, leave --orphan out');
+    const run = async (callbacks: RunCallbacks): Promise<RunResult> => {
+      if (install) return deleteInstall(install, { ...callbacks, policy });
+      if (flags.kind && flags.kind !== 'cli') return { outcome: 'absent', changes: [] };
+      // An app of kapp's has no record of Strake's, and is deleted all the same.
+      const result = await deleteApp(client, { ...callbacks, app, policy });
+      if (result.outcome !== 'absent' || !flags.prevApp) return result;
+      return deleteApp(client, { ...callbacks, app: { ...app, name: flags.prevApp }, policy });
+    };
     await runApp({
       client,
-      app,
+      app: install?.app ?? app,
       flags,
       signal,
-      done: 'Deleted',
-      async run(hooks) {
-        const release = releaseOf(await findRecord(client, app, signal));
-        const own = release && (await import('../run-release.ts')).releaseOptionsOf(flags, client, release);
-        const result = await deleteDirectly(client, { ...(own ?? options), ...hooks, app });
-        if (result.outcome !== 'absent' || !flags.prevApp) return result;
-        return deleteApp(client, { ...options, ...hooks, app: { ...app, name: flags.prevApp } });
-      },
+      done: flags.orphan ? 'Let go of' : 'Deleted',
+      run,
     });
   });
 }

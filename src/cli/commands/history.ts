@@ -1,34 +1,39 @@
 import type { Command } from 'commander';
 import { printable } from '../../base/index.ts';
-import { statusOf } from '../../deploy/index.ts';
-import { type AppFlags, addAppFlags } from '../app-flags.ts';
+import { type Install, readHistory, readInventory, versionOf } from '../../installs/index.ts';
+import { addAppFlags } from '../app-flags.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { findNamedApp, type NamedApp, recordOf } from '../named-app.ts';
+import { addKindFlag, type InstallFlags, readNamed } from '../named-install.ts';
 import { formatTable, print, printJson } from '../output.ts';
+import { cell } from '../views/reconciled.ts';
 import { ago, paintStatus } from '../views/status.ts';
 
 export function define(command: Command): void {
-  addAppFlags(command).action(async () => {
-    const flags = command.optsWithGlobals<AppFlags>();
-    printHistory(await findNamedApp(flags, interruptSignal()), flags);
+  addKindFlag(addAppFlags(command)).action(async () => {
+    const flags = command.optsWithGlobals<InstallFlags>();
+    await printHistory(await readNamed(flags, interruptSignal()), flags);
   });
 }
 
-export function printHistory(named: NamedApp, flags: { json?: boolean }): void {
-  const { head } = recordOf(named);
-  const revisions = head.revisions.map((revision) => {
-    const { number, startedAt, description, parts } = revision;
-    return { revision: number, status: statusOf(head, revision), startedAt, description, canRollBack: parts > 0 };
-  });
+export async function printHistory(install: Install, flags: { json?: boolean }): Promise<void> {
+  const history = await readHistory(install);
+  // It says why there is none.
+  if (history.length === 0) await readInventory(install);
   if (flags.json) {
-    printJson({ app: head.app, revisions });
-    return;
+    const revisions = history.map(({ number, isKept, ...rest }) => ({
+      revision: number,
+      ...rest,
+      canRollBack: isKept,
+    }));
+    return printJson({ app: install.app, revisions });
   }
-  const rows = revisions.map(({ revision, status, startedAt, description, canRollBack }) => [
-    String(revision),
+  const rows = history.map(({ number, status, startedAt, source, by, description, isKept }) => [
+    String(number),
     paintStatus(status),
-    `${startedAt} (${ago(startedAt, named.client.serverTime())})`,
-    printable(description) + (canRollBack ? '' : ' (manifests not kept)'),
+    startedAt ? cell(`${startedAt.replace(/\.\d+/, '')} (${ago(startedAt, install.client.serverTime())})`) : '',
+    cell([source?.name, versionOf(source)].filter(Boolean).join(' ')),
+    cell(by),
+    printable(description) + (isKept ? '' : ' (manifests not kept)'),
   ]);
-  print(formatTable(['REVISION', 'STATUS', 'STARTED', 'DESCRIPTION'], rows));
+  print(formatTable(['REVISION', 'STATUS', 'STARTED', 'SOURCE', 'BY', 'DESCRIPTION'], rows));
 }

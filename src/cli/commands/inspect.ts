@@ -2,15 +2,14 @@ import type { Command } from 'commander';
 import { type Json, type JsonObject, valueAt } from '../../base/index.ts';
 import { type Branch, type Config, filterTrees, growTrees, maskedObject } from '../../deploy/index.ts';
 import { type LiveObject, parseKey, toYaml } from '../../manifest/index.ts';
-import { type AppFlags, addAppFlags, addFilterFlags, type FilterFlags, filterOf } from '../app-flags.ts';
+import { addAppFlags, addFilterFlags, type FilterFlags, filterOf } from '../app-flags.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { findNamedApp } from '../named-app.ts';
-import { observeNamedApp } from '../observed-app.ts';
+import { addKindFlag, type InstallFlags, observeInstall, readNamed } from '../named-install.ts';
 import { colors, mask, print, printJson, printNotice, write } from '../output.ts';
 import { formatStanding, formatTally, formatTrees } from '../views/health.ts';
 import { objectName } from '../views/object-name.ts';
 
-interface Flags extends AppFlags, FilterFlags {
+interface Flags extends InstallFlags, FilterFlags {
   tree?: boolean;
   raw?: boolean;
   status?: boolean;
@@ -18,7 +17,7 @@ interface Flags extends AppFlags, FilterFlags {
 }
 
 export function define(command: Command): void {
-  addAppFlags(command)
+  addKindFlag(addAppFlags(command))
     .option('-t, --tree', 'show what an object made beneath it; --tree=false gives a flat list', true)
     .option('--status', "print each object's status")
     .option('--raw', 'print the objects as YAML, with the values of Secrets masked')
@@ -29,9 +28,9 @@ export function define(command: Command): void {
 async function inspect(flags: Flags): Promise<void> {
   const filter = filterOf(flags);
   const signal = interruptSignal();
-  const named = await findNamedApp(flags, signal);
-  const { client, app } = named;
-  const { members, rules, config } = await observeNamedApp(named, signal);
+  const install = await readNamed(flags, signal);
+  const { client, app } = install;
+  const { members, rules, config } = await observeInstall(install);
   const grown = await growTrees(client, members, rules, signal);
   const filtered = filter ? filterTrees(grown.trees, filter) : grown.trees;
   const trees = flags.tree ? filtered : flatten(filtered);
@@ -47,7 +46,7 @@ async function inspect(flags: Flags): Promise<void> {
   else print(`${formatTrees(trees, client.serverTime())}\n`);
   print(formatTally(trees.map(({ health }) => health.state)));
   if (trees.some(({ health }) => health.state !== 'ready')) {
-    print(colors.dim(`strake why -a ${app.name} -n ${app.namespace} looks for the causes`));
+    print(colors.dim(`strake why -a ${install.summary.name} -n ${install.summary.namespace} looks for the causes`));
   }
 }
 

@@ -1,14 +1,15 @@
 import type { Command } from 'commander';
 import { counted, StrakeError } from '../../base/index.ts';
-import { describeApp, followLogs, type LogsOptions, matchesWildcard, readLogs } from '../../deploy/index.ts';
-import { type AppFlags, addAppFlags } from '../app-flags.ts';
+import { followLogs, type LogsOptions, matchesWildcard, readLogs } from '../../deploy/index.ts';
+import { readInventory } from '../../installs/index.ts';
+import { addAppFlags } from '../app-flags.ts';
 import { commaList, wholeNumber } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { findNamedApp, recordOf } from '../named-app.ts';
+import { addKindFlag, type InstallFlags, readNamed } from '../named-install.ts';
 import { printNotice } from '../output.ts';
 import { logPrinter } from '../views/log-lines.ts';
 
-interface Flags extends AppFlags {
+interface Flags extends InstallFlags {
   follow?: boolean;
   lines: number;
   podName?: string;
@@ -17,7 +18,7 @@ interface Flags extends AppFlags {
 }
 
 export function define(command: Command): void {
-  addAppFlags(command)
+  addKindFlag(addAppFlags(command))
     .option('-f, --follow', 'go on printing, with new pods and restarted containers, until Ctrl-C')
     .option(
       '--lines <n>',
@@ -36,12 +37,14 @@ async function logs(flags: Flags): Promise<void> {
   const unread = new AbortController();
   process.stdout.once('error', () => unread.abort());
   const signal = AbortSignal.any([interruptSignal(), unread.signal]);
-  const named = await findNamedApp(flags, signal);
-  const { client, app } = named;
+  const install = await readNamed(flags, signal);
+  const { client, app, title } = install;
+  const { record, isOwn } = await readInventory(install);
   const show = logPrinter(flags, app.namespace);
   let unreadable = 0;
   const options: LogsOptions = {
-    record: recordOf(named),
+    record,
+    isOwn,
     wantsPod: ({ metadata }) => !flags.podName || matchesWildcard(flags.podName, metadata.name),
     wantsContainer: (name) => flags.containerName?.some((pattern) => matchesWildcard(pattern, name)) ?? true,
     lines: flags.lines < 0 ? undefined : flags.lines,
@@ -54,14 +57,14 @@ async function logs(flags: Flags): Promise<void> {
 
   try {
     if (flags.follow) {
-      printNotice('notice', `following the pods of the ${describeApp(app)}; Ctrl-C ends it`);
+      printNotice('notice', `following the pods of the ${title}; Ctrl-C ends it`);
       await followLogs(client, {
         ...options,
         onInterrupted: (cause) => printNotice('warning', `trying again: ${cause}`),
       });
     } else if ((await readLogs(client, options)) === 0) {
       const which = flags.podName || flags.containerName ? 'no container of that name' : 'no container';
-      printNotice('notice', `${which} of the ${describeApp(app)} has started`);
+      printNotice('notice', `${which} of the ${title} has started`);
     }
   } catch (error) {
     if (unread.signal.aborted || (flags.follow && signal.aborted)) return;

@@ -1,42 +1,54 @@
 import type { Command } from 'commander';
-import { findRecord } from '../../deploy/index.ts';
-import { releaseOf } from '../../helm/index.ts';
-import { recallForRollback } from '../../installs/index.ts';
+import { printable } from '../../base/index.ts';
+import type { ReleasePlan } from '../../helm/index.ts';
+import { rollBackInstall } from '../../installs/index.ts';
 import { addReleaseFlags, type ReleaseFlags } from '../chart-flags.ts';
-import { connect } from '../connect.ts';
 import { addPolicyFlags, type PolicyFlags, policyOptionsOf } from '../deploy-flags.ts';
-import { wholeNumber } from '../flags.ts';
+import { usage, wholeNumber } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { runDeploy } from '../run-app.ts';
+import { addKindFlag, type InstallFlags, readNamed, refuseForController } from '../named-install.ts';
+import { print } from '../output.ts';
+import { runApp } from '../run-app.ts';
 import { addRunFlags } from '../run-flags.ts';
 
+type Flags = InstallFlags & PolicyFlags & ReleaseFlags & { to?: number; release?: boolean };
+
 export function define(command: Command): void {
-  addReleaseFlags(addPolicyFlags(addRunFlags(command, { shown: true })), { history: true })
+  addKindFlag(addReleaseFlags(addPolicyFlags(addRunFlags(command, { shown: true })), { history: true }))
     .argument('[revision]', 'its number (default: the last that succeeded before the present one)', wholeNumber)
     .option('--to <revision>', 'the same, as a flag', wholeNumber)
+    .option('--release', 'for what the controller runs: end the hold, and follow the spec again')
     .action(async (number?: number) => {
-      const flags = command.optsWithGlobals<PolicyFlags & ReleaseFlags & { to?: number }>();
+      const flags = command.optsWithGlobals<Flags>();
       const signal = interruptSignal();
-      const client = await connect(flags);
-      const options = policyOptionsOf(flags, client);
-      const { app } = options;
+      const install = await readNamed(flags, signal);
+      const { client, app, controlled } = install;
       const to = number ?? flags.to;
-      const record = await findRecord(client, app, signal);
-      if (!record) await (await import('../reconciled/locate.ts')).referToController(client, app, 'rollback', signal);
-      const release = releaseOf(record);
-      if (release) {
-        const { releaseOptionsOf, rollBackChart } = await import('../run-release.ts');
-        return rollBackChart(
-          { client, app, flags, signal, done: 'Rolled back' },
-          { ...releaseOptionsOf(flags, client, release), to },
-        );
+      if (controlled) {
+        refuseForController(command, install);
+        return (await import('../reconciled/rollback.ts')).holdOrRelease(install, {
+          waitTimeout: 30 * 60_000,
+          ...flags,
+          to,
+        });
       }
-      await runDeploy(
-        client,
-        await recallForRollback(client, { ...options, to, signal }),
-        flags,
-        signal,
-        'Rolled back',
-      );
+      if (flags.release) throw usage(`no controller holds the ${install.title}`, 'deploy it again to move on');
+
+      const { policy: given, evaluators } = policyOptionsOf(flags, client);
+      const { revisionsToKeep } = given;
+      // Only when it is spelt out does --wait mean what it does to Helm.
+      const policy = {
+        ...given,
+        helmWait: flags.wait === true,
+        skipHooks: flags.hooks === false,
+        maxHistory: flags.historyMax ?? revisionsToKeep,
+      };
+      const onPlan = ({ chart, revision }: ReleasePlan) => {
+        if (!flags.json) print(printable(`Roll back to ${chart.name} ${chart.version}, as revision ${revision}`));
+      };
+      await runApp({
+        ...{ client, app, flags, signal, done: 'Rolled back' },
+        run: (callbacks) => rollBackInstall(install, { ...callbacks, to, policy, evaluators, onPlan }),
+      });
     });
 }

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { counted, printable } from '../../base/index.ts';
-import { describeApp, reportHealth, subjectOf } from '../../deploy/index.ts';
+import { reportHealth, subjectOf } from '../../deploy/index.ts';
+import { type Install, inventoryOf, type Obstacle } from '../../installs/index.ts';
 import { parseKey } from '../../manifest/index.ts';
-import { type AppFlags, addAppFlags, addFilterFlags, type FilterFlags, filterOf } from '../app-flags.ts';
+import { addAppFlags, addFilterFlags, type FilterFlags, filterOf } from '../app-flags.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { findNamedApp, type NamedApp, type Obstacle } from '../named-app.ts';
-import { observeNamedApp } from '../observed-app.ts';
+import { addKindFlag, type InstallFlags, observeInstall, readNamed } from '../named-install.ts';
 import { colors, print, printJson } from '../output.ts';
 import { formatState, formatTally } from '../views/health.ts';
 import { objectName } from '../views/object-name.ts';
@@ -14,19 +14,25 @@ import { linesOf } from '../views/trouble.ts';
 type Flags = FilterFlags & { json?: boolean };
 
 export function define(command: Command): void {
-  addFilterFlags(addAppFlags(command)).action(async () => {
-    const flags = command.optsWithGlobals<AppFlags & FilterFlags>();
-    const signal = interruptSignal();
-    await printCauses(await findNamedApp(flags, signal), flags, signal);
+  addFilterFlags(addKindFlag(addAppFlags(command))).action(async () => {
+    const flags = command.optsWithGlobals<InstallFlags & FilterFlags>();
+    await printCauses(await readNamed(flags, interruptSignal()), flags);
   });
 }
 
-export async function printCauses(named: NamedApp, flags: Flags, signal: AbortSignal): Promise<void> {
-  const { client, app, record, obstacle } = named;
+export async function printCauses(install: Install, flags: Flags): Promise<void> {
+  const {
+    caller: { signal },
+    client,
+    app,
+    title,
+  } = install;
+  const { obstacle } = install.controlled ?? {};
   if (obstacle && !flags.json) printObstacle(obstacle);
-  if (obstacle && !record) return flags.json ? printJson({ app, healthy: false, obstacle, problems: [] }) : undefined;
+  if (obstacle && !(await inventoryOf(install)))
+    return flags.json ? printJson({ app, healthy: false, obstacle, problems: [] }) : undefined;
   const filter = filterOf(flags);
-  const { rules, ...observed } = await observeNamedApp(named, signal);
+  const { rules, ...observed } = await observeInstall(install);
   const members = observed.members.filter(
     (member) => filter?.(subjectOf(member.key, member.state === 'present' ? member.live : undefined)) ?? true,
   );
@@ -42,7 +48,7 @@ export async function printCauses(named: NamedApp, flags: Flags, signal: AbortSi
 
   if (flags.json) return printJson({ app, healthy: problems.length === 0, obstacle, problems });
   if (problems.length === 0 && !obstacle) {
-    const subject = filter ? `that part of the ${describeApp(app)}` : `the ${describeApp(app)}`;
+    const subject = filter ? `that part of the ${title}` : `the ${title}`;
     return print(`${colors.green('Nothing is wrong:')} ${subject} is healthy (${counted(members.length, 'object')})`);
   }
   for (const { key, state, cause, details } of problems) {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { carvel } from '../../api/index.ts';
-import { listApps } from '../../deploy/index.ts';
+import { listInstalls } from '../../installs/index.ts';
 import { builtin, type KubeClient, loadKubeconfig, type ResourceType } from '../../kube/index.ts';
 import { connect } from '../connect.ts';
 
@@ -20,14 +20,12 @@ function objectsOf(type: ResourceType): Lookup {
   };
 }
 
-const recordedApps: Lookup = async (client, namespace, signal) => {
-  const heads = await listApps(client, { namespace, signal, onUnreadable() {} });
-  return heads.filter(({ app }) => app.kind !== 'repository').map(({ app }) => app.name);
-};
+const installs: Lookup = async (client, namespace, signal) =>
+  (await listInstalls({ client, signal }, namespace)).listings.map(({ summary }) => summary.name);
 
 function lookupFor(flag: string, command: Command): Lookup | undefined {
   if (['namespace', 'app-namespace', 'into-ns'].includes(flag)) return objectsOf(builtin.namespace);
-  if (flag === 'app') return command.parent?.name() === 'app' ? objectsOf(carvel.app) : recordedApps;
+  if (flag === 'app') return command.parent?.name() === 'app' ? objectsOf(carvel.app) : installs;
   if (flag === 'package-install') return objectsOf(carvel.packageInstall);
   return flag === 'repository' ? objectsOf(carvel.packageRepository) : undefined;
 }

@@ -2,25 +2,28 @@ import type { Command } from 'commander';
 import type { RunSettings } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import {
-  awaitDeletion,
-  type Deployable,
+  type ControlledKind,
+  controlOf,
+  type Deletion,
+  type DeletionRequest,
   deleteGenerated,
+  deleteInstall,
+  deleteObject,
   describeTarget,
-  failureOf,
   findTarget,
-  finishDeletion,
+  type Install,
   installOf,
   isRemote,
   openSite,
-  type Reconciled,
-  requestDeletion,
+  previewDeletion,
   type Site,
   siteIn,
   type TargetKind,
 } from '../../installs/index.ts';
 import { confirm, requireConsent } from '../confirm.ts';
 import { connect } from '../connect.ts';
-import { colors, print, printJson, printNotice } from '../output.ts';
+import { colors, mask, print, printJson, printNotice } from '../output.ts';
+import { formatChanges, summarize } from '../views/changes.ts';
 import { progressView } from '../views/progress.ts';
 import { addTargetFlags, addWaitFlags, type Job, runJob, type TargetFlags } from './flags.ts';
 import { reportUnawaited, showingProgress, showingWaits } from './wait.ts';
@@ -32,7 +35,7 @@ interface Flags extends TargetFlags {
   targetContext?: string;
 }
 
-type Deletion = Job<TargetKind, Flags>;
+type Request = Job<TargetKind, Flags>;
 
 export function define(command: Command, kind: TargetKind): void {
   addWaitFlags(addTargetFlags(command, kind, { asks: true }), '5m');
@@ -49,54 +52,96 @@ export function define(command: Command, kind: TargetKind): void {
   runJob<TargetKind, Flags>(command, kind, run);
 }
 
-async function run(job: Deletion): Promise<void> {
+async function run(job: Request): Promise<void> {
   const { client, target, flags, signal } = job;
-  const name = describeTarget(target);
   const live = await findTarget(client, target, signal);
-  if (live) {
-    const install = target.kind === 'app' && !live.metadata.deletionTimestamp && installOf(live);
-    if (install) printNotice('warning', `the ${describeTarget(install)} will make this App again`);
-    const brought = target.kind.endsWith('Repository') ? 'its packages' : 'what it deployed';
-    await requireConsent(job, `Delete the ${name}, ${flags.noop ? 'but not' : 'and'} ${brought}?`);
-    await requestDeletion(client, target, { uid: live.metadata.uid, keepResources: flags.noop, signal });
-    if (flags.wait === false && !flags.ownRights) return reportUnawaited(job);
-    await seeThrough(job, live);
-  }
+  if (!live) return reportAbsent(job);
+  const install = target.kind === 'app' && !live.metadata.deletionTimestamp && installOf(live);
+  if (install) printNotice('warning', `the ${describeTarget(install)} will make this App again`);
+  const isRepository = target.kind.endsWith('Repository');
+  const brought = isRepository ? 'its packages' : 'what it deployed';
+  await requireConsent(job, `Delete the ${describeTarget(target)}, ${flags.noop ? 'but not' : 'and'} ${brought}?`);
+  await seeThrough({ ...job, flags: isRepository ? { ...flags, ownRights: false } : flags }, (request) =>
+    deleteObject(client, target, live, {
+      ...request,
+      signal,
+      keepResources: flags.noop,
+      site: () => reach(job, live.spec),
+    }),
+  );
+}
+
+async function reportAbsent(job: Request): Promise<void> {
+  const { client, target, flags } = job;
   const tidied =
     target.kind === 'packageInstall' &&
     (await showingWaits(job, (run) => deleteGenerated(client, { ...target, kind: 'packageInstall' }, run)));
-  if (flags.json) printJson({ type: 'finished', ...target, outcome: live || tidied ? 'deleted' : 'absent' });
-  else if (live) print(`${colors.green('Deleted')} ${name}.`);
-  else print(`There is no ${name}; ${tidied ? 'deleted what had been made for it' : 'nothing to delete'}.`);
+  if (flags.json) printJson({ type: 'finished', ...target, outcome: tidied ? 'deleted' : 'absent' });
+  else
+    print(
+      `There is no ${describeTarget(target)}; ${tidied ? 'deleted what had been made for it' : 'nothing to delete'}.`,
+    );
 }
 
-async function seeThrough(job: Deletion, live: Reconciled[TargetKind]): Promise<void> {
-  const { client, target, flags, signal } = job;
-  const { uid } = live.metadata;
-  const wait = () => showingProgress(job, (options) => awaitDeletion(client, target, { ...options, uid }));
-  const { stuck } = flags.ownRights ? { stuck: undefined } : await wait();
-  if (!stuck && !flags.ownRights) return;
-  const failure = stuck && failureOf(target, stuck);
-  if (target.kind === 'packageRepository' || target.kind === 'helmRepository' || flags.ownRights === false)
-    throw failure;
-  if (failure) {
-    printNotice('warning', failure.message);
-    if (!flags.yes && !(await confirm('Finish the deletion with your own rights?', signal))) throw failure;
-    printNotice('notice', 'finishing the deletion with your own rights');
+/** `strake delete` of what the controller runs. It shows what goes and what stays, as for any app. */
+export async function deleteControlled(
+  install: Install,
+  flags: Flags & { orphan?: boolean; diffRun?: boolean },
+): Promise<void> {
+  const { target, keepsResources } = controlOf(install);
+  const { orphan } = flags;
+  if (keepsResources && !orphan) {
+    throw new StrakeError(`what the ${install.title} has deployed would go on running: ${keepsResources}`, {
+      code: 'needs-consent',
+      waysOn: ['add --orphan, if that is what you mean', 'or change its spec first'],
+    });
   }
-  await finish({ ...job, target: { ...target, kind: target.kind } }, live.spec);
+  const { changes, gaps } = await previewDeletion(install, { orphan });
+  for (const gap of gaps) printNotice('warning', `not all that it deployed can be shown: ${gap}`);
+  if (flags.json) printJson({ type: 'planned', changes, unchanged: 0 });
+  else
+    print(
+      `${formatChanges(changes)}\n${colors.bold(install.title)} on ${install.caller.client.server}: ${summarize(changes, 0)}`,
+    );
+  if (flags.diffRun) return;
+
+  const job = { ...install.caller, target, flags: { ownRights: false, ...flags } };
+  await requireConsent(job, 'Continue?');
+  await seeThrough(job, (request) => deleteInstall(install, { ...request, policy: { ...request.policy, orphan } }));
 }
 
-async function finish(job: Job<Deployable['kind'], Flags>, spec: RunSettings): Promise<void> {
-  const { client, target, flags, signal } = job;
-  const site = flags.noop || spec.noopDelete ? 'keep-resources' : await reach(job, spec);
-  const view = progressView(flags);
-  const onSkipped = (problem: string) => printNotice('warning', `skipped: ${problem}`);
-  const options = { signal, onEvent: view.onEvent, onSkipped, policy: { waitTimeoutMs: flags.waitTimeout } };
-  await finishDeletion(client, target, site, options).finally(view.close);
+/** Where the controller is stuck, offers to finish with the user's own rights, unless `--own-rights=false`. */
+async function seeThrough(
+  job: Job<ControlledKind, Flags & { orphan?: boolean }>,
+  remove: (request: DeletionRequest) => Promise<Deletion>,
+): Promise<void> {
+  const { target, flags, signal } = job;
+  const policy = { wait: flags.wait, waitTimeoutMs: flags.waitTimeout };
+  const byController = () =>
+    showingProgress(job, (_, onProgress) =>
+      showingWaits(job, ({ onEvent }) => remove({ policy, mask, onEvent, onProgress })),
+    );
+  const withOwnRights = () => {
+    const view = progressView(flags);
+    return remove({ policy: { ...policy, wait: true }, mask, onEvent: view.onEvent, ownRights: true }).finally(
+      view.close,
+    );
+  };
+
+  let deletion = await (flags.ownRights ? withOwnRights() : byController());
+  if (deletion.stuck && flags.ownRights === undefined) {
+    printNotice('warning', deletion.stuck.message);
+    if (!flags.yes && !(await confirm('Finish the deletion with your own rights?', signal))) throw deletion.stuck;
+    printNotice('notice', 'finishing the deletion with your own rights');
+    deletion = await withOwnRights();
+  }
+  if (deletion.stuck) throw deletion.stuck;
+  if (deletion.isUnawaited) reportUnawaited(job);
+  else if (flags.json) printJson({ type: 'finished', ...target, outcome: 'deleted' });
+  else print(`${colors.green(flags.orphan ? 'Let go of' : 'Deleted')} ${describeTarget(target)}.`);
 }
 
-async function reach({ client, target, flags, signal }: Deletion, spec: RunSettings): Promise<Site> {
+async function reach({ client, target, flags, signal }: Request, spec: RunSettings): Promise<Site> {
   const owner = { ...target, spec };
   const { targetKubeconfig, targetContext } = flags;
   if (!isRemote(spec)) return siteIn(client, owner);

@@ -1,12 +1,23 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration, StrakeError } from '../../base/index.ts';
-import { repositoryKindOf, type Target, type TargetKind, targetTypes } from '../../installs/index.ts';
+import type { ControlledKind } from '../../installs/index.ts';
+import {
+  type Deployable,
+  type Install,
+  noSuchTarget,
+  readTarget,
+  repositoryKindOf,
+  type Target,
+  type TargetKind,
+  targetTypes,
+} from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { NamespaceFlags } from '../app-flags.ts';
 import { connect } from '../connect.ts';
 import { duration } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { acceptWithNotice, addKappBasics } from '../kapp-flags.ts';
+import { findNamed } from '../named-install.ts';
 
 export interface WaitFlags {
   wait?: boolean;
@@ -21,7 +32,7 @@ export interface TargetFlags extends NamespaceFlags, WaitFlags {
 }
 
 /** What a command on one object works with. */
-export interface Job<Kind extends TargetKind = TargetKind, Flags = TargetFlags> {
+export interface Job<Kind extends ControlledKind = TargetKind, Flags = TargetFlags> {
   client: KubeClient;
   target: Target<Kind>;
   flags: Flags;
@@ -110,4 +121,12 @@ export function refuseSharedNamespace({ target, flags }: Job<TargetKind, SharedN
       waysOn: ['name another with -n', 'or add --dangerous-allow-use-of-shared-namespace'],
     },
   );
+}
+
+export async function installOfJob({ client, target, signal }: Job<Deployable['kind']>): Promise<Install> {
+  const install = await findNamed(client, { app: target.name, namespace: target.namespace, kind: target.kind }, signal);
+  if (install) return install;
+  // It tells a cluster without the controller from one without this object.
+  await readTarget(client, target, signal);
+  throw noSuchTarget(target);
 }

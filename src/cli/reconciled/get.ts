@@ -10,6 +10,7 @@ import {
   readHeldValues,
   readTarget,
   readValues,
+  stepNames,
   type TargetKind,
   valuesText,
 } from '../../installs/index.ts';
@@ -23,7 +24,6 @@ import {
   formatStatus,
   formatTroubles,
 } from '../views/reconciled.ts';
-import { stepNames } from '../views/run-progress.ts';
 import { ago } from '../views/status.ts';
 import { addTargetFlags, type Job, runJob, type TargetFlags } from './flags.ts';
 

@@ -1,13 +1,15 @@
+import type { DeployedStatus } from '../../api/index.ts';
 import { counted, printable, StrakeError } from '../../base/index.ts';
 import type { DeployEvent } from '../../deploy/index.ts';
 import {
   awaitOutcome,
+  type ControlledKind,
+  type ControlledObjects,
   commandFor,
   describeTarget,
   type FollowOptions,
   installOf,
   type Observed,
-  type Reconciled,
   readTarget,
   type Settled,
   type Target,
@@ -16,21 +18,24 @@ import {
 import { colors, print, printJson, printNotice } from '../output.ts';
 import { objectName } from '../views/object-name.ts';
 import { formatHealth, formatPendingUpgrade } from '../views/reconciled.ts';
-import { runProgressView } from '../views/run-progress.ts';
+import { type RunProgressView, runProgressView } from '../views/run-progress.ts';
 import type { Job } from './flags.ts';
 
 /** Shows an object's progress for as long as `wait` takes. */
 export async function showingProgress<Result>(
-  { client, target, flags, signal }: Job,
-  wait: (options: FollowOptions) => Promise<Result>,
+  { client, target, flags, signal }: Job<ControlledKind>,
+  wait: (options: FollowOptions, show: RunProgressView['show']) => Promise<Result>,
 ): Promise<Result> {
   const view = await runProgressView(flags, client);
-  return wait({
-    signal,
-    timeoutMs: flags.waitTimeout,
-    onState: ({ status }) => view.show(status?.progress),
-    onInterrupted: (cause) => printNotice('warning', `trying again: ${cause}`),
-  })
+  return wait(
+    {
+      signal,
+      timeoutMs: flags.waitTimeout,
+      onState: ({ status }) => view.show(status?.progress),
+      onInterrupted: (cause) => printNotice('warning', `trying again: ${cause}`),
+    },
+    view.show,
+  )
     .catch((error) => {
       if (!signal.aborted) throw error;
       const waysOn = [`the controller goes on; ${commandFor(target, 'status')} follows it`];
@@ -40,8 +45,12 @@ export async function showingProgress<Result>(
 }
 
 /** For work on an install's service account, which is worth a word only where it waits or leaves something standing. */
-export function showingWaits<Result>({ signal }: Job, work: (run: Observed) => Promise<Result>): Promise<Result> {
+export function showingWaits<Result>(
+  { signal }: Job<ControlledKind>,
+  work: (run: Observed) => Promise<Result>,
+): Promise<Result> {
   const onEvent = (event: DeployEvent) => {
+    if (event.type === 'warning') printNotice('warning', event.message);
     if (event.type !== 'waiting' && event.type !== 'left') return;
     const name = objectName(event.key);
     printNotice(
@@ -53,7 +62,7 @@ export function showingWaits<Result>({ signal }: Job, work: (run: Observed) => P
 }
 
 /** Follows the run that was asked for to its end, and says how it ended. Undefined with `--wait=false`. */
-export async function waitForRun<Kind extends TargetKind>(job: Job<Kind>): Promise<Settled<Kind> | undefined> {
+export async function waitForRun<Kind extends ControlledKind>(job: Job<Kind>): Promise<Settled<Kind> | undefined> {
   const { client, target, flags } = job;
   if (flags.wait === false) return void reportUnawaited(job);
   const settled = await showingProgress(job, (options) => awaitOutcome<Kind>(client, target, options));
@@ -62,12 +71,12 @@ export async function waitForRun<Kind extends TargetKind>(job: Job<Kind>): Promi
   return settled;
 }
 
-export function reportUnawaited({ target, flags }: Job): void {
+export function reportUnawaited({ target, flags }: Job<ControlledKind>): void {
   if (flags.json) printJson({ type: 'finished', ...target, outcome: 'requested' });
   else print(`The controller has been asked; ${commandFor(target, 'status')} follows it.`);
 }
 
-function outcomeLines(target: Target, { outcome, object }: Settled): string[] {
+function outcomeLines(target: Target<ControlledKind>, { outcome, object }: Settled): string[] {
   const name = describeTarget(target);
   if (outcome === 'deleted') return [`${colors.green('Deleted')} ${name}.`];
   if (outcome === 'paused') return [`${colors.yellow('Paused')} ${name}; ${commandFor(target, 'kick')} resumes it.`];
@@ -82,13 +91,14 @@ function outcomeLines(target: Target, { outcome, object }: Settled): string[] {
   ];
 }
 
-function factsOf({ status = {} }: Reconciled[TargetKind]): string {
+function factsOf({ spec, status = {} }: ControlledObjects[ControlledKind]): string {
   const catalog = 'catalog' in status ? status.catalog : undefined;
   if (catalog && 'packages' in catalog) return `: ${counted(catalog.packages, 'package version')}`;
   if (catalog) return `: ${counted(catalog.charts ?? 0, 'chart')} in ${counted(catalog.versions ?? 0, 'version')}`;
   if (!('revision' in status)) return '';
-  const { rollback, revision, lastSucceededVersion } = status;
+  const { rollback, revision, lastSucceededVersion }: DeployedStatus = status;
   if (rollback) return ` at revision ${rollback.revision}${rollback.version ? `, version ${rollback.version}` : ''}`;
+  if ('rollback' in spec && spec.rollback) return ` at revision ${spec.rollback.revision}`;
   return `: ${lastSucceededVersion ? `version ${lastSucceededVersion}, ` : ''}revision ${revision}`;
 }
 

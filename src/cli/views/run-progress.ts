@@ -1,5 +1,6 @@
-import type { ProgressStep, RunProgress } from '../../api/index.ts';
+import type { RunProgress } from '../../api/index.ts';
 import { formatDuration, printable } from '../../base/index.ts';
+import { stepNames } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { print, printJson } from '../output.ts';
 import type { Snapshot } from './live-progress.ts';
@@ -9,16 +10,6 @@ export interface RunProgressView {
   show(progress: RunProgress | undefined): void;
   close(): void;
 }
-
-export const stepNames: Record<ProgressStep, string> = {
-  dependencies: 'waiting for its dependencies',
-  fetch: 'fetching',
-  template: 'rendering',
-  deploy: 'deploying',
-  wait: 'waiting for health',
-  dependants: 'waiting for its dependants to go',
-  delete: 'deleting',
-};
 
 /** The controller's progress: a live view on a terminal, a line for each change in a pipe, JSON with `--json`. */
 export async function runProgressView(

@@ -57,6 +57,13 @@ function emptyCopyOf({ id, mirroredIn }: Head, app: AppRef): AppRecord {
   return { ...inventory, head: { ...head, id: shortDigest(`${id} ${describeApp(app)}`), mirroredIn } };
 }
 
+/** The head that a record's ConfigMap holds. It throws if that cannot be read. */
+export function headOf(object: LiveObject): Head {
+  const head = parseHead(object);
+  const app = { ...head.app, namespace: object.metadata.namespace ?? '' };
+  return isSameApp(head.app, app) ? head : emptyCopyOf(head, app).head;
+}
+
 export function noSuchApp(app: AppRef): StrakeError {
   return new StrakeError(`there is no ${describeApp(app)}`, {
     code: 'not-found',
@@ -86,9 +93,7 @@ export async function listApps(
     .filter((object) => filter?.(object) ?? true)
     .flatMap((object) => {
       try {
-        const head = parseHead(object);
-        const app = { ...head.app, namespace: object.metadata.namespace ?? '' };
-        return isSameApp(head.app, app) ? head : emptyCopyOf(head, app).head;
+        return headOf(object);
       } catch (error) {
         if (!(error instanceof StrakeError)) throw error;
         onUnreadable(error);

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { PackageInstall, PendingUpgrade } from '../../api/index.ts';
 import { annotations, placementOf } from '../../api/index.ts';
 import { type JsonObject, StrakeError } from '../../base/index.ts';
+import type { RunResult } from '../../deploy/index.ts';
 import { type Revision, recallRevision } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { type AccessPlan, deployAccess, planAccess } from '../packages/access.ts';
@@ -23,8 +24,11 @@ export function runRequest(): Record<string, string> {
   return { [annotations.reconcileRequest]: `${new Date().toISOString()}-${randomUUID().slice(0, 8)}` };
 }
 
+/** The result of a run that is the controller's, which alone knows the changes. */
+export const asked: RunResult = { outcome: 'changed', changes: [] };
+
 type Change = { annotations?: JsonObject; spec?: JsonObject };
-type Holdable = Target<Deployable['kind'] | 'release' | 'clusterRelease'>;
+export type Holdable = Target<Deployable['kind'] | 'release' | 'clusterRelease'>;
 
 async function change(
   client: KubeClient,
@@ -49,8 +53,18 @@ export function pause(client: KubeClient, target: Target<ControlledKind>, signal
 }
 
 /** Starts a run now, and ends a pause. */
-export function kick(client: KubeClient, target: Target<ControlledKind>, signal?: AbortSignal): Promise<void> {
-  return change(client, target, withRun(pausing(target, null)), signal);
+export async function kick(client: KubeClient, target: Target<ControlledKind>, signal?: AbortSignal): Promise<void> {
+  const { kind } = target;
+  if (
+    isReleaseKind(kind) &&
+    (await readTarget(client, { ...target, kind }, signal)).spec.managementPolicies?.length === 0
+  ) {
+    throw new StrakeError('this Release is paused by its empty spec.managementPolicies', {
+      code: 'unsupported',
+      waysOn: ['list there what the controller may do'],
+    });
+  }
+  await change(client, target, withRun(pausing(target, null)), signal);
 }
 
 export interface RollbackPlan {
@@ -111,7 +125,7 @@ export function pendingUpgradeOf(target: Target, { spec, status }: PackageInstal
 /** `id` is that of the pending upgrade which was reviewed; if another has taken its place, that one goes on waiting. */
 export async function approveUpgrade(
   client: KubeClient,
-  target: Target<'packageInstall'>,
+  target: Target<ControlledKind>,
   id: string,
   signal?: AbortSignal,
 ): Promise<void> {

@@ -1,31 +1,32 @@
+import type { CommonStatus } from '../../api/index.ts';
 import { formatDuration, StrakeError } from '../../base/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { failureOf, type Outcome, outcomeOf } from './outcome.ts';
 import {
+  type ControlledKind,
+  type ControlledObjects,
   commandFor,
   describeTarget,
   explainUnserved,
-  type Reconciled,
   type Target,
-  type TargetKind,
   targetTypes,
 } from './target.ts';
 import { watchObject } from './watch-object.ts';
 
-export interface FollowOptions<Kind extends TargetKind = TargetKind> {
+export interface FollowOptions<Kind extends ControlledKind = ControlledKind> {
   signal: AbortSignal;
   timeoutMs?: number;
   /** Gets each state of the object, the first included. */
-  onState?(object: Reconciled[Kind]): void;
+  onState?(object: ControlledObjects[Kind]): void;
   /** The server cannot be reached; the wait goes on. */
   onInterrupted?(cause: string): void;
 }
 
 /** Watches one object until `decide` gives a result. It gets undefined while there is no such object. */
-export async function follow<Kind extends TargetKind, Result>(
+export async function follow<Kind extends ControlledKind, Result>(
   client: KubeClient,
   target: Target<Kind>,
-  decide: (object: Reconciled[Kind] | undefined) => Result | undefined,
+  decide: (object: ControlledObjects[Kind] | undefined) => Result | undefined,
   { signal, timeoutMs, onState, onInterrupted }: FollowOptions<Kind>,
 ): Promise<Result> {
   const ended = new AbortController();
@@ -41,11 +42,11 @@ export async function follow<Kind extends TargetKind, Result>(
       onInterrupted?.(cause);
     },
   };
-  let last: Reconciled[Kind] | undefined;
+  let last: ControlledObjects[Kind] | undefined;
   try {
     for await (const object of watchObject(client, targetTypes[target.kind], target, watching)) {
       startTimer();
-      last = object as Reconciled[Kind] | undefined;
+      last = object as ControlledObjects[Kind] | undefined;
       if (last) onState?.(last);
       const result = decide(last);
       if (result !== undefined) return result;
@@ -60,8 +61,12 @@ export async function follow<Kind extends TargetKind, Result>(
   throw timedOut(target, last, timeoutMs ?? 0);
 }
 
-function timedOut(target: Target, object: Reconciled[TargetKind] | undefined, ms: number): StrakeError {
-  const { progress, observedGeneration, friendlyDescription } = object?.status ?? {};
+function timedOut(
+  target: Target<ControlledKind>,
+  object: ControlledObjects[ControlledKind] | undefined,
+  ms: number,
+): StrakeError {
+  const { progress, observedGeneration, friendlyDescription }: CommonStatus = object?.status ?? {};
   const unseen = object && !progress && observedGeneration !== object.metadata.generation;
   const state = unseen
     ? 'no controller has taken it up'
@@ -69,7 +74,7 @@ function timedOut(target: Target, object: Reconciled[TargetKind] | undefined, ms
       ? `it is at the step ${progress.step}`
       : friendlyDescription;
   return new StrakeError(
-    `gave up after ${formatDuration(ms)} on ${describeTarget(target)}: ${state ?? 'it does not exist'}`,
+    `gave up after ${formatDuration(ms)} on ${describeTarget(target)}: ${state ?? (object ? 'it is being reconciled' : 'it does not exist')}`,
     {
       code: 'timeout',
       details: progress?.waitingFor?.flatMap(({ resource, cause, details = [] }) => [
@@ -85,16 +90,16 @@ function timedOut(target: Target, object: Reconciled[TargetKind] | undefined, ms
   );
 }
 
-export type Settled<Kind extends TargetKind = TargetKind> =
-  { outcome: Exclude<Outcome, 'failed'>; object: Reconciled[Kind] } | { outcome: 'deleted'; object?: undefined };
+export type Settled<Kind extends ControlledKind = ControlledKind> =
+  { outcome: Exclude<Outcome, 'failed'>; object: ControlledObjects[Kind] } | { outcome: 'deleted'; object?: undefined };
 
 /** Waits until the controller is done with the object as it now stands, and throws its failure. */
-export function awaitOutcome<Kind extends TargetKind>(
+export function awaitOutcome<Kind extends ControlledKind>(
   client: KubeClient,
   target: Target<Kind>,
   options: FollowOptions<Kind>,
 ): Promise<Settled<Kind>> {
-  const decide = (object: Reconciled[Kind] | undefined): Settled<Kind> | undefined => {
+  const decide = (object: ControlledObjects[Kind] | undefined): Settled<Kind> | undefined => {
     if (!object) return { outcome: 'deleted' };
     const outcome = outcomeOf(object);
     if (outcome === 'failed') throw failureOf(target, object);

@@ -9,6 +9,10 @@ export const declaredInLabel = 'strake.dev/declared-in';
 /** No namespace has a dot in its name. */
 const clusterScope = 'cluster.scope';
 
+export function isClusterScope(home: string): boolean {
+  return home === clusterScope;
+}
+
 export function homeOf({ metadata }: { metadata: Metadata }): string {
   return metadata.namespace ?? clusterScope;
 }

@@ -1,15 +1,22 @@
-import { carvel, currentCondition, deleteSettingsOf, finalizers } from '../../api/index.ts';
-import { type DeleteOptions, deleteApp } from '../../deploy/index.ts';
+import { deleteSettingsOf, finalizers, type RunProgress } from '../../api/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import { type AppRecord, type DeletePolicy, deleteApp, type RunCallbacks, type RunResult } from '../../deploy/index.ts';
+import { deleteRelease, type ReleaseName, type ReleasePolicy } from '../../helm/index.ts';
 import { builtin, hasStatus, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import { deleteAccess, type Observed } from '../packages/access.ts';
 import { type Equipped, generatedName, hasTwin, isGeneratedFor } from '../packages/generated.ts';
 import { deleteSecret } from '../packages/secrets.ts';
-import { type FollowOptions, follow } from './follow.ts';
+import { asked } from './controls.ts';
+import { follow } from './follow.ts';
 import { findNamesake } from './namesakes.ts';
+import { conditionOf, failureOf } from './outcome.ts';
 import type { Site } from './site.ts';
 import {
+  type ControlledKind,
+  type ControlledObjects,
   type Deployable,
   findTarget,
+  installOf,
   patchTarget,
   type Reconciled,
   type Target,
@@ -17,8 +24,53 @@ import {
   targetTypes,
 } from './target.ts';
 
-/** Asks the controller to delete. With `keepResources` it lets go of what was deployed, and leaves that standing. */
-export async function requestDeletion(
+export interface DeletionRequest extends RunCallbacks {
+  policy?: DeletePolicy & ReleasePolicy;
+  /** Does the controller's part with the caller's rights, for a deletion that it cannot finish. */
+  ownRights?: boolean;
+  /** Hears how the controller gets on. */
+  onProgress?(progress: RunProgress | undefined): void;
+}
+
+export interface Deletion extends RunResult {
+  /** The controller has been asked, and was not waited for. */
+  isUnawaited?: boolean;
+  /** Why the controller says that it cannot go on. */
+  stuck?: StrakeError;
+}
+
+type Request = DeletionRequest & { signal: AbortSignal };
+
+/**
+ * Deletes an App, an install or a repository, with what was made to run it. With `keepResources` the controller lets
+ * go of what it deployed. `site` is asked for only if that is to be deleted with the caller's rights.
+ */
+export async function deleteObject(
+  client: KubeClient,
+  target: Target,
+  { metadata, spec }: Reconciled[TargetKind],
+  request: Request & { keepResources?: boolean; site(): Promise<Site> },
+): Promise<Deletion> {
+  const { policy = {}, keepResources, ownRights, onEvent, signal } = request;
+  const { uid, deletionTimestamp } = metadata;
+  const { kind } = target;
+  const keeps = keepResources || ('noopDelete' in spec && spec.noopDelete);
+  // The status of a deletion that was stuck says so until the controller has seen that it may let go.
+  const isOurTurn = (kind === 'app' || kind === 'packageInstall') && (ownRights || (keeps && deletionTimestamp));
+  const site = isOurTurn && !keeps ? await request.site() : undefined;
+
+  await requestDeletion(client, target, { uid, keepResources, signal });
+  if (isOurTurn) await finishDeletion(client, { ...target, kind }, site, request);
+  else if (policy.wait === false && !policy.orphan) return { ...asked, isUnawaited: true };
+  else {
+    const failure = await awaitDeletion(client, target, { ...request, uid });
+    if (failure) return { ...asked, stuck: failure };
+  }
+  if (kind === 'packageInstall') await deleteGenerated(client, { ...target, kind }, { onEvent, signal });
+  return asked;
+}
+
+async function requestDeletion(
   client: KubeClient,
   target: Target,
   { uid, keepResources, signal }: { uid: string; keepResources?: boolean; signal?: AbortSignal },
@@ -27,51 +79,73 @@ export async function requestDeletion(
   await client.delete(targetTypes[target.kind], target, { preconditions: { uid }, signal });
 }
 
-/** Waits until the object is gone, or gives it as it stands when the controller says that it cannot go on. */
-export async function awaitDeletion<Kind extends TargetKind>(
+/** Waits until the object is gone, or gives the failure with which the controller says that it cannot go on. */
+export async function awaitDeletion(
   client: KubeClient,
-  target: Target<Kind>,
-  options: FollowOptions<Kind> & { uid: string },
-): Promise<{ stuck?: Reconciled[Kind] }> {
-  const decide = (object: Reconciled[Kind] | undefined) => {
-    if (object?.metadata.uid !== options.uid) return {};
-    return currentCondition(object) === 'DeleteFailed' ? { stuck: object } : undefined;
+  target: Target<ControlledKind>,
+  { uid, ignoresFailure, policy, onProgress, onEvent, signal }: Request & { uid: string; ignoresFailure?: boolean },
+): Promise<StrakeError | undefined> {
+  const decide = (object: ControlledObjects[ControlledKind] | undefined) => {
+    if (object?.metadata.uid !== uid) return {};
+    return conditionOf(object) === 'DeleteFailed' && !ignoresFailure
+      ? { failure: failureOf(target, object) }
+      : undefined;
   };
-  return follow(client, target, decide, options);
+  const { failure } = await follow(client, target, decide, {
+    signal,
+    timeoutMs: policy?.waitTimeoutMs,
+    onState: ({ status }) => onProgress?.(status?.progress),
+    onInterrupted: (cause) => onEvent?.({ type: 'warning', message: `trying again: ${cause}` }),
+  });
+  return failure;
 }
 
 /**
- * Does the controller's part of a requested deletion with the rights of `site`, then lets the object go. Nothing is
- * let go while a resource is left that should have been deleted.
+ * Does the controller's part of a requested deletion with the rights of `site`, or without one leaves the resources
+ * standing. Then it lets the object go, but never while a resource is left that should have been deleted.
  */
-export async function finishDeletion(
+async function finishDeletion(
   client: KubeClient,
   target: Deployable,
-  site: Site | 'keep-resources',
-  { onSkipped, ...options }: Partial<Omit<DeleteOptions, 'app'>> & { onSkipped?(problem: string): void },
+  site: Site | undefined,
+  { policy, onEvent, mask, signal }: Request,
 ): Promise<void> {
-  const { signal } = options;
   const app = { ...target, kind: 'app' } as const;
-  if (site !== 'keep-resources' && !(await findNamesake(site.client, site.app, target.namespace, signal))) {
-    const settings = deleteSettingsOf(
-      (await findTarget(client, app, signal)) ?? { metadata: target, spec: {} },
-      onSkipped,
-    );
+  const live = await findTarget(client, app, signal);
+  if (site && !(await findNamesake(site.client, site.app, target.namespace, signal))) {
+    const onSkipped = (problem: string) => onEvent?.({ type: 'warning', message: `skipped: ${problem}` });
+    const settings = deleteSettingsOf(live ?? { metadata: target, spec: {} }, onSkipped);
+    const waitTimeoutMs = policy?.waitTimeoutMs ?? settings.policy.waitTimeoutMs;
     await deleteApp(site.client, {
       ...settings,
-      ...options,
-      policy: { ...settings.policy, ...options.policy },
+      policy: { ...settings.policy, waitTimeoutMs },
       app: site.app,
+      onEvent,
+      mask,
+      signal,
     });
   }
-  if (target.kind === 'packageInstall') {
-    const live = await findTarget(client, app, signal);
-    if (live?.metadata.ownerReferences?.some(({ kind }) => kind === carvel.packageInstall.kind)) {
-      await requestDeletion(client, app, { uid: live.metadata.uid, keepResources: site === 'keep-resources', signal });
-      await letGo(client, app, signal);
-    }
+  if (target.kind === 'packageInstall' && live && installOf(live)) {
+    await requestDeletion(client, app, { uid: live.metadata.uid, keepResources: !site, signal });
+    await letGo(client, app, signal);
   }
   await letGo(client, target, signal);
+}
+
+/** Once the controller has let go, takes Strake's marks off the objects and deletes the record, as for a direct app. */
+export async function releaseRecord(
+  { client, app, record }: Site & { record?: AppRecord },
+  release: ReleaseName | undefined,
+  { onEvent, mask, signal }: Request,
+): Promise<void> {
+  if (!record) return;
+  const options = { app, policy: { orphan: true }, onEvent, mask, signal };
+  try {
+    await (release ? deleteRelease(client, { ...options, release }) : deleteApp(client, options));
+  } catch (error) {
+    if (!(error instanceof StrakeError && error.code === 'forbidden')) throw error;
+    onEvent?.({ type: 'warning', message: `its record stays, and so do the marks on its objects: ${error.message}` });
+  }
 }
 
 async function letGo(client: KubeClient, target: Deployable, signal: AbortSignal | undefined): Promise<void> {

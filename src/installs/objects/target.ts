@@ -12,13 +12,13 @@ export interface Reconciled {
 
 export type TargetKind = keyof Reconciled;
 
-/** What can be paused, kicked and held. A Release has no commands of its own, and a status of another shape. */
-interface Controlled extends Reconciled {
+/** All that the controller reconciles. The kinds of `Reconciled` also have kctrl's commands. */
+export interface ControlledObjects extends Reconciled {
   release: Release;
   clusterRelease: Release;
 }
 
-export type ControlledKind = keyof Controlled;
+export type ControlledKind = keyof ControlledObjects;
 
 export const targetTypes = { ...carvel, ...helmKinds };
 
@@ -47,7 +47,8 @@ const commandWords = {
 } as const;
 
 /** A command to suggest as a way on. */
-export function commandFor({ kind, namespace, name }: Target, verb: string): string {
+export function commandFor({ kind, namespace, name }: Target<ControlledKind>, verb: string): string {
+  if (isReleaseKind(kind)) return `strake ${verb} -a ${name} -n ${namespace}${verb === 'status' ? ' --wait' : ''}`;
   const { group, flag } = commandWords[kind];
   return `strake ${group} ${verb} ${flag} ${name} -n ${namespace}`;
 }
@@ -71,16 +72,16 @@ export async function findTarget<Kind extends ControlledKind>(
   client: KubeClient,
   target: Target<Kind>,
   signal?: AbortSignal,
-): Promise<Controlled[Kind] | undefined> {
+): Promise<ControlledObjects[Kind] | undefined> {
   const object = await client.get(targetTypes[target.kind], target, { signal }).catch(explainUnserved);
-  return object as Controlled[Kind] | undefined;
+  return object as ControlledObjects[Kind] | undefined;
 }
 
 export async function readTarget<Kind extends ControlledKind>(
   client: KubeClient,
   target: Target<Kind>,
   signal?: AbortSignal,
-): Promise<Controlled[Kind]> {
+): Promise<ControlledObjects[Kind]> {
   const object = await findTarget(client, target, signal);
   if (!object) throw noSuchTarget(target);
   return object;
@@ -110,12 +111,12 @@ export async function patchTarget<Kind extends ControlledKind>(
   target: Target<Kind>,
   body: JsonObject,
   signal?: AbortSignal,
-): Promise<Controlled[Kind]> {
+): Promise<ControlledObjects[Kind]> {
   const patching = client.patch(targetTypes[target.kind], target, { format: 'merge', body }, { fieldManager, signal });
   return (await patching.catch(async (error) => {
     if (hasStatus(error, 404)) await readTarget(client, target, signal);
     throw error;
-  })) as Controlled[Kind];
+  })) as ControlledObjects[Kind];
 }
 
 /** The install that writes this App's spec, and would undo a change to it. */

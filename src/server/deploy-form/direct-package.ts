@@ -1,31 +1,14 @@
 // For a user who has no service account with the rights that a package needs, and may not make one, as `edit` may not.
 
 import { annotations, type Package } from '../../api/index.ts';
-import { stringAt } from '../../base/index.ts';
 import { isLowerVersion } from '../../catalog/index.ts';
-import { deployApp, loadRevision, type StoredRecord } from '../../deploy/index.ts';
-import { evaluatorsFor, generatedName, secretOf } from '../../installs/index.ts';
+import { deployApp } from '../../deploy/index.ts';
+import { type DirectPackage, evaluatorsFor, generatedName, originLabels, secretOf } from '../../installs/index.ts';
 import type { Visit } from '../catalog/index.ts';
-import { draftApp, originLabels } from './direct.ts';
+import { draftApp } from './direct.ts';
 import type { Draft } from './installer.ts';
 import { renderPackage } from './render-package.ts';
 import type { DeployWish } from './wire.ts';
-
-/** Each revision keeps this in its Secret, so that a rollback brings it back. */
-export type DirectPackage = Record<'refName' | 'version' | 'values', string>;
-
-/** Undefined for a user who may not read Secrets, and once the command line has deployed something else over it. */
-export async function readDirectPackage(
-  { client, signal }: Pick<Visit, 'client' | 'signal'>,
-  { head }: StoredRecord,
-): Promise<DirectPackage | undefined> {
-  const last = head.revisions.at(-1);
-  const content = last && (await loadRevision(client, head, last, signal));
-  const [refName, version, values = ''] = ['refName', 'version', 'values'].map((key) =>
-    stringAt(content?.attachment, key),
-  );
-  return refName && version ? { refName, version, values } : undefined;
-}
 
 /** `upgrades` is the app as it is now, unless it is new. */
 export async function draftDirectPackage(

@@ -3,10 +3,10 @@
 import type { CatalogChart } from '../../catalog/index.ts';
 import type { StoredRecord } from '../../deploy/index.ts';
 import { type DeployReleaseOptions, deployRelease, observeRelease, releaseOf } from '../../helm/index.ts';
-import { evaluatorsFor } from '../../installs/index.ts';
+import { evaluatorsFor, originLabels } from '../../installs/index.ts';
 import { toYaml } from '../../manifest/index.ts';
 import { addressOf, type Visit } from '../catalog/index.ts';
-import { draftApp, notFromCatalog, originLabels } from './direct.ts';
+import { draftApp, notFromCatalog } from './direct.ts';
 import type { Draft } from './installer.ts';
 import { fetchedChart, renderChart } from './render-chart.ts';
 import type { DeployWish } from './wire.ts';

@@ -1,19 +1,11 @@
 // What the controller may not deploy for a user is deployed once, with their own rights, as the command line would.
+
 import { StrakeError } from '../../base/index.ts';
-import { type AppRef, findRecord, type StoredRecord } from '../../deploy/index.ts';
-import { describeRights, rightsLacking, rightsTo } from '../../installs/index.ts';
+import { type AppRef, findRecord } from '../../deploy/index.ts';
+import { catalogKindOf, describeRights, rightsLacking, rightsTo } from '../../installs/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
-import type { PackageKind, Visit } from '../catalog/index.ts';
+import type { Visit } from '../catalog/index.ts';
 import type { Draft } from './installer.ts';
-
-/** On the record of such an app. That of a chart names its HelmRepository. */
-export const originLabels = { carvel: 'strake.dev/from-package', helm: 'strake.dev/helm-repository' };
-
-/** The kind of package that an app is, if the dashboard deployed it. */
-export function catalogKindOf(record: Pick<StoredRecord, 'object'> | undefined): PackageKind | undefined {
-  const labels = record?.object.metadata.labels ?? {};
-  return labels[originLabels.carvel] ? 'carvel' : labels[originLabels.helm] ? 'helm' : undefined;
-}
 
 export function notFromCatalog(name: string): StrakeError {
   return new StrakeError(`${name} was not installed from the catalog`, {

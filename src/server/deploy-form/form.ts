@@ -1,11 +1,11 @@
 import { findRecord } from '../../deploy/index.ts';
-import { rightsLacking, rightsTo } from '../../installs/index.ts';
+import { catalogKindOf, rightsLacking, rightsTo } from '../../installs/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import type { Visit } from '../catalog/index.ts';
 import { expected } from '../expected.ts';
 import { onValues, type ValuesProblem } from '../values/index.ts';
 import { directReleaseUpgrade, newRelease, releaseUpgrade } from './chart-installer.ts';
-import { catalogKindOf, lackingToKeepRecords, notFromCatalog } from './direct.ts';
+import { lackingToKeepRecords, notFromCatalog } from './direct.ts';
 import type { Installer } from './installer.ts';
 import { directPackageUpgrade, newPackageInstall, packageUpgrade } from './package-installer.ts';
 import type { DeployContext, Subject, VersionForm } from './wire.ts';

@@ -17,13 +17,14 @@ import {
   generatedName,
   kubernetesVersionAt,
   type PackageInstallPlan,
+  readDirectPackage,
   readTarget,
   readValues,
   tidyPackageInstall,
 } from '../../installs/index.ts';
 import { findPackage, packageItem, requireKind, type Visit } from '../catalog/index.ts';
 import { notFromCatalog } from './direct.ts';
-import { draftDirectPackage, readDirectPackage } from './direct-package.ts';
+import { draftDirectPackage } from './direct-package.ts';
 import type { Draft, Installer, Resolved } from './installer.ts';
 import { renderPackage } from './render-package.ts';
 import type { DeployWish, Installed } from './wire.ts';

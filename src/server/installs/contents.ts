@@ -10,11 +10,11 @@ import {
   observeApp,
 } from '../../deploy/index.ts';
 import { diagnose, Family } from '../../health/index.ts';
+import type { Caller } from '../../installs/index.ts';
 import { type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import { evaluatorsOf } from '../evaluators.ts';
 import { addressesOf } from './addresses.ts';
-import type { Call } from './locate.ts';
 import { summaryOf } from './summary.ts';
 import type { Cause, Contents, ResourceNode } from './wire.ts';
 
@@ -23,7 +23,7 @@ const mostCauses = 20;
 
 /** An install's objects as they are now, and why those are not well that are not. */
 export async function readContents(
-  { client, signal }: Call,
+  { client, signal }: Caller,
   record: AppRecord,
   mask: Mask,
 ): Promise<{ contents: Contents; objects: LiveObject[] }> {

@@ -1,12 +1,18 @@
 import { StrakeError } from '../../base/index.ts';
 import { headName } from '../../deploy/index.ts';
-import { rightsLacking, rightsTo, targetTypes } from '../../installs/index.ts';
+import {
+  type Caller,
+  findInstall,
+  type Install,
+  inventoryOf,
+  kinds,
+  rightsLacking,
+  rightsTo,
+} from '../../installs/index.ts';
 import { builtin } from '../../kube/index.ts';
 import type { Send } from '../http/stream.ts';
 import { readContents } from './contents.ts';
-import { inventoryOf } from './inventory.ts';
 import { KnownSecrets } from './known-secrets.ts';
-import { type Call, findInstall, type Install, objectNameOf } from './locate.ts';
 import { Mirror, type Viewer } from './mirror.ts';
 import { Offers } from './offers.ts';
 import { overviewOf } from './overview.ts';
@@ -20,11 +26,11 @@ const lookAgainMs = 10_000;
 type Update = Send<Partial<InstallView>>;
 
 /** Sends each part of an install's page, and again whenever that part changes. */
-export async function followInstall(given: Call, ref: InstallRef, send: Update): Promise<void> {
+export async function followInstall(given: Caller, ref: InstallRef, send: Update): Promise<void> {
   const ended = new AbortController();
   const signal = AbortSignal.any([given.signal, ended.signal]);
-  const call = { ...given, signal };
-  const { client } = call;
+  const caller = { ...given, signal };
+  const { client } = caller;
   const update = changedOnly(send);
   // The top of the page does not wait for a look at thousands of objects.
   const top = new Refresher(client, signal);
@@ -44,14 +50,14 @@ export async function followInstall(given: Call, ref: InstallRef, send: Update):
 
   const showTop = async () => {
     if (subject.unreachable) return update({ unreachable: subject.unreachable });
-    const [install, rights] = await Promise.all([findInstall(call, ref), may ?? rightsOn(call, ref)]);
+    const [install, rights] = await Promise.all([findInstall(caller, ref), may ?? rightsOn(caller, ref)]);
     may = rights;
-    await update({ overview: install ? await overviewOf(call, install, offers) : null, may, unreachable: null });
+    await update({ overview: install ? await overviewOf(install, offers) : null, may, unreachable: null });
   };
   const showRest = async () => {
     if (subject.unreachable) return;
     surroundings.beginLook();
-    await update({ contents: await look(call, await findInstall(call, ref), surroundings, secrets) });
+    await update({ contents: await look(caller, await findInstall(caller, ref), surroundings, secrets) });
   };
   const unlessUnreachable = (show: () => Promise<void>) => () =>
     show().catch((error) => {
@@ -85,32 +91,32 @@ function changedOnly(send: Update): Update {
 
 /** The install's own object, and its record. */
 function watchSubject(viewer: Viewer, ref: InstallRef): Mirror<true> {
-  const { kind, namespace, name } = ref;
+  const { namespace, name } = ref;
+  const { source, recordKind } = kinds[ref.kind];
   const options = { namespace, metadataOnly: true, project: () => true as const };
-  if (kind === 'helm') return new Mirror(viewer, builtin.secret, { ...options, labels: { owner: 'helm', name } });
-  const recordKind = kind === 'cli' ? kind : kind === 'app' || kind === 'packageInstall' ? 'app' : 'release';
-  const fieldSelector = `metadata.name=${headName({ kind: recordKind, namespace, name })}`;
-  const record = new Mirror(viewer, builtin.configMap, { ...options, fieldSelector });
-  if (kind === 'cli') return record;
-  return new Mirror(viewer, targetTypes[kind], { ...options, fieldSelector: `metadata.name=${name}` });
+  if (recordKind) {
+    const fieldSelector = `metadata.name=${headName({ kind: recordKind, namespace, name })}`;
+    new Mirror(viewer, builtin.configMap, { ...options, fieldSelector });
+  }
+  return new Mirror(viewer, source.type, { ...options, labels: source.labels, ...source.select(ref) });
 }
 
 async function look(
-  call: Call,
+  caller: Caller,
   install: Install | undefined,
   surroundings: Surroundings,
   secrets: KnownSecrets,
 ): Promise<Contents> {
-  const own = install && 'object' in install ? install.object : undefined;
+  const own = install?.controlled?.object;
   const nothing = (gap: string | undefined) => {
     surroundings.endLook(own);
     return { resources: [], causes: [], addresses: [], gaps: gap ? [gap] : [] };
   };
   try {
-    const inventory = install && (await inventoryOf(call, install));
+    const inventory = install && (await inventoryOf(install));
     if (!inventory) return nothing(install?.hidden);
-    const mask = await secrets.maskFor(call, install, inventory.record);
-    const { contents, objects } = await readContents(call, inventory.record, mask);
+    const mask = await secrets.maskFor(install, inventory.record);
+    const { contents, objects } = await readContents(caller, inventory.record, mask);
     surroundings.endLook(own, inventory.record, objects, mask);
     return contents;
   } catch (error) {
@@ -121,14 +127,15 @@ async function look(
   }
 }
 
-async function rightsOn({ client, signal }: Call, ref: InstallRef): Promise<InstallView['may']> {
-  const { kind } = ref;
-  const isRecord = kind === 'cli' || kind === 'helm';
-  const type = isRecord ? (kind === 'cli' ? builtin.configMap : builtin.secret) : targetTypes[kind];
-  const { namespace = '', name } = objectNameOf(ref);
-  const wanted = isRecord
-    ? rightsTo(['update', 'delete'], type, namespace)
-    : rightsTo(['patch', 'delete'], type, namespace, name);
+async function rightsOn({ client, signal }: Caller, ref: InstallRef): Promise<InstallView['may']> {
+  const {
+    source: { type },
+    recordKind,
+  } = kinds[ref.kind];
+  const namespace = type.namespaced ? ref.namespace : '';
+  const wanted = recordKind
+    ? rightsTo(['patch', 'delete'], type, namespace, ref.name)
+    : rightsTo(['update', 'delete'], type, namespace);
   const lacking = await rightsLacking(client, wanted, signal);
   return {
     change: lacking.every(({ verb }) => verb === 'delete'),

@@ -1,9 +1,7 @@
-import { StrakeError } from '../../base/index.ts';
 import { followLogs } from '../../deploy/index.ts';
+import { type Install, readInventory } from '../../installs/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import type { Send } from '../http/stream.ts';
-import { inventoryOf } from './inventory.ts';
-import type { Call, Install } from './locate.ts';
 import { Refresher } from './refresh.ts';
 import type { LogEntry } from './wire.ts';
 
@@ -11,16 +9,14 @@ const logLimits = { earlierLines: 200, containers: 20, lineLength: 2000, linesWa
 
 /** Follows the logs of an install's pods, or of one of them. What a slow reader cannot take is dropped, and counted. */
 export async function followInstallLogs(
-  call: Call,
   install: Install,
   pod: string | undefined,
   send: Send<LogEntry[]>,
 ): Promise<void> {
-  const inventory = await inventoryOf(call, install);
-  const { client } = call;
-  if (!inventory) throw new StrakeError(install.hidden ?? 'it has deployed nothing yet', { code: 'not-found' });
+  const inventory = await readInventory(install);
+  const { caller, client } = install;
   const ended = new AbortController();
-  const signal = AbortSignal.any([call.signal, ended.signal]);
+  const signal = AbortSignal.any([caller.signal, ended.signal]);
   const refresher = new Refresher(client, signal);
   let [waiting, dropped]: [LogEntry[], number] = [[], 0];
   const emit = (entry: LogEntry) => {

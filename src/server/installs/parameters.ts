@@ -1,7 +1,7 @@
 // What a request's address names. Names go into selectors and paths, so each is checked first.
 import type { Context } from 'hono';
 import { StrakeError } from '../../base/index.ts';
-import { installKinds } from './locate.ts';
+import { installKinds } from '../../installs/index.ts';
 import type { InstallRef } from './wire.ts';
 
 /** Each is a watch for every kind. */

@@ -1,17 +1,25 @@
 import { type Context, Hono } from 'hono';
 import { numberAt, StrakeError, stringAt, valueAt } from '../../base/index.ts';
+import {
+  approveInstall,
+  deleteInstall,
+  endHold,
+  type Install,
+  kickInstall,
+  pauseInstall,
+  readHistory,
+  readInstall,
+  revisionToRestore,
+  rollBackInstall,
+} from '../../installs/index.ts';
 import type { ClusterEnv, UserEnv } from '../context.ts';
+import { evaluatorsOf } from '../evaluators.ts';
 import { readBody } from '../http/body.ts';
 import { problemOf } from '../http/problem.ts';
 import { eventStream } from '../http/stream.ts';
-import { changesOf } from './changes.ts';
-import { approve, endHold, pauseInstall, reconcileInstall, rollBack } from './controls.ts';
-import { deleteInstall } from './deletion.ts';
-import { planDeletion } from './deletion-plan.ts';
-import { readNotes, readObject, readValuesOf, revealSecret } from './disclose.ts';
+import { deletionPlanOf, diffRevisions } from './changes.ts';
+import { readObject, revealSecret } from './disclose.ts';
 import { followInstall } from './follow-install.ts';
-import { diffRevisions, readHistory } from './history.ts';
-import { type Call, type Install, readInstall } from './locate.ts';
 import { followInstallLogs } from './logs.ts';
 import { outlastRequest } from './outlast.ts';
 import { fallbackOf, namespaceOf, refOf, revisionOf } from './parameters.ts';
@@ -49,8 +57,8 @@ export function installRoutes(): Hono<ClusterEnv> {
 }
 
 function readingRoutes(): Hono<ClusterEnv> {
-  const reading = (read: (call: Call, install: Install, c: Request) => Promise<object>) => async (c: Request) =>
-    c.json(await read(c.var, await readInstall(c.var, refOf(c)), c));
+  const reading = (read: (install: Install, c: Request) => Promise<object>) => async (c: Request) =>
+    c.json(await read(await readInstall(c.var, refOf(c)), c));
   const flag = (c: Request, name: string) => c.req.query(name) === 'true';
   return new Hono<ClusterEnv>()
     .get('/', (c) => {
@@ -59,41 +67,50 @@ function readingRoutes(): Hono<ClusterEnv> {
     })
     .get('/logs', async (c) => {
       const install = await readInstall(c.var, refOf(c));
-      return eventStream<LogEntry[]>(c, (send) => followInstallLogs(c.var, install, c.req.query('pod'), send));
+      return eventStream<LogEntry[]>(c, (send) => followInstallLogs(install, c.req.query('pod'), send));
     })
-    .get('/history', reading(readHistory))
-    .get('/notes', reading(readNotes))
+    .get(
+      '/history',
+      reading(async (install) => (await readHistory(install)).reverse()),
+    )
+    .get(
+      '/notes',
+      reading((install) => install.notes()),
+    )
     .get('/origins', reading(findChartOrigins))
     .get(
       '/diff',
-      reading(async (call, install, c) => {
+      reading((install, c) => {
         const { from, to } = c.req.query();
-        const earlier = from === undefined ? undefined : revisionOf(Number(from));
-        return changesOf(await diffRevisions(call, install, earlier, revisionOf(Number(to))));
+        return diffRevisions(
+          install,
+          from === undefined ? undefined : revisionOf(Number(from)),
+          revisionOf(Number(to)),
+        );
       }),
     )
     .get(
       '/values',
-      reading((call, install, c) => readValuesOf(call, install, flag(c, 'reveal'))),
+      reading((install, c) => install.values(flag(c, 'reveal'))),
     )
     .get(
       '/secret',
-      reading((call, install, c) => revealSecret(call, install, c.req.query('key') ?? '')),
+      reading((install, c) => revealSecret(install, c.req.query('key') ?? '')),
     )
     .get(
       '/object',
-      reading(async (call, install, c) => ({ yaml: await readObject(call, install, c.req.query('key') ?? '') })),
+      reading(async (install, c) => ({ yaml: await readObject(install, c.req.query('key') ?? '') })),
     )
     .get(
       '/deletion',
-      reading((call, install, c) => planDeletion(call, install, flag(c, 'keepResources'))),
+      reading((install, c) => deletionPlanOf(install, flag(c, 'keepResources'))),
     );
 }
 
 function changingRoutes(): Hono<ClusterEnv> {
-  const changing = (change: (call: Call, install: Install, body: unknown) => Promise<void>) => async (c: Request) => {
-    const [body, install] = [await readBody(c), await readInstall(c.var, refOf(c))];
-    return c.json(await outlastRequest((signal) => change({ ...c.var, signal }, install, body)));
+  const changing = (change: (install: Install, body: unknown) => Promise<unknown>) => async (c: Request) => {
+    const [body, ref] = [await readBody(c), refOf(c)];
+    return c.json(await outlastRequest(async (signal) => change(await readInstall({ ...c.var, signal }, ref), body)));
   };
   const required = (body: unknown, field: string) => {
     const text = stringAt(body, field);
@@ -102,24 +119,31 @@ function changingRoutes(): Hono<ClusterEnv> {
   };
   return new Hono<ClusterEnv>()
     .post('/pause', changing(pauseInstall))
-    .post('/reconcile', changing(reconcileInstall))
+    .post('/reconcile', changing(kickInstall))
     .post('/release-hold', changing(endHold))
     .post(
-      '/rollback',
-      changing((call, install, body) => rollBack(call, install, revisionOf(numberAt(body, 'revision')))),
+      '/approve',
+      changing((install, body) => approveInstall(install, required(body, 'id'))),
     )
     .post(
-      '/approve',
-      changing((call, install, body) => approve(call, install, required(body, 'id'))),
+      '/rollback',
+      changing(async (install, body) => {
+        const { number: to } = await revisionToRestore(install, revisionOf(numberAt(body, 'revision')));
+        // The install's page shows how its health goes.
+        return rollBackInstall(install, { to, policy: { wait: false }, evaluators: evaluatorsOf(install.caller) });
+      }),
     )
     .post(
       '/delete',
-      changing((call, install, body) =>
-        deleteInstall(call, install, {
-          uid: required(body, 'uid'),
-          keepResources: valueAt(body, 'keepResources') === true,
-          ownRights: valueAt(body, 'ownRights') === true,
-        }),
-      ),
+      changing((install, body) => {
+        if (required(body, 'uid') !== install.uid) {
+          throw new StrakeError(`the ${install.title} is no longer the one that was reviewed`, {
+            code: 'conflict',
+            waysOn: ['look at it again'],
+          });
+        }
+        const policy = { orphan: valueAt(body, 'keepResources') === true };
+        return deleteInstall(install, { policy, ownRights: valueAt(body, 'ownRights') === true });
+      }),
     );
 }

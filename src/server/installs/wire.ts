@@ -1,50 +1,23 @@
 // What the pages of installs are sent.
 
 import type { PendingUpgrade, RunProgress } from '../../api/index.ts';
-import type { ErrorCode } from '../../base/index.ts';
 import type { LogEvent, Standing } from '../../deploy/index.ts';
+import type {
+  Cause,
+  HistoryEntry,
+  InstallKind,
+  InstallRef,
+  InstallState,
+  InstallSummary,
+  Notes,
+  ValuesSource,
+} from '../../installs/index.ts';
 import type { PackageId } from '../catalog/wire.ts';
 import type { Problem } from '../wire.ts';
 
-/** `cli` is an app deployed from the command line, and `helm` a release that only Helm knows of. */
-export type InstallKind = 'packageInstall' | 'app' | 'release' | 'clusterRelease' | 'cli' | 'helm';
-
-/** A cluster-scoped Release counts as lying in the namespace that it deploys to. */
-export interface InstallRef {
-  kind: InstallKind;
-  namespace: string;
-  name: string;
-}
-
-export type InstallState =
-  | 'ready'
-  /** Its last deploy succeeded, and nothing is known of its health. */
-  | 'deployed'
-  | 'progressing'
-  /** Deployed, but not usable now. */
-  | 'unhealthy'
-  | 'failed'
-  | 'paused'
-  | 'deleting'
-  /** Its deletion cannot go on. */
-  | 'stuck';
-
-export interface InstallRow extends InstallRef {
-  /** Unique in its cluster. */
-  id: string;
-  state: InstallState;
-  /** In a line: why it is not ready. */
-  cause?: string;
-  /** The package, the chart or the address that it is made from. */
-  source?: string;
-  version?: string;
-  upgrade?: { version: string; awaitsApproval?: boolean };
-  /** The revision at which a rollback holds it. */
-  heldAt?: number;
-  /** Of an app that the dashboard deployed from the catalog with its user's own rights, and can upgrade. */
-  catalogKind?: PackageId['kind'];
-  createdAt?: string;
-}
+export type { Cause, InstallKind, InstallRef, InstallState, Notes, ValuesSource };
+export type InstallRow = InstallSummary;
+export type RevisionEntry = HistoryEntry;
 
 export interface ListStatus {
   /** Why the cluster cannot be reached. The rows are then the last that were known. */
@@ -63,20 +36,6 @@ export interface ListUpdate {
   rows: InstallRow[];
   removed: string[];
   status: ListStatus;
-}
-
-/** Something that is wrong, or is waited for. */
-export interface Cause {
-  /** The object, as messages name it. */
-  resource?: string;
-  message: string;
-  code?: ErrorCode;
-  details?: readonly string[];
-  waysOn?: readonly string[];
-  /** The container at fault, with its last lines. */
-  log?: { namespace: string; pod: string; container: string; lines: string[] };
-  /** Something has gone wrong, as opposed to taking its time. */
-  faulty: boolean;
 }
 
 /** What an install's own object or record says. */
@@ -145,22 +104,6 @@ export interface InstallView {
   unreachable: string | null;
 }
 
-export interface RevisionEntry {
-  number: number;
-  status: 'succeeded' | 'failed' | 'pending' | 'interrupted' | 'deleting';
-  startedAt?: string;
-  description: string;
-  /** Its manifests are stored, so it can be compared and rolled back to. */
-  isKept: boolean;
-}
-
-export interface ValuesSource {
-  name: string;
-  /** It lies in a Secret, and has no text until that is asked for. */
-  secret: boolean;
-  text?: string;
-}
-
 export interface SecretEntry {
   key: string;
   value: string;
@@ -169,32 +112,19 @@ export interface SecretEntry {
 }
 
 export interface DeletionPlan {
-  goes: Fate[];
-  stays: Fate[];
+  goes: DeletionEntry[];
+  stays: DeletionEntry[];
   gaps: string[];
 }
 
-export interface Fate {
+export interface DeletionEntry {
   kind: string;
   namespace: string;
   name: string;
   reason?: string;
 }
 
-export interface DeletionWish {
-  /** Of the install that was reviewed. */
-  uid: string;
-  keepResources?: boolean;
-  /** Finishes a deletion that the controller cannot. */
-  ownRights?: boolean;
-}
-
 export type LogEntry = LogEvent | { type: 'notice'; text: string };
-
-export interface Notes {
-  format: 'markdown' | 'text';
-  text?: string;
-}
 
 /** `~` is a remark, and has the margin of an unchanged line. */
 export type DiffLine = [sign: '+' | '-' | ' ' | '~', text: string];
@@ -216,3 +146,11 @@ export interface Outcome {
 
 /** An update of one cluster's installs, or why there will be none. */
 export type FleetUpdate = { cluster: string } & ({ update: ListUpdate } | { problem: Problem });
+
+export interface DeletionRequest {
+  /** Of the install that was reviewed. */
+  uid: string;
+  keepResources?: boolean;
+  /** Finishes a deletion that the controller cannot. */
+  ownRights?: boolean;
+}

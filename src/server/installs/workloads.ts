@@ -1,9 +1,9 @@
 import { stampedBy } from '../../deploy/index.ts';
 import { assessWorkload } from '../../health/index.ts';
+import { idOf } from '../../installs/index.ts';
 import { builtin } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import { Mirror, type Scope, type Viewer } from './mirror.ts';
-import { idOf } from './rows.ts';
 import type { InstallRow } from './wire.ts';
 
 interface Ailment {

@@ -12,6 +12,7 @@ export const kindNames: Record<InstallKind, { one: string; many: string }> = {
   clusterRelease: { one: 'Chart, cluster-wide', many: 'cluster-scoped Releases' },
   cli: { one: 'Command line', many: 'apps deployed from the command line' },
   helm: { one: 'Plain Helm', many: 'plain Helm releases' },
+  record: { one: 'Run from elsewhere', many: 'records of Apps and Releases that are elsewhere' },
 };
 
 const deployedOnce = { carvel: 'Package, deployed once', helm: 'Chart, deployed once' };

@@ -1,7 +1,7 @@
 import { Button, Checkbox, Group, Stack, Text } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
-import type { DeletionPlan, DeletionWish, Fate } from '../../../../src/server/installs/wire.ts';
+import type { DeletionEntry, DeletionPlan, DeletionRequest } from '../../../../src/server/installs/wire.ts';
 import { useApi } from '../../api/index.ts';
 import { ConfirmDialog, Loaded, sentence } from '../../ui/index.ts';
 import { Omission } from '../omission.tsx';
@@ -9,7 +9,7 @@ import classes from './detail.module.css';
 import { Panel, unkept } from './parts.tsx';
 import { isControlled, useChange, useInstall } from './use-install.ts';
 
-interface Props extends Omit<DeletionWish, 'uid'> {
+interface Props extends Omit<DeletionRequest, 'uid'> {
   onClose(): void;
 }
 
@@ -21,7 +21,7 @@ export function DeleteDialog({ onClose, ownRights, keepResources: asked = false 
     ...unkept,
     placeholderData: keepPreviousData,
   });
-  const deletion = useChange<DeletionWish>('delete', onClose);
+  const deletion = useChange<DeletionRequest>('delete', onClose);
   // From here on the page tells how it goes, unless the dashboard itself is deleting.
   const isHandedOver = deletion.isPending && overview.state === 'deleting' && isControlled(overview) && !ownRights;
   useEffect(() => {
@@ -60,7 +60,7 @@ export function DeleteDialog({ onClose, ownRights, keepResources: asked = false 
   );
 }
 
-function Fates({ title, fates }: { title: string; fates: readonly Fate[] }) {
+function Fates({ title, fates }: { title: string; fates: readonly DeletionEntry[] }) {
   const { namespace: home } = useInstall().overview;
   return (
     <Panel
@@ -101,7 +101,7 @@ function Fates({ title, fates }: { title: string; fates: readonly Fate[] }) {
 /** The ways on from a deletion that the controller cannot finish. */
 export function StuckActions() {
   const { may } = useInstall();
-  const [wish, setWish] = useState<Omit<DeletionWish, 'uid'>>();
+  const [wish, setWish] = useState<Omit<DeletionRequest, 'uid'>>();
   const disabled = !may?.change || !may.delete;
   return (
     <Stack gap="xs" mt={4}>

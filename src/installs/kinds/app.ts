@@ -1,0 +1,120 @@
+// An App, and what a PackageInstall shares with the App that it writes.
+import { type App, annotations, deleteSettingsOf, type PackageInstall, type RunSettings } from '../../api/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import { unlessForbidden } from '../../kube/index.ts';
+import { toYaml } from '../../manifest/index.ts';
+import type { Caller, Install, Kind, Location } from '../install.ts';
+import { asked, holdAt, planRollback } from '../objects/controls.ts';
+import { obstacleOf } from '../objects/outcome.ts';
+import { deleteObject, releaseRecord } from '../objects/remove.ts';
+import { isRemote, openSite, siteIn } from '../objects/site.ts';
+import { type Deployable, describeTarget, findTarget, installOf } from '../objects/target.ts';
+import { describeSource } from '../packages/repositories.ts';
+import { type Listing, lineOf } from '../summary.ts';
+import {
+  dependenciesOf,
+  elsewhere,
+  findObject,
+  objectsOf,
+  outOfReach,
+  ownDeletions,
+  reportOf,
+  summaryOf,
+} from './controlled.ts';
+import { locate, withRecord } from './records.ts';
+
+export const app: Kind = {
+  noun: 'App',
+  recordKind: 'app',
+  source: objectsOf('app', listingOf),
+  async find(caller, { namespace, name }) {
+    const target = { kind: 'app', namespace, name } as const;
+    const object = await findObject(caller, target);
+    if (!object) return undefined;
+    const { spec } = object;
+    const owner = installOf(object);
+    return {
+      ...(await appInstall(caller, target, object, listingOf(object))),
+      keptBy: owner && { ...owner, title: describeTarget(owner) },
+      describe: async () => ({
+        ...reportOf(object),
+        facts: { Sources: spec.fetch?.map(describeSource).join('\n'), ...runFacts(object) },
+      }),
+      values: async () =>
+        spec.template ? [{ name: 'spec.template', secret: false, text: toYaml(spec.template) }] : [],
+      notes: async () => ({ format: 'text' }),
+    };
+  },
+};
+
+function listingOf(object: App): Listing {
+  const { metadata, spec, status } = object;
+  const [step] = spec.fetch ?? [];
+  const owner = installOf(object);
+  const summary = {
+    ...summaryOf({ kind: 'app', namespace: metadata.namespace ?? '', name: metadata.name }, object),
+    source: metadata.annotations?.[annotations.packageRefName] ?? lineOf(step && describeSource(step)),
+    version: status?.lastSucceededVersion,
+  };
+  return { summary, partOf: owner && [owner] };
+}
+
+export function runFacts(object: App | PackageInstall) {
+  const { serviceAccountName, cluster, syncPeriod } = object.spec;
+  return {
+    'Depends on': dependenciesOf(object),
+    'Service account': serviceAccountName,
+    'Kubeconfig Secret': serviceAccountName ? undefined : cluster?.kubeconfigSecretRef?.name,
+    'Synced every': syncPeriod,
+  };
+}
+
+export async function appInstall(caller: Caller, target: Deployable, object: App | PackageInstall, listing: Listing) {
+  const { client, signal } = caller;
+  const { metadata, spec } = object;
+  const location = await locateApp(caller, target, spec);
+  return {
+    ...withRecord(listing, location),
+    caller,
+    title: describeTarget(target),
+    uid: metadata.uid,
+    controlled: {
+      target,
+      object,
+      obstacle: obstacleOf(target, object),
+      keepsResources: spec.noopDelete ? 'spec.noopDelete leaves it standing' : undefined,
+      async foreseeDeletion() {
+        // An App's options can leave objects out of its deletion, or take claims along.
+        const written = await findTarget(client, { ...target, kind: 'app' }, signal).catch(unlessForbidden);
+        return { policy: written ? deleteSettingsOf(written).policy : {}, own: ownDeletions(object) };
+      },
+    },
+    async rollBack({ to }) {
+      await holdAt(client, await planRollback(client, target, to, signal), signal);
+      return asked;
+    },
+    async delete(request) {
+      const site = async () => {
+        if (location.client !== client || !isRemote(spec)) return location;
+        throw outOfReach(describeTarget(target), location.hidden);
+      };
+      const keepResources = request.policy?.orphan;
+      const deletion = await deleteObject(client, target, object, { ...request, signal, keepResources, site });
+      if (keepResources && !deletion.stuck) await releaseRecord(location, undefined, { ...request, signal });
+      return deletion;
+    },
+  } satisfies Partial<Install>;
+}
+
+async function locateApp(caller: Caller, target: Deployable, spec: RunSettings): Promise<Location> {
+  const { client, signal, followsKubeconfigs } = caller;
+  const owner = { ...target, spec };
+  if (isRemote(spec) && !followsKubeconfigs) return { ...siteIn(client, owner), hidden: elsewhere };
+  try {
+    const site = await openSite(client, owner, signal);
+    return await locate({ ...caller, client: site.client }, site.app);
+  } catch (error) {
+    if (!isRemote(spec) || !(error instanceof StrakeError) || signal.aborted) throw error;
+    return { ...siteIn(client, owner), hidden: `it deploys to another cluster, and ${error.message}` };
+  }
+}

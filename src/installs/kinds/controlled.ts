@@ -1,0 +1,156 @@
+// What Apps, PackageInstalls and Releases have in common: an object that the controller reconciles, and its status.
+import {
+  type CommonStatus,
+  type ConnectionSpec,
+  type DeployedStatus,
+  formatDependency,
+  hasOpenRequest,
+  type Trouble,
+} from '../../api/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import { type Change, findRecord } from '../../deploy/index.ts';
+import { builtin, hasStatus, unlessForbidden } from '../../kube/index.ts';
+import { identityOf, keyOf, type LiveObject } from '../../manifest/index.ts';
+import type { Caller, Description, Source } from '../install.ts';
+import { conditionOf, isPaused } from '../objects/outcome.ts';
+import { type ControlledKind, type ControlledObjects, type Target, targetTypes } from '../objects/target.ts';
+import { accessApp } from '../packages/access.ts';
+import { type Equipped, generatedName, hasTwin, isGeneratedFor } from '../packages/generated.ts';
+import { type InstallRef, type InstallSummary, idOf, type Listing, lineOf, type Verdict } from '../summary.ts';
+
+type Declaration = ControlledObjects['app' | 'packageInstall' | 'release'];
+
+export function objectsOf<Kind extends ControlledKind>(
+  kind: Kind,
+  listingOf: (object: ControlledObjects[Kind]) => Listing,
+): Source {
+  return {
+    type: targetTypes[kind],
+    select: ({ name }) => ({ fieldSelector: `metadata.name=${name}` }),
+    listingOf: (object) => listingOf(object as ControlledObjects[Kind]),
+  };
+}
+
+/** Undefined too where the cluster does not serve the kind. */
+export async function findObject<Kind extends ControlledKind>({ client, signal }: Caller, target: Target<Kind>) {
+  const object = await client.get(targetTypes[target.kind], target, { signal }).catch((error) => {
+    if (!hasStatus(error, 404)) throw error;
+  });
+  return object as ControlledObjects[Kind] | undefined;
+}
+
+export function summaryOf(ref: InstallRef, object: Declaration): InstallSummary {
+  const { metadata, spec } = object;
+  return {
+    ...ref,
+    id: idOf(ref),
+    ...verdictOf(object),
+    heldAt: spec.rollback?.revision,
+    createdAt: metadata.creationTimestamp,
+  };
+}
+
+function verdictOf(object: Declaration): Verdict {
+  const { metadata } = object;
+  const status: CommonStatus & DeployedStatus = object.status ?? {};
+  const { failure, usefulErrorMessage, progress, health, unpublished } = status;
+  const [trouble] = [...(health?.problems ?? []), ...(progress?.waitingFor ?? []), ...(unpublished ?? [])];
+  const problem = lineOf(trouble && briefly(trouble));
+  const error = lineOf(failure?.message ?? usefulErrorMessage);
+  const condition = conditionOf(object);
+
+  if (metadata.deletionTimestamp)
+    return condition === 'DeleteFailed'
+      ? { state: 'stuck', cause: error }
+      : { state: 'deleting', cause: progress?.summary };
+  if (isPaused(object)) return { state: 'paused' };
+  if (!condition) return { state: 'progressing', cause: 'waiting for the controller' };
+  if (condition === 'ReconcileFailed')
+    return { state: 'failed', cause: (failure?.code === 'unhealthy' && problem) || error };
+  if (health?.state === 'Unhealthy') return { state: 'unhealthy', cause: problem };
+  const isBusy = condition !== 'ReconcileSucceeded' || hasOpenRequest({ metadata, status });
+  if (isBusy || health?.state === 'Progressing' || unpublished)
+    return { state: 'progressing', cause: problem ?? progress?.summary };
+  return { state: health?.state === 'Healthy' ? 'ready' : 'deployed' };
+}
+
+/** A row has room for what is wrong, and hardly for where. */
+function briefly({ resource, cause }: Trouble): string {
+  const [, inPod] = /^pod \S+: (.*)/s.exec(cause) ?? [];
+  return inPod ?? `${resource.replace(/ \S+\//, ' ')}: ${cause}`;
+}
+
+/** What the status says, for a kind to add its facts to. */
+export function reportOf(object: Declaration): Omit<Description, 'facts'> {
+  const status: CommonStatus & DeployedStatus = object.status ?? {};
+  const { failure, usefulErrorMessage, health, progress, unpublished = [] } = status;
+  const problems = (health?.problems ?? []).map((one) => ({ ...one, faulty: health?.state === 'Unhealthy' }));
+  const waits = [...(progress?.waitingFor ?? []), ...unpublished]
+    .filter(({ resource }) => !problems.some((one) => one.resource === resource))
+    .map((one) => ({ ...one, faulty: false }));
+  const error = failure ?? (usefulErrorMessage ? { message: usefulErrorMessage } : undefined);
+  return {
+    progress,
+    revision: status.revision,
+    failure: error && { ...error, faulty: true },
+    reported: [...problems, ...waits].map(({ resource, cause, details, faulty }) => ({
+      resource,
+      message: cause,
+      details,
+      faulty,
+    })),
+    connection: connectionOf(object),
+  };
+}
+
+export function dependenciesOf({ spec }: Declaration): string | undefined {
+  return spec.dependsOn?.map(formatDependency).join(', ');
+}
+
+function connectionOf({ metadata, spec }: LiveObject & { spec: ConnectionSpec }): Description['connection'] {
+  const { connectionDetails = [], writeConnectionSecretToRef: ref, writeConnectionDetailsToVault: vault } = spec;
+  if (!ref && !vault) return undefined;
+  return {
+    secret: ref && { namespace: metadata.namespace ?? ref.namespace ?? '', name: ref.name },
+    vault: vault?.path,
+    keys: connectionDetails.flatMap(({ toConnectionSecretKey }) => toConnectionSecretKey ?? []),
+  };
+}
+
+/** The deletion of the object itself, and of its connection Secret. */
+export function ownDeletions(object: Declaration): Change[] {
+  const secret = connectionOf(object)?.secret;
+  return [
+    { key: keyOf(identityOf(object)), action: 'delete' },
+    ...(secret ? [secretDeletion(secret, 'its connection details')] : []),
+  ];
+}
+
+/** The deletion of the Secrets and the account that were made to run an install. */
+export async function generatedDeletions({ client, signal }: Caller, install: Equipped): Promise<Change[]> {
+  if (await hasTwin(client, install, signal)) return [];
+  const changes: Change[] = [];
+  for (const part of ['values', 'overlays'] as const) {
+    const secret = { namespace: install.namespace, name: generatedName(install, part) };
+    const live = await client.get(builtin.secret, secret, { metadataOnly: true, signal }).catch(unlessForbidden);
+    if (live && isGeneratedFor(install, live.metadata)) changes.push(secretDeletion(secret, `its ${part}`));
+  }
+  const access = await findRecord(client, accessApp(install), signal).catch(unlessForbidden);
+  for (const key of access?.entries.keys() ?? [])
+    changes.push({ key, action: 'delete', reason: 'it was made to run this install' });
+  return changes;
+}
+
+function secretDeletion(secret: { namespace: string; name: string }, reason: string): Change {
+  return { key: keyOf({ ...builtin.secret, ...secret }), action: 'delete', reason };
+}
+
+export const elsewhere = 'it deploys to another cluster, where its resources, logs and history are';
+
+export function outOfReach(title: string, why: string | undefined): StrakeError {
+  return new StrakeError(`the resources of the ${title} cannot be reached from here`, {
+    code: 'unsupported',
+    details: why ? [why] : [],
+    waysOn: ['leave them standing, and delete them where they are'],
+  });
+}

@@ -1,0 +1,38 @@
+// A package or a chart of the catalog that a user has deployed with their own rights, since the controller may not.
+import { stringAt } from '../../base/index.ts';
+import { readCatalog } from '../../catalog/index.ts';
+import { loadRevision, type StoredRecord } from '../../deploy/index.ts';
+import type { Caller, Notes } from '../install.ts';
+
+/** On the record of such an app. That of a chart names its HelmRepository. */
+export const originLabels = { carvel: 'strake.dev/from-package', helm: 'strake.dev/helm-repository' };
+
+export function catalogKindOf(record: Pick<StoredRecord, 'object'> | undefined): 'carvel' | 'helm' | undefined {
+  const labels = record?.object.metadata.labels ?? {};
+  return labels[originLabels.carvel] ? 'carvel' : labels[originLabels.helm] ? 'helm' : undefined;
+}
+
+/** Each revision keeps this in its Secret, so that a rollback brings it back. */
+export type DirectPackage = Record<'refName' | 'version' | 'values', string>;
+
+/** Undefined for a user who may not read Secrets, and once the command line has deployed something else over it. */
+export async function readDirectPackage(
+  { client, signal }: Caller,
+  { head }: StoredRecord,
+): Promise<DirectPackage | undefined> {
+  const last = head.revisions.at(-1);
+  const content = last && (await loadRevision(client, head, last, signal));
+  const [refName, version, values = ''] = ['refName', 'version', 'values'].map((key) =>
+    stringAt(content?.attachment, key),
+  );
+  return refName && version ? { refName, version, values } : undefined;
+}
+
+export async function packageNotes(
+  { client, signal }: Caller,
+  namespace: string,
+  { refName, version }: { refName: string; version: string | undefined },
+): Promise<Notes> {
+  const [entry] = await readCatalog(client, namespace, { refName, signal });
+  return { format: 'markdown', text: entry?.versions.find((one) => one.spec.version === version)?.spec.releaseNotes };
+}

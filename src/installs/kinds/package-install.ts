@@ -1,0 +1,66 @@
+// A PackageInstall. Its record and objects are those of the App that it writes.
+import { type PackageInstall, valuesSecretsOf } from '../../api/index.ts';
+import type { Caller, Kind, ValuesSource } from '../install.ts';
+import { readValues } from '../packages/secrets.ts';
+import type { Listing } from '../summary.ts';
+import { appInstall, runFacts } from './app.ts';
+import { findObject, generatedDeletions, objectsOf, reportOf, summaryOf } from './controlled.ts';
+import { packageNotes } from './from-catalog.ts';
+
+export const packageInstall: Kind = {
+  noun: 'PackageInstall',
+  recordKind: 'app',
+  source: objectsOf('packageInstall', listingOf),
+  async find(caller, { namespace, name }) {
+    const target = { kind: 'packageInstall', namespace, name } as const;
+    const object = await findObject(caller, target);
+    if (!object) return undefined;
+    const { spec, status } = object;
+    const { refName = '', versionSelection } = spec.packageRef ?? {};
+    const common = await appInstall(caller, target, object, listingOf(object));
+    return {
+      ...common,
+      controlled: {
+        ...common.controlled,
+        async foreseeDeletion() {
+          const { policy, own } = await common.controlled.foreseeDeletion();
+          return { policy, own: [...own, ...(await generatedDeletions(caller, target))] };
+        },
+      },
+      describe: async () => ({
+        ...reportOf(object),
+        pendingUpgrade: status?.pendingUpgrade,
+        facts: {
+          Package: refName,
+          Constraint: versionSelection?.constraints,
+          Upgrades: spec.upgradeApproval === 'Manual' ? 'wait for approval' : undefined,
+          ...runFacts(object),
+        },
+      }),
+      values: (reveal) => valuesOf(caller, object, reveal),
+      notes: () => packageNotes(caller, namespace, { refName, version: status?.rollback?.version ?? status?.version }),
+    };
+  },
+};
+
+function listingOf(object: PackageInstall): Listing {
+  const { metadata, spec, status = {} } = object;
+  const { rollback, pendingUpgrade, version, lastSucceededVersion } = status;
+  const source = spec.packageRef?.refName;
+  const summary = {
+    ...summaryOf({ kind: 'packageInstall', namespace: metadata.namespace ?? '', name: metadata.name }, object),
+    source,
+    version: rollback ? (rollback.version ?? lastSucceededVersion) : version,
+    upgrade: pendingUpgrade && { version: pendingUpgrade.version, awaitsApproval: true },
+  };
+  return { summary, origin: source ? { package: source } : undefined };
+}
+
+async function valuesOf({ client, signal }: Caller, object: PackageInstall, reveal: boolean): Promise<ValuesSource[]> {
+  if (!reveal) return valuesSecretsOf(object.spec).map((name) => ({ name: `Secret ${name}`, secret: true }));
+  return (await readValues(client, object, { signal })).map(({ name, bytes }) => ({
+    name: name.replace(/^Secret\/(.*?)\//, 'Secret $1, key '),
+    secret: true,
+    text: Buffer.from(bytes).toString(),
+  }));
+}

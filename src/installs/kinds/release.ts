@@ -1,0 +1,212 @@
+// A Release of either of provider-helm's groups: namespaced, or cluster-scoped.
+import { annotations, type Release, releaseAllows, releaseNameOf } from '../../api/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import { deleteRelease, type ReleaseName } from '../../helm/index.ts';
+import type { ObjectName, ResourceType } from '../../kube/index.ts';
+import { toYaml } from '../../manifest/index.ts';
+import { showUrl } from '../../sources/index.ts';
+import { readReleaseValues } from '../desired/release-values.ts';
+import { revisionToRestore } from '../history.ts';
+import type { Caller, Install, Kind, Location, ValuesSource } from '../install.ts';
+import { asked, holdAt } from '../objects/controls.ts';
+import { declaredInLabel, homeOf } from '../objects/namesakes.ts';
+import { obstacleOf } from '../objects/outcome.ts';
+import {
+  awaitDeletion,
+  type Deletion,
+  type DeletionRequest,
+  deleteGenerated,
+  releaseRecord,
+} from '../objects/remove.ts';
+import { describeTarget, patchTarget, type Target, targetTypes } from '../objects/target.ts';
+import type { Listing } from '../summary.ts';
+import {
+  dependenciesOf,
+  elsewhere,
+  findObject,
+  generatedDeletions,
+  objectsOf,
+  outOfReach,
+  ownDeletions,
+  reportOf,
+  summaryOf,
+} from './controlled.ts';
+import { helmNotes } from './helm-records.ts';
+import { locate, withRecord } from './records.ts';
+
+type ReleaseTarget = Target<'release' | 'clusterRelease'>;
+
+export const release = releaseKind('release');
+export const clusterRelease = releaseKind('clusterRelease');
+
+function releaseKind(kind: ReleaseTarget['kind']): Kind {
+  return {
+    noun: 'Release',
+    recordKind: 'release',
+    source: objectsOf(kind, listingOf),
+    async find(caller, { namespace, name }) {
+      const object = await findObject(caller, { kind, namespace, name });
+      return object && targetOf(object).namespace === namespace ? installOf(caller, object) : undefined;
+    },
+  };
+}
+
+function targetOf(object: Release): ReleaseTarget {
+  const { namespace, name } = object.metadata;
+  return namespace
+    ? { kind: 'release', namespace, name }
+    : { kind: 'clusterRelease', namespace: releaseNameOf(object).namespace, name };
+}
+
+/** The release that was written, whatever the spec has come to say. */
+function writtenBy(object: Release): ReleaseName {
+  return object.status?.release ?? releaseNameOf(object);
+}
+
+function listingOf(object: Release): Listing {
+  const { metadata, spec, status } = object;
+  const { chart } = spec.forProvider;
+  const { version = chart.version, revision } = status?.atProvider ?? {};
+  const summary = {
+    ...summaryOf(targetOf(object), object),
+    source: chart.name ?? chart.url?.split(/[?#]/)[0]?.split('/').at(-1) ?? chart.configMapRef?.name,
+    version,
+  };
+  return {
+    summary,
+    origin: { chart },
+    release: writtenBy(object),
+    withHelm(latest) {
+      // It may deploy to another cluster, and have a mere namesake in this one.
+      const mayBeHere = Boolean(spec.serviceAccountName) || revision === undefined || revision === latest.version;
+      const isOwn = latest.keptBy
+        ? latest.keptBy.kind === 'release' && latest.keptBy.name === metadata.name
+        : mayBeHere;
+      return isOwn ? summary : undefined;
+    },
+  };
+}
+
+async function installOf(caller: Caller, object: Release): Promise<Install> {
+  const { client, signal } = caller;
+  const { metadata, spec } = object;
+  const [target, release, location] = [targetOf(object), writtenBy(object), await locateRelease(caller, object)];
+  const { chart } = spec.forProvider;
+  const policies = spec.managementPolicies?.join(', ');
+  const hasOwnName = release.name !== target.name || release.namespace !== target.namespace;
+  const install: Install = {
+    ...withRecord(listingOf(object), location),
+    caller,
+    title: describeTarget(target),
+    uid: metadata.uid,
+    controlled: {
+      target,
+      object,
+      obstacle: obstacleOf(target, object),
+      keepsResources: releaseAllows(object, 'Delete') ? undefined : "the Release's policy leaves it standing",
+      async foreseeDeletion() {
+        const generated =
+          target.kind === 'release' ? await generatedDeletions(caller, { ...target, kind: 'release' }) : [];
+        return { policy: {}, own: [...ownDeletions(object), ...generated] };
+      },
+    },
+    describe: async () => ({
+      ...reportOf(object),
+      revision: object.status?.atProvider?.revision,
+      facts: {
+        'Depends on': dependenciesOf(object),
+        Chart: chart.name,
+        Repository: showUrl(chart.url ?? chart.repository ?? ''),
+        Constraint: chart.version,
+        'Helm release': hasOwnName ? `${release.namespace}/${release.name}` : undefined,
+        'Service account': spec.serviceAccountName,
+        'Provider config': spec.serviceAccountName ? undefined : spec.providerConfigRef?.name,
+        'Managed by': policies === '*' ? undefined : policies,
+      },
+    }),
+    values: (reveal) => valuesOf(caller, object, reveal),
+    notes: () => helmNotes(caller, location.hidden ? undefined : release),
+    async rollBack({ to }) {
+      const revision = await revisionToRestore(install, to);
+      await holdAt(client, { target, revision }, signal);
+      return asked;
+    },
+    delete: (request) => remove(caller, object, location, request),
+  };
+  return install;
+}
+
+async function locateRelease(caller: Caller, object: Release): Promise<Location> {
+  const { metadata, spec, status } = object;
+  const { record, ...place } = await locate(caller, {
+    kind: 'release',
+    namespace: writtenBy(object).namespace,
+    name: metadata.name,
+  });
+  if (record?.object.metadata.labels?.[declaredInLabel] === homeOf(object)) return { ...place, record };
+  const hasDeployed = status?.revision !== undefined && !metadata.deletionTimestamp;
+  return { ...place, hidden: place.hidden ?? (hasDeployed && !spec.serviceAccountName ? elsewhere : undefined) };
+}
+
+async function remove(
+  caller: Caller,
+  object: Release,
+  location: Location,
+  request: DeletionRequest,
+): Promise<Deletion> {
+  const { client, signal } = caller;
+  const { policy = {}, ownRights, onEvent, mask } = request;
+  const [target, release, { uid }] = [targetOf(object), writtenBy(object), object.metadata];
+  if (ownRights && !policy.orphan) {
+    if (!location.record) throw outOfReach(describeTarget(target), location.hidden);
+    await deleteRelease(client, { app: location.app, release, policy, onEvent, mask, signal });
+  }
+
+  const letsGo = policy.orphan || ownRights || object.spec.managementPolicies?.length === 0;
+  const isPaused = Boolean(object.metadata.annotations?.[annotations.paused]);
+  if (letsGo)
+    await patchTarget(client, target, { metadata: { uid }, spec: { managementPolicies: ['Observe'] } }, signal);
+  await client.delete(targetTypes[target.kind], target, { preconditions: { uid }, signal });
+  // A paused Release is never deleted. The pause ends only now, so that nothing is deployed in between.
+  if (isPaused) {
+    await patchTarget(client, target, { metadata: { uid, annotations: { [annotations.paused]: null } } }, signal).catch(
+      (error) => {
+        if (!(error instanceof StrakeError && error.code === 'not-found')) throw error;
+      },
+    );
+  }
+  if (policy.wait === false && !policy.orphan) return { ...asked, isUnawaited: true };
+
+  // After either change, what the status says of being stuck is out of date.
+  const failure = await awaitDeletion(client, target, { ...request, signal, uid, ignoresFailure: letsGo || isPaused });
+  if (failure) return { ...asked, stuck: failure };
+  if (target.kind === 'release') await deleteGenerated(client, { ...target, kind: 'release' }, { onEvent, signal });
+  if (policy.orphan) await releaseRecord(location, release, { ...request, signal });
+  return asked;
+}
+
+async function valuesOf({ client, signal }: Caller, object: Release, reveal: boolean): Promise<ValuesSource[]> {
+  const { chart, valuesFrom = [], set = [], values } = object.spec.forProvider;
+  const read = (type: ResourceType, name: ObjectName) => client.get(type, name, { signal });
+  // One at a time, since those that lie in Secrets may have to stay unread.
+  const resolve = (part: Partial<Release['spec']['forProvider']>) =>
+    readReleaseValues({ ...object, spec: { forProvider: { chart, ...part } } }, { read });
+  const files = valuesFrom.map(async (from): Promise<ValuesSource> => {
+    const secret = from.secretKeyRef !== undefined;
+    const name = secret ? `Secret ${from.secretKeyRef?.name}` : `ConfigMap ${from.configMapKeyRef?.name}`;
+    if (secret && !reveal) return { name, secret };
+    const [file] = (await resolve({ valuesFrom: [from] })).values;
+    return { name, secret, text: String(file?.content ?? '') };
+  });
+  const assignments = async (): Promise<ValuesSource> => {
+    const source = { name: 'spec.forProvider.set', secret: set.some(({ valueFrom }) => valueFrom?.secretKeyRef) };
+    if (source.secret && !reveal) return source;
+    return { ...source, text: (await resolve({ set })).set.map(({ text }) => `${text}\n`).join('') };
+  };
+  const inline = values && Object.keys(values).length > 0;
+  return Promise.all([
+    ...files,
+    ...(inline ? [{ name: 'spec.forProvider.values', secret: false, text: toYaml(values) }] : []),
+    ...(set.length > 0 ? [assignments()] : []),
+  ]);
+}

@@ -1,0 +1,100 @@
+// Changing an install, with the checks that hold for every kind.
+import { StrakeError } from '../base/index.ts';
+import { type Change, foreseeDeletion, type RunResult } from '../deploy/index.ts';
+import type { Controlled, Install, RollbackRequest } from './install.ts';
+import { inventoryOf } from './inventory.ts';
+import { approveUpgrade, kick, pause, releaseHold } from './objects/controls.ts';
+import type { Deletion, DeletionRequest } from './objects/remove.ts';
+
+function refuseKept({ title, keptBy }: Install): void {
+  if (!keptBy) return;
+  throw new StrakeError(`the ${title} is kept by the ${keptBy.title}, which would undo the change`, {
+    code: 'unsupported',
+    waysOn: [`make the change on the ${keptBy.title}`],
+  });
+}
+
+/** Throws unless the controller runs the install, and its spec is its own. */
+export function controlOf(install: Install): Controlled {
+  refuseKept(install);
+  if (install.controlled) return install.controlled;
+  throw new StrakeError(`no controller runs the ${install.title}, so it changes only when it is deployed`, {
+    code: 'unsupported',
+  });
+}
+
+export function pauseInstall(install: Install): Promise<void> {
+  return pause(install.caller.client, controlOf(install).target, install.caller.signal);
+}
+
+/** Starts a run now, and ends a pause. */
+export function kickInstall(install: Install): Promise<void> {
+  return kick(install.caller.client, controlOf(install).target, install.caller.signal);
+}
+
+/** Has the controller follow the spec again after a rollback. */
+export function endHold(install: Install): Promise<void> {
+  return releaseHold(install.caller.client, controlOf(install).target, install.caller.signal);
+}
+
+/** `id` is that of the upgrade which was reviewed. */
+export async function approveInstall(install: Install, id: string): Promise<void> {
+  const { target } = controlOf(install);
+  const { pendingUpgrade } = await install.describe();
+  if (!pendingUpgrade)
+    throw new StrakeError(`no upgrade of ${install.title} waits for approval`, { code: 'not-found' });
+  if (pendingUpgrade.id !== id) {
+    throw new StrakeError(
+      `another upgrade, to ${pendingUpgrade.version}, has taken the place of the one that was reviewed`,
+      {
+        code: 'conflict',
+        waysOn: ['review that one'],
+      },
+    );
+  }
+  await approveUpgrade(install.caller.client, target, id, install.caller.signal);
+}
+
+export function rollBackInstall(install: Install, request: RollbackRequest): Promise<RunResult> {
+  refuseKept(install);
+  return install.rollBack(request);
+}
+
+export function deleteInstall(install: Install, request: DeletionRequest): Promise<Deletion> {
+  refuseKept(install);
+  return install.delete(request);
+}
+
+export interface DeletionPreview {
+  /** `delete` for what goes, and `release` for what stays. */
+  changes: Change[];
+  /** What could not be seen. */
+  gaps: string[];
+}
+
+/** What a deletion would take and what it would leave, for a caller who need not have the rights to carry it out. */
+export async function previewDeletion(install: Install, { orphan }: { orphan?: boolean }): Promise<DeletionPreview> {
+  const {
+    caller: { signal },
+    client,
+    app,
+    record,
+    hidden,
+    controlled,
+  } = install;
+  const [inventory, { policy = {}, own = [] } = {}] = await Promise.all([
+    inventoryOf(install),
+    controlled?.foreseeDeletion(),
+  ]);
+  const { changes = [], unread = [] } = inventory
+    ? await foreseeDeletion(client, { app, record, policy, predecessor: inventory.predecessor, signal })
+    : {};
+  const unseen = unread.map(
+    (key): Change => ({ key, action: 'delete', reason: 'unless it is marked to be kept; it cannot be read' }),
+  );
+  const reason = controlled?.keepsResources ?? (orphan ? 'it is left standing' : undefined);
+  const deployed = [...changes, ...unseen].map(
+    (change): Change => (reason ? { key: change.key, action: 'release', reason } : change),
+  );
+  return { changes: [...own, ...deployed], gaps: hidden ? [hidden] : [] };
+}
