@@ -25,7 +25,6 @@ export interface ChartFlags extends ReleaseFlags {
   caFile?: string;
   insecureSkipTlsVerify?: boolean;
   plainHttp?: boolean;
-  createNamespace?: boolean;
   skipCrds?: boolean;
   takeOwnership?: boolean;
   forceUpgrade?: boolean;
@@ -58,7 +57,6 @@ export function addChartFlags(command: Command): Command {
     new Option('--ca-file <file>', "an authority to trust for the chart's download"),
     new Option('--insecure-skip-tls-verify', "do not check the certificate of the chart's server"),
     new Option('--plain-http', 'let the registry speak plain HTTP'),
-    new Option('--create-namespace', "make the release's namespace if it is absent"),
     new Option('--skip-crds', "leave the chart's crds/ out"),
     new Option('--take-ownership', 'the same as --existing adopt'),
     new Option('--force-upgrade', 'render and upgrade though chart and values are the same'),

@@ -29,6 +29,7 @@ export interface PolicyFlags extends RunFlags {
 export interface DeployFlags extends PolicyFlags {
   file?: string[];
   patch?: boolean;
+  createNamespace?: boolean;
   intoNs?: string;
   mapNs?: string[];
   labels?: string[];
@@ -72,6 +73,7 @@ export function addDeployFlags(command: Command): Command {
   addPolicyFlags(command)
     .option('--dangerous-allow-empty-list-of-resources', 'allow an input without resources, and prune what it held')
     .option('-p, --patch', 'add and update only; never prune')
+    .option('--create-namespace', 'make the namespace if it is absent; it is never deleted')
     .option('--into-ns <name>', 'move every namespaced resource into this namespace')
     .option('--map-ns <from=to>', 'move the resources of one namespace into another', commaList)
     .option('--labels <name=value>', "labels for the app's record", commaList)
@@ -141,7 +143,7 @@ export async function deployOptionsOf(
     cluster: flags.allowCluster ?? false,
   };
   const allowEmpty = flags.dangerousAllowEmptyListOfResources;
-  const { manifests, emptyFiles } = await loadManifests(file, {
+  const { manifests, emptyFiles, source } = await loadManifests(file, {
     ...inputOptions(flags, signal),
     appName: options.app.name,
     namespace: defaultNamespace,
@@ -153,6 +155,7 @@ export async function deployOptionsOf(
     policy: {
       ...options.policy,
       prune: !flags.patch,
+      createNamespace: flags.createNamespace,
       allowEmpty,
       checkCrdUpgrades: flags.preflight?.includes('CRDUpgradeSafety'),
     },
@@ -164,6 +167,7 @@ export async function deployOptionsOf(
         allowed: flags.allowCheck ? allowed : undefined,
       },
       emptyFiles,
+      source,
       previousName: flags.prevApp,
       labels: labelsOf(flags),
       manifests,

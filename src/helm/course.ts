@@ -104,6 +104,9 @@ export async function deployOptionsFor(
     policy: {
       ...shared,
       allowEmpty: true,
+      // Helm labels it so.
+      createNamespace:
+        policy.createNamespace === true ? { labels: { name: release.namespace } } : policy.createNamespace,
       ownership: ownershipOf(options),
       wait: (runsHooks && helmWait) || policy.wait,
       revisionsToKeep: maxHistory,

@@ -2,7 +2,6 @@ import { canonicalJson, mapConcurrently, StrakeError, sleep } from '../base/inde
 import { isConfigDocument, type Prerequisite } from '../deploy/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import type { Manifest } from '../manifest/index.ts';
-import { originNamed } from '../manifest/index.ts';
 import {
   applyPatches,
   type ChartName,
@@ -56,8 +55,7 @@ export async function decide(client: KubeClient, standing: Standing, options: De
   }
 
   const installs = !history.living.some(wasDeployed);
-  const crds = await crdsOf(client, standing, options);
-  const prerequisites = [...(installs ? namespaceOf(options) : []), ...crds];
+  const prerequisites = await crdsOf(client, standing, options);
   // Rendering again would make new passwords, beside objects that may hold the first.
   const neverBegun = last?.status !== 'succeeded' && (latest?.version ?? 0) < (last?.number ?? 0);
   if (isSame && kept && last && (inStep || neverBegun) && (!installs || kept.operation === 'install')) {
@@ -65,7 +63,7 @@ export async function decide(client: KubeClient, standing: Standing, options: De
     const reasons = [`revision ${last.number} is not complete`];
     return { operation: kept.operation, revision: last.number, kept, reasons, done, prerequisites, ...reconfigured };
   }
-  const course = await renderAnew(client, standing, inputs, { ...options, installs, crds });
+  const course = await renderAnew(client, standing, inputs, { ...options, installs, crds: prerequisites });
   const known = installs ? ['it is not installed'] : inStep && changed?.length ? changed : course.reasons;
   return { ...course, prerequisites, reasons: known.length > 0 ? known : [otherReason(standing, options)] };
 }
@@ -166,11 +164,4 @@ export function essenceOf({
 
 function otherReason({ latest }: Standing, { policy: { force } }: DeployReleaseOptions): string {
   return force ? 'an upgrade was asked for' : `Helm's revision ${latest?.version} is ${latest?.status}`;
-}
-
-function namespaceOf({ policy: { createNamespace }, release: { namespace: name } }: DeployReleaseOptions): Manifest[] {
-  if (!createNamespace) return [];
-  const labels = { name, ...(createNamespace === true ? {} : createNamespace.labels) };
-  const resource = { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } };
-  return [{ resource, origin: originNamed("the release's namespace") }];
 }

@@ -275,6 +275,21 @@ test('an app can bring the namespace of its record, which then stays', async ({ 
   expect((await cluster.get('Namespace', name)).metadata.annotations).toBeUndefined();
 });
 
+test("--create-namespace makes one that is nobody's, and a diff counts on it", async ({ cluster }) => {
+  const name = `${cluster.namespace}-made`;
+  const [app, flags] = [appIn(cluster), ['-n', name, '--create-namespace']];
+
+  expect((await app.diff([configMap('settings')], flags)).code).toBe(3);
+  expect(await cluster.get('Namespace', name)).toBeUndefined();
+  await app.deploy([configMap('settings')], flags);
+  expect((await app.watchDeploy([configMap('settings')], flags)).writes).toEqual([]);
+  const { stdout } = await app.remove(['-n', name]);
+
+  expect(stdout).not.toContain('Namespace');
+  const { metadata } = await cluster.get('Namespace', name);
+  expect([metadata.annotations, metadata.deletionTimestamp]).toEqual([undefined, undefined]);
+});
+
 test('--prev-app renames an app without touching what runs', async ({ cluster }) => {
   await appIn(cluster, 'old').deploy([configMap('settings'), configMap('dropped')]);
   const uid = await uidOf(cluster, 'ConfigMap', 'settings');

@@ -8,8 +8,8 @@ import { isHook, phaseOf, type Step, writes } from '../plan/step.ts';
 import { kappAnnotation } from '../prepare/annotations.ts';
 import { hasChangeRules, requestedGates } from './change-groups.ts';
 import { type Gate, Graph, type Milestone } from './graph.ts';
-import type { Task } from './task.ts';
-import { tasksOf } from './task.ts';
+import { wavesOf } from './sync-waves.ts';
+import { type Task, tasksOf } from './task.ts';
 
 type Default = [first: KindTest, then: KindTest, until: Milestone];
 
@@ -76,17 +76,25 @@ export function order(tasks: readonly Task[], config: Config, afterHealthy = fal
   for (const gate of requested.filter(({ optional }) => optional)) graph.prefer(gate);
   for (const { members, waiters, until } of containerGates(deletes))
     graph.prefer({ members: waiters, waiters: members, until });
+
+  const own = upserts.filter(({ step }) => !phaseOf(step));
+  const upsertWaves = wavesOf(own, containerGates(own));
+  const deleteWaves = wavesOf(deletes, containerGates(deletes)).reverse();
+  const byKindAndWave = [...waveGates(upsertWaves, upsertDefaults), ...waveGates(deleteWaves, deleteDefaults)];
   // The old goes only when the new works.
-  graph.prefer({ members: upserts, waiters: deletes, until: 'settled' });
-  for (const gate of [
-    ...defaultGates(
-      upserts.filter(({ step }) => !phaseOf(step)),
-      upsertDefaults,
-    ),
-    ...defaultGates(deletes, deleteDefaults),
-  ])
-    graph.prefer(gate);
+  const pruning: Gate<Task> = { members: upserts, waiters: deletes, until: 'settled' };
+  // Each `prefer` walks all that precedes its members, so with many waves the gate that joins everything comes last.
+  const hasWaves = upsertWaves.length > 1 || deleteWaves.length > 1;
+  for (const gate of hasWaves ? [...byKindAndWave, pruning] : [pruning, ...byKindAndWave]) graph.prefer(gate);
   return graph;
+}
+
+/** The defaults hold within a wave, and each wave waits for the one before. The last comes first, which keeps `prefer` linear. */
+function waveGates(waves: readonly Task[][], defaults: readonly Default[]): Gate<Task>[] {
+  const between = waves.map(
+    (waiters, index): Gate<Task> => ({ members: waves[index - 1] ?? [], waiters, until: 'settled' }),
+  );
+  return [...waves.flatMap((wave) => defaultGates(wave, defaults)), ...between.reverse()];
 }
 
 /**

@@ -1,6 +1,6 @@
-import { StrakeError, sleep } from '../../base/index.ts';
+import { mapConcurrently, StrakeError, sleep } from '../../base/index.ts';
 import { type HealthRules, loadHealthRules } from '../../health/index.ts';
-import type { Discovery, KubeClient } from '../../kube/index.ts';
+import { builtin, type Discovery, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import {
   identityOf,
   type Key,
@@ -8,6 +8,7 @@ import {
   type LiveObject,
   type Manifest,
   nameOf,
+  originNamed,
   parseKey,
   refuseCiphertext,
   splitApiVersion,
@@ -20,12 +21,13 @@ import { parseFilter } from '../filter.ts';
 import { LiveFacts } from '../inspect/index.ts';
 import { observe, withDiscovery } from '../observe.ts';
 import { consentOf, type DeployOptions, kappNamesOf } from '../options.ts';
+import { argoWarnings } from '../order/sync-waves.ts';
 import { conflictError } from '../ownership/conflict.ts';
 import { findKappApp, type KappApp } from '../ownership/kapp.ts';
 import { findKeepers } from '../ownership/keepers.ts';
 import { effectivePolicy, readClusterCeiling } from '../ownership/policy.ts';
 import { lacksNullLabels } from '../ownership/predecessor.ts';
-import { type Placement, place } from '../prepare/place.ts';
+import { type Placement, place, placedNamespace } from '../prepare/place.ts';
 import { Types } from '../prepare/types.ts';
 import type { Want } from '../prepare/want.ts';
 import type { AppRecord } from '../record/record.ts';
@@ -83,9 +85,13 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
   const config = await parseConfig(findConfigDocuments(options.input.manifests), options.evaluators);
   const ceilings = readClusterCeiling(client, signal);
   ceilings.catch(() => {});
-  const kapp = await findPredecessor(context);
+  const [kapp, namespaces] = await Promise.all([findPredecessor(context), missingNamespaces(context)]);
   const { mask = new Mask() } = options;
-  const { phases, predecessor } = options.input;
+  const { predecessor } = options.input;
+  const phases = {
+    ...options.input.phases,
+    prerequisites: [...namespaces, ...(options.input.phases?.prerequisites ?? [])],
+  };
   const filter = parseFilter(options.policy.filter);
   const everything = [...manifestsOf(phases), ...manifests];
   for (const manifest of everything) refuseCiphertext(manifest);
@@ -109,9 +115,10 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
       place(some, { types, config, placement, nullLabels, appId: record.head.id, warn: context.warn });
     const all = placeAll(manifests);
     const phased = placePhases(placeAll, phases);
-    const prerequisites = placePrerequisites(placeAll, phases?.prerequisites);
+    const prerequisites = placePrerequisites(placeAll, phases.prerequisites);
     const besides = [...prerequisites, ...phased.map(({ want }) => want)];
     const placed = all.filter(({ resource }) => filter?.(resource) ?? true);
+    for (const warning of argoWarnings(placed)) context.warn(warning);
     const digest = digestOf(placed, config);
     addRepeatedRevision(mask, client, record.head, digest);
     const appRules = await loadHealthRules(placed, config.waitRules, options.evaluators);
@@ -160,7 +167,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const situation = { ...known, keepers: await findKeepers(client, foreign, signal, predecessor), policy, now };
     // What a filter passes over is still named by the manifests, as is what is only named.
     const named = new Set([...retained, ...all.filter(hasPlainName).map(({ key }) => key)]);
-    const lasting = (phases?.lasting ?? []).flatMap((hook) => (types.find(hook.resource) ? placeAll([hook]) : []));
+    const lasting = (phases.lasting ?? []).flatMap((hook) => (types.find(hook.resource) ? placeAll([hook]) : []));
     const decided = await decide(context, { wants: managed, prerequisites, phased, lasting, named, digest }, situation);
     return { ...decided, situation, placed, digest, types, rules, awaits, kapp };
   };
@@ -275,6 +282,25 @@ function refuseMirrored({ head: { app, mirroredIn } }: AppRecord): void {
       { kind: 'adoptFrom', goal: 'move its objects to an app of another name', value: `${app.namespace}/${app.name}` },
     ],
   });
+}
+
+/** The namespace of the record and that of the objects, where they are absent and the policy asks for them. */
+async function missingNamespaces({ client, options, signal }: PlanContext): Promise<Manifest[]> {
+  const { createNamespace } = options.policy;
+  if (!createNamespace) return [];
+  const names = new Set([
+    options.app.namespace,
+    placedNamespace(undefined, placementOf(options)) ?? options.app.namespace,
+  ]);
+  const labels = createNamespace === true ? undefined : createNamespace.labels;
+  const absent = await mapConcurrently([...names], 2, async (name) => {
+    // An identity that is confined to a namespace may not look at it, and could not make it either.
+    const isAbsent = await client
+      .get(builtin.namespace, { name }, { metadataOnly: true, signal })
+      .then((live) => !live, unlessForbidden);
+    return isAbsent ? [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name, ...(labels && { labels }) } }] : [];
+  });
+  return absent.flat().map((resource) => ({ resource, origin: originNamed("the app's namespace") }));
 }
 
 function findPredecessor({ client, record, isNew, options, signal }: PlanContext): Promise<KappApp | undefined> {

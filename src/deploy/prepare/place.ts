@@ -73,10 +73,19 @@ function placeOne(manifest: Manifest, context: Context, placed: ReadonlyMap<Key,
   }
 }
 
-function namespaceFor({ resource, origin }: Manifest, { defaultNamespace, into, map }: Placement): string {
-  const given = resource.metadata.namespace || defaultNamespace;
-  const namespace = into ?? (map ? stringAt(map, given) : given);
+/** Where a resource goes that names this namespace, or none. Undefined if the namespace is not mapped. */
+export function placedNamespace(
+  named: string | undefined,
+  { defaultNamespace, into, map }: Placement,
+): string | undefined {
+  const given = named || defaultNamespace;
+  return into ?? (map ? stringAt(map, given) : given);
+}
+
+function namespaceFor({ resource, origin }: Manifest, placement: Placement): string {
+  const namespace = placedNamespace(resource.metadata.namespace, placement);
   if (namespace) return namespace;
+  const given = resource.metadata.namespace || placement.defaultNamespace;
   throw new StrakeError(`the namespace ${given} is not mapped`, {
     code: 'usage',
     at: origin.at(['metadata', 'namespace']),
