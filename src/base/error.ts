@@ -10,6 +10,7 @@ export type ErrorCode =
   | 'unauthorized'
   | 'forbidden'
   | 'conflict' // another writer got there first
+  | 'stale' // a plan that was reviewed is no longer what a run would do
   | 'immutable'
   | 'needs-consent'
   | 'unavailable' // a server could not be reached, or failed; trying again may help

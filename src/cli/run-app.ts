@@ -1,4 +1,4 @@
-import { formatDuration } from '../base/index.ts';
+import { formatDuration, printable } from '../base/index.ts';
 import {
   type AppRef,
   asksForLogs,
@@ -7,16 +7,17 @@ import {
   deployApp,
   describeApp,
   type Proposal,
-  type RunOptions,
   type RunResult,
 } from '../deploy/index.ts';
+import type { ReleaseResult, ReleaseSummary } from '../helm/index.ts';
+import type { InstallCallbacks } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { requireConsent } from './confirm.ts';
 import { showDeployLogs } from './deploy-logs.ts';
 import { colors, mask, print, printJson, printUnmasked } from './output.ts';
 import type { RunFlags } from './run-flags.ts';
 import { showDiff, showProposal, summaryLine } from './show-diff.ts';
-import { formatChanges, summarize } from './views/changes.ts';
+import { describeRelease, formatChanges, summarize } from './views/changes.ts';
 import { progressView } from './views/progress.ts';
 
 export interface AppRun {
@@ -28,7 +29,17 @@ export interface AppRun {
   done: 'Deployed' | 'Rolled back' | 'Deleted' | 'Let go of';
   /** Whether any pod may want its log shown. */
   hasLogs?: boolean;
-  run(hooks: Pick<RunOptions, 'signal' | 'mask' | 'onEvent' | 'approve'>): Promise<RunResult>;
+  run(hooks: Pick<InstallCallbacks, 'signal' | 'mask' | 'onEvent' | 'approve' | 'onRelease'>): Promise<ReleaseResult>;
+}
+
+/** A deploy that is ready to be shown or run, from the flags or from a saved plan. */
+export interface PreparedDeploy {
+  app: AppRef;
+  /** Whether any pod asks for its log to be shown. */
+  asksForLogs: boolean;
+  /** Prints the changes, and says whether there are any. */
+  show(callbacks: InstallCallbacks): Promise<boolean>;
+  run(callbacks: InstallCallbacks): Promise<ReleaseResult>;
 }
 
 /** What `deploy`, `rollback` and `delete` share: the question, the progress, the last line and the exit status. */
@@ -61,9 +72,16 @@ export async function runApp({ client, app, flags, signal, done, hasLogs, run }:
     if (event.type === 'started' && hasLogs && changes > 0) endLogs = showDeployLogs(client, app, flags);
   };
 
-  const result = await run({ signal, mask, onEvent, approve }).finally(() => endLogs().finally(view.close));
+  const onRelease = (release: ReleaseSummary) => {
+    if (!flags.json && release.operation !== 'none') print(describeRelease(release));
+  };
+
+  const result = await run({ signal, mask, onEvent, approve, onRelease }).finally(() => endLogs().finally(view.close));
   if (flags.json) printJson({ type: 'finished', app, ...result });
   else if (result.outcome !== 'declined') printUnmasked(lastLine(result, app, done, Date.now() - began, flags));
+  const { operation, notes = '' } = (result.outcome !== 'declined' && result.release) || {};
+  if ((operation === 'install' || operation === 'upgrade') && notes.trim() && !flags.json)
+    print(`\nNOTES:\n${printable(notes.trim())}`);
   setExitStatus(flags, changes > 0);
 }
 
@@ -89,7 +107,7 @@ export async function runDeploy(
 }
 
 /** kapp's convention, for those who ask for it. */
-function setExitStatus({ diffRun, diffExitStatus, applyExitStatus }: RunFlags, changed: boolean): void {
+export function setExitStatus({ diffRun, diffExitStatus, applyExitStatus }: RunFlags, changed: boolean): void {
   if (diffRun ? diffExitStatus : applyExitStatus) process.exitCode = changed ? 3 : 2;
 }
 

@@ -4,6 +4,7 @@ import { nameOf, parseKey } from '../manifest/index.ts';
 import { checkDeployRights, checkManifests } from './check-plan.ts';
 import { combined } from './errors.ts';
 import { Composer } from './execute/composer.ts';
+import { checkExpectation } from './expectation.ts';
 import type { DeployOptions } from './options.ts';
 import { type Order, orderDeploy } from './order/order.ts';
 import { DryRuns } from './plan/dry-runs.ts';
@@ -14,6 +15,7 @@ import { type AppRecord, newRecord } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
 import { draftRevision, loadLiveRevision, type NewRevision } from './revision.ts';
 import type { Session } from './session.ts';
+import { snapshotsOf } from './snapshot.ts';
 
 export interface CheckedPlan {
   stored: StoredRecord | undefined;
@@ -70,6 +72,25 @@ export async function makeCheckedPlan(
     if (settled) plan = withSettled(plan, settled, options);
     if (purpose === 'deploy' && plan.steps.some((step) => isUpdate(step) && step.replaces)) await checkRights();
   }
+  const { app, policy, expect } = options;
+  const terms = {
+    revision: newRevision?.revision.number,
+    existing: situation.policy.existing,
+    allowDataLoss: policy.allowDataLoss || undefined,
+    updateStrategy: policy.defaultUpdateStrategy,
+    config: config.documents,
+  };
+  const snapshots = snapshotsOf({ client, app, stored, steps: plan.steps, terms, dryRuns, signal });
+  if (expect !== undefined) {
+    const foreign = plan.blocked.map(({ key }) => key);
+    await checkExpectation(expect, {
+      ...snapshots,
+      app,
+      stored,
+      foreign,
+      continues: !newRevision && !stored?.head.deleting,
+    });
+  }
   if (purpose === 'diff') {
     if (plan.blocked.length > 0) throw blockedError(plan.blocked);
     for (const step of plan.steps)
@@ -79,7 +100,7 @@ export async function makeCheckedPlan(
 
   if (newRevision) newRevision.revision.by = await author;
 
-  const proposal = propose(plan.steps, claimsLeft(plan.survivors, plan.steps), {
+  const changes = propose(plan.steps, claimsLeft(plan.survivors, plan.steps), {
     config,
     async dryRuns() {
       const { blocked = [] } = skipsDryRuns ? await dryRuns.settle() : {};
@@ -88,7 +109,7 @@ export async function makeCheckedPlan(
     },
   });
   const order = orderDeploy(plan, options.input.phases?.afterHealthy);
-  return { stored, record, plan, order, composer, newRevision, proposal, checkRights };
+  return { stored, record, plan, order, composer, newRevision, proposal: { ...changes, ...snapshots }, checkRights };
 }
 
 /** An upgrade makes whatever is missing, as under Helm and kapp. */

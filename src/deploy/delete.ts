@@ -8,6 +8,7 @@ import { Execution, type ExecutionOptions } from './execute/execute.ts';
 import { Hooks } from './execute/perform-hooks.ts';
 import { Removals } from './execute/perform-removal.ts';
 import { deadWebhookOf } from './execute/refusal.ts';
+import { checkExpectation, digestExpected } from './expectation.ts';
 import { parseFilter } from './filter.ts';
 import { isWebhookConfiguration } from './kinds.ts';
 import { type DeleteOptions, kappNamesOf } from './options.ts';
@@ -23,6 +24,7 @@ import type { StoredRecord } from './record/store.ts';
 import { checkRights } from './rights/check.ts';
 import { needsOf, recordNeeds, unreadNeeds } from './rights/needs.ts';
 import { type RunResult, Session, tryOpen } from './session.ts';
+import { snapshotsOf } from './snapshot.ts';
 
 /** Deletes what is the app's, in reverse order, and then its record. It creates nothing but hooks. */
 export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<RunResult> {
@@ -43,10 +45,17 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
     const { situation, steps } = plan;
     const tasks = tasksOf(steps).filter(({ operation, step }) => operation === 'delete' || isHook(step));
     const graph = order(tasks, situation.config);
-    const proposal = propose(
-      tasks.map(({ step }) => step),
-      leftStanding(plan),
-    );
+    const performed = tasks.map(({ step }) => step);
+    const snapshots = snapshotsOf({ client, app, stored, steps: performed, terms: 'delete', signal });
+    const proposal = { ...propose(performed, leftStanding(plan)), ...snapshots };
+    if (options.expect !== undefined)
+      await checkExpectation(options.expect, {
+        ...snapshots,
+        app,
+        stored,
+        foreign: [],
+        continues: Boolean(stored?.head.deleting),
+      });
     const needs = [
       ...unreadNeeds(situation.observed, () => [options.policy.orphan ? 'patch' : 'delete']),
       ...tasks.flatMap(({ step }) => needsOf(step)),
@@ -56,6 +65,7 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
     if (options.approve && !(await options.approve(proposal))) return { outcome: 'declined', changes: [] };
 
     record.head.deleting = true;
+    record.head.plan = options.expect ? { digest: digestExpected(options.expect) } : undefined;
     for (const { entry } of steps.filter(isHook)) record.entries.set(entry.key, entry);
     const execution = await open(
       { client, options, stored, record, steps, rules: defaultHealthRules, emit, signal },
@@ -64,7 +74,7 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
     );
     if (!execution) return undefined;
     execution.reportLeft(steps);
-    await carryOut(execution, { ...plan, tasks, graph, kapp, stored });
+    await carryOut(execution, { ...plan, tasks, graph, kapp, stored, keepData: options.policy.keepData });
     return { outcome: 'changed', changes: proposal.changes };
   });
 }
@@ -136,6 +146,7 @@ function hooksOf({ run }: Execution, { steps, types, situation: { config, owner 
 interface Deletion extends DeletePlan, Order {
   kapp: KappApp | undefined;
   stored: StoredRecord | undefined;
+  keepData: boolean | undefined;
 }
 
 async function carryOut(execution: Execution, deletion: Deletion): Promise<void> {
@@ -144,12 +155,13 @@ async function carryOut(execution: Execution, deletion: Deletion): Promise<void>
     writer,
     run: { client, record, options },
   } = execution;
+  const sparesData = steps.some(({ action, entry }) => action === 'retain' && entry.spared && deletion.keepData);
   try {
     await execution.journaled(async () => {
       await performRemovals(execution, tasks, graph, hooksOf(execution, deletion));
       refuseToForget(situation);
     });
-    if (!parseFilter(options.policy.filter)) {
+    if (!parseFilter(options.policy.filter) && !sparesData) {
       if (kapp) await writer.write((signal) => removeKappRecord(client, kapp, signal));
       return await writer.remove();
     }
@@ -159,8 +171,14 @@ async function carryOut(execution: Execution, deletion: Deletion): Promise<void>
   }
   // Only a part was deleted, and the app lives on.
   if (stored) record.head.deleting = undefined;
-  for (const { action, entry } of steps)
+  if (record.head.plan) record.head.plan.applied = true;
+  for (const { action, entry } of steps) {
     if (action !== 'retain' && action !== 'stamp') record.entries.delete(entry.key);
+    else if (sparesData) record.entries.set(entry.key, { ...entry, spared: true });
+  }
+  // The revision is gone, so no later rollback may take it for one that ran well.
+  const last = record.head.revisions.at(-1);
+  if (sparesData && last) last.status = 'failed';
   await writer.close();
 }
 

@@ -3,6 +3,7 @@ import { hasStatus, type KubeClient } from '../kube/index.ts';
 import { checkRightsBlindly } from './check-plan.ts';
 import { type CheckedPlan, makeCheckedPlan } from './checked-plan.ts';
 import { Deployment } from './deployment.ts';
+import { failureUnder } from './expectation.ts';
 import type { DeployOptions, RunOptions } from './options.ts';
 import type { Proposal } from './proposal.ts';
 import { renameRecord } from './record/rename.ts';
@@ -24,7 +25,8 @@ export function deployApp(client: KubeClient, options: DeployOptions): Promise<R
     if (!(await deployment.approved())) return { outcome: 'declined', changes: [] };
     if (!former) return deployment.carryOut();
     await renameRecord(client, former, options.app, session.signal);
-    return deployApp(client, { ...options, input: { ...options.input, previousName: undefined }, approve: undefined });
+    const input = { ...options.input, previousName: undefined };
+    return deployApp(client, { ...options, input, approve: undefined, expect: undefined });
   });
 }
 
@@ -77,8 +79,9 @@ async function planUnlessOvertaken(
   } catch (error) {
     if (!(error instanceof StrakeError) || session.signal.aborted) throw error;
     const now = await findRecord(session.client, basis?.head.app ?? options.app, session.signal).catch(() => basis);
-    if (now?.head.run === basis?.head.run) throw error;
-    return undefined;
+    if (now?.head.run !== basis?.head.run) return undefined;
+    const { expect, app } = options;
+    throw expect && error.code !== 'stale' ? failureUnder(expect, app, basis, error) : error;
   }
 }
 

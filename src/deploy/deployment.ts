@@ -11,12 +11,13 @@ import { makeRecordNamespace } from './execute/record-namespace.ts';
 import { deadWebhookOf } from './execute/refusal.ts';
 import { cleansUpAfterItself } from './execute/self-deleting-job.ts';
 import { Succession } from './execute/succession.ts';
-import type { DeployOptions, Tracked } from './options.ts';
+import { digestExpected } from './expectation.ts';
+import type { Checkpoint, DeployOptions, Tracked } from './options.ts';
 import { isPartial } from './options.ts';
 import type { Order } from './order/order.ts';
 import { removeKappRecord } from './ownership/kapp.ts';
 import type { DeployPlan } from './plan/plan-deploy.ts';
-import { isHook, isRemoval, phaseOf } from './plan/step.ts';
+import { isHook, isRemoval, phaseOf, writes as writesObject } from './plan/step.ts';
 import type { Proposal } from './proposal.ts';
 import type { AppRecord } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
@@ -61,6 +62,7 @@ export class Deployment {
     const { changes } = this.proposal;
     const { head } = this.#record;
     const writes = changes.length > 0 || this.#newRevision !== undefined || this.#changesRecord();
+    const checkpoint = this.#checkpoint();
     this.#noteIntent();
     const blocked = this.#plan.blocked.map(({ key, error }) => ({ key, cause: error.details[0] ?? error.message }));
     this.#options.track?.({
@@ -85,6 +87,7 @@ export class Deployment {
     const { writer } = execution;
     if (writes && !this.#stored) await makeRecordNamespace(client, this.#plan, this.#composer, signal);
     if (writes && !(await tryOpen(writer))) return undefined;
+    if (checkpoint) this.#options.onCheckpoint?.(checkpoint);
 
     const revision = head.revisions.at(-1);
     const history = this.#newRevision && keepHistory(client, writer, this.#newRevision, this.#options, warn);
@@ -105,9 +108,26 @@ export class Deployment {
     // An earlier run gave up waiting for what has now turned out well.
     const closes = writes || (revision?.status !== 'succeeded' && (await tryOpen(writer)));
     if (revision) revision.status = 'succeeded';
+    if (head.plan) head.plan.applied = true;
     if (closes) await writer.close().catch((error) => this.#excuseClosing(error));
     if (blocked.length > 0) throw blockedError(this.#plan.blocked);
     return { outcome: changes.length > 0 ? 'changed' : 'unchanged', changes, revision: revision?.number };
+  }
+
+  /** None for a run that changes no object, only repairs a revision that has succeeded, or adopts one as it is. */
+  #checkpoint(): Checkpoint | undefined {
+    const { revisions = [] } = this.#stored?.head ?? {};
+    const revision = this.#newRevision?.revision ?? revisions.at(-1);
+    const steps = this.#plan.steps.filter(writesObject);
+    if (!revision || revision.status === 'succeeded' || steps.length === 0) return undefined;
+    if (this.#options.input.mode === 'takeover') return undefined;
+    const entries = [...(this.#stored?.entries.values() ?? [])];
+    return {
+      revision: revision.number,
+      previous: revisions.findLast(({ status }) => status === 'succeeded')?.number,
+      isFirst: !this.#stored || (entries.length > 0 && entries.every(({ spared }) => spared)),
+      adopts: steps.some(({ action }) => action === 'adopt' || action === 'stamp'),
+    };
   }
 
   #changesRecord(): boolean {
@@ -133,6 +153,8 @@ export class Deployment {
     record.config = isPartial(this.#options.policy)
       ? uniqueBy([...documents, ...record.config], canonicalJson)
       : documents;
+    const { expect } = this.#options;
+    record.head.plan = expect ? { digest: digestExpected(expect) } : undefined;
     record.head.deleting = undefined;
     record.head.stack = this.#options.input.stack ?? record.head.stack;
     record.head.takingOver = kapp?.name;

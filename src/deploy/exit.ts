@@ -73,7 +73,8 @@ class Exit {
       const [diffs] = await Promise.all([this.outcome(proposal.diff()), mask.complete()]);
       return diffs.map((one) => ({ ...one, fields: maskChanges(one.fields, mask) }));
     };
-    return { ...mask.fields(proposal), diff };
+    const [digest, snapshot] = [() => this.outcome(proposal.digest()), () => this.outcome(proposal.snapshot())];
+    return { ...mask.fields(proposal), diff, digest, snapshot };
   }
 
   async outcome<Result>(work: Promise<Result>): Promise<Result> {

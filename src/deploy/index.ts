@@ -1,6 +1,7 @@
 // The deploy engine: plan, ownership, order, apply, record, delete.
 
 export { assessManifests } from './assess-manifests.ts';
+export { type ClusterIdentity, identifyCluster, isSameCluster } from './cluster-identity.ts';
 export { type Config, isConfigDocument, recordedConfig } from './config/config.ts';
 export { type Evaluators, localEvaluators } from './config/evaluators.ts';
 export { withValue } from './config/path-pattern.ts';
@@ -17,6 +18,7 @@ export { type Feed, type Followed, type Listener, WatchFeed } from './execute/fe
 export { readAgain } from './execute/read.ts';
 export { sendCrdUpgrade } from './execute/upgrade-crd.ts';
 export { deleteApp, deployApp, deployFromRecord, diffApp } from './exit.ts';
+export { type Expectation, progressOf, staleError } from './expectation.ts';
 export { fingerprintOf } from './fields/drift.ts';
 export { holds } from './fields/field-set.ts';
 export { type FilterSpec, matchesWildcard, parseFilter } from './filter.ts';
@@ -38,6 +40,7 @@ export {
 } from './inspect/index.ts';
 export { isCrd, kindDefinedBy, podPathOf } from './kinds.ts';
 export type {
+  Checkpoint,
   DeleteOptions,
   DeletePolicy,
   DeployInput,
@@ -76,7 +79,7 @@ export { asksForLogs, type UpdateStrategy, updateStrategies } from './prepare/an
 export { schemaNarrowings } from './prepare/crd-upgrade.ts';
 export { kappBookkeeping } from './prepare/normalize.ts';
 export type { Placement } from './prepare/place.ts';
-export type { ObjectDiff, Proposal } from './proposal.ts';
+export type { ObjectDiff, Proposal, ProposedChanges } from './proposal.ts';
 export { type ObservedApp, observeApp, readApp } from './read-app.ts';
 export { headName, pack, parseHead, recordLabel, splitIntoParts, unpack } from './record/format.ts';
 export { loadRevision, loadRevisionWithMemo, replaceMemo } from './record/history.ts';
@@ -96,6 +99,7 @@ export { findRecord, headOf, listApps, type StoredRecord } from './record/store.
 export { recallRevision, type StoredDeploy } from './rollback.ts';
 export { addHistory, addObjects, addRevision, maskedObject } from './secrets.ts';
 export type { RunResult } from './session.ts';
+export type { Snapshot } from './snapshot.ts';
 export {
   type AppRef,
   appLabel,

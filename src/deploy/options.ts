@@ -8,6 +8,7 @@ import type { Evaluators } from './config/evaluators.ts';
 import type { Consent } from './destruction/gate.ts';
 import type { Emit } from './events.ts';
 import type { Feed } from './execute/feed.ts';
+import type { Expectation } from './expectation.ts';
 import { type FilterSpec, parseFilter } from './filter.ts';
 import type { OwnershipRequest } from './ownership/policy.ts';
 import type { Predecessor } from './ownership/predecessor.ts';
@@ -110,6 +111,8 @@ export interface DeployPolicy extends RunPolicy {
 export interface DeletePolicy extends RunPolicy {
   /** The claims that the app's StatefulSets made go too, whatever their templates say. */
   withClaims?: boolean;
+  /** What holds data stays, and the record with it. For a removal that nobody has asked for by name. */
+  keepData?: boolean;
   /** Leaves every object running, without Strake's marks, and deletes only the record and the history. No hook runs. */
   orphan?: boolean;
 }
@@ -122,6 +125,10 @@ export interface RunCallbacks {
   mask?: Mask;
   /** Asked before the first write, and asked again if another run gets in between. False ends the run unwritten. */
   approve?(proposal: Proposal): Promise<boolean>;
+  /** The plan that was reviewed. If the run's own is another, it fails with the code `stale` before any write. */
+  expect?: Expectation;
+  /** Called before the first write to an object, in a deploy that changes one for the sake of its revision. */
+  onCheckpoint?(checkpoint: Checkpoint): void;
   /** Where waits learn of changes; the run's own watches by default. */
   feed?: Feed;
   journal?: Journal;
@@ -150,6 +157,18 @@ export interface DeleteOptions extends RunOptions, TakeoverInput {
   defaultNamespace?: string;
   /** Stands in for the stored record if that is gone, as when its namespace was deleted. */
   lastKnownRecord?: AppRecord;
+}
+
+/** How an app stood before a deploy. */
+export interface Checkpoint {
+  /** The revision that the deploy rolls out. */
+  revision: number;
+  /** The last one that succeeded before it. */
+  previous?: number;
+  /** The app had nothing in the cluster, but for data that the removal of a failed install has spared. */
+  isFirst: boolean;
+  /** The deploy takes over objects that were there before it. */
+  adopts: boolean;
 }
 
 /** What the controller needs to watch an app for drift and health. */

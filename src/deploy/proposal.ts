@@ -7,9 +7,12 @@ import type { Change } from './events.ts';
 import type { DryRuns } from './plan/dry-runs.ts';
 import { isUpdate, type Step, type UpdateStep } from './plan/step.ts';
 import { maskedPaths } from './secrets.ts';
+import type { Snapshots } from './snapshot.ts';
 
 /** What a run is about to do. */
-export interface Proposal {
+export type Proposal = ProposedChanges & Snapshots;
+
+export interface ProposedChanges {
   changes: Change[];
   unchanged: number;
   /** The changes field by field, from server dry runs. An update that would change nothing is left out. */
@@ -30,7 +33,7 @@ export interface Previewer {
 }
 
 /** `standing` is what a deletion leaves that no step writes to. Without a previewer, the diff has no fields. */
-export function propose(steps: readonly Step[], standing: readonly Change[], previewer?: Previewer): Proposal {
+export function propose(steps: readonly Step[], standing: readonly Change[], previewer?: Previewer): ProposedChanges {
   const changing = steps.flatMap((step) => {
     const change = changeOf(step);
     return change ? { step, change } : [];

@@ -2,7 +2,7 @@
 import type { DeployOptions, Hook, Journal, Phases, Prerequisite, RevisionSource } from '../deploy/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { type Manifest, originNamed } from '../manifest/index.ts';
-import type { ChartHook, RenderedChart } from '../render/index.ts';
+import type { ChartCrd, ChartHook, RenderedChart } from '../render/index.ts';
 import type { HelmRecord } from './helm-record.ts';
 import { digestOf } from './inputs.ts';
 import { eventOf, HelmJournal, handoverJournal } from './journal.ts';
@@ -23,6 +23,8 @@ export interface Course {
   /** The events whose hooks an earlier attempt at this revision has run. */
   done?: readonly string[];
   prerequisites?: readonly Prerequisite[];
+  /** The chart's `crds/`, from which the prerequisites were worked out. */
+  crds?: readonly ChartCrd[];
   /** For a rollback: the source of the revision that it restores. */
   source?: RevisionSource;
 }

@@ -4,8 +4,10 @@ import type { KubeClient } from '../kube/index.ts';
 import type { Manifest } from '../manifest/index.ts';
 import {
   applyPatches,
+  type ChartCrd,
   type ChartName,
   type ClusterReader,
+  type ProgramContext,
   type RenderedChart,
   readChartCrds,
   renderChart,
@@ -16,7 +18,7 @@ import { wasDeployed } from './history.ts';
 import { differences, type Inputs, inputsOf } from './inputs.ts';
 import { withConfigOf } from './objects.ts';
 import { factsOf } from './observe.ts';
-import type { DeployReleaseOptions } from './options.ts';
+import type { DeployReleaseOptions, ReleaseOptions } from './options.ts';
 import type { Kept, Standing } from './standing.ts';
 import { differencesFrom } from './takeover.ts';
 
@@ -42,30 +44,42 @@ export async function decide(client: KubeClient, standing: Standing, options: De
     };
   const steady = isSame && steadyCourse(standing);
   if (steady) {
-    const prerequisites = kept?.skippedCrds ? await crdsOf(client, standing, options) : [];
-    if (!reconfigured) return { ...steady, prerequisites };
+    const crds = kept?.skippedCrds ? await readCrds(options) : [];
+    const prerequisites = await crdsOf(client, crds, standing, options);
+    if (!reconfigured) return { ...steady, crds, prerequisites };
     const upgraded: Kept = { ...reconfigured.kept, operation: 'upgrade', description: 'Upgrade complete' };
     return {
       ...reconfigured,
       operation: 'upgrade',
       kept: upgraded,
       done: ['pre-upgrade', 'post-upgrade'],
+      crds,
       prerequisites,
     };
   }
 
   const installs = !history.living.some(wasDeployed);
-  const prerequisites = await crdsOf(client, standing, options);
+  const crds = await readCrds(options);
+  const prerequisites = await crdsOf(client, crds, standing, options);
   // Rendering again would make new passwords, beside objects that may hold the first.
   const neverBegun = last?.status !== 'succeeded' && (latest?.version ?? 0) < (last?.number ?? 0);
   if (isSame && kept && last && (inStep || neverBegun) && (!installs || kept.operation === 'install')) {
     const done = inStep ? latest?.done.filter((event) => !event.endsWith('-delete')) : [];
     const reasons = [`revision ${last.number} is not complete`];
-    return { operation: kept.operation, revision: last.number, kept, reasons, done, prerequisites, ...reconfigured };
+    return {
+      operation: kept.operation,
+      revision: last.number,
+      kept,
+      reasons,
+      done,
+      crds,
+      prerequisites,
+      ...reconfigured,
+    };
   }
   const course = await renderAnew(client, standing, inputs, { ...options, installs, crds: prerequisites });
   const known = installs ? ['it is not installed'] : inStep && changed?.length ? changed : course.reasons;
-  return { ...course, prerequisites, reasons: known.length > 0 ? known : [otherReason(standing, options)] };
+  return { ...course, crds, prerequisites, reasons: known.length > 0 ? known : [otherReason(standing, options)] };
 }
 
 function kappConfigOf({ input: { kappConfig = [] } }: DeployReleaseOptions): Kept['kappConfig'] {
@@ -78,13 +92,18 @@ function kappConfigOf({ input: { kappConfig = [] } }: DeployReleaseOptions): Kep
   });
 }
 
-async function crdsOf(
+async function readCrds(options: DeployReleaseOptions): Promise<ChartCrd[]> {
+  return options.policy.skipCRDs ? [] : readChartCrds(options.input.chart, options.input, options);
+}
+
+/** What has to be written for the files in a chart's `crds/`. */
+export async function crdsOf(
   client: KubeClient,
+  files: readonly ChartCrd[],
   { history }: Standing,
-  options: DeployReleaseOptions,
+  options: ReleaseOptions & Partial<ProgramContext>,
 ): Promise<Prerequisite[]> {
-  const { signal } = options.sources;
-  const files = options.policy.skipCRDs ? [] : await readChartCrds(options.input.chart, options.input, options);
+  const signal = options.sources?.signal ?? options.signal ?? new AbortController().signal;
   if (files.length === 0) return [];
   let loading: Promise<ChartName[]> | undefined;
   const load = async () => {

@@ -15,6 +15,16 @@ export type {
   ReleasePolicy,
   ReleaseSource,
 } from './options.ts';
-export type { ReleasePlan, ReleaseResult } from './release.ts';
-export { deleteRelease, deployRelease, holdRelease, planRelease, repairRelease, rollbackRelease } from './release.ts';
+export type { ReleasePlan, ReleaseResult, ReleaseSummary } from './release.ts';
+export {
+  deleteRelease,
+  deployRelease,
+  deploySavedRelease,
+  holdRelease,
+  planRelease,
+  planSavedRelease,
+  repairRelease,
+  rollbackRelease,
+} from './release.ts';
+export type { RenderedRelease } from './rendered.ts';
 export { releaseOf } from './standing.ts';

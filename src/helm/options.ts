@@ -20,6 +20,8 @@ export interface ReleasePolicy
   force?: boolean;
   /** For a deletion: the objects and Helm's record stay, so that Helm can go on with the release. */
   orphan?: boolean;
+  /** For a deletion: what holds data stays, and the app's record with it. */
+  keepData?: boolean;
 }
 
 /** What goes with a release besides its chart and values. The chart's name, version and digest are added to `source`. */

@@ -7,6 +7,7 @@ import {
   type DeployOptions,
   deleteApp,
   deployFromRecord,
+  type Expectation,
   findRecord,
   type RunResult,
   type StoredRecord,
@@ -24,19 +25,25 @@ import { predecessorOf } from './objects.ts';
 import { type ChartFacts, factsOf } from './observe.ts';
 import type { DeployReleaseOptions, ReleaseOptions } from './options.ts';
 import { checkOwnership, findOtherChart, findRival } from './ownership.ts';
+import { courseOf, isCurrent, type RenderedRelease, renderedOf, savedCourseOf } from './rendered.ts';
 import { type Kept, loadKept, readStanding, type Standing } from './standing.ts';
 
 /** What a run is about to do to a release. */
-export interface ReleasePlan extends Pick<Course, 'operation' | 'revision' | 'reasons'> {
+export interface ReleaseSummary extends Pick<Course, 'operation' | 'revision' | 'reasons'> {
   chart: ChartFacts;
   notes: string;
+  /** The last revision that was deployed before this one, by Strake or by Helm. */
+  previous?: number;
+}
+
+export interface ReleasePlan extends ReleaseSummary {
   /** For `diffApp` or `deployApp`. */
   options: DeployOptions;
 }
 
 export interface ReleaseResult extends RunResult {
   /** Absent where there was nothing that could be done. */
-  release?: Omit<ReleasePlan, 'options'> & {
+  release?: ReleaseSummary & {
     /** What Helm's record says of a revision that this run has written, and of what it had no room for. */
     description?: string;
   };
@@ -51,18 +58,54 @@ type Decide = (standing: Standing, record: StoredRecord | undefined) => Promise<
 
 /**
  * Installs, upgrades, takes over or resumes. A release that stands as it is asked for starts no process and runs no
- * hook; only its drift is undone.
+ * hook; only its drift is undone. `rendered`, from `planRelease`, spares the render unless there has been a revision since.
  */
-export function deployRelease(client: KubeClient, options: Planned<DeployReleaseOptions>): Promise<ReleaseResult> {
-  return carryOut(client, withChartName(withMask(options)), (standing) => decide(client, standing, options));
+export function deployRelease(
+  client: KubeClient,
+  { rendered, ...options }: Planned<DeployReleaseOptions> & { rendered?: RenderedRelease },
+): Promise<ReleaseResult> {
+  return carryOut(client, withChartName(withMask(options)), (standing) =>
+    rendered && isCurrent(rendered, standing)
+      ? courseOf(client, rendered, standing, options)
+      : decide(client, standing, options),
+  );
 }
 
 /** What `deployRelease` would do. It writes nothing. */
-export async function planRelease(client: KubeClient, options: DeployReleaseOptions): Promise<ReleasePlan> {
+export async function planRelease(
+  client: KubeClient,
+  options: DeployReleaseOptions,
+): Promise<ReleasePlan & { rendered: RenderedRelease }> {
   const masked = withMask(options);
   const record = await findRecord(client, options.app, options.signal);
   const standing = await readOwnStanding(client, record, withChartName(options));
-  return planOf(client, await decide(client, standing, masked), standing, masked);
+  const course = await decide(client, standing, masked);
+  return { ...(await planOf(client, course, standing, masked)), rendered: renderedOf(course, standing) };
+}
+
+type SavedOptions = ReleaseOptions & { rendered: RenderedRelease; expect: Expectation };
+
+/** Deploys what a saved plan holds, with no chart. */
+export function deploySavedRelease(client: KubeClient, options: Planned<SavedOptions>): Promise<ReleaseResult> {
+  return carryOut(client, withSavedChartName(options), (standing, record) =>
+    savedCourseOf(client, options.rendered, { standing, record }, options),
+  );
+}
+
+/** What `deploySavedRelease` would do. It writes nothing. */
+export async function planSavedRelease(client: KubeClient, options: SavedOptions): Promise<ReleasePlan> {
+  const record = await findRecord(client, options.app, options.signal);
+  const standing = await readOwnStanding(client, record, withSavedChartName(options));
+  return planOf(
+    client,
+    await savedCourseOf(client, options.rendered, { standing, record }, options),
+    standing,
+    options,
+  );
+}
+
+function withSavedChartName<Options extends SavedOptions>(options: Options): Options {
+  return { ...options, chartName: async () => factsOf(options.rendered.kept.rendered, undefined).name };
 }
 
 /** The chart is rendered and deployed under one mask, which knows the values that are secret. */
@@ -212,6 +255,7 @@ async function planOf(
     ...{ operation, revision, reasons },
     chart: factsOf(rendered, inputs),
     notes: rendered.info.notes ?? '',
+    previous: standing.history.living.findLast((one) => one.version < revision && wasDeployed(one))?.version,
     options: await deployOptionsFor(client, course, standing, options),
   };
 }

@@ -125,6 +125,11 @@ export {
   valuesText,
   writeSecret,
 } from './packages/secrets.ts';
+export type { DesiredState, InstallCallbacks, UndoPoint } from './plan/desired-state.ts';
+export { deployInstall, type Plan, planInstall } from './plan/plan.ts';
+export { type PlanFile, readPlanFile, writePlanFile } from './plan/plan-file.ts';
+export { applySavedPlan, checkSavedPlan, type SavedPlan } from './plan/saved-plan.ts';
+export { type Undone, undoDeploy } from './plan/undo.ts';
 export { describeNewGrants } from './rights/granted.ts';
 export { inTheirNamespaces, rightsNeeded } from './rights/needed.ts';
 export {

@@ -37,7 +37,7 @@ test('the diff shows what the server would make of a change, and writes nothing'
   expect({ code, writes: proxy.writes() }).toEqual({ code: 3, writes: [] });
   expect(stdout).toMatch(/\+ +targetPort: 81[\s\S]*1 to create, 1 to update, 1 to delete/);
   expect(proxy.requests.filter(({ query }) => query.has('dryRun'))).toHaveLength(2);
-  expect(markdown.stdout).toMatch(/^### 3 changes[\s\S]*\n````diff\n/);
+  expect(markdown.stdout).toMatch(/^### 3 changes[\s\S]*\*\*delete\*\* `ConfigMap \S+old`[\s\S]*\n````diff\n/);
 });
 
 test('--json prints the events, and an error as one of them', async ({ cluster }) => {

@@ -1,18 +1,79 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { asksForLogs } from '../../deploy/index.ts';
+import { deployInstall, planInstall, type UndoPoint } from '../../installs/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
 import { addChartFlags, type ChartFlags } from '../chart-flags.ts';
 import { connect } from '../connect.ts';
-import { addDeployFlags, addFileFlag, type DeployFlags, deployOptionsOf } from '../deploy-flags.ts';
+import { addDeployFlags, addFileFlag, type DeployFlags } from '../deploy-flags.ts';
+import { desiredStateOf } from '../desired-state.ts';
+import { evaluators } from '../evaluators.ts';
+import { usage } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { runDeploy } from '../run-app.ts';
+import { mask } from '../output.ts';
+import { addExpectFlag, addSafetyFlags, type PlanFlags, refuseBesidePlan } from '../plan-flags.ts';
+import { type PreparedDeploy, runApp, setExitStatus } from '../run-app.ts';
 import { addRunFlags } from '../run-flags.ts';
+import { printWarning, showPlan } from '../show-diff.ts';
+
+type Flags = DeployFlags & ChartFlags & PlanFlags;
 
 export function define(command: Command): void {
-  addChartFlags(addDeployFlags(addRunFlags(addFileFlag(command), { shown: true }))).action(async () => {
-    const flags = command.optsWithGlobals<DeployFlags & ChartFlags>();
+  addExpectFlag(addSafetyFlags(addRunFlags(command, { shown: true }), { shown: true }));
+  command.addOption(new Option('--plan <file>', 'apply a plan that diff --save wrote, and nothing else'));
+  refuseBesidePlan(command, () => addChartFlags(addDeployFlags(addFileFlag(command))));
+  command.action(async () => {
+    const given = command.optsWithGlobals<Flags>();
+    if (given.wait === false && (given.rollbackOnFailure || given.test))
+      throw usage(
+        `${given.test ? '--test' : '--rollback-on-failure'} has to wait for the outcome`,
+        'leave --wait=false out',
+      );
+    // Whoever names a plan has reviewed it. As under Helm, a rollback on failure implies --wait.
+    const flags = {
+      ...given,
+      yes: given.yes || given.plan !== undefined || given.expect !== undefined,
+      wait: given.rollbackOnFailure || given.wait,
+    };
     const signal = interruptSignal();
     const client = await connect(flags);
-    const { chart } = flags;
-    if (chart) return (await import('../run-release.ts')).deployChart(client, { ...flags, chart }, signal);
-    await runDeploy(client, await deployOptionsOf(flags, client, signal), flags, signal, 'Deployed');
+    const prepared =
+      flags.plan === undefined
+        ? await prepare(client, flags, signal)
+        : await (await import('../saved-plan.ts')).prepareSaved(client, { ...flags, plan: flags.plan }, signal);
+    if (flags.diffRun)
+      return setExitStatus(flags, await prepared.show({ signal, mask, evaluators, onEvent: printWarning }));
+    await deploy(client, prepared, flags, signal);
   });
+}
+
+async function prepare(client: KubeClient, flags: Flags, signal: AbortSignal): Promise<PreparedDeploy> {
+  const desired = await desiredStateOf(flags, client, signal);
+  const { app } = desired;
+  const { expect } = flags;
+  return {
+    app,
+    asksForLogs: desired.format === 'manifests' && desired.input.manifests.some(asksForLogs),
+    show: async (callbacks) =>
+      showPlan(client, app, await planInstall(client, desired, { ...callbacks, expect }), flags),
+    run: (callbacks) => deployInstall(client, desired, { ...callbacks, expect }),
+  };
+}
+
+async function deploy(client: KubeClient, prepared: PreparedDeploy, flags: Flags, signal: AbortSignal): Promise<void> {
+  const { app } = prepared;
+  let point: UndoPoint | undefined;
+  const onUndoPoint = (reached: UndoPoint) => {
+    point = reached;
+  };
+  try {
+    await runApp({
+      ...{ client, app, flags, signal },
+      done: 'Deployed',
+      hasLogs: flags.wait !== false && flags.logs !== false && (flags.logsAll || prepared.asksForLogs),
+      run: (callbacks) => prepared.run({ ...callbacks, evaluators, onUndoPoint }),
+    });
+  } catch (error) {
+    if (!flags.rollbackOnFailure) throw error;
+    throw await (await import('../undo.ts')).undoAfter(error, { client, point, flags, signal });
+  }
 }

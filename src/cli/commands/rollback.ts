@@ -1,13 +1,10 @@
 import type { Command } from 'commander';
-import { printable } from '../../base/index.ts';
-import type { ReleasePlan } from '../../helm/index.ts';
 import { rollBackInstall } from '../../installs/index.ts';
 import { addReleaseFlags, type ReleaseFlags } from '../chart-flags.ts';
 import { addPolicyFlags, type PolicyFlags, policyOptionsOf } from '../deploy-flags.ts';
 import { usage, wholeNumber } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { addKindFlag, type InstallFlags, readNamed, refuseForController } from '../named-install.ts';
-import { print } from '../output.ts';
 import { runApp } from '../run-app.ts';
 import { addRunFlags } from '../run-flags.ts';
 
@@ -43,12 +40,10 @@ export function define(command: Command): void {
         skipHooks: flags.hooks === false,
         maxHistory: flags.historyMax ?? revisionsToKeep,
       };
-      const onPlan = ({ chart, revision }: ReleasePlan) => {
-        if (!flags.json) print(printable(`Roll back to ${chart.name} ${chart.version}, as revision ${revision}`));
-      };
       await runApp({
         ...{ client, app, flags, signal, done: 'Rolled back' },
-        run: (callbacks) => rollBackInstall(install, { ...callbacks, to, policy, evaluators, onPlan }),
+        run: (callbacks) =>
+          rollBackInstall(install, { ...callbacks, to, policy, evaluators, onPlan: callbacks.onRelease }),
       });
     });
 }

@@ -1,6 +1,7 @@
-import { counted, groupBy, printable } from '../../base/index.ts';
-import { type AppRef, type Change, describeApp, type ObjectDiff } from '../../deploy/index.ts';
-import { colors, colorsFor, print } from '../output.ts';
+import { groupBy, printable } from '../../base/index.ts';
+import type { Change, ObjectDiff } from '../../deploy/index.ts';
+import type { ReleaseSummary } from '../../helm/index.ts';
+import { colors, print } from '../output.ts';
 import { formatFieldChanges } from './field-diff.ts';
 import { objectName } from './object-name.ts';
 
@@ -20,7 +21,9 @@ type Shown = Change & Partial<ObjectDiff>;
 
 const lookOf = ({ action, replaces }: Shown) => looks[replaces ? 'replace' : action];
 
-function remarksOf({ reason, estimated }: Shown): string {
+export const verbOf = (change: Shown) => lookOf(change).verb;
+
+export function remarksOf({ reason, estimated }: Shown): string {
   const remarks = [reason, estimated && 'estimated without the server'].filter(Boolean);
   return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
 }
@@ -45,7 +48,7 @@ export function printDiff(diffs: readonly ObjectDiff[]): void {
 
 /** `2 to create, 1 to delete, 5 unchanged`. */
 export function summarize(changes: readonly Shown[], unchanged: number): string {
-  const byVerb = groupBy(changes, (change) => lookOf(change).verb);
+  const byVerb = groupBy(changes, verbOf);
   const counts = Object.values(looks).flatMap(({ verb }) =>
     byVerb.has(verb) ? `${byVerb.get(verb)?.length} to ${verb}` : [],
   );
@@ -54,24 +57,17 @@ export function summarize(changes: readonly Shown[], unchanged: number): string 
   );
 }
 
-/** For a pull request: a summary, and each object's changes folded away under its name. */
-export function formatMarkdown(app: AppRef, diffs: readonly ObjectDiff[], unchanged: number): string {
-  const sections = diffs.map((diff) => {
-    const title = `${lookOf(diff).verb} <code>${escapeHtml(objectName(diff.key))}</code>${escapeHtml(remarksOf(diff))}`;
-    if (diff.fields.length === 0) return `<p>${title}</p>`;
-    const body = formatFieldChanges(diff.fields, colorsFor(false)).join('\n');
-    // Longer than any run of backticks in the manifests, so that none of them can end the block.
-    const fence = '`'.repeat((body.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3));
-    const open = diff.action === 'create' ? '' : ' open';
-    return `<details${open}><summary>${title}</summary>\n\n${fence}diff\n${body}\n${fence}\n\n</details>`;
-  });
-  return [
-    `### ${counted(diffs.length, 'change')} to ${describeApp(app)}`,
-    `${summarize(diffs, unchanged)}.`,
-    ...sections,
-  ].join('\n\n');
-}
-
-function escapeHtml(text: string): string {
-  return printable(text).replace(/[&<>"`\n]/g, (character) => `&#${character.charCodeAt(0)};`);
+/** `Upgrade to podinfo 6.7.0, as revision 3 (the chart)`. */
+export function describeRelease({ operation, chart, revision, reasons }: ReleaseSummary): string {
+  const shown = reasons.length > 5 ? [...reasons.slice(0, 5), `${reasons.length - 5} more`] : reasons;
+  const why = operation === 'upgrade' ? ` (${shown.join(', ')})` : '';
+  const what = {
+    install: 'Install',
+    upgrade: 'Upgrade to',
+    rollback: 'Roll back to',
+    takeover: 'Take over',
+    delete: 'Delete',
+    none: 'Keep',
+  }[operation];
+  return printable(`${what} ${chart.name} ${chart.version}, as revision ${revision}${why}`);
 }

@@ -27,6 +27,24 @@ export function diffObjects(
   return [...changesAt([], before && prepare(before), after && prepare(after))];
 }
 
+/** Each field in which `after` differs, with the value that it has `before`, if any. Nothing is masked. */
+export function editedValues(before: Resource, after: Resource): string[] {
+  const showsStatus = hasOwnStatus(before) || hasOwnStatus(after);
+  const changes = changesAt([], withoutBookkeeping(before, showsStatus), withoutBookkeeping(after, showsStatus));
+  // A map that comes or goes counts key by key, as it would if another writer had a key of its own in it.
+  const byKey = (path: FieldPath, value: Json | undefined, isOld: boolean): string[] =>
+    isObject(value)
+      ? Object.entries(value).flatMap(([key, member]) => byKey([...path, key], member, isOld))
+      : [canonicalJson(isOld ? [...path, { value }] : [...path])];
+  return [...changes]
+    .flatMap((change) => {
+      if (change.type === 'added' || change.type === 'removed')
+        return byKey(change.path, change.value, change.type === 'removed');
+      return JSON.stringify({ ...change, after: undefined });
+    })
+    .sort();
+}
+
 function withoutBookkeeping(object: Resource, showsStatus: boolean): JsonObject {
   const { apiVersion, kind, metadata, ...body } = object;
   const { labels = {}, annotations = {} } = metadata;

@@ -147,6 +147,8 @@ export interface UpdateDryRun {
   estimated: boolean;
   /** What would become of the object, given the whole of it as it is now. */
   outcome(before: LiveObject): Resource;
+  /** The same without the server's defaults and webhooks, and so the same for every identity. */
+  merge(before: LiveObject): Resource;
 }
 
 export async function dryRunUpdate(
@@ -157,9 +159,9 @@ export async function dryRunUpdate(
 ): Promise<UpdateDryRun> {
   const { composer } = context;
   const { want } = step;
+  const certain = (outcome: UpdateDryRun['outcome']) => ({ estimated: false, outcome, merge: outcome });
   // The upgrade of a shared CRD has had its dry run, and holds what the server made of it.
-  if (step.phase === 'prerequisite')
-    return { estimated: false, outcome: (before) => upgradedCrd(before, want.resource) };
+  if (step.phase === 'prerequisite') return certain((before) => upgradedCrd(before, want.resource));
   // A refusal of this comes again below, and is reported from there.
   const managed = await withManagers(context.client, want, live, { dryRun: true, signal }).catch((error) => {
     if (!(error instanceof ApiError)) throw error;
@@ -167,17 +169,19 @@ export async function dryRunUpdate(
   });
   const update = await composer.forUpdate(step, managed, signal);
   const { object } = update;
-  if (kappAnnotation(object, 'noop') !== undefined) return { estimated: false, outcome: (before) => before };
+  if (kappAnnotation(object, 'noop') !== undefined) return certain((before) => before);
+  const merge = (before: LiveObject) => mergeLocally(before, object, update.leftovers.fields);
   const { answer, removed } = update.refusal
     ? { answer: update.refusal, removed: update.leftovers.fields }
     : await rehearse(context, want, update, signal);
-  if (!(answer instanceof ApiError)) return { estimated: false, outcome: () => answer };
+  if (!(answer instanceof ApiError)) return { estimated: false, outcome: () => answer, merge };
   // The real write first rewrites the managers, which may remove the cause.
   const mayPass = answer.status === 500 && hasOutdatedManagers(want, live);
   return {
     refusal: mayPass ? undefined : answer,
     estimated: true,
     outcome: (before) => mergeLocally(before, object, removed),
+    merge,
   };
 }
 

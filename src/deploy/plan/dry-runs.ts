@@ -72,10 +72,12 @@ export class DryRuns {
     return { steps, blocked: refused.length > 0 ? refused : await overdrawnQuotas(this.#context, steps) };
   }
 
-  /** The whole object before and after an update. */
-  async preview(step: UpdateStep): Promise<{ before: LiveObject; after: Resource; estimated: boolean }> {
-    const [before, { outcome, estimated }] = await Promise.all([this.#bodyOf(step), this.#dryRun(step)]);
-    return { before, after: outcome(before), estimated };
+  /** The whole object before and after an update. `merged` is the outcome as it is worked out without the server. */
+  async preview(
+    step: UpdateStep,
+  ): Promise<{ before: LiveObject; after: Resource; estimated: boolean; merged(): Resource }> {
+    const [before, { outcome, estimated, merge }] = await Promise.all([this.#bodyOf(step), this.#dryRun(step)]);
+    return { before, after: outcome(before), estimated, merged: () => merge(before) };
   }
 
   async #create(step: CreateStep): Promise<Step | StrakeError> {

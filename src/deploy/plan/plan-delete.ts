@@ -77,7 +77,8 @@ export async function planDelete(
   const steps = [...hooks, ...planUnwanted(situation, [], stays).filter((step) => !isRunAgain(step))];
   if (policy.orphan) return { steps: steps.map(asRelease), survivors: [], situation, types };
   // Whoever deletes an app has consented to the loss of its data.
-  const context = { client, situation, consent: { allowDataLoss: true }, uninstall: policy, signal };
+  const consent = options.policy.keepData ? { rollback: true } : { allowDataLoss: true };
+  const context = { client, situation, consent, uninstall: policy, signal };
   return { ...(await passThroughGate(steps, context)), situation, types };
 }
 

@@ -194,7 +194,8 @@ async function decide(
     key: keyOf(identityOf(one.live)),
     error: conflictError([one], situation.policy),
   }));
-  const setAside = setAsideInRepair(blocked, { digest, situation }, options);
+  // Under a saved plan, a conflict is reported together with all else that has changed.
+  const setAside = typeof options.expect === 'object' ? [] : setAsideInRepair(blocked, { digest, situation }, options);
   if (!setAside) throw conflictError(conflicts, situation.policy);
   const own = await withoutFormerRules(planned, context.record.config, situation.config, options);
   const wanted = [

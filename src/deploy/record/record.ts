@@ -83,6 +83,8 @@ export interface Head extends Owner {
   lease?: Lease;
   deleting?: boolean;
   stack?: StackMembership;
+  /** The reviewed plan that the last writing run was held to, so that the next can finish it. */
+  plan?: { digest: string; applied?: boolean };
   /** The kapp app that this one takes over from, until that is complete. */
   takingOver?: string;
   /** The tool whose record is kept in step with this one. A deploy that knows nothing of it would leave that behind. */

@@ -14,6 +14,7 @@ const statuses: Record<Problem['code'], ContentfulStatusCode> = {
   conflict: 409,
   immutable: 409,
   'needs-consent': 409,
+  stale: 409,
   limit: 413,
   invalid: 422,
   unverified: 422,

@@ -1,6 +1,6 @@
 import { carvel, helmKinds } from '../../api/index.ts';
 import { mapConcurrently, StrakeError } from '../../base/index.ts';
-import { deleteApp, findRecord, type Proposal, type RunOptions, type RunResult } from '../../deploy/index.ts';
+import { deleteApp, findRecord, type ProposedChanges, type RunOptions, type RunResult } from '../../deploy/index.ts';
 import { builtin, hasStatus, type ResourceType } from '../../kube/index.ts';
 import { keyOf, type LiveObject } from '../../manifest/index.ts';
 import {
@@ -30,7 +30,7 @@ type Stock = { type: ResourceType; objects: LiveObject[] };
  */
 export async function uninstallController(
   work: Work,
-  options: Omit<RunOptions, 'app' | 'signal'>,
+  options: Omit<RunOptions, 'app' | 'signal' | 'approve'> & { approve?(proposal: ProposedChanges): Promise<boolean> },
 ): Promise<RunResult & { remains: Remains[] }> {
   const { client, signal } = work;
   const stock = await takeStock(work);
@@ -39,7 +39,7 @@ export async function uninstallController(
     definition: definitionNameOf(type),
     objects: objects.length,
   }));
-  const approve = async (proposal: Proposal) => {
+  const approve = async (proposal: ProposedChanges) => {
     if (options.approve && !(await options.approve(proposal))) return false;
     await stopController(work);
     for (const kind of await takeStock(work)) await releaseFinalizers(work, kind);

@@ -1,0 +1,93 @@
+// Plans and runs a desired state, of manifests or of a chart.
+import { deployApp, diffApp, identifyCluster, type Proposal } from '../../deploy/index.ts';
+import type { ReleaseResult, ReleaseSummary } from '../../helm/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
+import type { Manifest } from '../../manifest/index.ts';
+import { Mask } from '../../mask/index.ts';
+import { type DesiredManifests, type DesiredState, type InstallCallbacks, withUndoPoint } from './desired-state.ts';
+import { type SavedPlan, type SavedState, secretsIn } from './saved-plan.ts';
+
+/** What a deploy would do. */
+export interface Plan extends Proposal {
+  /** The app's own objects, as rendered. */
+  manifests: readonly Manifest[];
+  /** The CRDs that the run makes or upgrades first, and that are shared with other apps. */
+  prerequisites: readonly Manifest[];
+  /** For a chart. */
+  release?: ReleaseSummary;
+  /** Throws if the client's identity may not carry the plan out. */
+  checkRights(): Promise<void>;
+  /**
+   * Deploys what was rendered for this plan. The cluster is looked at again, so only `expect` holds the run to the
+   * plan's changes. Without it, a chart is rendered again if its release has had a revision since.
+   */
+  run(callbacks?: InstallCallbacks): Promise<ReleaseResult>;
+  save(): Promise<SavedPlan>;
+}
+
+/** A plan before it can be saved. */
+export type Draft = Omit<Plan, 'save'> & { state(): SavedState };
+
+/** Helm's part is loaded only for a chart. */
+const charts = () => import('./chart.ts');
+
+/** It writes nothing and waits for no other run. */
+export async function planInstall(
+  client: KubeClient,
+  desired: DesiredState,
+  callbacks: InstallCallbacks = {},
+): Promise<Plan> {
+  const mask = callbacks.sources?.mask ?? callbacks.mask ?? new Mask();
+  const masked = { ...callbacks, mask };
+  const { state, ...draft } =
+    desired.format === 'chart'
+      ? await (await charts()).planChart(client, desired, masked)
+      : await planManifests(client, desired, masked);
+  const { app } = desired;
+  return {
+    ...draft,
+    run: (own) => draft.run({ mask, evaluators: callbacks.evaluators, ...own }),
+    async save() {
+      const [snapshot, cluster] = await Promise.all([
+        draft.snapshot(),
+        identifyCluster(client, app.namespace, callbacks.signal),
+        mask.complete(),
+      ]);
+      const saved = state();
+      return { app, cluster, snapshot, ...saved, ...secretsIn(saved, draft, mask) };
+    },
+  };
+}
+
+/** Makes the cluster hold the desired state. With `expect`, it writes nothing unless its plan is that one. */
+export async function deployInstall(
+  client: KubeClient,
+  desired: DesiredState,
+  callbacks: InstallCallbacks = {},
+): Promise<ReleaseResult> {
+  if (desired.format === 'chart') return (await charts()).deployChart(client, desired, callbacks);
+  return deployApp(client, { ...withUndoPoint(callbacks, () => desired), ...desired });
+}
+
+async function planManifests(
+  client: KubeClient,
+  desired: DesiredManifests,
+  callbacks: InstallCallbacks,
+): Promise<Draft> {
+  const { manifests, phases, ...input } = desired.input;
+  return {
+    ...(await diffApp(client, { ...callbacks, ...desired })),
+    manifests,
+    prerequisites: phases?.prerequisites ?? [],
+    run: (own) => deployInstall(client, desired, own),
+    state() {
+      if (phases) throw new Error('only a chart can have hooks in a saved plan');
+      return {
+        format: 'manifests',
+        resources: manifests.map(({ resource }) => resource),
+        input,
+        policy: desired.policy,
+      };
+    },
+  };
+}
