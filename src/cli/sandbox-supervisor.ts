@@ -14,10 +14,20 @@ export function isDetachedSupervisor(): boolean {
 }
 
 /** Resolves when the sandbox is ready. On an abort before then, nothing is left running. */
-export function startDetached(name: string, signal: AbortSignal, onProgress: (message: string) => void) {
+export function startDetached(
+  name: string,
+  options: { kubernetesVersion?: string; signal: AbortSignal; onProgress(message: string): void },
+) {
+  const { kubernetesVersion, signal, onProgress } = options;
   return new Promise<SandboxRecord>((resolve, reject) => {
     signal.throwIfAborted();
-    const args = ['sandbox', 'up', '--name', name];
+    const args = [
+      'sandbox',
+      'up',
+      '--name',
+      name,
+      ...(kubernetesVersion ? ['--kubernetes-version', kubernetesVersion] : []),
+    ];
     const supervisor = fork(process.argv[1] ?? '', args, {
       env: { ...process.env, STRAKE_SANDBOX_SUPERVISOR: 'detached' },
       detached: true,

@@ -4,8 +4,8 @@ import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:f
 import { connect, createServer, type Socket } from 'node:net';
 import { join, resolve } from 'node:path';
 import { cacheDir, numberAt, StrakeError, stringAt, systemCodeOf } from '../base/index.ts';
-import type { InstallOptions } from './conda.ts';
 import { listen, loopback } from './loopback.ts';
+import type { ControlPlaneOptions } from './programs.ts';
 import { startSandbox } from './sandbox.ts';
 
 /** What a sandbox's supervising process says of itself. */
@@ -17,9 +17,11 @@ export interface SandboxRecord {
   folder: string;
   kubeconfig: string;
   server?: string;
+  /** Of Kubernetes. */
+  version?: string;
 }
 
-interface SuperviseOptions extends InstallOptions {
+interface SuperviseOptions extends ControlPlaneOptions {
   signal: AbortSignal;
   onReady(record: SandboxRecord): void;
 }
@@ -60,7 +62,7 @@ export async function superviseSandbox(name: string, options: SuperviseOptions):
 
   const sandbox = await startSandbox({ ...options, folder });
   try {
-    onReady(Object.assign(record, { state: 'running', server: sandbox.server }));
+    onReady(Object.assign(record, { state: 'running', server: sandbox.server, version: sandbox.version }));
     if (!signal.aborted) await Promise.race([once(signal, 'abort'), once(sandbox.broken, 'abort')]);
     if (!signal.aborted) sandbox.broken.throwIfAborted();
   } finally {

@@ -10,12 +10,16 @@ export interface Release {
 
 const architectures: Record<string, string> = { x64: 'amd64', arm64: 'arm64', ppc64: 'ppc64le', s390x: 's390x' };
 
-/** Kubernetes publishes its servers for Linux only. */
-export function releaseOf(name: string, platform: string = process.platform): Release | undefined {
+export const defaultKubernetes = { minor: '1.34', patch: 3 };
+
+/** Kubernetes publishes its servers for Linux only. Another minor version than the default stands for its first release. */
+export function releaseOf(name: string, kubernetes: string, platform: string = process.platform): Release | undefined {
   const architecture = architectures[process.arch];
   if (platform !== 'linux' || !architecture) return undefined;
   if (name !== 'etcd') {
-    const version = 'v1.34.3';
+    const [major, minor, patch = kubernetes === defaultKubernetes.minor ? defaultKubernetes.patch : 0] =
+      kubernetes.split('.');
+    const version = `v${major}.${minor}.${patch}`;
     const url = `https://dl.k8s.io/release/${version}/bin/linux/${architecture}/${name}`;
     return { version, url, digestsUrl: `${url}.sha256` };
   }

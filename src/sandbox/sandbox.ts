@@ -1,9 +1,8 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { formatDuration, StrakeError, sleep } from '../base/index.ts';
+import { formatDuration, StrakeError, sleep, stringAt } from '../base/index.ts';
 import { builtin, createClient, type KubeClient, loadConnection } from '../kube/index.ts';
 import { createAuthority } from './certificates.ts';
-import type { InstallOptions } from './conda.ts';
 import {
   apiServerArguments,
   controllerManagerArguments,
@@ -12,25 +11,29 @@ import {
   writeConfiguration,
 } from './control-plane.ts';
 import { Gateway } from './gateway.ts';
-import { freePort, isListening, listen } from './loopback.ts';
+import { freePort, isListening, listen, loopback } from './loopback.ts';
 import { startNode } from './node/node.ts';
 import { serviceBackends } from './node/service-backends.ts';
 import { lastLines, ProcessGroup } from './processes.ts';
-import { findControlPlane, type ProgramName } from './programs.ts';
+import { type ControlPlaneOptions, findControlPlane, type ProgramName } from './programs.ts';
 
 export interface Sandbox {
   /** The path of an administrator's kubeconfig. */
   kubeconfig: string;
   server: string;
+  /** As the API server tells it, such as `v1.34.3`. */
+  version: string;
   /** Aborts, with the error as its reason, if a part of the sandbox dies. It must still be stopped. */
   broken: AbortSignal;
   /** Kills the API server, and resolves when a new one is ready at the same address, with the same data. */
   restartApiServer(): Promise<void>;
+  /** Starts one more API server on the same etcd, and gives its address. The same certificates are good for it. */
+  addApiServer(): Promise<string>;
   /** Ends every process, and removes the folder. */
   stop(): Promise<void>;
 }
 
-export interface SandboxOptions extends InstallOptions {
+export interface SandboxOptions extends ControlPlaneOptions {
   /** For certificates, data and logs. It is the sandbox's own, and goes when the sandbox stops. */
   folder: string;
   /** Further arguments for the API server, such as those that make it trust an OIDC issuer. */
@@ -80,9 +83,8 @@ async function launch(programs: Record<ProgramName, string>, options: SandboxOpt
 
   const processes = new ProcessGroup(folder, onBreak);
   undo.push(() => processes.stop());
-  const start = (name: ProgramName, args: string[], env?: NodeJS.ProcessEnv) =>
-    processes.start(name, resolve(programs[name]), args, env);
-  const waitFor = async (name: ProgramName, isReady: () => Promise<unknown>) => {
+  const start = (name: ProgramName, args: string[]) => processes.start(name, resolve(programs[name]), args);
+  const waitFor = async (name: string, isReady: () => Promise<unknown>) => {
     const deadline = Date.now() + startLimitMs;
     while (!(await isReady())) {
       breakage.signal.throwIfAborted();
@@ -92,12 +94,12 @@ async function launch(programs: Record<ProgramName, string>, options: SandboxOpt
   };
 
   const kubeconfig = join(folder, 'kubeconfig');
-  const startApiServer = async () => {
+  const startApiServer = async (name = 'kube-apiserver', port = api) => {
+    const args = [...apiServerArguments({ ...ports, api: port }), ...(options.apiServerFlags ?? [])];
     // A webhook that names no authority of its own then trusts the stand-ins for its pods.
-    const args = [...apiServerArguments(ports), ...(options.apiServerFlags ?? [])];
-    start('kube-apiserver', args, { SSL_CERT_FILE: 'ca.crt' });
-    await waitFor('kube-apiserver', () => isListening(api));
-    await waitFor('kube-apiserver', () => isServing(kubeconfig));
+    processes.start(name, resolve(programs['kube-apiserver']), args, { SSL_CERT_FILE: 'ca.crt' });
+    await waitFor(name, () => isListening(port));
+    await waitFor(name, () => isServing(kubeconfig, port));
   };
 
   onProgress?.('starting etcd and the API server');
@@ -114,14 +116,26 @@ async function launch(programs: Record<ProgramName, string>, options: SandboxOpt
   const node = await startNode(client, authority, onBreak);
   undo.push(node.stop);
   await waitFor('kube-controller-manager', () => hasControllers(client));
-  const restartApiServer = () => processes.kill('kube-apiserver').then(startApiServer);
-  return { kubeconfig, server: client.server, broken: breakage.signal, restartApiServer };
+  return {
+    kubeconfig,
+    server: client.server,
+    version: stringAt(await client.request({ method: 'GET', path: '/version', signal }), 'gitVersion') ?? '',
+    broken: breakage.signal,
+    restartApiServer: () => processes.kill('kube-apiserver').then(() => startApiServer()),
+    async addApiServer() {
+      const port = await freePort();
+      await startApiServer(`kube-apiserver-${port}`, port);
+      return `https://${loopback}:${port}`;
+    },
+  };
 }
 
 /** Asks once, with a client of its own: the usual patience would hide a server that has died. */
-async function isServing(kubeconfig: string): Promise<boolean> {
+async function isServing(kubeconfig: string, port: number): Promise<boolean> {
   const timing = { firstContactMs: 0, outageMs: 0, hiccupMs: 0 };
-  const client = createClient(loadConnection({ kubeconfig, env: {} }), { timing });
+  const connection = loadConnection({ kubeconfig, env: {} });
+  connection.endpoint.url.port = String(port);
+  const client = createClient(connection, { timing });
   try {
     return (await client.text('/readyz')) === 'ok';
   } catch {
@@ -140,7 +154,7 @@ function isPortTaken(error: unknown): boolean {
   return error instanceof StrakeError && error.details.some((line) => line.includes('address already in use'));
 }
 
-function tooSlow(name: ProgramName, folder: string): StrakeError {
+function tooSlow(name: string, folder: string): StrakeError {
   return new StrakeError(`the sandbox's ${name} was not ready after ${formatDuration(startLimitMs)}`, {
     code: 'timeout',
     details: lastLines(join(folder, `${name}.log`)),

@@ -46,6 +46,28 @@ test('what is missing is installed from conda-forge, once', async () => {
   expect(calls()).toEqual(['kubernetes-server=1.34']);
 });
 
+test.for([
+  { kubernetesVersion: '1.30', installs: [] },
+  { kubernetesVersion: '1.30.3', installs: [] },
+  { kubernetesVersion: '1.3', installs: ['kubernetes-server=1.3'] },
+  { kubernetesVersion: '1.29', installs: ['kubernetes-server=1.29'] },
+])('with 1.30.3 at hand, $kubernetesVersion installs $installs', async ({ kubernetesVersion, installs }) => {
+  const { env, calls } = installerOf(servers);
+  env.KUBEBUILDER_ASSETS = programs(['etcd', ...servers], '#!/bin/sh\necho Kubernetes v1.30.3');
+
+  await findControlPlane({ env, kubernetesVersion });
+
+  expect(calls()).toEqual(installs);
+});
+
+test.for([
+  ['1.34', 'v1.34.3'],
+  ['1.29', 'v1.29.0'],
+  ['1.29.4', 'v1.29.4'],
+])('the release for %s is %s', ([wanted, version]) => {
+  expect(releaseOf('kube-apiserver', wanted, 'linux').url).toContain(`/${version}/`);
+});
+
 test('two installs at once agree on one copy', async () => {
   const { env } = installerOf(['tool']);
 
@@ -126,7 +148,7 @@ test.for([
 });
 
 test('no release is assumed for macOS', () => {
-  expect(releaseOf('kube-apiserver', 'darwin')).toBeUndefined();
+  expect(releaseOf('kube-apiserver', '1.34', 'darwin')).toBeUndefined();
 });
 
 test('a folder that no sandbox could be named after does not spoil the list', async () => {

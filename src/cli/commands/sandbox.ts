@@ -1,6 +1,13 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { formatDuration, StrakeError, sleep } from '../../base/index.ts';
-import { findSandbox, listSandboxes, type SandboxRecord, stopSandbox, superviseSandbox } from '../../sandbox/index.ts';
+import {
+  findSandbox,
+  isVersion,
+  listSandboxes,
+  type SandboxRecord,
+  stopSandbox,
+  superviseSandbox,
+} from '../../sandbox/index.ts';
 import type { GlobalFlags } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { formatTable, print, printJson, printNotice } from '../output.ts';
@@ -8,6 +15,7 @@ import { isDetachedSupervisor, reportToStarter, startDetached } from '../sandbox
 
 interface Flags extends GlobalFlags {
   name?: string;
+  kubernetesVersion?: string;
   foreground?: boolean;
   all?: boolean;
 }
@@ -23,13 +31,19 @@ export function define(command: Command): void {
       .action((_, self: Command) => action(self.optsWithGlobals<Flags>()));
 
   subcommand('up', `start a control plane on loopback and print its kubeconfig's path; ${simulated}`, up)
+    .option('--kubernetes-version <version>', 'such as 1.29 or 1.29.4 (default: that on PATH, else 1.34)', version)
     .option('--foreground', 'stay, and stop the sandbox on Ctrl-C')
     .addHelpText('after', '\nTo use it at once: export KUBECONFIG=$(strake sandbox up)');
   subcommand('down', 'stop a sandbox and remove all that it holds', down).option('--all', 'stop every sandbox');
   subcommand('status', 'list the sandboxes that are running', status);
 }
 
-async function up({ name = 'default', foreground, json }: Flags): Promise<void> {
+function version(text: string): string {
+  if (/^v?1\.\d+(\.\d+)?$/.test(text)) return text.replace(/^v/, '');
+  throw new InvalidArgumentError('Write a version such as 1.29 or 1.29.4.');
+}
+
+async function up({ name = 'default', kubernetesVersion, foreground, json }: Flags): Promise<void> {
   const signal = interruptSignal();
   const onProgress = (message: string) => printNotice('notice', message);
   const onReady = (record: SandboxRecord) => {
@@ -39,9 +53,21 @@ async function up({ name = 'default', foreground, json }: Flags): Promise<void> 
     onProgress(`set KUBECONFIG to the path below to use it, and stop it with ${stop}`);
     print(record.kubeconfig);
   };
-  if (isDetachedSupervisor()) return reportToStarter((reports) => superviseSandbox(name, { signal, ...reports }));
-  if (foreground) return superviseSandbox(name, { signal: orAbandoned(signal), onProgress, onReady });
-  onReady((await runningSandbox(name, signal)) ?? (await startDetached(name, signal, onProgress)));
+  if (isDetachedSupervisor())
+    return reportToStarter((reports) => superviseSandbox(name, { kubernetesVersion, signal, ...reports }));
+  if (foreground)
+    return superviseSandbox(name, { kubernetesVersion, signal: orAbandoned(signal), onProgress, onReady });
+  const running = await runningSandbox(name, signal);
+  if (running?.version && kubernetesVersion && !isVersion(running.version, kubernetesVersion)) {
+    throw new StrakeError(
+      `the sandbox ${name} is running with Kubernetes ${running.version}, not ${kubernetesVersion}`,
+      {
+        code: 'exists',
+        waysOn: [`stop it: strake sandbox down --name ${name}`, 'start another beside it, with --name'],
+      },
+    );
+  }
+  onReady(running ?? (await startDetached(name, { kubernetesVersion, signal, onProgress })));
 }
 
 /** Also aborts when the terminal closes, or when a script that started us with a channel to it has ended. */
@@ -87,9 +113,10 @@ async function status({ name, json }: Flags): Promise<void> {
     record.name,
     record.state,
     formatDuration(Date.now() - Date.parse(record.startedAt)),
+    record.version ?? '',
     record.server ?? '',
     'simulated',
     record.kubeconfig,
   ]);
-  print(formatTable(['NAME', 'STATE', 'AGE', 'SERVER', 'NODE', 'KUBECONFIG'], rows));
+  print(formatTable(['NAME', 'STATE', 'AGE', 'VERSION', 'SERVER', 'NODE', 'KUBECONFIG'], rows));
 }
