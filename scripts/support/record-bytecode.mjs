@@ -7,5 +7,7 @@ import { Script } from 'node:vm';
 const command = process.argv[2];
 const filename = resolve(`${command}.script`);
 const script = new Script(readFileSync(filename, 'utf8'), { filename });
-process.on('exit', () => writeFileSync(`${command}.bytecode`, script.createCachedData()));
+process.on('exit', () =>
+  writeFileSync(`${command}.${process.version}-${process.platform}-${process.arch}.bytecode`, script.createCachedData()),
+);
 script.runInThisContext()(createRequire(filename), filename);

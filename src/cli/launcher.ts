@@ -1,9 +1,8 @@
 #!/usr/bin/env node
 // The `strake` program. Rendering a package, pulling a bundle or finding an app unchanged takes little longer than
 // loading the code for it as modules. So those commands run from one script each, with the bytecode that the build
-// recorded. V8 checks that the bytecode is its own version's, and otherwise compiles as usual. Every other command loads
-// main.ts.
-import { readFileSync } from 'node:fs';
+// recorded, if it ran on this platform and release of Node. Every other command loads main.ts.
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 
@@ -18,7 +17,9 @@ function scriptFor([command = '', ...args]: string[]): string | undefined {
 const script = scriptFor(process.argv.slice(2));
 if (script) {
   const filename = join(__dirname, `${script}.script`);
-  const cachedData = readFileSync(join(__dirname, `${script}.bytecode`));
+  // V8's own check tells neither platforms nor two releases of Node 20 apart, and it crashes on the other's bytecode.
+  const bytecode = join(__dirname, `${script}.${process.version}-${process.platform}-${process.arch}.bytecode`);
+  const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined;
   new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext()(require, filename);
 } else {
   // The bundle of main.ts; a variable, since only the build has that file.

@@ -90,7 +90,7 @@ async function checkTool({ name, args, use, condaPackage, least, rare }: Tool, s
       install,
       answer?.stderr.split('\n').filter(Boolean),
     );
-  const [version] = /\d+\.\d+\.\d+/.exec(answer.output.toString()) ?? [];
+  const [version] = /\d+\.\d+(\.\d+)?/.exec(answer.output.toString()) ?? [];
   if (version && least && isBelow(version, least))
     return trouble('warning', `${path} is ${version}, and ${use} need ${least} or later`, install);
   return ok([version, path].filter(Boolean).join(' at '));
