@@ -21,13 +21,23 @@ const test = base.extend({
 
     /** Goes to the provider and signs in there. Gives the address to which it sends the browser back. */
     async function goOut(visitor: Visitor, user: string, next = '/') {
+      return signInThere(await visitor.fetch(`/auth/oidc?${new URLSearchParams({ next })}`), user);
+    }
+    /** Gives the dashboard's last reply. This provider renews a login only after consent, which may take a second trip. */
+    async function signIn(visitor: Visitor, user: string, next = '/') {
+      const back = await visitor.fetch(await goOut(visitor, user, next));
+      return back.headers.get('location').startsWith(provider.issuer)
+        ? visitor.fetch(await signInThere(back, user))
+        : back;
+    }
+    async function signInThere(sentOut: Response, user: string) {
       const there = new Visitor(provider.issuer);
       const follow = async (reply: Response, options = {}) =>
         there.fetch(new URL(reply.headers.get('location'), reply.url).href, { dispatcher, ...options });
-      const question = await follow(await visitor.fetch(`/auth/oidc?${new URLSearchParams({ next })}`));
+      const question = await follow(sentOut);
       return (await follow(await follow(question, { form: { user } }))).headers.get('location');
     }
-    await use({ url, provider, shared, apart, goOut });
+    await use({ url, provider, shared, apart, goOut, signIn });
     await Promise.all([dispatcher.destroy(), provider.stop()]);
   },
 });
@@ -35,7 +45,7 @@ const test = base.extend({
 test('a login returns to its page, and its token goes to the clusters that share the issuer', async ({ site }) => {
   const user = new Visitor(site.url);
 
-  const back = await user.fetch(await site.goOut(user, 'ada', '/c/shared/ns/shop/catalog?q=a'));
+  const back = await site.signIn(user, 'ada', '/c/shared/ns/shop/catalog?q=a');
 
   expect(back.headers.get('location')).toBe('/strake/c/shared/ns/shop/catalog?q=a');
   expect(await (await user.stream('/api/clusters')).done).toBe('end');
@@ -44,7 +54,7 @@ test('a login returns to its page, and its token goes to the clusters that share
   expect(site.apart.requests).toEqual([]);
 
   for (const next of ['//elsewhere.example', '/\\elsewhere.example', 'https://elsewhere.example']) {
-    expect((await user.fetch(await site.goOut(user, 'ada', next))).headers.get('location')).toBe('/strake/');
+    expect((await site.signIn(user, 'ada', next)).headers.get('location')).toBe('/strake/');
   }
 });
 
@@ -74,14 +84,14 @@ test('a login is refreshed once for all who ask, outlasts an outage, and is revo
   const { settings, events } = site.provider;
   const user = new Visitor(site.url);
   settings.idTokenSeconds = 55;
-  await user.fetch(await site.goOut(user, 'ada'));
+  await site.signIn(user, 'ada');
 
   settings.down = true;
   expect(await user.ok('/auth/session')).toMatchObject({ signedIn: true });
   Object.assign(settings, { down: false, idTokenSeconds: 3600 });
   await Promise.all([1, 2, 3].map(() => user.ok('/auth/session')));
   expect(await user.ok('/auth/session')).toMatchObject({ signedIn: true });
-  expect(events).toEqual(['authorization_code', 'refresh_token']);
+  expect(events).toEqual(['authorization_code', 'authorization_code', 'refresh_token']);
 
   await user.ok('/auth/logout', { body: {} });
   expect(events.at(-1)).toBe('revoked');

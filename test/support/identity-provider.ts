@@ -78,11 +78,13 @@ export async function startIdentityProvider() {
 }
 
 async function interact(provider, request, response) {
-  if (request.method === 'GET') return response.writeHead(200, { 'content-type': 'text/html' }).end(form);
-  const accountId = new URLSearchParams(await text(request)).get('user');
+  const { session, params } = await provider.interactionDetails(request, response);
+  // Whoever is signed in here already gives consent unasked.
+  if (request.method === 'GET' && !session) return response.writeHead(200, { 'content-type': 'text/html' }).end(form);
+  const accountId = session?.accountId ?? new URLSearchParams(await text(request)).get('user');
   if (!accountId) return provider.interactionFinished(request, response, { error: 'access_denied' });
   const grant = new provider.Grant({ accountId, clientId: client.client_id });
-  grant.addOIDCScope((await provider.interactionDetails(request, response)).params.scope);
+  grant.addOIDCScope(params.scope);
   return provider.interactionFinished(request, response, {
     login: { accountId },
     consent: { grantId: await grant.save() },

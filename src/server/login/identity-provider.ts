@@ -2,16 +2,14 @@ import * as openid from 'openid-client';
 import { isLoopback, messageOf, StrakeError } from '../../base/index.ts';
 import { Mask } from '../../mask/index.ts';
 import { Cache, networkFromEnv, readAll, send } from '../../sources/index.ts';
+import { type Approach, consentMayRenew, type Preferences, parametersFor, withFewerScopes } from './approach.ts';
 import type { OidcTokens } from './session.ts';
 
-export interface OidcOptions {
+export interface OidcOptions extends Preferences {
   issuer: URL;
   clientId: string;
   /** Without one, the client is a public one, which PKCE alone protects. */
   clientSecret?: string;
-  scopes?: readonly string[];
-  /** Added to the authorization request. An empty value takes a parameter out. */
-  parameters?: Record<string, string>;
   /** PEM roots to trust besides the usual ones. */
   caCerts?: string;
 }
@@ -22,10 +20,17 @@ export interface Checks {
   nonce: string;
   verifier: string;
   redirectUri: string;
+  approach: Approach;
 }
 
-/** Asked for where the provider offers them. */
-const usefulScopes = ['email', 'profile', 'groups', 'offline_access'];
+interface Outcome {
+  tokens?: OidcTokens;
+  /** The browser should be sent to the provider once more, in this way. */
+  again?: Approach;
+}
+
+/** The standard's word for a scope that the client may not have, and Keycloak's for one that the user may not. */
+const scopeRefusals = ['invalid_scope', 'not_allowed'];
 /** A refresh token may be good for one use, so requests that carry the same one share its outcome for this long. */
 const shareRefreshMs = 30_000;
 
@@ -33,22 +38,22 @@ const shareRefreshMs = 30_000;
 export class IdentityProvider {
   readonly #options: OidcOptions;
   #configuration: openid.Configuration | undefined;
+  /** Set once consent has brought a refresh token that was withheld without it, to spare later users the second trip. */
+  #needsConsent = false;
   readonly #refreshes = new Map<string, Promise<OidcTokens | undefined>>();
 
   constructor(options: OidcOptions) {
     this.#options = options;
   }
 
-  async begin(redirectUri: string): Promise<{ url: URL; checks: Checks }> {
+  async begin(
+    redirectUri: string,
+    approach: Approach = { without: [], consent: this.#needsConsent },
+  ): Promise<{ url: URL; checks: Checks }> {
     const configuration = await this.#configure();
     const [state, nonce, verifier] = [openid.randomState(), openid.randomNonce(), openid.randomPKCECodeVerifier()];
-    const offered = configuration.serverMetadata().scopes_supported ?? ['email', 'profile'];
-    const scopes = this.#options.scopes ?? usefulScopes.filter((scope) => offered.includes(scope));
     const parameters = {
-      // The standard has a provider ignore that scope otherwise.
-      prompt: scopes.includes('offline_access') ? 'consent' : '',
-      ...this.#options.parameters,
-      scope: [...new Set(['openid', ...scopes])].join(' '),
+      ...parametersFor(configuration.serverMetadata(), this.#options, approach),
       redirect_uri: redirectUri,
       state,
       nonce,
@@ -56,16 +61,28 @@ export class IdentityProvider {
       code_challenge_method: 'S256',
     };
     const given = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value));
-    return { url: openid.buildAuthorizationUrl(configuration, given), checks: { state, nonce, verifier, redirectUri } };
+    return {
+      url: openid.buildAuthorizationUrl(configuration, given),
+      checks: { state, nonce, verifier, redirectUri, approach },
+    };
   }
 
   /** `query` is that of the request with which the provider sent the browser back. */
-  async finish(query: string, { state, nonce, verifier, redirectUri }: Checks): Promise<OidcTokens> {
+  async finish(query: string, { state, nonce, verifier, redirectUri, approach }: Checks): Promise<Outcome> {
     const checks = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: verifier, idTokenExpected: true };
-    const reply = await openid
-      .authorizationCodeGrant(await this.#configure(), new URL(redirectUri + query), checks)
-      .catch(explain);
-    return { idToken: reply.id_token ?? '', refreshToken: reply.refresh_token };
+    const configuration = await this.#configure();
+    const provider = configuration.serverMetadata();
+    try {
+      const reply = await openid.authorizationCodeGrant(configuration, new URL(redirectUri + query), checks);
+      const tokens = { idToken: reply.id_token ?? '', refreshToken: reply.refresh_token };
+      if (approach.consent) this.#needsConsent = Boolean(tokens.refreshToken);
+      const asksAgain = consentMayRenew(parametersFor(provider, this.#options, approach), reply);
+      return { tokens, again: asksAgain ? { ...approach, consent: true } : undefined };
+    } catch (error) {
+      const refusesScope = isRefusal(error) && scopeRefusals.includes(error.error);
+      const again = refusesScope && withFewerScopes(provider, this.#options, approach);
+      return again ? { again } : explain(error);
+    }
   }
 
   /** Undefined when the provider will renew this login no more. Throws when it cannot be asked. */
@@ -143,9 +160,13 @@ function fetchTrusting(caCerts: string | undefined): openid.CustomFetch {
   };
 }
 
+function isRefusal(error: unknown): error is openid.ResponseBodyError | openid.AuthorizationResponseError {
+  return error instanceof openid.ResponseBodyError || error instanceof openid.AuthorizationResponseError;
+}
+
 function explain(error: unknown): never {
   if (error instanceof StrakeError) throw error;
-  if (error instanceof openid.ResponseBodyError || error instanceof openid.AuthorizationResponseError) {
+  if (isRefusal(error)) {
     const reason = [error.error, error.error_description].filter(Boolean).join(': ');
     throw new StrakeError(`the identity provider refused the login: ${reason}`, { code: 'unauthorized' });
   }

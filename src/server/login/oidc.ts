@@ -1,6 +1,7 @@
 import { type Context, Hono } from 'hono';
 import { messageOf, StrakeError } from '../../base/index.ts';
 import { type Address, originOf } from '../http/guards.ts';
+import type { Approach } from './approach.ts';
 import { type Checks, IdentityProvider, type OidcOptions } from './identity-provider.ts';
 import type { SealedCookie } from './sealed-cookie.ts';
 import { expiryOf, newSession, type Session } from './session.ts';
@@ -28,19 +29,22 @@ export class OidcLogin {
 
   routes(address: Address): Hono {
     const { basePath } = address;
+    const sendToProvider = async (c: Context, next: string, approach?: Approach) => {
+      const redirectUri = `${originOf(c, address).origin}${basePath}/auth/callback`;
+      const { url, checks } = await this.#provider.begin(redirectUri, approach);
+      this.#attempt.write(c, { ...checks, next, expiresAt: Date.now() + attemptMs });
+      return c.redirect(url);
+    };
     return new Hono()
-      .get('/oidc', async (c) => {
-        const { url, checks } = await this.#provider.begin(`${originOf(c, address).origin}${basePath}/auth/callback`);
-        this.#attempt.write(c, { ...checks, next: pageOf(c.req.query('next')), expiresAt: Date.now() + attemptMs });
-        return c.redirect(url);
-      })
+      .get('/oidc', (c) => sendToProvider(c, pageOf(c.req.query('next'))))
       .get('/callback', async (c) => {
         const attempt = this.#attempt.read(c);
         if (!attempt) throw new StrakeError('this login began elsewhere, or too long ago', { code: 'unauthorized' });
         this.#attempt.clear(c);
-        const oidc = await this.#provider.finish(new URL(c.req.url).search, attempt);
-        this.#sessions.save(c, { ...newSession(), tokens: this.#sessions.of(c)?.tokens ?? [], oidc });
-        return c.redirect(basePath + attempt.next);
+        const { tokens: oidc, again } = await this.#provider.finish(new URL(c.req.url).search, attempt);
+        // Saved before a second trip, so that a user who then withholds consent is signed in all the same.
+        if (oidc) this.#sessions.save(c, { ...newSession(), tokens: this.#sessions.of(c)?.tokens ?? [], oidc });
+        return again ? sendToProvider(c, attempt.next, again) : c.redirect(basePath + attempt.next);
       })
       .onError((error, c) => this.#sessions.turnAway(c, error));
   }
