@@ -1,5 +1,6 @@
 // Builds the package into dist/, or into the folder named as the first argument. --program-only leaves out the
-// dashboard's pages, the library and the licences.
+// dashboard's pages, the library and the licences. STRAKE_PUBLISHED_IMAGE names the image that
+// `strake controller install` then defaults to.
 import { chmod, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -14,7 +15,7 @@ const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const outdir = resolve(positionals[0] ?? join(root, 'dist'));
 const inputs = [];
 
-async function bundle({ external = [], ...own }) {
+async function bundle({ external = [], define = {}, ...own }) {
   const { metafile } = await build({
     absWorkingDir: root,
     bundle: true,
@@ -27,6 +28,10 @@ async function bundle({ external = [], ...own }) {
     logLevel: 'warning',
     metafile: true,
     external: [unbundled, ...external],
+    define: {
+      'process.env.STRAKE_PUBLISHED_IMAGE': JSON.stringify(process.env.STRAKE_PUBLISHED_IMAGE ?? ''),
+      ...define,
+    },
     ...own,
   });
   inputs.push(...Object.keys(metafile.inputs));

@@ -8,6 +8,9 @@ const command = process.argv[2];
 const filename = resolve(`${command}.script`);
 const script = new Script(readFileSync(filename, 'utf8'), { filename });
 process.on('exit', () =>
-  writeFileSync(`${command}.${process.version}-${process.platform}-${process.arch}.bytecode`, script.createCachedData()),
+  writeFileSync(
+    `${command}.${process.version}-${process.platform}-${process.arch}.bytecode`,
+    script.createCachedData(),
+  ),
 );
 script.runInThisContext()(createRequire(filename), filename);

@@ -60,5 +60,5 @@ export { WorkerPool } from './tenancy/worker-pool.ts';
 export { clipped, clippedLines, counted, decodeText, nearest, printable, unicodeEscape } from './text.ts';
 export { formatDuration, parseDuration, timestamp } from './time.ts';
 export { certificatesInFile, patientDialing, trusting, usualAuthorities } from './trust.ts';
-export { strakeVersion } from './version.ts';
+export { publishedImage, strakeVersion } from './version.ts';
 export { type WayOn, type Wording, wordWaysOn } from './ways-on.ts';

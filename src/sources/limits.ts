@@ -3,6 +3,14 @@ import { StrakeError } from '../base/index.ts';
 const mib = 1024 ** 2;
 const gib = 1024 ** 3;
 
+/** The pod's limit of ephemeral storage, past which the kubelet evicts it. Outside a pod there is none. */
+export function diskBytes(): number {
+  return Number(process.env.STRAKE_DISK_MB) * mib || Number.POSITIVE_INFINITY;
+}
+
+/** A download and its unpacked files together fit into the quarter of the disk that the cache leaves free. */
+const sourceBytes = Math.min(8 * gib, diskBytes() / 8);
+
 export interface UnpackLimits {
   bytes: number;
   entries: number;
@@ -10,8 +18,8 @@ export interface UnpackLimits {
 
 /** Stated in docs/sources.md. */
 export const limits = {
-  downloadBytes: 8 * gib,
-  unpack: { bytes: 8 * gib, entries: 200_000 } satisfies UnpackLimits,
+  downloadBytes: sourceBytes,
+  unpack: { bytes: sourceBytes, entries: 200_000 } satisfies UnpackLimits,
   unpackChart: { bytes: 100 * mib, entries: 200_000 } satisfies UnpackLimits,
   /** An archive may grow by this factor, or to `freeExpansionBytes` if that is more. */
   expansion: 200,

@@ -81,6 +81,20 @@ test('past its size the cache drops what was used longest ago, but nothing that 
   expect(folders.map(existsSync)).toEqual([true, false, false, true, true, true, true]);
 });
 
+test("sources in use never fill a pod's disk: a fetch fails until older ones can go", async () => {
+  vi.stubEnv('STRAKE_DISK_MB', '1');
+  const context = tenant({ cache: new Cache({ folder: folderOf() }) });
+  vi.unstubAllEnvs();
+  const fetch = async (letter) => (await fetchSource(inline(letter.repeat(240_000)), context)).folder;
+  const folders = [await fetch('a'), await fetch('b'), await fetch('c')];
+
+  await expect(fetch('d')).rejects.toThrow('the cache has no room');
+  expect(folders.map(existsSync)).toEqual([true, true, true]);
+
+  utimesSync(dirname(folders[0]), 1, 1);
+  expect([...folders, await fetch('d')].map(existsSync)).toEqual([false, true, true, true]);
+});
+
 test('what a killed process left is swept once its heartbeat is old, but a part of a download stays', async () => {
   const cache = new Cache({ folder: folderOf() });
   const left = async (name, minutes) => {

@@ -5,7 +5,7 @@ import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { sleep, valueAt } from '../../src/base/index.ts';
 import { builtin, createClient, loadConnection } from '../../src/kube/index.ts';
 import { parseYaml } from '../../src/manifest/index.ts';
-import { controllerResources, systemNamespace } from '../../src/setup/index.ts';
+import { controllerResources, everyone, readersOfUnknownCluster, systemNamespace } from '../../src/setup/index.ts';
 
 /** The shared controller keeps to these, so that tests can run their own beside it. */
 export const servedPrefix = 'served';
@@ -21,7 +21,7 @@ async function poll(check: () => unknown, what: string) {
 /** Applies what `strake controller install` does but for the Deployment, and writes the controller's own kubeconfig. */
 export async function installController(adminKubeconfig: string, kubeconfig: string): Promise<void> {
   const client = createClient(loadConnection({ kubeconfig: adminKubeconfig, env: {} }));
-  const resources = controllerResources();
+  const resources = controllerResources(undefined, undefined, readersOfUnknownCluster([everyone]));
   for (const resource of resources) {
     const type = Object.values(builtin).find(({ kind }) => kind === resource.kind);
     await client.apply(type, resource, { fieldManager: 'test' });
@@ -48,10 +48,10 @@ export function readLog(file: string) {
 }
 
 /** Starts `strake controller run`, and resolves when it is ready. */
-export async function spawnController({ bin, kubeconfig, args, env, logFile }) {
+export async function spawnController({ bin, kubeconfig, args, env, logFile, node = process.execPath }) {
   const output = openSync(logFile, 'w');
   const command = [bin, 'controller', 'run', '--kubeconfig', kubeconfig, '--metrics-port=0', ...args];
-  const child = spawn(process.execPath, command, { env, stdio: ['ignore', output, output] });
+  const child = spawn(node, command, { env, stdio: ['ignore', output, output] });
   closeSync(output);
   const ended = once(child, 'exit').then(([code, signal]) => ({ code, signal }));
   const stop = (signal = 'SIGTERM') => {

@@ -127,8 +127,15 @@ const servers = {
   plain: () => createPlainServer(),
 };
 
-/** A proxy on loopback in front of the cluster that `kubeconfig` names, as that kubeconfig's user. */
-export async function startFaultProxy(kubeconfig: string, handler?: Handler, { protocol = 'h2' } = {}) {
+/**
+ * A proxy on loopback in front of the cluster that `kubeconfig` names, as that kubeconfig's user.
+ * With `upstreams`, it is a balancer that gives each request to the next of those servers.
+ */
+export async function startFaultProxy(
+  kubeconfig: string,
+  handler?: Handler,
+  { protocol = 'h2', upstreams = undefined } = {},
+) {
   const { cluster, user, namespace } = readKubeconfig(kubeconfig);
   const { 'client-certificate-data': cert, 'client-key-data': key, ...restOfUser } = user;
   const ca = fromBase64(cluster['certificate-authority-data']);
@@ -143,7 +150,8 @@ export async function startFaultProxy(kubeconfig: string, handler?: Handler, { p
   server.on('request', async (incoming, response) => {
     const body = await buffer(incoming).catch(() => undefined);
     if (!body || !incoming.socket.remotePort) return;
-    const request = new ProxiedRequest(incoming, String(body), response, { server: cluster.server, agent });
+    const upstream = upstreams?.[proxy.requests.length % upstreams.length] ?? cluster.server;
+    const request = new ProxiedRequest(incoming, String(body), response, { server: upstream, agent });
     proxy.requests.push(request);
     try {
       await proxy.handler?.(request);

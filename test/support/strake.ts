@@ -18,8 +18,11 @@ export function isolatedEnv(overrides = {}) {
 }
 
 /** Starts the bundled `strake`. `output` grows as it prints; `done` resolves when it has ended. */
-export function startStrake(args, { input = '', env = {}, cwd = undefined, bin = inject('strakeBin') } = {}) {
-  const child = spawn(process.execPath, [bin, ...args], { cwd, env: isolatedEnv(env) });
+export function startStrake(
+  args,
+  { input = '', env = {}, cwd = undefined, bin = inject('strakeBin'), node = process.execPath } = {},
+) {
+  const child = spawn(node, [bin, ...args], { cwd, env: isolatedEnv(env) });
   const output = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr']) {
     child[stream].setEncoding('utf8').on('data', (text) => {

@@ -1,5 +1,14 @@
 import { carvel } from '../../api/index.ts';
-import { canonicalJson, counted, mapConcurrently, numberAt, objectsAt, pick, stringAt } from '../../base/index.ts';
+import {
+  canonicalJson,
+  counted,
+  mapConcurrently,
+  numberAt,
+  objectsAt,
+  pick,
+  publishedImage,
+  stringAt,
+} from '../../base/index.ts';
 import { parseSettings, valuesOf } from '../../installs/index.ts';
 import { builtin, type ResourceType, unlessForbidden } from '../../kube/index.ts';
 import { identityOf, type LiveObject, nameOf, type Resource } from '../../manifest/index.ts';
@@ -18,7 +27,7 @@ import {
 import { type Check, check, ok, trouble, type Verdict } from './check.ts';
 import type { Patient } from './cluster.ts';
 
-const install = 'strake controller install --image REF';
+const install = `strake controller install${publishedImage ? '' : ' --image REF'}`;
 
 export async function checkController(patient: Patient): Promise<Check[]> {
   const migration = await check('migration', () => checkMigration(patient));

@@ -5,44 +5,41 @@ import { originNamed, type Resource, toYaml } from '../../manifest/index.ts';
 import {
   controllerApp,
   controllerResources,
+  findReaders,
   fitToServer,
+  type Readers,
+  readersOfUnknownCluster,
   refuseBesidePeers,
   resourcesWithoutController,
-  systemNamespace,
 } from '../../setup/index.ts';
 import { connect } from '../connect.ts';
 import { addDashboardInstallFlags, type DashboardInstallFlags, dashboardInstallOf } from '../dashboard-install.ts';
-import { commaList, wholeNumber } from '../flags.ts';
+import { commaList } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { print, printJson } from '../output.ts';
 import { runDeploy } from '../run-app.ts';
 import { type RunFlags, runPolicyOf } from '../run-flags.ts';
+import {
+  addInstallationFlags,
+  deploymentOptionsOf,
+  explainReaders,
+  type InstallationFlags,
+} from './installation-flags.ts';
 
-interface InstallFlags extends RunFlags, DashboardInstallFlags {
-  image?: string;
-  replicas: number;
-  imagePullSecret?: string[];
+interface InstallFlags extends RunFlags, DashboardInstallFlags, InstallationFlags {
   watchGroups?: string[];
-  crdsOnly?: boolean;
   dryRun?: boolean;
   existing?: ExistingPolicy;
 }
 
 export function defineInstall(command: Command): void {
+  addInstallationFlags(command, "only the CRDs, namespaces and users' roles, for strake controller run");
   addDashboardInstallFlags(command)
     .description('install or upgrade the controller: CRDs, RBAC and its Deployment')
-    .option('--image <ref>', "the controller's image, built from Strake's Dockerfile")
-    .option('--replicas <n>', 'replicas that share the apps', wholeNumber, 1)
-    .option('--image-pull-secret <name>', `a pull Secret in ${systemNamespace}; repeatable`, commaList)
     .option(
       '--watch-groups <groups>',
       'the API groups that it may watch for drift, such as core,apps (default: all)',
       commaList,
-    )
-    .addOption(
-      new Option('--crds-only', "only the CRDs, namespaces and users' roles, for strake controller run").conflicts(
-        'image',
-      ),
     )
     .addOption(new Option('--existing <policy>', 'what to do with objects that exist').choices(existingPolicies))
     .option('--dry-run', 'print the manifests, and reach no cluster')
@@ -51,8 +48,9 @@ export function defineInstall(command: Command): void {
 }
 
 async function install(flags: InstallFlags): Promise<void> {
-  const resources = resourcesOf(flags);
+  const manifestsFor = manifestsOf(flags);
   if (flags.dryRun) {
+    const resources = manifestsFor(readersOfUnknownCluster(flags.catalogReaders));
     if (flags.json) return printJson({ apiVersion: 'v1', kind: 'List', items: resources });
     return print(
       resources
@@ -62,12 +60,13 @@ async function install(flags: InstallFlags): Promise<void> {
     );
   }
   const [client, signal] = [await connect(flags), interruptSignal()];
+  const resources = manifestsFor(await findReaders(client, flags.catalogReaders, signal));
   const origin = originNamed("the controller's manifests");
   const options = {
     app: controllerApp,
     input: {
       manifests: (await fitToServer(client, resources, signal)).map((resource) => ({ resource, origin })),
-      description: flags.image ?? 'CRDs only',
+      description: deploymentOptionsOf(flags)?.image ?? 'CRDs only',
     },
     policy: { ...runPolicyOf(flags), ownership: { existing: flags.existing }, prune: !flags.crdsOnly },
   };
@@ -75,10 +74,11 @@ async function install(flags: InstallFlags): Promise<void> {
   await runDeploy(client, options, { ...flags, yes: true }, signal, 'Deployed');
 }
 
-function resourcesOf(flags: InstallFlags): Resource[] {
-  const { crdsOnly, image, replicas, imagePullSecret, watchGroups } = flags;
-  if (!crdsOnly && !image) {
-    throw new StrakeError('no image of the controller is published, so one must be named', {
+/** Refuses bad flags at once. The manifests follow when the readers are known, which may take a look at the cluster. */
+function manifestsOf(flags: InstallFlags): (readers: Readers) => Resource[] {
+  const [deployment, dashboard] = [deploymentOptionsOf(flags), dashboardInstallOf(flags)];
+  if (!flags.crdsOnly && !deployment) {
+    throw new StrakeError('no image of the controller is published for this build, so one must be named', {
       code: 'usage',
       waysOn: [
         "build and push one from Strake's Dockerfile, and name it with --image REF",
@@ -86,12 +86,12 @@ function resourcesOf(flags: InstallFlags): Resource[] {
       ],
     });
   }
-  const resources = image
-    ? controllerResources(
-        { image, replicas, imagePullSecrets: imagePullSecret, watchGroups },
-        dashboardInstallOf(flags),
-      )
-    : resourcesWithoutController();
-  // As a file would give them: without undefined fields, and with nothing shared between objects.
-  return JSON.parse(JSON.stringify(resources));
+  return (readers) => {
+    explainReaders(readers, flags);
+    const resources = deployment
+      ? controllerResources({ ...deployment, watchGroups: flags.watchGroups }, dashboard, readers)
+      : resourcesWithoutController(readers);
+    // As a file would give them: without undefined fields, and with nothing shared between objects.
+    return JSON.parse(JSON.stringify(resources));
+  };
 }

@@ -1,10 +1,12 @@
 import { type Command, Option } from 'commander';
 import { counted, StrakeError } from '../../base/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
+import type { Resource } from '../../manifest/index.ts';
 import {
   type Assessment,
   controllerApp,
   controllerResources,
+  findReaders,
   type Migration,
   moveToStrake,
   planMove,
@@ -13,16 +15,18 @@ import {
   type Work,
 } from '../../setup/index.ts';
 import { requireConsent } from '../confirm.ts';
-import type { GlobalFlags } from '../flags.ts';
-import { commaList, duration, wholeNumber } from '../flags.ts';
+import { duration, type GlobalFlags } from '../flags.ts';
 import { colors, print, printJson, printNotice } from '../output.ts';
 import { formatAssessment } from '../views/assessments.ts';
+import {
+  addInstallationFlags,
+  deploymentOptionsOf,
+  explainReaders,
+  type InstallationFlags,
+} from './installation-flags.ts';
 import { workFor } from './work.ts';
 
-interface MigrateFlags extends GlobalFlags {
-  image?: string;
-  replicas: number;
-  imagePullSecret?: string[];
+interface MigrateFlags extends GlobalFlags, InstallationFlags {
   back?: boolean;
   dryRun?: boolean;
   force?: boolean;
@@ -31,18 +35,10 @@ interface MigrateFlags extends GlobalFlags {
 }
 
 export function defineMigrate(command: Command): void {
-  command
+  addInstallationFlags(command, 'start no controller, for strake controller run')
     .description('move the cluster from kapp-controller or provider-helm, with no workload restarted')
     .option('--dry-run', 'render every install, list what differs or stands in the way, and stop')
-    .option('--image <ref>', "the controller's image, built from Strake's Dockerfile")
-    .option('--replicas <n>', 'replicas that share the apps', wholeNumber, 1)
-    .option('--image-pull-secret <name>', `a pull Secret in ${controllerApp.namespace}; repeatable`, commaList)
-    .addOption(
-      new Option('--crds-only', 'start no controller, for strake controller run; as without --image').conflicts(
-        'image',
-      ),
-    )
-    .addOption(new Option('--back', 'return to the old controller').conflicts(['image', 'crdsOnly']))
+    .addOption(new Option('--back', 'return to the old controller').conflicts(['image', 'crdsOnly', 'catalogReaders']))
     .option('--force', 'go on though the dry run has found obstacles')
     .option('--wait-timeout <duration>', 'give up on any one wait after this long (default: 5m)', duration)
     .option('-y, --yes', 'do not ask for confirmation')
@@ -54,8 +50,9 @@ async function migrate(flags: MigrateFlags): Promise<void> {
   const { client, signal } = work;
   const onAssessment = (assessment: Assessment) =>
     flags.json ? printJson({ type: 'assessment', ...assessment }) : print(formatAssessment(assessment));
+  const resources = flags.back ? [] : await installationOf(work, flags);
   const inCluster = Boolean(
-    flags.image ||
+    resources.length > 0 ||
       (await client.get(builtin.deployment, controllerApp, { metadataOnly: true, signal }).catch(unlessForbidden)),
   );
   const migration = await (flags.back ? planReturn : planMove)(work, { inCluster, onAssessment });
@@ -66,10 +63,10 @@ async function migrate(flags: MigrateFlags): Promise<void> {
   const route = flags.back ? `back to ${peers}` : `from ${peers} to Strake`;
   if (flags.dryRun) return finish(flags, 'ready', readiness(migration, route));
   if (!flags.back && !inCluster)
-    printNotice('warning', 'without --image no controller is started: nothing is reconciled until you run one');
+    printNotice('warning', 'no controller is started: nothing is reconciled until you run one, or name its --image');
   await requireConsent({ flags, signal }, `Move ${client.server} ${route}?`);
   try {
-    if (!flags.back) return await move(work, migration, flags, peers);
+    if (!flags.back) return await move(work, migration, resources, flags, peers);
     await returnToPeers(work, migration.journal, flags);
     finish(flags, 'returned', `${colors.green('Moved')} ${route}.`);
   } catch (error) {
@@ -77,13 +74,32 @@ async function migrate(flags: MigrateFlags): Promise<void> {
   }
 }
 
-async function move(work: Work, { journal }: Migration, flags: MigrateFlags, peers: string): Promise<void> {
-  const { image, replicas, imagePullSecret: imagePullSecrets } = flags;
-  const failed = await moveToStrake(
-    work,
-    journal,
-    image ? controllerResources({ image, replicas, imagePullSecrets }) : [],
-  );
+/** Nothing where no controller is to be started. */
+async function installationOf({ client, signal }: Work, flags: MigrateFlags): Promise<Resource[]> {
+  const deployment = deploymentOptionsOf(flags);
+  if (!deployment && !flags.catalogReaders) return [];
+  if (!deployment) {
+    throw new StrakeError(
+      'a move that starts no controller grants users no rights, so --catalog-readers has no effect',
+      {
+        code: 'usage',
+        waysOn: ['after the move, give it to strake controller install'],
+      },
+    );
+  }
+  const readers = await findReaders(client, flags.catalogReaders, signal);
+  explainReaders(readers, flags);
+  return controllerResources(deployment, undefined, readers);
+}
+
+async function move(
+  work: Work,
+  { journal }: Migration,
+  resources: Resource[],
+  flags: MigrateFlags,
+  peers: string,
+): Promise<void> {
+  const failed = await moveToStrake(work, journal, resources);
   if (failed?.length) {
     throw new StrakeError(`the cluster is moved, and ${counted(failed.length, 'install')} of it failed under Strake`, {
       code: 'unhealthy',

@@ -7,11 +7,12 @@ export interface DeploymentOptions {
   replicas: number;
   /** Secrets in the controller's namespace. */
   imagePullSecrets?: readonly string[];
+  /** A quantity: the disk that each pod asks for and is limited to, most of it for the cache. */
+  ephemeralStorage?: string;
 }
 
 const metricsPort = 8080;
-/** The Dockerfile's. */
-const user = 65532;
+export const defaultEphemeralStorage = '4Gi';
 
 /** What sets one use of Strake's image apart from another. */
 interface Program {
@@ -41,13 +42,16 @@ export function deploymentOf(
 ): Resource {
   const labels = { 'app.kubernetes.io/name': name };
   const probe = (path: string) => ({ httpGet: { path, port: port.name }, periodSeconds: 10, timeoutSeconds: 5 });
+  const limitInMb = (resource: string) => ({ resourceFieldRef: { resource: `limits.${resource}`, divisor: '1Mi' } });
+  const disk = { 'ephemeral-storage': options.ephemeralStorage ?? defaultEphemeralStorage };
   const container = {
     name: program.container,
     image: options.image,
     args,
     env: [
       { name: 'STRAKE_CACHE_DIR', value: '/scratch/cache' },
-      { name: 'STRAKE_MEMORY_MB', valueFrom: { resourceFieldRef: { resource: 'limits.memory', divisor: '1Mi' } } },
+      { name: 'STRAKE_MEMORY_MB', valueFrom: limitInMb('memory') },
+      { name: 'STRAKE_DISK_MB', valueFrom: limitInMb('ephemeral-storage') },
       { name: 'HOME', value: '/scratch' },
       { name: 'TMPDIR', value: '/scratch' },
       ...env,
@@ -55,7 +59,7 @@ export function deploymentOf(
     ports: [port],
     livenessProbe: { ...probe('/healthz'), failureThreshold: 6 },
     readinessProbe: { ...probe(program.readyPath), periodSeconds: 3 },
-    resources: { requests: { cpu: '100m', memory: '256Mi' }, limits: { memory: '2Gi' } },
+    resources: { requests: { cpu: '100m', memory: '256Mi', ...disk }, limits: { memory: '2Gi', ...disk } },
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
     volumeMounts: [{ name: 'scratch', mountPath: '/scratch' }],
   };
@@ -68,12 +72,8 @@ export function deploymentOf(
   const pod = {
     serviceAccountName: name,
     imagePullSecrets: options.imagePullSecrets?.map((name) => ({ name })),
-    securityContext: {
-      runAsNonRoot: true,
-      runAsUser: user,
-      runAsGroup: user,
-      seccompProfile: { type: 'RuntimeDefault' },
-    },
+    // No user is named: OpenShift admits only one of the namespace's own range, and elsewhere the image's applies.
+    securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
     enableServiceLinks: false,
     topologySpreadConstraints: [spread],
     containers: [container],

@@ -2,6 +2,7 @@ import { carvel, globalNamespace, helmKinds } from '../../api/index.ts';
 import { controllerName } from '../../controller/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
+import { catalogReader, type Readers } from './readers.ts';
 
 type Rule = { apiGroups: string[]; resources: string[]; verbs: string[]; resourceNames?: string[] };
 
@@ -72,10 +73,10 @@ function role(name: string, rules: Rule[], metadata: Resource['metadata'] = {}):
   return { apiVersion: `${apiGroup}/v1`, kind, metadata: { name, ...metadata }, rules };
 }
 
-function granted(role: Resource, subject: Record<string, string>): Resource[] {
+function granted(role: Resource, ...subjects: Record<string, string>[]): Resource[] {
   const { apiVersion, kind, metadata } = role;
   const roleRef = { apiGroup, kind, name: metadata.name };
-  return [role, { apiVersion, kind: `${kind}Binding`, metadata, roleRef, subjects: [subject] }];
+  return [role, { apiVersion, kind: `${kind}Binding`, metadata, roleRef, subjects }];
 }
 
 function aggregated(name: string, rules: Rule[], targets: string[]): Resource {
@@ -98,14 +99,14 @@ export function controllerRbac(namespace: string, watchGroups?: readonly string[
 }
 
 /** What users need of Strake's kinds, wherever the controller runs. */
-export function userRbac(namespace: string): Resource[] {
-  const everyone = { apiGroup, kind: 'Group', name: 'system:authenticated' };
+export function userRbac(namespace: string, readers: Readers): Resource[] {
+  const groups = (names: readonly string[]) => names.map((name) => ({ apiGroup, kind: 'Group', name }));
   const configRule = { ...core('configmaps', ['get']), resourceNames: ['strake-config'] };
   return [
-    ...granted(role('strake-config-reader', [configRule], { namespace }), everyone),
+    ...granted(role('strake-config-reader', [configRule], { namespace }), ...groups(readers.config)),
     ...granted(
-      role('strake-catalog-reader', on([...catalog, helmKinds.helmRepository], read), { namespace: globalNamespace }),
-      everyone,
+      role(catalogReader, on([...catalog, helmKinds.helmRepository], read), { namespace: globalNamespace }),
+      ...groups(readers.catalog),
     ),
     aggregated('strake-view', userRules.view, ['view', 'edit', 'admin']),
     aggregated('strake-edit', userRules.edit, ['edit', 'admin']),

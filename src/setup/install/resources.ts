@@ -3,6 +3,7 @@ import type { Resource } from '../../manifest/index.ts';
 import { type DashboardInstall, dashboardResources } from './dashboard.ts';
 import { controllerDeployment, type DeploymentOptions } from './deployment.ts';
 import { controllerRbac, userRbac } from './rbac.ts';
+import { type Readers, readersOfUnknownCluster } from './readers.ts';
 
 export const systemNamespace = 'strake-system';
 
@@ -20,19 +21,20 @@ export function apiResources(): Resource[] {
 }
 
 /** What a cluster needs whose controller runs outside it, with rights of its own. */
-export function resourcesWithoutController(): Resource[] {
-  return [...apiResources(), ...userRbac(systemNamespace)];
+export function resourcesWithoutController(readers: Readers): Resource[] {
+  return [...apiResources(), ...userRbac(systemNamespace, readers)];
 }
 
 /** Without a deployment, everything but the controller's pods. */
 export function controllerResources(
   deployment?: DeploymentOptions & { watchGroups?: readonly string[] },
   dashboard?: DashboardInstall,
+  readers = readersOfUnknownCluster(),
 ): Resource[] {
   const pods = deployment ? [controllerDeployment(systemNamespace, deployment)] : [];
   const site = deployment && dashboard ? dashboardResources(systemNamespace, deployment, dashboard) : [];
   return [
-    ...resourcesWithoutController(),
+    ...resourcesWithoutController(readers),
     ...controllerRbac(systemNamespace, deployment?.watchGroups),
     ...pods,
     ...site,

@@ -12,6 +12,7 @@ import {
   valueAt,
 } from '../../base/index.ts';
 import { dashed, digestOfFile, idOf } from '../digest.ts';
+import { diskBytes, formatBytes } from '../limits.ts';
 import { Flights } from './flights.ts';
 import { holding, withLock } from './lock.ts';
 import { blockBytes, discard, type Shelf, shelves, sweep } from './sweep.ts';
@@ -20,7 +21,7 @@ import { treeStamp } from './tree-stamp.ts';
 export interface CacheOptions {
   /** By default `cacheDir()`. */
   folder?: string;
-  /** By default `STRAKE_CACHE_MAX_MB`, else 5 GiB. */
+  /** By default `STRAKE_CACHE_MAX_MB`, else 5 GiB, and at most half of a pod's disk. */
   maxBytes?: number;
   /** How long an entry is safe from eviction after it was handed out. */
   keepMs?: number;
@@ -50,11 +51,15 @@ export class Cache {
   readonly #root: string;
   readonly #maxBytes: number;
   readonly #keepMs: number;
+  /** Entries in use may take the cache past `maxBytes`, but not past this. */
+  readonly #ceilingBytes = diskBytes() * 0.75;
+  /** Unknown before the first sweep. */
+  #bytesAtSweep = Number.POSITIVE_INFINITY;
   #addedSinceSweep = 0;
 
   constructor({ folder = cacheDir(), maxBytes = maxBytesFromEnv(), keepMs = 600_000 }: CacheOptions = {}) {
     this.#root = resolve(folder, 'sources-1');
-    this.#maxBytes = maxBytes;
+    this.#maxBytes = Math.min(maxBytes, diskBytes() / 2);
     this.#keepMs = keepMs;
   }
 
@@ -97,6 +102,7 @@ export class Cache {
   async addBlob(digest: string, from: string): Promise<string> {
     const file = this.#path('blobs', dashed(digest));
     const { size } = await stat(from);
+    await this.#requireRoom(size);
     await rename(from, file);
     await this.#grewBy(size);
     return file;
@@ -127,6 +133,7 @@ export class Cache {
       const stamp = treeStamp(join(scratch, 'files'));
       await writeFile(join(scratch, 'about.json'), JSON.stringify({ ...facts, stamp }));
       if (!(await this.findTree(id))) {
+        await this.#requireRoom(facts.bytes);
         await discard(this.#root, path);
         await rename(scratch, path).catch(unlessAnotherWasFirst);
         await this.#grewBy(facts.bytes);
@@ -185,10 +192,25 @@ export class Cache {
     const stamp = join(this.#root, 'swept');
     const sweptAt = (await stat(stamp).catch(() => undefined))?.mtimeMs ?? 0;
     if (this.#addedSinceSweep < this.#maxBytes / 50 && Date.now() - sweptAt < 60_000) return;
-    this.#addedSinceSweep = 0;
     await writeFile(stamp, '');
+    await this.#sweep();
+  }
+
+  async #sweep(): Promise<void> {
+    this.#addedSinceSweep = 0;
     // What was added this moment must outlast its own sweep.
-    await sweep(this.#root, this.#maxBytes, Math.max(this.#keepMs, 1000));
+    this.#bytesAtSweep = await sweep(this.#root, this.#maxBytes, Math.max(this.#keepMs, 1000));
+  }
+
+  /** One fetch that fails is better than a pod that is evicted, or than files that vanish under a render. */
+  async #requireRoom(bytes: number): Promise<void> {
+    const fits = () => this.#bytesAtSweep + this.#addedSinceSweep + bytes <= this.#ceilingBytes;
+    if (!fits()) await this.#sweep();
+    if (fits()) return;
+    throw new StrakeError(`the cache has no room for ${formatBytes(bytes)} more: sources in use fill the pod's disk`, {
+      code: 'unavailable',
+      waysOn: ["the cluster's manager can give it more: strake controller install --ephemeral-storage SIZE"],
+    });
   }
 }
 

@@ -18,8 +18,8 @@ interface Entry {
   usedAt: number;
 }
 
-/** Removes what was used longest ago until the cache fits, sparing what was used in the last `keepMs`. */
-export async function sweep(root: string, maxBytes: number, keepMs: number): Promise<void> {
+/** Removes what was used longest ago until the cache fits, sparing what was used in the last `keepMs`. Gives the size that is left. */
+export async function sweep(root: string, maxBytes: number, keepMs: number): Promise<number> {
   const entries = (await Promise.all(shelves.map((shelf) => entriesOn(root, shelf)))).flat();
   let total = entries.reduce((sum, { bytes }) => sum + bytes, 0);
   for (const { shelf, path, bytes, usedAt } of entries.sort((a, b) => a.usedAt - b.usedAt)) {
@@ -33,6 +33,7 @@ export async function sweep(root: string, maxBytes: number, keepMs: number): Pro
     await discard(root, path);
     total -= bytes;
   }
+  return total;
 }
 
 /** Moves the entry away first, so that nobody finds half of it. */
