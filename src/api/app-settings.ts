@@ -7,7 +7,7 @@ import { type DeleteSettings, type DeploySettings, type KappOptions, pairOf, par
 
 /** An App, stored or not. */
 export type AppLike = {
-  metadata: Pick<Metadata, 'name' | 'namespace' | 'uid' | 'labels' | 'annotations'>;
+  metadata: Pick<Metadata, 'name' | 'namespace' | 'uid' | 'generation' | 'labels' | 'annotations'>;
   spec: AppSpec;
 };
 

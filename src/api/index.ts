@@ -12,12 +12,14 @@ export { formatDependency, parseDependency } from './dependencies.ts';
 export { failureOf, failureText, withWaysOn } from './failure.ts';
 export type { AppDraft, InstallDraft } from './install-app.ts';
 export {
+  appMarks,
   appOf,
   belongsToInstall,
   handedAnnotations,
   hasOverlayValues,
-  helmValuesSecretsOf,
   installReferenceOf,
+  isManuallyControlled,
+  packageIdOf,
   runSettingsOf,
   valuesSecretsOf,
 } from './install-app.ts';

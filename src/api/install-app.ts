@@ -1,4 +1,5 @@
-import { type Json, type JsonObject, objectAt, objectsAt, pick, StrakeError } from '../base/index.ts';
+import { hash } from 'node:crypto';
+import { canonicalJson, type Json, type JsonObject, objectAt, objectsAt, pick, StrakeError } from '../base/index.ts';
 import { apiVersionOf } from '../kube/index.ts';
 import type { Metadata, Resource } from '../manifest/index.ts';
 import type { App, AppSpec, RunSettings } from './app.ts';
@@ -26,6 +27,30 @@ export const handedAnnotations = [
   annotations.reconcileRequest,
 ] as const;
 
+/** What an install notes on its App. */
+export const appMarks = {
+  /** The Package that the App was made from, as `packageIdOf` gives it. */
+  packageId: 'strake.dev/package-id',
+  /** The Secrets of the install's `spec.values`, with commas between. */
+  values: 'strake.dev/values-from',
+  /** The Secrets whose values must fit the Package's schema, with commas between. */
+  valuesToCheck: 'strake.dev/values-to-check',
+  /** The state of the install that the App was last asked to answer. */
+  occasion: 'strake.dev/install-state',
+  /** The install itself deletes the App, so its resources are to go too. */
+  uninstalling: 'strake.dev/uninstalling',
+} as const;
+
+/** Its install leaves its spec alone. */
+export function isManuallyControlled({ metadata }: App): boolean {
+  return metadata.annotations?.[annotations.manuallyControlled] !== undefined;
+}
+
+/** Names a version together with what it deploys, since a repository can change a Package in place. */
+export function packageIdOf({ spec: { refName, version, template } }: { spec: PackageSpec }): string {
+  return `${version}@${hash('sha256', canonicalJson([refName, template])).slice(0, 12)}`;
+}
+
 const extension = 'ext.packaging.carvel.dev/';
 
 /** The App that an install of this package stands for, before placeholder pull Secrets are added. */
@@ -47,10 +72,21 @@ export function appOf(install: InstallDraft, { spec: pkg }: { spec: PackageSpec 
         ...pick(given, handedAnnotations),
         [annotations.packageRefName]: pkg.refName,
         [annotations.packageVersion]: pkg.version,
+        [appMarks.packageId]: packageIdOf({ spec: pkg }),
+        ...valuesMarksOf(install, template ?? []),
       },
     },
     spec: { ...runSettingsOf(install.spec), fetch, template, deploy },
   };
+}
+
+function valuesMarksOf(install: InstallDraft, template: readonly JsonObject[]): Record<string, string> {
+  const values = valuesSecretsOf(install.spec);
+  const isChecked = install.metadata.annotations?.[annotations.checkValues] !== 'false' && !hasOverlayValues(install);
+  // Where Helm takes the values, a field that the schema requires may come by annotation.
+  const isHelm = template.find((step) => step.ytt || step.helmTemplate)?.helmTemplate;
+  const checked = isHelm ? [...helmValuesSecretsOf(install), ...values] : values;
+  return { [appMarks.values]: values.join(), ...(isChecked && { [appMarks.valuesToCheck]: checked.join() }) };
 }
 
 /** They are the installer's alone: whatever a Package says of them is dropped. */
@@ -72,7 +108,7 @@ export function valuesSecretsOf({ values = [] }: PackageInstallSpec): string[] {
 }
 
 /** The Secrets that annotations add to the first Helm step's values. */
-export function helmValuesSecretsOf({ metadata }: InstallDraft): string[] {
+function helmValuesSecretsOf({ metadata }: InstallDraft): string[] {
   return secretsNamedBy(metadata.annotations ?? {}, `${extension}helm-template-values-from-secret-name`);
 }
 

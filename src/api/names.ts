@@ -68,6 +68,8 @@ export const annotations = {
 
   /** On `strake-config`, from a controller that has been given another global namespace. */
   globalNamespace: 'strake.dev/packaging-global-namespace',
+  /** On `strake-config`: the controller's copy of `kappDeployRawOptions`, for users who may not read the original. */
+  deployRawOptions: 'strake.dev/deploy-raw-options',
   /** On a Namespace. */
   excludeGlobalPackages: 'kapp-controller.carvel.dev/exclude-global-packages',
   /** On a Secret that is to be filled with registry credentials. */

@@ -1,13 +1,13 @@
 // The controller: reconcilers, the work queue, leases and metrics, and the resources that install it.
 
-export type { Rehearsal } from './apps/apps.ts';
 export type { Target } from './clusters/clusters.ts';
 export { Clusters } from './clusters/clusters.ts';
 export { runController } from './controller.ts';
 export { diffText } from './installation/dry-run.ts';
 export { deleteOrphan, findOrphans, type Orphan } from './orphans/index.ts';
-export { PackageRehearsals } from './packages/rehearsals.ts';
-export { ReleaseRehearsals } from './releases/rehearsals.ts';
+export { PackagePreviews } from './packages/previews.ts';
+export type { Preview } from './pipeline/index.ts';
+export { ReleasePreviews } from './releases/previews.ts';
 export { Fence } from './runtime/fence.ts';
 export { type LogLevel, logLevels } from './runtime/index.ts';
 export type { Served } from './runtime/informer.ts';

@@ -1,11 +1,24 @@
 // What an install means, for every kind of install.
 
+export { appSettingsOf, resolveApp } from './desired/app.ts';
+export {
+  desiredStateOfApp,
+  desiredStateOfPackageInstall,
+  desiredStateOfRelease,
+  type UserOptions,
+} from './desired/as-user.ts';
 export { clusterFacts } from './desired/cluster-facts.ts';
-export { refuseEmptied, refuseEmptiedSinceDeploy } from './desired/emptied-inputs.ts';
+export {
+  type AppContext,
+  type PackageOrigin,
+  type RenderRun,
+  type ResolvedSpec,
+  type SpecContext,
+  sourcesIn,
+} from './desired/context.ts';
+export { refuseEmptiedSinceDeploy } from './desired/emptied-inputs.ts';
 export { recallHeld } from './desired/hold.ts';
-export type { RenderMemo } from './desired/last-render.ts';
-export { isRenderMemo, placementKey, recallRendered } from './desired/last-render.ts';
-export { appLookups } from './desired/lookups.ts';
+export { isRenderMemo, recallRendered } from './desired/last-render.ts';
 export {
   type ManagerSettings,
   parseSettings,
@@ -13,16 +26,28 @@ export {
   strakeValuesOf,
   valuesOf,
 } from './desired/manager-settings.ts';
-export type { Preview } from './desired/preview.ts';
-export { previewApp } from './desired/preview.ts';
+export { withConsentToDataLoss } from './desired/objects.ts';
+export { resolvePackageInstall } from './desired/package-install.ts';
+export { ceilingOf, packageNamesOf } from './desired/package-rules.ts';
 export {
   listsNamespace,
   pullSecret,
   withPlaceholders,
 } from './desired/pull-secrets.ts';
-export { chartSourceOf, fetchChart, installedVersion, readPullSecret } from './desired/release-chart.ts';
-export { checkSpec, engineSettingsOf, helmSettingsOf, waitTimeoutMsOf } from './desired/release-settings.ts';
+export {
+  checkReleaseSpec,
+  type ResolvedRelease,
+  releaseSettingsOf,
+  resolveRelease,
+  waitTimeoutMsOf,
+} from './desired/release.ts';
+export { chartSourceOf, fetchReleaseChart, keptVersionOf } from './desired/release-chart.ts';
 export { readReleaseValues } from './desired/release-values.ts';
+export { describeResolved, type Rendered, Renderer, type RenderRequest } from './desired/renderer.ts';
+export { packageInstallDraft, releaseDraft } from './drafts/controlled.ts';
+export { directChartDraft, directPackageDraft, lackingToKeepRecords } from './drafts/direct.ts';
+export { checkNewName, type Draft, type DraftContext, type DraftRequest } from './drafts/draft.ts';
+export { deployDraft, reviewDraft } from './drafts/review.ts';
 export {
   findInstall,
   findInstallNamed,
@@ -65,6 +90,7 @@ export { addNamedSecrets } from './objects/named-secrets.ts';
 export { declaredInLabel, findNamesake, homeOf, namesakeError } from './objects/namesakes.ts';
 export { failureOf, type Obstacle, outcomeOf, stepNames } from './objects/outcome.ts';
 export { type Deletion, type DeletionRequest, deleteGenerated, deleteObject } from './objects/remove.ts';
+export { replaceSpec } from './objects/replace-spec.ts';
 export type { Site } from './objects/site.ts';
 export { isRemote, kubernetesVersionAt, openSite, siteIn, withSite } from './objects/site.ts';
 export type {
@@ -113,7 +139,16 @@ export {
 export { applyPackageInstall, ensureNamespace, tidyPackageInstall } from './packages/apply.ts';
 export type { PackageInstallPlan, PackageInstallRequest } from './packages/draft.ts';
 export { draftPackageInstall, planPackageInstall } from './packages/draft.ts';
+export { type EditableValues, readEditableValues } from './packages/editable-values.ts';
 export { generatedName, hasTwin, isGeneratedFor } from './packages/generated.ts';
+export {
+  applyRelease,
+  type ChartAddress,
+  chartAddressOf,
+  planReleaseInstall,
+  type ReleaseDraft,
+  type ReleaseRequest,
+} from './packages/release-draft.ts';
 export type { RepositoryKind } from './packages/repositories.ts';
 export { applyRepository, describeSource, draftRepository, repositoryKindOf } from './packages/repositories.ts';
 export {
@@ -125,7 +160,13 @@ export {
   valuesText,
   writeSecret,
 } from './packages/secrets.ts';
-export type { DesiredState, InstallCallbacks, UndoPoint } from './plan/desired-state.ts';
+export type {
+  DesiredChart,
+  DesiredManifests,
+  DesiredState,
+  InstallCallbacks,
+  UndoPoint,
+} from './plan/desired-state.ts';
 export { deployInstall, type Plan, planInstall } from './plan/plan.ts';
 export { type PlanFile, readPlanFile, writePlanFile } from './plan/plan-file.ts';
 export { applySavedPlan, checkSavedPlan, type SavedPlan } from './plan/saved-plan.ts';

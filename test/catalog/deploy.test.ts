@@ -4,7 +4,6 @@ import { commandsOn } from '../kctrl/support.ts';
 import { aPackage } from '../packaging/objects.ts';
 import { pageOf, untilVersion } from '../packaging/support.ts';
 import { atRevision, dataOf, helm, kind, release, secretOf, untilRelease } from '../releases/support.ts';
-import { until } from '../support/cluster.ts';
 import { test } from '../support/dashboard.ts';
 import { demoChart, offerChart, offerPackage, pathIn, tenant, webPackage } from './support.ts';
 
@@ -16,7 +15,7 @@ function formFor(user, cluster, subject) {
     form: (constraint: string) => user.ok(pathIn(cluster, 'deploy/form', { ...subject, constraint })),
     check: post('deploy/check'),
     preview: post('deploy/preview'),
-    deploy: post('deploy'),
+    deploy: async (body) => post('deploy')({ ...body, digest: (await post('deploy/preview')(body)).digest }),
     refusal: async (body) => (await user.call(pathIn(cluster, 'deploy', subject), { body })).body,
   };
 }
@@ -30,22 +29,22 @@ test("a namespace's admin installs a package, upgrades it past an approval, and 
   const user = await tenant(cluster, 'admin');
   const install = formFor(user, cluster, webPackage);
   const values = '# Ours\nname: front # not page\ngreeting: hello\n';
-  const wish = { name: 'web', constraint: '1.0.0', values, approval: 'Manual' };
+  const request = { name: 'web', constraint: '1.0.0', values, approval: 'Manual' };
 
   expect(await install.context()).toMatchObject({ package: { version: '1.1.0' }, mayMakeAccount: true });
-  expect(await install.check({ ...wish, values: 'name: Front' })).toMatchObject([{ path: ['name'] }]);
-  expect(await install.refusal({ ...wish, values: 'nme: x' })).toMatchObject({
+  expect(await install.check({ ...request, values: 'name: Front' })).toMatchObject([{ path: ['name'] }]);
+  expect(await install.refusal({ ...request, values: 'nme: x' })).toMatchObject({
     details: ['nme is not a known value; did you mean name?'],
   });
-  expect(await install.preview(wish)).toMatchObject({
+  expect(await install.preview(request)).toMatchObject({
     changes: [{ action: 'create', kind: 'ConfigMap', name: 'front' }],
     account: { isNew: true, grants: expect.arrayContaining([expect.stringContaining('on configmaps')]) },
     obstacles: [],
   });
   expect(await cluster.list('Secret')).toEqual([]);
-  await install.deploy(wish);
+  await install.deploy(request);
   await untilVersion(cluster, 'web', '1.0.0');
-  expect(await install.refusal(wish)).toMatchObject({ code: 'exists' });
+  expect(await install.refusal(request)).toMatchObject({ code: 'exists' });
 
   const upgrade = formFor(user, cluster, { kind: 'packageInstall', name: 'web' });
   const { installed } = await upgrade.context();
@@ -55,7 +54,6 @@ test("a namespace's admin installs a package, upgrades it past an approval, and 
   await upgrade.deploy(next);
   await untilVersion(cluster, 'web', '1.1.0');
   expect(await pageOf(cluster, 'front')).toEqual({ version: '1.1.0', greeting: 'hi' });
-  await until(async () => !(await cluster.get('PackageInstall', 'web')).metadata.annotations['strake.dev/approved']);
 
   const back = { ...next, constraint: '1.0.0' };
   expect(await upgrade.refusal(back)).toMatchObject({ code: 'needs-consent' });
@@ -73,19 +71,19 @@ test('a chart keeps only its override, takes new defaults, and is upgraded in on
   const upgrade = formFor(user, cluster, { kind: 'release', name: 'web' });
   const { installed, versions } = await upgrade.context();
   expect([installed.values, versions]).toEqual(['data:\n  colour: red # ours\n', ['2.0.0', '1.0.0']]);
-  const wish = { constraint: '2.0.0', values: `${installed.values}  shape: round\n` };
+  const request = { constraint: '2.0.0', values: `${installed.values}  shape: round\n` };
   expect((await upgrade.form('2.0.0')).defaults).toEqual({ data: { colour: 'blue', size: 'large' } });
-  expect(await upgrade.check(wish)).toEqual([]);
-  expect(await upgrade.check({ ...wish, values: 'data: {colour: pink}' })).toMatchObject([
+  expect(await upgrade.check(request)).toEqual([]);
+  expect(await upgrade.check({ ...request, values: 'data: {colour: pink}' })).toMatchObject([
     { path: ['data', 'colour'] },
   ]);
-  expect(await upgrade.refusal({ ...wish, values: 'data: {colour: pink}' })).toMatchObject({ code: 'invalid' });
-  expect(diffOf(await upgrade.preview(wish))).toEqual(expect.arrayContaining(['-size: small', '+size: large']));
-  await upgrade.deploy(wish);
+  expect(await upgrade.refusal({ ...request, values: 'data: {colour: pink}' })).toMatchObject({ code: 'invalid' });
+  expect(diffOf(await upgrade.preview(request))).toEqual(expect.arrayContaining(['-size: small', '+size: large']));
+  await upgrade.deploy(request);
 
   await untilRelease(cluster, (status) => atRevision(2)(status) && status.atProvider.version === '2.0.0');
   expect(await dataOf(cluster)).toEqual({ chart: '2.0.0', colour: 'red', size: 'large', shape: 'round' });
-  expect(Object.values(await secretOf(cluster, `web-${cluster.namespace}-values`))).toEqual([wish.values]);
+  expect(Object.values(await secretOf(cluster, `web-${cluster.namespace}-values`))).toEqual([request.values]);
 
   // Its account and its values have the names that a PackageInstall web would get.
   const { ok, no } = commandsOn(cluster);
@@ -104,11 +102,11 @@ test('someone who may not create Releases installs and upgrades a chart with the
   await offerChart(cluster);
   const user = await tenant(cluster, 'edit');
   const install = formFor(user, cluster, demoChart);
-  const wish = { name: 'web', constraint: '1.0.0', values: 'data: {colour: red, size: small}' };
+  const request = { name: 'web', constraint: '1.0.0', values: 'data: {colour: red, size: small}' };
 
   expect(await install.context()).toMatchObject({ direct: true });
-  expect(await install.deploy(wish)).toEqual({ kind: 'cli', name: 'web' });
-  expect(await install.refusal(wish)).toMatchObject({ code: 'exists' });
+  expect(await install.deploy(request)).toEqual({ kind: 'cli', name: 'web' });
+  expect(await install.refusal(request)).toMatchObject({ code: 'exists' });
   const upgrade = formFor(user, cluster, { kind: 'cli', name: 'web' });
   await upgrade.deploy({ constraint: '2.0.0', values: (await upgrade.context()).installed.values });
 
@@ -122,11 +120,11 @@ test("another chart's release of the same name is a conflict, until it is to be 
   await offerChart(cluster);
   await helm(cluster, 'install', 'web', chartOf([], { name: 'postgres' }));
   const install = formFor(admin, cluster, demoChart);
-  const wish = { name: 'web', constraint: '1.0.0' };
+  const request = { name: 'web', constraint: '1.0.0' };
 
-  expect((await install.preview(wish)).conflicts).toEqual([expect.stringContaining('another chart, postgres')]);
-  expect(await install.refusal(wish)).toMatchObject({ code: 'exists' });
-  expect(await install.preview({ ...wish, adopt: true })).toMatchObject({ conflicts: [], obstacles: [] });
+  expect((await install.preview(request)).conflicts).toEqual([expect.stringContaining('another chart, postgres')]);
+  expect(await install.refusal(request)).toMatchObject({ code: 'exists' });
+  expect(await install.preview({ ...request, adopt: true })).toMatchObject({ conflicts: [], obstacles: [] });
 });
 
 test('someone who may make no roles installs, upgrades and rolls back a package with their own rights', async ({
@@ -166,9 +164,9 @@ test('a Release that was written by hand keeps its values where they are', async
     installed: { values: 'data:\n  colour: red\n' },
   });
   // The chart's default, but not what would hold without it.
-  const wish = { constraint: '2.0.0', values: 'data: {size: large, colour: null}' };
-  expect((await upgrade.preview(wish)).account.lacks).toEqual([expect.stringContaining('no service account')]);
-  await upgrade.deploy(wish);
+  const request = { constraint: '2.0.0', values: 'data: {size: large, colour: null}' };
+  expect((await upgrade.preview(request)).account.lacks).toEqual([expect.stringContaining('no service account')]);
+  await upgrade.deploy(request);
 
   const { spec } = await cluster.get(kind, 'web');
   expect(spec.forProvider).toMatchObject({ ...forProvider, values: { data: { size: 'large', colour: null } } });
@@ -181,13 +179,13 @@ test('a preview names conflicts and lacking rights, and a refused deploy leaves 
   await cluster.create(aPackage('2.0.0', { files: { 'wide.yml': JSON.stringify(wide) } }));
   await cluster.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'page' } });
   const install = formFor(await tenant(cluster, 'admin'), cluster, webPackage);
-  const wish = { name: 'web', constraint: '1.0.0', serviceAccount: 'default' };
+  const request = { name: 'web', constraint: '1.0.0', serviceAccount: 'default' };
 
-  expect(await install.preview(wish)).toMatchObject({
+  expect(await install.preview(request)).toMatchObject({
     conflicts: [expect.stringMatching(/^ConfigMap .*page exists/)],
     account: { lacks: expect.arrayContaining([expect.stringContaining('on configmaps')]) },
   });
-  expect(await install.preview({ ...wish, adopt: true })).toMatchObject({
+  expect(await install.preview({ ...request, adopt: true })).toMatchObject({
     conflicts: [],
     changes: [{ action: 'adopt' }],
   });
@@ -196,7 +194,7 @@ test('a preview names conflicts and lacking rights, and a refused deploy leaves 
     details: expect.arrayContaining([expect.stringContaining('on namespaces')]),
   });
   const viewer = formFor(await tenant(cluster, 'view'), cluster, webPackage);
-  expect((await viewer.refusal(wish)).message).toBe(
+  expect((await viewer.refusal(request)).message).toBe(
     `you may not create PackageInstalls in the namespace ${cluster.namespace}`,
   );
   expect([...(await cluster.list('Secret')), ...(await cluster.list('Role'))]).toEqual([]);
@@ -210,11 +208,11 @@ test('the server answers others while a template spins, and a package reads none
   await cluster.create(aPackage('1.0.0', { files: { 'spin.yml': spin } }));
   await cluster.create(aPackage('2.0.0', { fetch: { git: { url: `file://${process.cwd()}`, ref: 'HEAD' } } }));
   const install = formFor(admin, cluster, webPackage);
-  const wish = { name: 'web', serviceAccount: 'default' };
+  const request = { name: 'web', serviceAccount: 'default' };
 
   let isOver = false;
-  const spinning = install.preview({ ...wish, constraint: '1.0.0' }).finally(() => (isOver = true));
-  expect((await install.preview({ ...wish, constraint: '2.0.0' })).failure.code).toBe('forbidden');
+  const spinning = install.preview({ ...request, constraint: '1.0.0' }).finally(() => (isOver = true));
+  expect((await install.preview({ ...request, constraint: '2.0.0' })).failure.code).toBe('forbidden');
   expect(isOver).toBe(false);
   expect((await spinning).failure.message).toMatch(/spin.yml.*more than/);
 });

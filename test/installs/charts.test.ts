@@ -123,7 +123,7 @@ test('a plain Helm release is taken over as it is, with its values and its rando
 
   const preview = await admin.ok(`/api/clusters/test/deploy/preview?${query}`, { body });
   expect(preview).toMatchObject({ obstacles: [], conflicts: [], values: '' });
-  await admin.ok(`/api/clusters/test/deploy?${query}`, { body });
+  await admin.ok(`/api/clusters/test/deploy?${query}`, { body: { ...body, digest: preview.digest } });
 
   await list.shows({ rows: [{ kind: 'release', name: 'web', state: 'ready', version: '1.0.0' }] });
   expect(await history(cluster)).toEqual(['1 deployed']);

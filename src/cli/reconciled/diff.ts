@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
-import { appOf, deploySettingsOf } from '../../api/index.ts';
 import {
   addNamedSecrets,
   type Deployable,
+  desiredStateOfApp,
+  desiredStateOfPackageInstall,
   draftPackageInstall,
-  previewApp,
   readTarget,
+  withConsentToDataLoss,
   withSite,
 } from '../../installs/index.ts';
 import { evaluators } from '../evaluators.ts';
@@ -43,21 +44,11 @@ async function diff({ client, target, flags, signal }: Job<Deployable['kind'], F
   const draft =
     target.kind === 'packageInstall' &&
     (await draftPackageInstall(client, { ...target, kind: target.kind }, wish, signal));
-  const app = draft ? { ...appOf(draft.install, draft.package), unwritten: draft.secrets } : live;
-  return withSite(client, { ...target, spec: app.spec }, signal, async (site) => {
-    const settings = deploySettingsOf(app, { namespace: site.app.namespace, rawOptions: [], ceilings: [] });
-    const { manifests } = await previewApp(client, { ...app, site }, { sources: userSourceContext(flags, signal) });
-    // A deletion that would need consent is just what a diff should show.
-    return showDiff(
-      site.client,
-      {
-        app: site.app,
-        input: { ...settings.input, manifests },
-        policy: { ...settings.policy, allowDataLoss: true },
-        evaluators,
-        signal,
-      },
-      flags,
-    );
+  return withSite(client, { ...target, spec: live.spec }, signal, async (site) => {
+    const options = { sources: userSourceContext(flags, signal) };
+    const desired = draft
+      ? await desiredStateOfPackageInstall(client, draft, site, { ...options, unwritten: draft.secrets })
+      : await desiredStateOfApp(client, live, site, options);
+    return showDiff(site.client, { ...withConsentToDataLoss(desired), evaluators, signal }, flags);
   });
 }

@@ -1,43 +1,36 @@
-import { hash } from 'node:crypto';
 import {
   type App,
   type AppLike,
   type AppStatus,
-  annotations,
   appWording,
   carvel,
-  type DeploySettings,
   deleteSettingsOf,
-  deploySettingsOf,
   finalizers,
 } from '../../api/index.ts';
-import { canonicalJson, timestamp } from '../../base/index.ts';
-import { type Ceiling, type DeployOptions, deployApp, isSameApp, stampedBy } from '../../deploy/index.ts';
-import { evaluatorsFor } from '../../installs/index.ts';
+import { timestamp } from '../../base/index.ts';
+import { isSameApp, stampedBy } from '../../deploy/index.ts';
+import { clusterReader } from '../../helm/index.ts';
+import {
+  type AppContext,
+  appSettingsOf,
+  checkValuesFor,
+  type PackageOrigin,
+  Renderer,
+  resolveApp,
+} from '../../installs/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import type { Clusters, Target } from '../clusters/index.ts';
 import { Connections, type Scope } from '../connections/index.ts';
 import type { Dependencies } from '../dependencies/index.ts';
 import { type Deployable, Installation } from '../installation/index.ts';
-import { type Host, Producer, servePipeline, syncPeriodMs, usesChance } from '../pipeline/index.ts';
+import { type Host, servePipeline, specContextOf, syncPeriodMs } from '../pipeline/index.ts';
 import type { Run, Runtime } from '../runtime/index.ts';
 import { inspect } from './inspect.ts';
 import { Memos } from './memos.ts';
-import { describe, overridesFor, recipeOf, refOf, rulesOf } from './recipe.ts';
 
-/** All that `diffApp` needs for an App that is not stored. */
-export interface Rehearsal {
-  target: Target;
-  options: DeployOptions;
-}
-
-/** What the package that an App comes from has to say in its runs. */
-export interface AppGuard {
-  ceilingsFor(app: AppLike): Ceiling[];
-  /** Throws where the values must not be deployed. */
-  checkValues(app: AppLike, run: Run): Promise<void>;
-  /** The installer's values, as one text. */
-  valuesOf(app: AppLike, run: Run): Promise<string | undefined>;
+/** What the controller's watches know of the PackageInstall and the Packages behind an App. */
+export interface AppOrigins {
+  of(app: AppLike): PackageOrigin;
   /** Whether a deletion is to leave the resources standing, whatever the spec says. */
   keepsResources(app: App, signal: AbortSignal): Promise<boolean>;
 }
@@ -46,13 +39,13 @@ export interface AppGuard {
 export class Apps {
   readonly #runtime: Runtime;
   readonly #clusters: Clusters;
-  readonly #guard: AppGuard;
+  readonly #origins: AppOrigins;
   readonly #connections: Connections;
 
-  constructor(runtime: Runtime, clusters: Clusters, guard: AppGuard) {
+  constructor(runtime: Runtime, clusters: Clusters, origins: AppOrigins) {
     this.#runtime = runtime;
     this.#clusters = clusters;
-    this.#guard = guard;
+    this.#origins = origins;
     this.#connections = new Connections(runtime);
   }
 
@@ -71,33 +64,29 @@ export class Apps {
     });
   }
 
-  /** Fetches and renders as a run would, and writes nothing. */
-  async rehearse(app: AppLike, run: Run): Promise<Rehearsal> {
-    const { namespace = '' } = app.metadata;
-    const { signal, mask } = run;
-    const target = await this.#clusters.targetOf(namespace, app.spec, run);
-    const settings = this.#settings(app, target);
-    const recipe = recipeOf(app, target, { recent: false, signal });
-    await this.#guard.checkValues(app, run);
-    const product = await new Producer(this.#runtime).produce(recipe, run);
-    const ref = refOf(app, target);
+  /** For `resolveApp` and `resolvePackageInstall`. A preview has no `report`, and is never idle. */
+  contextOf(
+    { metadata: { namespace = '', name = '' } }: Pick<AppLike, 'metadata'>,
+    target: Target,
+    run: Run & { isIdle?: boolean },
+    report?: Host<App, AppStatus>['report'],
+  ): AppContext {
+    const { client, cluster } = target;
+    const { signal, isIdle = false } = run;
+    const app = { kind: 'app', namespace: target.namespace, name } as const;
     return {
-      target,
-      options: {
-        app: ref,
-        input: { ...settings.input, manifests: product.manifests() },
-        policy: settings.policy,
-        evaluators: evaluatorsFor(run),
-        signal,
-        mask,
-      },
+      ...specContextOf(this.#runtime, run, { namespace, client, app }, report),
+      cluster: cluster.facts({ recent: isIdle && report !== undefined, signal }),
+      lookups: clusterReader(client, signal),
+      originOf: (app) => this.#origins.of(app),
+      checkValues: (values, spec) => checkValuesFor(run, values, spec),
     };
   }
 
   #deployable(host: Host<App, AppStatus>): Deployable<App> {
     const { report } = host;
     const publisher = this.#connections.open(host);
-    const producer = new Producer(this.#runtime, report);
+    const renderer = new Renderer();
     const memos = new Memos();
     return {
       kind: 'app',
@@ -108,34 +97,16 @@ export class Apps {
         return target;
       },
       runsAsAccount: ({ spec }) => Boolean(spec.serviceAccountName),
-      settings: (app, target) => this.#settings(app, target),
+      settings: (app, { namespace }) => appSettingsOf(app, this.#origins.of(app), namespace, this.#runtime.settings),
       heldRevision: ({ spec }) => spec.rollback?.revision,
-      produce: async (pass, target, settings) => {
-        const { object: app, isIdle, signal } = pass;
-        const [values] = await Promise.all([this.#guard.valuesOf(app, pass), this.#guard.checkValues(app, pass)]);
-        const produce = () => {
-          const recipe = recipeOf(app, target, { recent: isIdle, signal });
-          // After a restore there is no status to tell of a record. Only a render that cannot be repeated asks anyway.
-          const mayHaveDeployed = report.status.deploy?.kapp !== undefined || usesChance(recipe.template);
-          const recall = () => memos.recall(target.client, refOf(app, target), (from) => describe(app, from), signal);
-          return producer.produce(
-            { ...recipe, ...rulesOf(app, settings), recall: mayHaveDeployed ? recall : undefined },
-            pass,
-          );
-        };
-        const product = (isIdle && producer.watched) || (await produce());
-        const version = app.metadata.annotations?.[annotations.packageVersion];
-        const overrides = overridesFor(product, settings);
-        const id = hash('sha256', canonicalJson([app.metadata.generation, product.memo.fingerprint])).slice(0, 16);
-        return { id, product, version, values, overrides, description: describe(app, product.resolved) };
-      },
-      async deploy(client, options, pass) {
-        const result = await deployApp(client, options);
-        await memos.settle(client, options, result.revision, pass);
-        return result;
+      resolve: async (pass, target) => {
+        const { object: app, isIdle } = pass;
+        const cache = { renderer, isIdle, isNew: !report.status.deploy?.kapp, recall: memos.recall };
+        const { rendered, ...resolved } = await resolveApp(app, this.contextOf(app, target, pass, report), cache);
+        return { ...resolved, content: rendered, afterDeploy: memos.settle };
       },
       deleteSettings: async (app, signal) => {
-        if (app.spec.noopDelete || (await this.#guard.keepsResources(app, signal))) return undefined;
+        if (app.spec.noopDelete || (await this.#origins.keepsResources(app, signal))) return undefined;
         return deleteSettingsOf(app, (problem) => host.emit('Warning', 'OptionSkipped', problem));
       },
       waysToFinishDeleting,
@@ -150,11 +121,6 @@ export class Apps {
         report.amend({ inspect: found && { ...found, updatedAt: timestamp() } });
       },
     };
-  }
-
-  #settings(app: AppLike, { namespace }: Target): DeploySettings {
-    const { deployRawOptions: rawOptions, ceilings } = this.#runtime.settings;
-    return deploySettingsOf(app, { namespace, rawOptions, ceilings: [...this.#guard.ceilingsFor(app), ...ceilings] });
   }
 }
 

@@ -1,2 +1,2 @@
 // Serves the kind App.
-export { type AppGuard, Apps, type Rehearsal } from './apps.ts';
+export { type AppOrigins, Apps } from './apps.ts';

@@ -1,37 +1,22 @@
 import { messageOf } from '../../base/index.ts';
-import { type AppRef, type DeployOptions, findRecord, replaceMemo } from '../../deploy/index.ts';
+import { findRecord, replaceMemo } from '../../deploy/index.ts';
 import { isRenderMemo, recallRendered } from '../../installs/index.ts';
-import type { KubeClient } from '../../kube/index.ts';
-import type { Resolved } from '../../sources/index.ts';
-import type { Deployed } from '../pipeline/index.ts';
-import type { Run } from '../runtime/index.ts';
+import type { ManifestShipment } from '../installation/index.ts';
 
-/** Reads the memo of one App's last revision, and keeps it current where a render makes no new revision. */
+/** Keeps the memo of one App's last revision current where a render makes no new revision. */
 export class Memos {
   #stored: { revision: number | undefined; memo: object | undefined } | undefined;
 
-  async recall(
-    client: KubeClient,
-    app: AppRef,
-    describe: (resolved: readonly Resolved[]) => string,
-    signal: AbortSignal,
-  ): Promise<Deployed | undefined> {
+  readonly recall: typeof recallRendered = async (client, app, signal) => {
     const last = await recallRendered(client, app, signal);
-    if (!last) return undefined;
-    const { number, description, resources } = last;
-    const memo = isRenderMemo(last.memo) ? last.memo : undefined;
-    this.#stored = { revision: number, memo };
-    return {
-      revision: resources && { number, resources, memo },
-      isFrom: (resolved) => describe(resolved) === description,
-    };
-  }
+    if (last) this.#stored = { revision: last.number, memo: isRenderMemo(last.memo) ? last.memo : undefined };
+    return last;
+  };
 
-  /** After a deploy that ended as `revision`. The engine has stored the memo if that is a new one. */
-  async settle(client: KubeClient, options: DeployOptions, revision: number | undefined, run: Run): Promise<void> {
-    const { app } = options;
-    const { memo, historyFirst } = options.input;
-    const { prune, filter } = options.policy;
+  /** The engine has stored the memo if the deploy made a new revision. */
+  readonly settle: ManifestShipment['afterDeploy'] = async (client, { app, input, policy }, { revision }, run) => {
+    const { memo, historyFirst } = input;
+    const { prune, filter } = policy;
     const stored = this.#stored;
     // A render that can be repeated is not worth a write to a revision that has no memo.
     const isStale = stored?.revision === revision && stored?.memo !== memo && (stored?.memo || historyFirst);
@@ -47,5 +32,5 @@ export class Memos {
       }
     }
     this.#stored = { revision, memo };
-  }
+  };
 }

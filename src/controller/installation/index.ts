@@ -1,5 +1,5 @@
 // The part of the pipeline that deploys with an app's own identity: drift, health, rollbacks and deletion.
-export type { Deployable, InstallationStatus } from './deployable.ts';
+export type { Deployable, InstallationStatus, ManifestShipment, OwnShipment } from './deployable.ts';
 export { diffText } from './dry-run.ts';
 export { healthOf } from './health.ts';
 export { Installation } from './installation.ts';

@@ -1,8 +1,9 @@
 import type { DeploySettings } from '../../api/index.ts';
 import { clippedLines, messageOf, StrakeError, worded } from '../../base/index.ts';
-import { type AppRecord, type AppRef, type DeployEvent, type DeployOptions, deployApp } from '../../deploy/index.ts';
+import type { AppRecord, AppRef, DeployEvent, DeployInput, RunCallbacks } from '../../deploy/index.ts';
 import {
-  declaredInLabel,
+  type DesiredManifests,
+  deployInstall,
   evaluatorsFor,
   findNamesake,
   homeOf,
@@ -12,18 +13,10 @@ import {
 import type { Mask } from '../../mask/index.ts';
 import { SharedFeed, type Target } from '../clusters/index.ts';
 import type { Ordering } from '../dependencies/index.ts';
-import {
-  type Course,
-  followProgress,
-  type Host,
-  type Outcome,
-  type Pass,
-  type Product,
-  succeeded,
-} from '../pipeline/index.ts';
+import { type Course, followProgress, type Host, type Outcome, type Pass, succeeded } from '../pipeline/index.ts';
 import type { Runtime, Served } from '../runtime/index.ts';
 import { associationsOf } from './associations.ts';
-import type { Deployable, InstallationStatus, Shipment } from './deployable.ts';
+import type { Deployable, InstallationStatus, ManifestShipment, Shipment } from './deployable.ts';
 import { runDry } from './dry-run.ts';
 import { refuseEndingNamespace } from './ending-namespace.ts';
 import { Monitor } from './monitor.ts';
@@ -40,6 +33,9 @@ interface Attempt {
   renews: boolean;
 }
 
+/** Parses a shipment's manifests for one run of the engine. */
+type Unpack = (shipment: ManifestShipment, input: Pick<DeployInput, 'mode'>) => DesiredManifests;
+
 /** The course of whatever deploys resources with an identity of its own. */
 export class Installation<Item extends Served, Status extends InstallationStatus> implements Course<Item> {
   readonly #host: Host<Item, Status>;
@@ -49,7 +45,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
   readonly #ordering: Ordering;
   #connection: { target: Target; release(): void } | undefined;
   #attempt: Attempt | undefined;
-  /** Of the product before the attempt's. Its pods may still run, and an identity may have no right to a history. */
+  /** Of the content before the attempt's. Its pods may still run, and an identity may have no right to a history. */
   #formerMask: Mask | undefined;
   #held: { number: number; recalled: Recalled } | undefined;
 
@@ -69,7 +65,8 @@ export class Installation<Item extends Served, Status extends InstallationStatus
   async #sync(pass: Pass<Item>): Promise<Outcome> {
     try {
       const target = await this.#connect(pass);
-      const shipment = await this.#ship(pass, target).catch(async (error) => {
+      const settings = this.#deployable.settings(pass.object, target);
+      const shipment = await this.#ship(pass, target, settings).catch(async (error) => {
         await this.#resume(pass, target);
         throw error;
       });
@@ -77,9 +74,10 @@ export class Installation<Item extends Served, Status extends InstallationStatus
         await this.#resume(pass, target);
         return shipment;
       }
-      if (shipment.settings.dryRun) return await this.#runDry(pass, target, shipment).then(() => succeeded);
+      if ('desiredState' in shipment && settings.dryRun)
+        return await this.#runDry(pass, target, shipment).then(() => succeeded);
       const attempt = this.#attempt;
-      const isSettled = attempt?.shipment.product === shipment.product && attempt.succeeded && !attempt.renews;
+      const isSettled = attempt?.shipment.content === shipment.content && attempt.succeeded && !attempt.renews;
       if (pass.isIdle && isSettled && this.#monitor.isWatching) this.#monitor.settle();
       else await this.#deploy(pass, target, shipment);
       if (this.#attempt) await this.#deployable.finish?.(pass);
@@ -139,40 +137,22 @@ export class Installation<Item extends Served, Status extends InstallationStatus
   }
 
   /** Gives an outcome instead while the dependencies hold the deploy back. They never hold back `spec.rollback`. */
-  async #ship(pass: Pass<Item>, target: Target): Promise<Shipment | Outcome> {
-    const settings = this.#deployable.settings(pass.object, target);
+  async #ship(pass: Pass<Item>, target: Target, settings: DeploySettings): Promise<Shipment | Outcome> {
     const number = this.#deployable.heldRevision?.(pass.object);
     if (number === undefined) {
       this.#held = undefined;
       const wait = this.#ordering.beforeFetch();
       if (wait) return wait;
-      const { id, product, version, values, description, overrides } = await this.#deployable.produce(
-        pass,
-        target,
-        settings,
-      );
-      return (
-        (!settings.dryRun && this.#ordering.beforeDeploy(id)) || {
-          id,
-          product,
-          version,
-          settings: {
-            ...settings,
-            input: {
-              description,
-              attachment: version ? { version, values } : undefined,
-              ...settings.input,
-              ...overrides?.input,
-            },
-            policy: { ...settings.policy, ...overrides?.policy },
-          },
-        }
-      );
+      const shipment = await this.#deployable.resolve(pass, target);
+      return (!settings.dryRun && this.#ordering.beforeDeploy(shipment.id)) || shipment;
     }
     if (this.#held?.number !== number) {
       this.#held = {
         number,
-        recalled: recalled(await recallHeld(target.client, this.#appAt(target), number, pass.signal)),
+        recalled: recalled(
+          this.#appAt(target),
+          await recallHeld(target.client, this.#appAt(target), number, pass.signal),
+        ),
       };
     }
     return this.#held.recalled(settings);
@@ -192,21 +172,19 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     }
   }
 
-  async #runDry(pass: Pass<Item>, target: Target, { product, settings }: Shipment): Promise<void> {
+  async #runDry(pass: Pass<Item>, target: Target, shipment: ManifestShipment): Promise<void> {
     const { signal, mask } = pass;
-    this.#includeMasks(pass, product);
+    this.#includeMasks(pass, shipment);
     this.#monitor.stop();
     this.#attempt = undefined;
-    const evaluators = evaluatorsFor(pass);
-    const input = { ...settings.input, manifests: product.manifests() };
-    const options = { app: this.#appAt(target), input, policy: settings.policy, evaluators, signal, mask };
-    await runDry(target.client, options, this.#host.report);
+    const callbacks = { evaluators: evaluatorsFor(pass), signal, mask };
+    await runDry(target.client, { ...shipment.desiredState(), ...callbacks }, this.#host.report);
   }
 
   async #deploy(pass: Pass<Item>, target: Target, shipment: Shipment): Promise<void> {
     const { report } = this.#host;
-    const { product, version } = shipment;
-    const isRepeat = this.#attempt ? this.#attempt.shipment.product === product : pass.reasons.has('start');
+    const { content, version } = shipment;
+    const isRepeat = this.#attempt ? this.#attempt.shipment.content === content : pass.reasons.has('start');
     const isRetry = isRepeat && report.condition === 'ReconcileFailed';
     // A nonce stands for a deploy that someone meant, not for every retry and restart.
     const repair = isRepeat && !report.isAnnounced && !this.#attempt?.renews;
@@ -215,15 +193,14 @@ export class Installation<Item extends Served, Status extends InstallationStatus
       if (event.type === 'planned' && event.changes.length > 0 && !isRetry) report.announce();
       progress.onEvent(event);
     };
-    const { deploy = deployApp } = this.#deployable;
     try {
-      const { revision } = await this.#runEngine(
-        pass,
-        target,
-        shipment,
-        { input: { mode: repair ? 'repair' : undefined }, onEvent },
-        (options) => deploy(target.client, options, pass),
-      );
+      const { revision } = await this.#runEngine(pass, target, shipment, onEvent, async (callbacks, desired) => {
+        if ('deploy' in shipment) return shipment.deploy(target.client, callbacks, pass);
+        const wanted = desired(shipment, { mode: repair ? 'repair' : undefined });
+        const result = await deployInstall(target.client, wanted, callbacks);
+        await shipment.afterDeploy?.(target.client, wanted, result, pass);
+        return result;
+      });
       await pass.hold();
       const rollback = this.#held && { revision: this.#held.number, version };
       if (revision !== report.status.revision) report.announce();
@@ -241,10 +218,17 @@ export class Installation<Item extends Served, Status extends InstallationStatus
 
   async #restore(pass: Pass<Item>, target: Target, last: Pick<Attempt, 'shipment' | 'succeeded'>): Promise<void> {
     const { shipment, succeeded } = last;
-    const { overrides, repaired } = planRepair(shipment.settings, succeeded, pass);
-    const { restore = deployApp } = this.#deployable;
+    const settings = this.#deployable.settings(pass.object, target);
+    const { policy, onEvent, repaired } = planRepair(settings, succeeded, pass);
+    const { restore } = this.#deployable;
     try {
-      await this.#runEngine(pass, target, shipment, overrides, (options) => restore(target.client, options, pass));
+      await this.#runEngine(pass, target, shipment, onEvent, async (callbacks, desired) => {
+        if (restore) await restore(target.client, { ...callbacks, app: this.#appAt(target), policy }, pass);
+        else if ('desiredState' in shipment) {
+          const wanted = desired(shipment, { mode: 'repair' });
+          await deployInstall(target.client, { ...wanted, policy: { ...wanted.policy, ...policy } }, callbacks);
+        }
+      });
     } catch (error) {
       if (succeeded || pass.signal.aborted || !(error instanceof StrakeError)) throw error;
     } finally {
@@ -257,36 +241,30 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     this.#host.emit('Normal', 'DriftRepaired', lines.join('; '));
   }
 
-  #includeMasks({ mask }: Pass<Item>, product?: Product): void {
-    mask.include(product?.mask, this.#attempt?.shipment.product.mask, this.#formerMask);
+  #includeMasks({ mask }: Pass<Item>, shipment?: Shipment): void {
+    mask.include(shipment?.content.mask, this.#attempt?.shipment.content.mask, this.#formerMask);
   }
 
   async #runEngine<Result>(
     pass: Pass<Item>,
     target: Target,
     shipment: Shipment,
-    overrides: Partial<DeploySettings> & Pick<DeployOptions, 'onEvent'>,
-    run: (options: DeployOptions) => Promise<Result>,
+    onEvent: (event: DeployEvent) => void,
+    run: (callbacks: RunCallbacks, desired: Unpack) => Promise<Result>,
   ): Promise<Result> {
     const { client, cluster, remote } = target;
-    const { product, settings } = shipment;
     const [app, home, { signal }] = [this.#appAt(target), homeOf(pass.object), pass];
     if (this.#attempt) await refuseEndingNamespace(target, signal);
     const namesake = remote && !this.#attempt && (await findNamesake(client, app, home, signal));
     if (namesake) throw namesakeError(app, namesake);
-    this.#includeMasks(pass, product);
-    const manifests = product.manifests();
-    const renews = manifests.some(({ resource }) => resource.metadata.annotations?.['kapp.k14s.io/renew-duration']);
-    const { labels } = settings.input;
-    const options: DeployOptions = {
-      app,
-      input: {
-        ...settings.input,
-        ...overrides.input,
-        manifests,
-        labels: remote ? { ...labels, [declaredInLabel]: home } : labels,
-      },
-      policy: { ...settings.policy, ...overrides.policy },
+    this.#includeMasks(pass, shipment);
+    let renews = false;
+    const unpack: Unpack = ({ desiredState }, { mode }) => {
+      const { input, ...desired } = desiredState();
+      renews = input.manifests.some(({ resource }) => resource.metadata.annotations?.['kapp.k14s.io/renew-duration']);
+      return { ...desired, input: { ...input, mode } };
+    };
+    const callbacks: RunCallbacks = {
       signal,
       mask: pass.mask,
       evaluators: evaluatorsFor(pass, this.#host.signal),
@@ -294,11 +272,11 @@ export class Installation<Item extends Served, Status extends InstallationStatus
       approve: () => pass.hold().then(() => true),
       onEvent: (event) => {
         this.#monitor.onEvent(event);
-        overrides.onEvent?.(event);
+        onEvent(event);
       },
       track: (tracked) => {
-        const former = this.#attempt?.shipment.product;
-        if (former && former !== product) this.#formerMask = former.mask;
+        const former = this.#attempt?.shipment.content;
+        if (former && former !== shipment.content) this.#formerMask = former.mask;
         this.#attempt = { shipment, record: tracked.record, succeeded: false, renews };
         this.#ordering.noteDeployBegan(shipment.id);
         this.#monitor.track(tracked, target, pass.mask);
@@ -306,7 +284,7 @@ export class Installation<Item extends Served, Status extends InstallationStatus
     };
     this.#monitor.beginPass();
     try {
-      const result = await run(options);
+      const result = await run(callbacks, unpack);
       if (this.#attempt) this.#attempt.succeeded = true;
       return result;
     } finally {

@@ -22,6 +22,5 @@ export function planRepair({ policy: { keepGoingAfter } }: DeploySettings, succe
     if (change) repaired.push(`${nameOf(parseKey(change.key))} (${causeOf(change)})`);
   };
   const waits = succeeded ? { wait: false } : { ...asFarAsItGets, keepGoingAfter: { ...keepGoingAfter, wait: true } };
-  const overrides = { input: { mode: 'repair' }, policy: waits, onEvent } as const;
-  return { overrides, repaired };
+  return { policy: waits, onEvent, repaired };
 }

@@ -1,3 +1,3 @@
 // Packages in the controller: repositories, installs and placeholder pull Secrets.
-export { PackageRehearsals } from './rehearsals.ts';
+export { PackagePreviews } from './previews.ts';
 export { servePackages } from './serve.ts';

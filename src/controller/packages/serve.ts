@@ -2,9 +2,9 @@ import { Apps } from '../apps/index.ts';
 import type { Clusters } from '../clusters/index.ts';
 import type { Dependencies } from '../dependencies/index.ts';
 import type { Runtime } from '../runtime/index.ts';
+import { announceSettings } from './announce.ts';
 import { CatalogView } from './catalog-view.ts';
-import { announceGlobalNamespace } from './global-namespace.ts';
-import { InstallGuard } from './install/guard.ts';
+import { InstallOrigins } from './install/origins.ts';
 import { serveInstalls } from './install/serve.ts';
 import { PullSecrets } from './pull-secrets.ts';
 import { serveRepositories } from './repository/serve.ts';
@@ -13,9 +13,9 @@ import { serveRepositories } from './repository/serve.ts';
 export function servePackages(runtime: Runtime, clusters: Clusters, dependencies: Dependencies): void {
   const catalog = new CatalogView(runtime);
   const pullSecrets = new PullSecrets(runtime);
-  const apps = new Apps(runtime, clusters, new InstallGuard(runtime, catalog));
+  const apps = new Apps(runtime, clusters, new InstallOrigins(runtime, catalog));
   apps.serve(dependencies);
-  void announceGlobalNamespace(runtime);
+  announceSettings(runtime);
   serveRepositories(runtime, pullSecrets);
   serveInstalls({ runtime, clusters, catalog, pullSecrets, dependencies, apps });
 }

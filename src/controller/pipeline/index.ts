@@ -2,17 +2,7 @@
 
 export { driftReason } from '../runtime/index.ts';
 export { type Course, type Host, type Outcome, type Pass, succeeded } from './description.ts';
-export {
-  type Deployed,
-  describeResolved,
-  Producer,
-  type Product,
-  productOf,
-  type Recipe,
-  type Rendition,
-  usesChance,
-} from './producer.ts';
 export { followProgress, listed, troubleOf } from './progress.ts';
 export type { Report } from './report.ts';
 export { deletionTimeoutMs, servePipeline, syncPeriodMs } from './serve.ts';
-export { cloudIdentityFor, tenantSources } from './tenant-sources.ts';
+export { type Preview, renderRunOf, specContextOf, tenantSources } from './spec-context.ts';

@@ -1,7 +1,7 @@
 import { annotations, type Release, releaseAllows, releaseNameOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { isMarkedFor, type ReleaseName } from '../../helm/index.ts';
-import { checkSpec, waitTimeoutMsOf } from '../../installs/index.ts';
+import { checkReleaseSpec, waitTimeoutMsOf } from '../../installs/index.ts';
 import type { Target } from '../clusters/index.ts';
 import type { Connections, Publisher } from '../connections/index.ts';
 import type { Dependencies, Ordering } from '../dependencies/index.ts';
@@ -54,7 +54,7 @@ export class ReleaseCourse implements Course<Release> {
     const { object, signal } = pass;
     const { report } = this.#host;
     try {
-      checkSpec(object, report.status.release);
+      checkReleaseSpec(object, report.status.release);
       const isFullyManaged = releaseAllows(object, 'Create') && releaseAllows(object, 'Update');
       const deploys = isFullyManaged || !(await this.#onlyObserves(pass));
       const outcome = deploys ? await this.#installation.sync(pass) : succeeded;

@@ -1,30 +1,35 @@
 import { hash } from 'node:crypto';
 import { type Release, releaseAllows, releaseNameOf, releaseWording } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import type { DeleteOptions, DeployOptions, RunResult } from '../../deploy/index.ts';
+import type { DeleteOptions, RunOptions, RunResult } from '../../deploy/index.ts';
 import {
   deleteRelease,
-  deployRelease,
   holdRelease,
   observeRelease,
   type ReleaseOptions,
-  type ReleasePlan,
   type ReleaseSource,
   type ReleaseState,
+  type ReleaseSummary,
   repairRelease,
 } from '../../helm/index.ts';
-import { engineSettingsOf, helmSettingsOf, waitTimeoutMsOf } from '../../installs/index.ts';
+import {
+  type DesiredChart,
+  deployInstall,
+  type ResolvedRelease,
+  releaseSettingsOf,
+  waitTimeoutMsOf,
+} from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
+import { Mask } from '../../mask/index.ts';
 import type { Target } from '../clusters/index.ts';
-import type { Deployable } from '../installation/index.ts';
-import type { Host, Pass, Product } from '../pipeline/index.ts';
-import type { Runtime } from '../runtime/index.ts';
+import type { Deployable, OwnShipment } from '../installation/index.ts';
+import type { Host, Pass } from '../pipeline/index.ts';
+import type { Run, Runtime } from '../runtime/index.ts';
 import { ensureNamespace } from './namespace.ts';
 import { observe } from './observed.ts';
 import type { Polls } from './polls.ts';
-import { Preparer, productFor } from './preparer.ts';
+import { ReleaseResolver, releaseContextOf } from './resolver.ts';
 import { Rollbacks } from './rollbacks.ts';
-import { sourcesFor } from './sources.ts';
 import { atProviderOf, type Status } from './status.ts';
 
 /** How a Release is deployed: by the Helm adapter, around the engine. */
@@ -35,14 +40,14 @@ export class HelmDeployable implements Deployable<Release> {
   readonly #runtime: Runtime;
   readonly #host: Host<Release, Status>;
   readonly #rollbacks: Rollbacks;
-  readonly #preparer: Preparer;
-  #held: { revision: number; product: Product } | undefined;
+  readonly #resolver: ReleaseResolver;
+  #held: { revision: number; mask: Mask } | undefined;
 
   constructor(runtime: Runtime, host: Host<Release, Status>, polls: Polls, connect: Deployable<Release>['connect']) {
     this.#runtime = runtime;
     this.#host = host;
     this.#rollbacks = new Rollbacks(host);
-    this.#preparer = new Preparer(runtime, polls);
+    this.#resolver = new ReleaseResolver(runtime, polls);
     this.connect = connect;
   }
 
@@ -51,50 +56,63 @@ export class HelmDeployable implements Deployable<Release> {
   }
 
   settings(release: Release) {
-    return engineSettingsOf(release, this.#runtime.settings);
+    const { input, policy } = releaseSettingsOf(release, this.#runtime.settings);
+    return { input: { labels: input.labels }, policy };
   }
 
-  async produce(pass: Pass<Release>, target: Target) {
+  async resolve(pass: Pass<Release>, target: Target): Promise<OwnShipment & { id: string }> {
     const { object, signal } = pass;
     const { report } = this.#host;
     const { revision } = object.spec.rollback ?? {};
-    if (revision !== this.#held?.revision) this.#held = revision ? { revision, product: productFor({}) } : undefined;
-    if (this.#held)
-      return { id: `revision ${revision}`, product: this.#held.product, description: `rollback to ${revision}` };
+    if (revision !== this.#held?.revision) this.#held = revision ? { revision, mask: new Mask() } : undefined;
+    if (this.#held) return this.#heldShipment(object, target.namespace, this.#held);
     report.step('fetch');
     // The run that said so was cut short, and this one may not get as far.
     if (report.status.atProvider?.state?.startsWith('pending-')) this.#noteState(await observe(object, target, signal));
-    const { id, product, chart, empty } = await this.#preparer.prepare(
-      pass,
-      target,
-      report.status.atProvider?.revision,
+    const { atProvider, release } = report.status;
+    return this.#shipment(
+      object,
+      await this.#resolver.resolve({ ...object, status: { atProvider, release } }, pass, target),
     );
-    return { id, product, description: `${chart.name} ${chart.version}`, overrides: { input: { memo: { empty } } } };
   }
 
-  readonly deploy = async (client: KubeClient, engine: DeployOptions, pass: Pass<Release>): Promise<RunResult> => {
-    const options = this.#optionsFor(engine, pass);
-    if (this.#held) return this.#hold(client, options, this.#held.revision, pass);
-    const prepared = this.#preparer.latest;
-    if (!prepared) throw new Error('a Release is deployed before it is produced');
-    const mayLackNamespace = !pass.object.spec.forProvider.skipCreateNamespace && !this.runsAsAccount(pass.object);
-    if (mayLackNamespace) await ensureNamespace(client, options.release.namespace, pass.signal);
-    try {
-      const attempt = () => this.#deploy(client, options, prepared.source, pass);
-      return await this.#rollbacks.around(attempt, {
-        client,
-        options,
-        id: prepared.id,
-        limit: pass.object.spec.rollbackLimit,
-      });
-    } catch (error) {
-      await this.#tryToNoteState(client, options);
-      throw error;
-    }
-  };
+  /** Apart from `resolve`, so that the closure keeps nothing of that run alive. */
+  #shipment(object: Release, { id, content, desiredState }: ResolvedRelease & Pick<OwnShipment, 'content'>) {
+    const deploy: OwnShipment['deploy'] = async (client, callbacks, run) => {
+      const desired = desiredState();
+      const options = this.#optionsFor(object, client, { ...callbacks, app: desired.app, policy: {} }, run);
+      const mayLackNamespace = !object.spec.forProvider.skipCreateNamespace && !this.runsAsAccount(object);
+      if (mayLackNamespace) await ensureNamespace(client, options.release.namespace, run.signal);
+      try {
+        const attempt = () => this.#deploy(object, client, desired, options, run);
+        return await this.#rollbacks.around(attempt, { client, options, id, limit: object.spec.rollbackLimit });
+      } catch (error) {
+        await this.#tryToNoteState(client, options);
+        throw error;
+      }
+    };
+    return { id, content, deploy };
+  }
 
-  readonly restore = async (client: KubeClient, engine: DeployOptions, pass: Pass<Release>): Promise<RunResult> => {
-    const result = await repairRelease(client, this.#optionsFor(engine, pass));
+  #heldShipment(object: Release, namespace: string, held: { revision: number; mask: Mask }) {
+    const app = { kind: 'release', namespace, name: object.metadata.name } as const;
+    const onPlan = ({ operation }: ReleaseSummary) => {
+      if (operation !== 'none') this.#host.report.amend({ deployedGeneration: undefined });
+    };
+    const deploy: OwnShipment['deploy'] = async (client, callbacks, run) => {
+      const options = this.#optionsFor(object, client, { ...callbacks, app, policy: {} }, run);
+      const policy = { ...options.policy, helmWait: object.spec.forProvider.wait };
+      try {
+        return await holdRelease(client, { ...options, to: held.revision, onPlan, policy });
+      } finally {
+        await this.#tryToNoteState(client, options);
+      }
+    };
+    return { id: `revision ${held.revision}`, content: held, deploy };
+  }
+
+  readonly restore = async (client: KubeClient, given: RunOptions, pass: Pass<Release>): Promise<RunResult> => {
+    const result = await repairRelease(client, this.#optionsFor(pass.object, client, given, pass));
     if (result.release) return result;
     this.#host.report.amend({ deployedGeneration: undefined });
     throw new StrakeError("Helm's record is no longer of the revision that was deployed", { code: 'conflict' });
@@ -114,7 +132,7 @@ export class HelmDeployable implements Deployable<Release> {
     deleteRelease(client, {
       ...options,
       release: this.#host.report.status.release ?? releaseNameOf(pass.object),
-      chartName: () => this.#preparer.chartName(pass),
+      chartName: () => this.#resolver.chartName(pass.object, client, pass),
     });
 
   waysToFinishDeleting({ metadata }: Release): string[] {
@@ -122,26 +140,33 @@ export class HelmDeployable implements Deployable<Release> {
     return [`leave the release standing: set ${how}`];
   }
 
-  #optionsFor(engine: DeployOptions, pass: Pass<Release>): ReleaseOptions {
-    const helm = helmSettingsOf(pass.object, engine);
-    const track: DeployOptions['track'] = (tracked) => {
-      this.#host.report.amend({ release: helm.release });
-      engine.track?.(tracked);
+  /** For work on the stored revisions: repairs and rollbacks. The given policy goes over the spec's. */
+  #optionsFor(object: Release, client: KubeClient, given: RunOptions, run: Run): ReleaseOptions {
+    const { input, policy } = releaseSettingsOf(object, this.#runtime.settings);
+    const release = releaseNameOf(object);
+    return {
+      ...{ ...given, release, input },
+      policy: { ...policy, ...given.policy },
+      chartName: () => this.#resolver.chartName(object, client, run),
+      track: (tracked) => {
+        this.#host.report.amend({ release });
+        given.track?.(tracked);
+      },
     };
-    return { ...engine, ...helm, track, chartName: () => this.#preparer.chartName(pass) };
   }
 
   async #deploy(
+    object: Release,
     client: KubeClient,
+    desired: DesiredChart,
     options: ReleaseOptions,
-    source: ReleaseSource,
-    pass: Pass<Release>,
+    run: Run,
   ): Promise<RunResult> {
-    const { object, log, reasons } = pass;
+    const { log, reasons } = run;
     const { report } = this.#host;
-    const { wait, skipCRDs, takeOwnership, chart } = object.spec.forProvider;
+    const { takeOwnership, chart } = object.spec.forProvider;
     const wasTaken = report.status.atProvider?.ownershipTaken;
-    const onPlan = ({ operation, revision, reasons: differences, chart }: ReleasePlan) => {
+    const onRelease = ({ operation, revision, reasons: differences, chart }: ReleaseSummary) => {
       log.info({ reasons: [...reasons], operation, revision, differences }, 'planned');
       if (operation === 'none') return;
       if (report.condition !== 'ReconcileFailed') report.announce();
@@ -157,13 +182,8 @@ export class HelmDeployable implements Deployable<Release> {
       report.amend({ atProvider: { ...pending, ownershipTaken: wasTaken } });
       if (wasUninstalled) report.flush();
     };
-    const result = await deployRelease(client, {
-      ...options,
-      input: { ...options.input, ...source },
-      policy: { ...options.policy, skipCRDs, helmWait: wait, takeOwnership: takeOwnership && !wasTaken },
-      onPlan,
-      sources: sourcesFor(this.#runtime, object, pass),
-    });
+    const { sources } = releaseContextOf(this.#runtime, object, client, run);
+    const result = await deployInstall(client, desired, { ...options, sources, onRelease });
     const { release } = result;
     if (release?.description) {
       const { description } = release;
@@ -176,25 +196,9 @@ export class HelmDeployable implements Deployable<Release> {
         digest: chart.digest ?? atProvider?.digest,
         ownershipTaken: takeOwnership || undefined,
       },
-      patchesSha: patchesShaOf(source),
+      patchesSha: patchesShaOf(desired.input),
     });
     return result;
-  }
-
-  async #hold(client: KubeClient, options: ReleaseOptions, to: number, { object }: Pass<Release>): Promise<RunResult> {
-    const onPlan = ({ operation }: ReleasePlan) => {
-      if (operation !== 'none') this.#host.report.amend({ deployedGeneration: undefined });
-    };
-    try {
-      return await holdRelease(client, {
-        ...options,
-        to,
-        onPlan,
-        policy: { ...options.policy, helmWait: object.spec.forProvider.wait },
-      });
-    } finally {
-      await this.#tryToNoteState(client, options);
-    }
   }
 
   /** The outcome that is reported is the deploy's, whether or not the record can be read. */

@@ -1,3 +1,3 @@
 // provider-helm's kinds: Releases of both groups and their provider configs. And HelmRepository.
-export { ReleaseRehearsals } from './rehearsals.ts';
+export { ReleasePreviews } from './previews.ts';
 export { serveReleases } from './serve.ts';

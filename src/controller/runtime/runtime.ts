@@ -160,6 +160,13 @@ export class Runtime {
     await this.#membership.run(signal);
   }
 
+  /** Calls back each time that the settings have been read, the first time included. */
+  onConfigured(listener: () => void): void {
+    this.#configurationListeners.push(listener);
+  }
+
+  readonly #configurationListeners: (() => void)[] = [];
+
   readonly #onConfiguration = {
     wake: () => {
       this.#configuring = this.#configuring.then(() => this.#configure());
@@ -174,10 +181,12 @@ export class Runtime {
           { client, inputs: this.#inputs, namespace, log, signal },
           this.#onConfiguration,
         );
-        if (canonicalJson(settings) === canonicalJson(this.settings)) return;
-        this.settings = settings;
-        log.info('the configuration has changed');
-        for (const queue of this.#queues) queue.enqueueAll('configuration');
+        if (canonicalJson(settings) !== canonicalJson(this.settings)) {
+          this.settings = settings;
+          log.info('the configuration has changed');
+          for (const queue of this.#queues) queue.enqueueAll('configuration');
+        }
+        for (const listener of this.#configurationListeners) listener();
         return;
       } catch (error) {
         log.warn({ cause: messageOf(error) }, 'cannot read the configuration; trying again');

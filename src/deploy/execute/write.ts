@@ -60,8 +60,8 @@ export async function sendUpdate(
   const { object, leftovers, refusal } = update;
   if (kappAnnotation(object, 'noop') !== undefined) return live;
   if (refusal) throw refusal;
-  const rehearsal = leftovers.suspects.length > 0 ? await rehearse(context, want, update, options.signal) : undefined;
-  const removed = rehearsal?.removed ?? leftovers.fields;
+  const preview = leftovers.suspects.length > 0 ? await rehearse(context, want, update, options.signal) : undefined;
+  const removed = preview?.removed ?? leftovers.fields;
   const managers = handOver(leftovers.claims, removed, object.apiVersion);
   let prepared = live;
   if (leftovers.needsPatch) {
@@ -185,13 +185,13 @@ export async function dryRunUpdate(
   };
 }
 
-interface Rehearsal {
+interface Preview {
   removed: readonly LiveField[];
   answer: LiveObject | ApiError;
 }
 
 /** Dry-runs an update. If it is refused, finds out whether that is because of suspects, and which of them must go. */
-async function rehearse(context: WriteContext, want: Want, update: Update, signal: AbortSignal): Promise<Rehearsal> {
+async function rehearse(context: WriteContext, want: Want, update: Update, signal: AbortSignal): Promise<Preview> {
   const { fields, suspects } = update.leftovers;
   const without = async (removed: readonly LiveField[]) => ({
     removed,

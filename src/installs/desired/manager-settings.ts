@@ -1,6 +1,7 @@
-import { keyedData } from '../../api/index.ts';
+import { annotations, keyedData } from '../../api/index.ts';
 import { decodeText, messageOf, parseDuration, StrakeError } from '../../base/index.ts';
-import { type Ceiling, parsePolicy } from '../../deploy/index.ts';
+import { type Ceiling, clusterConfig, parsePolicy } from '../../deploy/index.ts';
+import { builtin, hasStatus, type KubeClient, type ResourceType, unlessForbidden } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import { type NetworkSettings, networkFromEnv } from '../../sources/index.ts';
 
@@ -21,6 +22,8 @@ export interface ManagerSettings {
   /** All keys of `strake-config`, for those that a single reconciler reads. */
   strakeConfig: Values;
 }
+
+const carvelConfigName = 'kapp-controller-config';
 
 export const shortestSyncMs = 30_000;
 
@@ -86,6 +89,27 @@ function jsonList(text: string): string[] {
     // The parser's message quotes the text, which may come from a Secret.
   }
   throw new StrakeError('it is not a JSON list of strings', { code: 'invalid' });
+}
+
+/**
+ * The settings that decide a deploy, read with a user's rights. Everyone may read `strake-config`, where the controller
+ * repeats its raw options for those who may not read `kapp-controller-config`.
+ */
+export async function readManagerSettings(
+  client: KubeClient,
+  { namespace = clusterConfig.namespace, signal }: { namespace?: string; signal: AbortSignal },
+): Promise<ManagerSettings> {
+  const read = (type: ResourceType, name: string) => client.get(type, { namespace, name }, { signal });
+  const strake = await read(builtin.configMap, clusterConfig.name).catch(unlessForbidden);
+  const carvel = await read(builtin.secret, carvelConfigName)
+    .then(async (secret) => valuesOf(secret ?? (await read(builtin.configMap, carvelConfigName))))
+    .catch((error) => {
+      if (!hasStatus(error, 403)) throw error;
+      return { kappDeployRawOptions: strake?.metadata.annotations?.[annotations.deployRawOptions] };
+    });
+  const where = `the ConfigMap ${namespace}/${clusterConfig.name}`;
+  // The controller reports a value that cannot be read, and goes on with the same default.
+  return parseSettings({ carvel, strake: strakeValuesOf(strake), where, apiHost: '' }, () => {});
 }
 
 /** The keys of `strake-config`, and the ownership ceiling that it may have as an annotation. */

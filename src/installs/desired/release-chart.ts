@@ -1,18 +1,52 @@
-import { annotations, type ChartSpec, keyedData, type Release } from '../../api/index.ts';
+import { annotations, type ChartSpec, keepsVersion, keyedData, type Release, releaseNameOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import type { ReleaseState } from '../../helm/index.ts';
+import { observeRelease } from '../../helm/index.ts';
 import { builtin } from '../../kube/index.ts';
-import { type ChartSource, fetchChartArchive, type KeyedData, type SourceContext } from '../../sources/index.ts';
-import type { InputReader } from './context.ts';
+import type { Chart } from '../../render/index.ts';
+import { type ChartSource, fetchChartArchive, type KeyedData } from '../../sources/index.ts';
+import { type InputReader, type RenderRun, type SpecContext, sourcesIn } from './context.ts';
 import { listsNamespace } from './pull-secrets.ts';
 
-export async function readPullSecret(
+export interface FetchedChart {
+  files: Chart;
+  /** Absent for a local chart. */
+  version?: string;
+}
+
+/** Where the spec names no version, the one that is installed stays, if it is of the chart that the spec names. */
+export async function keptVersionOf(release: Release, { site, sources }: SpecContext): Promise<string | undefined> {
+  if (!keepsVersion(release)) return undefined;
+  const { client, app } = site;
+  const state = await observeRelease(client, { app, release: releaseNameOf(release), signal: sources.signal });
+  return state && state.chart.name === release.spec.forProvider.chart.name ? state.chart.version : undefined;
+}
+
+/** `keptVersion` stands in for a version that the spec leaves out. */
+export async function fetchReleaseChart(
+  { metadata: { namespace: home }, spec }: Release,
+  keptVersion: string | undefined,
+  context: RenderRun & InputReader,
+): Promise<FetchedChart> {
+  const { chart, insecureSkipTLSVerify, plainHTTP } = spec.forProvider;
+  const source = chartSourceOf({ ...chart, version: chart.version || keptVersion }, insecureSkipTLSVerify);
+  const download = () =>
+    fetchChartArchive(source, {
+      ...sourcesIn(home ?? chart.configMapRef?.namespace ?? '', context.sources, context),
+      network: { ...context.sources.network, plainHttpRegistries: plainHTTP },
+      readSecret: (name) => readPullSecret(name, chart.pullSecretRef?.namespace || home, home, context),
+    });
+  const { file, resolved } = await (context.aside?.(download) ?? download());
+  return { files: { path: file, digest: resolved.digest }, version: resolved.version };
+}
+
+/** A namespaced Release may use a Secret of another namespace only if that is exported to its own. */
+async function readPullSecret(
   name: string,
   namespace: string | undefined,
   home: string | undefined,
-  run: InputReader,
+  reader: InputReader,
 ): Promise<KeyedData> {
-  const secret = await run.read(builtin.secret, { namespace, name });
+  const secret = await reader.read(builtin.secret, { namespace, name });
   const isForeign = home !== undefined && namespace !== home;
   // The same answer whether or not it exists, which is none of a tenant's business.
   if (isForeign && !listsNamespace(secret?.metadata.annotations?.[annotations.exportTo], home)) {
@@ -26,24 +60,6 @@ export async function readPullSecret(
   }
   if (secret) return keyedData(secret);
   throw new StrakeError(`the pull Secret ${namespace}/${name} does not exist`, { code: 'not-found' });
-}
-
-/** Undefined unless what is installed is the chart that the spec names. */
-export function installedVersion({ spec }: Release, state: ReleaseState | undefined): string | undefined {
-  return state && state.chart.name === spec.forProvider.chart.name ? state.chart.version : undefined;
-}
-
-/** `keptVersion` stands in for a version that the spec leaves out. */
-export function fetchChart(
-  { spec: { forProvider } }: Release,
-  keptVersion: string | undefined,
-  sources: SourceContext,
-) {
-  const { chart, insecureSkipTLSVerify } = forProvider;
-  return fetchChartArchive(
-    chartSourceOf({ ...chart, version: chart.version || keptVersion }, insecureSkipTLSVerify),
-    sources,
-  );
 }
 
 export function chartSourceOf(chart: ChartSpec, skipTlsVerify?: boolean): ChartSource {

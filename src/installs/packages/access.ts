@@ -12,7 +12,7 @@ import {
 } from '../../deploy/index.ts';
 import { builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import { identityOf, keyOf, originNamed, type Resource } from '../../manifest/index.ts';
-import type { Preview } from '../desired/preview.ts';
+import type { InstallObjects } from '../desired/objects.ts';
 import type { SiteOwner } from '../objects/site.ts';
 import { isRole } from '../rights/granted.ts';
 import { rightsNeeded } from '../rights/needed.ts';
@@ -48,14 +48,14 @@ export function installServedBy({ app, revisions }: AppRecord['head']): string |
 export async function planAccess(
   client: KubeClient,
   install: SiteOwner & { isNew: boolean },
-  rendered: () => Promise<Preview>,
+  objects: () => Promise<InstallObjects>,
   signal: AbortSignal,
 ): Promise<AccessPlan | undefined> {
   if (install.spec.serviceAccountName !== generatedName(install, 'sa')) return undefined;
   const record = await findRecord(client, accessApp(install), signal);
   if (!record && !install.isNew) return undefined;
 
-  const { manifests, placement } = await rendered();
+  const { manifests, placement } = await objects();
   const resources = manifests.map(({ resource }) => resource);
   const discovery = await client.discover({ fresh: true, signal });
   const all = rightsNeeded(resources, { discovery, recordNamespace: install.namespace, placement });

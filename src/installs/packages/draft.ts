@@ -1,5 +1,5 @@
 import type { Dependency, Package, PackageInstall, PackageInstallSpec } from '../../api/index.ts';
-import { annotations, appOf, carvel, hasOverlayValues, type InstallDraft, typeMetaOf } from '../../api/index.ts';
+import { annotations, carvel, hasOverlayValues, type InstallDraft, typeMetaOf } from '../../api/index.ts';
 import { type ErrorCode, errorAbout, type JsonObject, StrakeError } from '../../base/index.ts';
 import {
   checkValues,
@@ -14,7 +14,7 @@ import type { ExistingPolicy } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { parseConstraints } from '../../sources/index.ts';
-import { type Preview, previewApp, type Workbench } from '../desired/preview.ts';
+import { desiredStateOfPackageInstall, type UserOptions } from '../desired/as-user.ts';
 import { kubernetesVersionAt, withSite } from '../objects/site.ts';
 import { describeTarget, findTarget, type Target } from '../objects/target.ts';
 import { type AccessPlan, planAccess } from './access.ts';
@@ -40,7 +40,7 @@ export interface PackageInstallRequest {
 }
 
 /** An install as it would be, checked against the catalog. Making one writes nothing. */
-export interface Draft {
+export interface PackageInstallDraft {
   target: Target<'packageInstall'>;
   live?: PackageInstall;
   install: InstallDraft & Resource;
@@ -51,17 +51,17 @@ export interface Draft {
   secrets: Resource[];
 }
 
-export interface PackageInstallPlan extends Draft {
+export interface PackageInstallPlan extends PackageInstallDraft {
   access?: AccessPlan;
 }
 
 export async function draftPackageInstall(
   client: KubeClient,
   target: Target<'packageInstall'>,
-  wish: PackageInstallRequest,
+  request: PackageInstallRequest,
   signal: AbortSignal,
   check = checkValues,
-): Promise<Draft> {
+): Promise<PackageInstallDraft> {
   const live = await findTarget(client, target, signal);
   if (live?.metadata.deletionTimestamp) {
     throw new StrakeError(`${describeTarget(target)} is being deleted`, { code: 'conflict' });
@@ -70,9 +70,9 @@ export async function draftPackageInstall(
     const message = `the Release ${target.namespace}/${target.name} has the account or the values that this install would get`;
     throw new StrakeError(message, { code: 'exists', waysOn: ['give the install another name'] });
   }
-  const change = changeFor(target, wish, live);
+  const change = changeFor(target, request, live);
   const install = changed(target, live, change);
-  const secrets = secretsFor(target, wish);
+  const secrets = secretsFor(target, request);
   for (const secret of secrets) await replacedBy(client, target, secret, signal);
 
   const chosen = await choose(client, target, install, signal);
@@ -88,15 +88,15 @@ const sourceTroubles: readonly ErrorCode[] = ['unauthorized', 'forbidden', 'unav
 export async function planPackageInstall(
   client: KubeClient,
   target: Target<'packageInstall'>,
-  wish: PackageInstallRequest,
-  workbench: Workbench,
+  request: PackageInstallRequest,
+  options: UserOptions,
 ): Promise<PackageInstallPlan> {
-  const { signal } = workbench.sources;
-  const draft = await draftPackageInstall(client, target, wish, signal);
+  const { signal } = options.sources;
+  const draft = await draftPackageInstall(client, target, request, signal);
   refuseDowngrade(draft);
-  const owner = { ...target, spec: draft.install.spec, isNew: !draft.live && !wish.serviceAccountName };
+  const owner = { ...target, spec: draft.install.spec, isNew: !draft.live && !request.serviceAccountName };
   const rendered = () =>
-    previewInstall(client, draft, workbench).catch((cause) => {
+    objectsOfDraft(client, draft, options).catch((cause) => {
       const error = errorAbout('cannot render the package here, to learn which rights it needs', cause);
       if (!(error instanceof StrakeError) || !sourceTroubles.includes(error.code)) throw error;
       const waysOn = [...error.waysOn, 'with --service-account-name, only the controller has to reach its source'];
@@ -105,16 +105,23 @@ export async function planPackageInstall(
   return { ...draft, access: await planAccess(client, owner, rendered, signal) };
 }
 
-function previewInstall(client: KubeClient, draft: Draft, workbench: Workbench): Promise<Preview> {
-  const app = appOf(draft.install, draft.package);
-  return withSite(client, { ...draft.target, spec: app.spec }, workbench.sources.signal, (site) =>
-    previewApp(client, { ...app, site, unwritten: draft.secrets }, workbench),
+async function objectsOfDraft(client: KubeClient, draft: PackageInstallDraft, options: UserOptions) {
+  const { input } = await withSite(
+    client,
+    { ...draft.target, spec: draft.install.spec },
+    options.sources.signal,
+    (site) => desiredStateOfPackageInstall(client, draft, site, { ...options, unwritten: draft.secrets }),
   );
+  return input;
 }
 
-function changeFor(target: Target, wish: PackageInstallRequest, live: PackageInstall | undefined): Draft['change'] {
+function changeFor(
+  target: Target,
+  request: PackageInstallRequest,
+  live: PackageInstall | undefined,
+): PackageInstallDraft['change'] {
   const { packageRef, values = [] } = live?.spec ?? {};
-  const { refName = packageRef?.refName, constraints, upgradeApproval, dependsOn, overlays } = wish;
+  const { refName = packageRef?.refName, constraints, upgradeApproval, dependsOn, overlays } = request;
   if (!refName) throw new StrakeError('a new install needs the name of a package', { code: 'usage' });
   if (packageRef?.refName && packageRef.refName !== refName) {
     throw new StrakeError(`${describeTarget(target)} is an install of ${packageRef.refName}, not of ${refName}`, {
@@ -125,21 +132,21 @@ function changeFor(target: Target, wish: PackageInstallRequest, live: PackageIns
   if (constraints) parseConstraints(constraints);
   const before = packageRef?.versionSelection;
   const versionSelection = constraints
-    ? { constraints, prereleases: wish.prereleases === false ? null : (before?.prereleases ?? {}) }
+    ? { constraints, prereleases: request.prereleases === false ? null : (before?.prereleases ?? {}) }
     : (before ?? { constraints: '>=0.0.0', prereleases: {} });
   const own = generatedName(target, 'values');
   const withOwn = [...values.filter(({ secretRef }) => secretRef?.name !== own), { secretRef: { name: own } }];
   const marks = {
     [overlaysAnnotation]: overlays && generatedName(target, 'overlays'),
-    [annotations.existing]: wish.existing,
-    [annotations.downgradable]: wish.allowDowngrade ? '' : undefined,
+    [annotations.existing]: request.existing,
+    [annotations.downgradable]: request.allowDowngrade ? '' : undefined,
   };
   return {
     metadata: { annotations: defined(marks) },
     spec: defined({
       packageRef: { refName, versionSelection },
-      serviceAccountName: wish.serviceAccountName ?? (live ? undefined : generatedName(target, 'sa')),
-      values: typeof wish.values === 'string' ? withOwn : wish.values,
+      serviceAccountName: request.serviceAccountName ?? (live ? undefined : generatedName(target, 'sa')),
+      values: typeof request.values === 'string' ? withOwn : request.values,
       upgradeApproval,
       dependsOn,
     }),
@@ -155,8 +162,8 @@ function defined<Value>(record: Record<string, Value | undefined>): Record<strin
 function changed(
   { namespace, name }: Target,
   live: PackageInstall | undefined,
-  change: Draft['change'],
-): Draft['install'] {
+  change: PackageInstallDraft['change'],
+): PackageInstallDraft['install'] {
   const merged = (base: JsonObject | undefined, top: JsonObject) =>
     Object.fromEntries(Object.entries({ ...base, ...top }).filter(([, value]) => value !== null));
   const marks = merged(live?.metadata.annotations, change.metadata.annotations) as Record<string, string>;
@@ -191,7 +198,7 @@ async function choose(client: KubeClient, target: Target, { metadata, spec }: In
   });
 }
 
-function refuseDowngrade({ live, install, package: { spec } }: Draft): void {
+function refuseDowngrade({ live, install, package: { spec } }: PackageInstallDraft): void {
   const last = live?.status?.lastAttemptedVersion;
   if (!last || !isLowerVersion(spec.version, last)) return;
   if (install.metadata.annotations?.[annotations.downgradable] !== undefined) return;

@@ -3,11 +3,11 @@ import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { keyedData } from '../../api/index.ts';
 import { decodeText, Recent, StrakeError } from '../../base/index.ts';
-import { chartSourceOf } from '../../installs/index.ts';
+import { type ChartAddress, chartSourceOf } from '../../installs/index.ts';
 import { builtin, hasStatus } from '../../kube/index.ts';
-import { fetchSource, type SourceContext } from '../../sources/index.ts';
-import type { ChartAddress } from './find.ts';
-import type { Visit } from './visit.ts';
+import type { Chart } from '../../render/index.ts';
+import { fetchChartArchive, fetchSource, type SourceContext } from '../../sources/index.ts';
+import type { RequestScope } from './scope.ts';
 
 /** What people read of a chart, unparsed. */
 export interface ChartFiles {
@@ -25,11 +25,11 @@ const freshMs = 60_000;
 let recent: Recent<{ files: ChartFiles; readAt: number }> | undefined;
 
 /** Fetches with the Secret and the ConfigMap that the address names, if the user may read them. */
-export async function chartSources(visit: Visit, { chart, plainHTTP }: ChartAddress) {
-  const { client, sources, signal } = visit;
+export async function chartSources(scope: RequestScope, { chart, plainHTTP }: ChartAddress) {
+  const { client, sources, signal } = scope;
   const place = (ref: { name: string; namespace?: string }) => ({
     ...ref,
-    namespace: ref.namespace || visit.namespace,
+    namespace: ref.namespace || scope.namespace,
   });
   const secretName = chart.pullSecretRef && place(chart.pullSecretRef);
   const secret =
@@ -52,8 +52,17 @@ export async function chartSources(visit: Visit, { chart, plainHTTP }: ChartAddr
   return { context, login: secret?.data };
 }
 
-export async function readChartFiles(visit: Visit, address: ChartAddress): Promise<ChartFiles> {
-  const { context, login } = await chartSources(visit, address);
+export async function fetchChart(scope: RequestScope, address: ChartAddress): Promise<Chart> {
+  const { context } = await chartSources(scope, address);
+  const { file, resolved } = await fetchChartArchive(
+    chartSourceOf(address.chart, address.insecureSkipTLSVerify),
+    context,
+  );
+  return { path: file, digest: resolved.digest };
+}
+
+export async function readChartFiles(scope: RequestScope, address: ChartAddress): Promise<ChartFiles> {
+  const { context, login } = await chartSources(scope, address);
   const source = chartSourceOf(address.chart, address.insecureSkipTLSVerify);
   // With the login in the key, only someone who has just read that login finds what it fetched.
   const key = hash('sha256', JSON.stringify([source, login]));

@@ -1,28 +1,29 @@
 import { objectsAt, StrakeError, stringAt, stringsAt } from '../../base/index.ts';
+import { chartAddressOf } from '../../installs/index.ts';
 import { parseYaml } from '../../manifest/index.ts';
 import { showUrl } from '../../sources/index.ts';
 import { expected } from '../expected.ts';
 import { onValues } from '../values/index.ts';
 import { readChartFiles } from './chart-files.ts';
-import { addressOf, findChart, findPackage } from './find.ts';
+import { findChart, findPackage } from './find.ts';
 import { chartItem, packageItem, provenanceOf } from './items.ts';
-import type { Visit } from './visit.ts';
+import type { RequestScope } from './scope.ts';
 import type { PackageDetails, PackageId } from './wire.ts';
 
 /** Without a version, the one that the catalog shows. */
-export function readDetails(visit: Visit, { kind, name }: PackageId, version?: string): Promise<PackageDetails> {
-  return kind === 'carvel' ? packageDetails(visit, name, version) : chartDetails(visit, name, version);
+export function readDetails(scope: RequestScope, { kind, name }: PackageId, version?: string): Promise<PackageDetails> {
+  return kind === 'carvel' ? packageDetails(scope, name, version) : chartDetails(scope, name, version);
 }
 
-async function packageDetails(visit: Visit, name: string, wanted?: string): Promise<PackageDetails> {
-  const entry = await findPackage(visit, name);
+async function packageDetails(scope: RequestScope, name: string, wanted?: string): Promise<PackageDetails> {
+  const entry = await findPackage(scope, name);
   const item = packageItem(entry);
   const chosen = entry.versions.find(({ spec }) => spec.version === (wanted ?? item?.version));
   if (!item || !chosen) throw noSuchVersion(name, wanted);
   const { spec } = chosen;
   const about = entry.metadata?.spec ?? {};
   const model = { kind: 'carvel', schema: spec.valuesSchema?.openAPIv3 ?? undefined } as const;
-  const form = await onValues('form', { model }, visit).catch((error) => void expected(error));
+  const form = await onValues('form', { model }, scope).catch((error) => void expected(error));
   const sections = [
     about.longDescription,
     spec.capacityRequirementsDescription && `## Capacity\n\n${spec.capacityRequirementsDescription}`,
@@ -49,17 +50,17 @@ async function packageDetails(visit: Visit, name: string, wanted?: string): Prom
   };
 }
 
-async function chartDetails(visit: Visit, name: string, wanted?: string): Promise<PackageDetails> {
-  const chart = await findChart(visit, name);
+async function chartDetails(scope: RequestScope, name: string, wanted?: string): Promise<PackageDetails> {
+  const chart = await findChart(scope, name);
   const item = chartItem(chart);
   const version = wanted ?? item.version;
   if (!chart.versions.includes(version)) throw noSuchVersion(name, wanted);
   const { metadata, spec } = chart.repository;
   const provenance = { name: metadata.name, namespace: metadata.namespace ?? '', url: showUrl(spec.url) };
   const listed = { ...item, summary: chart.description, version, versions: chart.versions, provenance };
-  const address = addressOf(chart, visit.namespace);
+  const address = chartAddressOf(chart, scope.namespace);
   try {
-    const files = await readChartFiles(visit, { ...address, chart: { ...address.chart, version } });
+    const files = await readChartFiles(scope, { ...address, chart: { ...address.chart, version } });
     return { ...listed, readme: files.readme, defaultValues: files.valuesYaml, ...describedBy(files.chartYaml) };
   } catch (error) {
     return { ...listed, facts: [], links: [], unreadable: expected(error) };

@@ -1,4 +1,3 @@
-import type { Release } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import {
   type CatalogChart,
@@ -8,38 +7,27 @@ import {
   readHelmRepositories,
 } from '../../catalog/index.ts';
 import { explainUnserved } from '../../installs/index.ts';
-import { requireKind, type Visit } from './visit.ts';
+import { type RequestScope, requireKind } from './scope.ts';
 
-export async function findPackage(visit: Visit, refName: string): Promise<CatalogEntry> {
-  requireKind(visit, 'carvel');
-  const { client, namespace, signal } = visit;
+export async function findPackage(scope: RequestScope, refName: string): Promise<CatalogEntry> {
+  requireKind(scope, 'carvel');
+  const { client, namespace, signal } = scope;
   const [entry] = await readCatalog(client, namespace, { refName, signal }).catch(explainUnserved);
   if (entry?.refName === refName && entry.versions.length > 0) return entry;
-  throw notOnOffer(visit, refName);
+  throw notOnOffer(scope, refName);
 }
 
-export async function findChart(visit: Visit, refName: string): Promise<CatalogChart> {
-  requireKind(visit, 'helm');
-  const repositories = await readHelmRepositories(visit.client, visit.namespace, visit.signal);
+export async function findChart(scope: RequestScope, refName: string): Promise<CatalogChart> {
+  requireKind(scope, 'helm');
+  const repositories = await readHelmRepositories(scope.client, scope.namespace, scope.signal);
   const chart = chartsOf(repositories).find((one) => one.refName === refName);
   if (chart) return chart;
-  throw notOnOffer(visit, refName);
+  throw notOnOffer(scope, refName);
 }
 
-function notOnOffer({ namespace }: Visit, refName: string): StrakeError {
+function notOnOffer({ namespace }: RequestScope, refName: string): StrakeError {
   return new StrakeError(`${refName} is not in the catalog of the namespace ${namespace} on this cluster`, {
     code: 'not-found',
     waysOn: ['add a repository that has it'],
   });
-}
-
-/** The part of a Release's spec that says where its chart is. */
-export type ChartAddress = Pick<Release['spec']['forProvider'], 'chart' | 'insecureSkipTLSVerify' | 'plainHTTP'>;
-
-/** As a Release in that namespace would have it. */
-export function addressOf({ repository, name }: CatalogChart, namespace: string): ChartAddress {
-  const { url, secretRef, insecureSkipTLSVerify } = repository.spec;
-  const home = repository.metadata.namespace;
-  const pullSecretRef = secretRef && { name: secretRef.name, namespace: home === namespace ? undefined : home };
-  return { chart: { repository: url, name, pullSecretRef }, insecureSkipTLSVerify };
 }

@@ -3,7 +3,7 @@ import { Recent, stringAt } from '../../base/index.ts';
 import { globalNamespaceOf } from '../../catalog/index.ts';
 import { type ResourceType, unlessForbidden } from '../../kube/index.ts';
 import { discard, parseUrl, readAll, type SourceContext, send } from '../../sources/index.ts';
-import { requireKind, type Visit } from './visit.ts';
+import { type RequestScope, requireKind } from './scope.ts';
 import type { PackageId } from './wire.ts';
 
 export interface Icon {
@@ -29,38 +29,43 @@ export class Icons {
   /** By the UID and version of a repository, which a user learns only by being allowed to read it. */
   readonly #addresses = new Recent<Map<string, string | undefined>>(50_000);
 
-  async find(visit: Visit, { kind, name }: PackageId): Promise<Icon | undefined> {
-    requireKind(visit, kind);
+  async find(scope: RequestScope, { kind, name }: PackageId): Promise<Icon | undefined> {
+    requireKind(scope, kind);
     if (kind === 'carvel') {
-      const encoded = stringAt(await nearest(visit, carvel.packageMetadata, name, false), 'spec', 'iconSVGBase64');
+      const encoded = stringAt(await nearest(scope, carvel.packageMetadata, name, false), 'spec', 'iconSVGBase64');
       return encoded ? asIcon(Buffer.from(encoded, 'base64')) : undefined;
     }
-    const url = await this.#addressOf(visit, name);
+    const url = await this.#addressOf(scope, name);
     if (!url) return undefined;
     const known = this.#byUrl.get(url);
     if (known && known.until > Date.now()) return known.icon;
-    const icon = await fetchIcon(url, visit.sources);
+    const icon = await fetchIcon(url, scope.sources);
     const until = Date.now() + (icon ? limits.keptMs : limits.failureKeptMs);
     return this.#byUrl.set(url, { icon, until }, (icon?.bytes.length ?? 0) + 1000).icon;
   }
 
   /** A repository's status can be most of a megabyte, and a page asks for dozens of icons. */
-  async #addressOf(visit: Visit, refName: string): Promise<string | undefined> {
+  async #addressOf(scope: RequestScope, refName: string): Promise<string | undefined> {
     const [name = '', ...rest] = refName.split('/');
-    const seen = await nearest(visit, helmKinds.helmRepository, name, true);
+    const seen = await nearest(scope, helmKinds.helmRepository, name, true);
     if (!seen) return undefined;
-    const key = `${visit.client.server} ${seen.metadata.uid} ${seen.metadata.resourceVersion}`;
+    const key = `${scope.client.server} ${seen.metadata.uid} ${seen.metadata.resourceVersion}`;
     const read = async () => {
-      const whole = await visit.client.get(helmKinds.helmRepository, seen.metadata, { signal: visit.signal });
+      const whole = await scope.client.get(helmKinds.helmRepository, seen.metadata, { signal: scope.signal });
       const charts = (whole as HelmRepository | undefined)?.status?.charts ?? [];
       return this.#addresses.set(key, new Map(charts.map(({ name, icon }) => [name, icon])), charts.length + 1);
     };
-    const addresses = this.#addresses.get(key) ?? (await visit.sources.cache.flights.share(key, visit.signal, read));
+    const addresses = this.#addresses.get(key) ?? (await scope.sources.cache.flights.share(key, scope.signal, read));
     return addresses.get(rest.join('/'));
   }
 }
 
-async function nearest({ client, namespace, signal }: Visit, type: ResourceType, name: string, metadataOnly: boolean) {
+async function nearest(
+  { client, namespace, signal }: RequestScope,
+  type: ResourceType,
+  name: string,
+  metadataOnly: boolean,
+) {
   const read = (namespace: string) =>
     client.get(type, { namespace, name }, { metadataOnly, signal }).catch(unlessForbidden);
   return (await read(namespace)) ?? read(await globalNamespaceOf(client, signal));

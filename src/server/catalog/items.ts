@@ -12,14 +12,14 @@ import {
 } from '../../catalog/index.ts';
 import { hasStatus } from '../../kube/index.ts';
 import { parseLooseVersion } from '../../sources/index.ts';
-import type { Visit } from './visit.ts';
+import type { RequestScope } from './scope.ts';
 import type { Catalog, CatalogItem, Provenance } from './wire.ts';
 
 const summaryLength = 160;
 
 /** What a namespace may install. A part that cannot be read is named, and the rest is shown. */
-export async function readItems(visit: Visit): Promise<Catalog> {
-  const { client, namespace, kinds, signal } = visit;
+export async function readItems(scope: RequestScope): Promise<Catalog> {
+  const { client, namespace, kinds, signal } = scope;
   const gaps: string[] = [];
   const orGap = <Part>(what: string, reading: Promise<Part>) =>
     reading.catch((error) => {
@@ -33,7 +33,7 @@ export async function readItems(visit: Visit): Promise<Catalog> {
   const packages = async () => {
     const homes = [namespace, await globalCatalogFor(client, namespace, signal)].filter((home) => home !== undefined);
     const shelves = await Promise.all(
-      homes.map((home) => orGap(`the Carvel packages of ${home}`, readSlimShelf(visit, home))),
+      homes.map((home) => orGap(`the Carvel packages of ${home}`, readSlimShelf(scope, home))),
     );
     return mergeCatalog(shelves.filter((shelf) => shelf !== undefined)).flatMap((entry) => packageItem(entry) ?? []);
   };
@@ -48,7 +48,7 @@ export async function readItems(visit: Visit): Promise<Catalog> {
 }
 
 /** A Package's template and schema are most of its size, and a list needs neither: each page is dropped as it comes. */
-async function readSlimShelf({ client, signal }: Visit, namespace: string): Promise<Shelf> {
+async function readSlimShelf({ client, signal }: RequestScope, namespace: string): Promise<Shelf> {
   const readPackages = async () => {
     const packages: Package[] = [];
     for await (const page of client.pages(carvel.package, { namespace, signal })) {

@@ -2,12 +2,12 @@ import { type Context, Hono } from 'hono';
 import { formatDuration, StrakeError } from '../../base/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { Fields } from '../../sources/index.ts';
-import { namedIn, type Visit, visitOf } from '../catalog/index.ts';
+import { namedIn, type RequestScope, scopeOf } from '../catalog/index.ts';
 import type { ClusterEnv } from '../context.ts';
 import { readBody } from '../http/body.ts';
 import { checkForm, readContext, readForm } from './form.ts';
-import { deploy, previewDeploy } from './preview.ts';
-import type { DeployWish, Subject } from './wire.ts';
+import { deploy, previewDeploy } from './review.ts';
+import type { DeployRequest, Subject } from './wire.ts';
 
 const limits = { valuesBytes: 2 ** 19, timeMs: 120_000, rendersOfOne: 3, rendersOfAll: 12 };
 
@@ -18,7 +18,7 @@ export function deployRoutes(): Hono<ClusterEnv> {
   async function render<Result>(
     c: Context<ClusterEnv>,
     signals: AbortSignal[],
-    work: (visit: Visit) => Promise<Result>,
+    work: (scope: RequestScope) => Promise<Result>,
   ) {
     const { client } = c.var;
     const own = rendering.filter((one) => one === client).length;
@@ -31,7 +31,7 @@ export function deployRoutes(): Hono<ClusterEnv> {
     const timer = setTimeout(() => overdue.abort(late), limits.timeMs);
     rendering.push(client);
     try {
-      return await work(await visitOf(c, AbortSignal.any([...signals, overdue.signal])));
+      return await work(await scopeOf(c, AbortSignal.any([...signals, overdue.signal])));
     } finally {
       clearTimeout(timer);
       rendering.splice(rendering.indexOf(client), 1);
@@ -39,17 +39,17 @@ export function deployRoutes(): Hono<ClusterEnv> {
   }
 
   return new Hono<ClusterEnv>()
-    .get('/context', async (c) => c.json(await readContext(await visitOf(c), subjectOf(c))))
-    .get('/form', async (c) => c.json(await readForm(await visitOf(c), subjectOf(c), c.req.query('constraint') ?? '')))
-    .post('/check', async (c) => c.json(await checkForm(await visitOf(c), subjectOf(c), await wishOf(c))))
+    .get('/context', async (c) => c.json(await readContext(await scopeOf(c), subjectOf(c))))
+    .get('/form', async (c) => c.json(await readForm(await scopeOf(c), subjectOf(c), c.req.query('constraint') ?? '')))
+    .post('/check', async (c) => c.json(await checkForm(await scopeOf(c), subjectOf(c), await requestOf(c))))
     .post('/preview', async (c) => {
-      const wish = await wishOf(c);
-      return c.json(await render(c, [c.var.signal], (visit) => previewDeploy(visit, subjectOf(c), wish)));
+      const request = await requestOf(c);
+      return c.json(await render(c, [c.var.signal], (scope) => previewDeploy(scope, subjectOf(c), request)));
     })
     .post('/', async (c) => {
-      const wish = await wishOf(c);
+      const request = await requestOf(c);
       // A browser that goes away does not leave half of an install behind.
-      return c.json(await render(c, [], (visit) => deploy(visit, subjectOf(c), wish)));
+      return c.json(await render(c, [], (scope) => deploy(scope, subjectOf(c), request)));
     });
 }
 
@@ -58,7 +58,7 @@ function subjectOf(c: Context<ClusterEnv>): Subject {
   return namedIn(c.req.query(), ['carvel', 'helm', 'packageInstall', 'release', 'clusterRelease', 'cli']);
 }
 
-async function wishOf(c: Context<ClusterEnv>): Promise<DeployWish> {
+async function requestOf(c: Context<ClusterEnv>): Promise<DeployRequest> {
   const known = [
     'name',
     'constraint',
@@ -69,6 +69,7 @@ async function wishOf(c: Context<ClusterEnv>): Promise<DeployWish> {
     'adopt',
     'allowDowngrade',
     'takeOver',
+    'digest',
   ];
   const body = new Fields(await readBody(c), { path: [] }, known);
   const [values = '', approval, serviceAccount] = ['values', 'approval', 'serviceAccount'].map((key) => body.text(key));
@@ -84,6 +85,7 @@ async function wishOf(c: Context<ClusterEnv>): Promise<DeployWish> {
   return {
     ...{ values, approval, serviceAccount },
     name: body.text('name'),
+    digest: body.text('digest'),
     constraint: body.text('constraint')?.trim() ?? '',
     direct: body.flag('direct'),
     adopt: body.flag('adopt'),

@@ -35,7 +35,7 @@ export interface DeployContext {
   /** Absent where the user may not list them. */
   serviceAccounts?: string[];
   mayMakeAccount: boolean;
-  /** Whether a wish may be `direct`. */
+  /** Whether a request may be `direct`. */
   mayDoWithoutAccount: boolean;
 }
 
@@ -46,7 +46,7 @@ export interface VersionForm extends ValuesForm {
   unreadable?: Failure;
 }
 
-export interface DeployWish {
+export interface DeployRequest {
   /** Of a new install. */
   name?: string;
   constraint: string;
@@ -61,9 +61,13 @@ export interface DeployWish {
   allowDowngrade?: boolean;
   /** Takes the values from the Helm release of this name, so that they never pass through the browser. */
   takeOver?: boolean;
+  /** That of the preview which the user has seen. A deploy that would do anything else is refused. */
+  digest?: string;
 }
 
 export interface DeployPreview {
+  /** Covers the version, the changes and the rights to be granted. */
+  digest: string;
   version: string;
   /** As they will be stored. */
   values: string;

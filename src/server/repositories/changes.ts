@@ -1,24 +1,24 @@
 import { typeMetaOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import { explainUnserved, fieldManager, runRequest } from '../../installs/index.ts';
+import { explainUnserved, fieldManager, replaceSpec, runRequest } from '../../installs/index.ts';
 import { hasStatus } from '../../kube/index.ts';
-import { replaceSpec, requireKind, type Visit } from '../catalog/index.ts';
+import { type RequestScope, requireKind } from '../catalog/index.ts';
 import { deleteLogin, loginData, loginName, type RepositoryName, writeLogin } from './login.ts';
 import { kindOf, type Repository, repositoryTypes, secretNameOf, specOf } from './settings.ts';
 import type { RepositoryWish } from './wire.ts';
 
-export async function readRepository(visit: Visit, { kind, name }: RepositoryName): Promise<Repository> {
-  requireKind(visit, kind);
-  const { client, namespace, signal } = visit;
+export async function readRepository(scope: RequestScope, { kind, name }: RepositoryName): Promise<Repository> {
+  requireKind(scope, kind);
+  const { client, namespace, signal } = scope;
   const live = await client.get(repositoryTypes[kind], { namespace, name }, { signal }).catch(explainUnserved);
   if (live) return live as Repository;
   throw new StrakeError(`there is no repository ${name} in the namespace ${namespace}`, { code: 'not-found' });
 }
 
-export async function addRepository(visit: Visit, wish: RepositoryWish): Promise<void> {
-  const { client, namespace, signal } = visit;
+export async function addRepository(scope: RequestScope, wish: RepositoryWish): Promise<void> {
+  const { client, namespace, signal } = scope;
   const repository = { kind: kindOf(wish.type), name: wish.name };
-  requireKind(visit, repository.kind);
+  requireKind(scope, repository.kind);
   const type = repositoryTypes[repository.kind];
   const spec = specOf(wish, secretFor(repository, wish));
   const object = { ...typeMetaOf(type), metadata: { namespace, name: wish.name }, spec };
@@ -27,37 +27,45 @@ export async function addRepository(visit: Visit, wish: RepositoryWish): Promise
     if (hasStatus(error, 404) && !error.subject.name) explainUnserved(error);
     throw error;
   });
-  if (wish.login && loginData(wish.login)) await writeLogin(visit, repository, wish.login);
+  if (wish.login && loginData(wish.login)) await writeLogin(scope, repository, wish.login);
   await client.create(type, object, { fieldManager, signal });
 }
 
-export async function editRepository(visit: Visit, repository: RepositoryName, wish: RepositoryWish): Promise<void> {
-  const { client, signal } = visit;
+export async function editRepository(
+  scope: RequestScope,
+  repository: RepositoryName,
+  wish: RepositoryWish,
+): Promise<void> {
+  const { client, signal } = scope;
   if (kindOf(wish.type) !== repository.kind) {
     throw new StrakeError('a repository cannot change between Carvel and Helm', { code: 'immutable' });
   }
-  const live = await readRepository(visit, repository);
+  const live = await readRepository(scope, repository);
   const before = secretNameOf(live);
   const after = secretFor(repository, wish, before);
   const spec = specOf(wish, after, live);
-  if (wish.login && after) await writeLogin(visit, repository, wish.login);
+  if (wish.login && after) await writeLogin(scope, repository, wish.login);
   await replaceSpec(client, repositoryTypes[repository.kind], live, spec, signal);
   // Releases fetch with a Helm repository's login themselves, so that one stays until the repository is removed.
   const isUnused = repository.kind === 'carvel' && before === loginName(repository) && after !== before;
-  if (isUnused) await deleteLogin(visit, repository);
+  if (isUnused) await deleteLogin(scope, repository);
 }
 
-export async function refreshRepository(visit: Visit, repository: RepositoryName): Promise<void> {
-  const { metadata } = await readRepository(visit, repository);
+export async function refreshRepository(scope: RequestScope, repository: RepositoryName): Promise<void> {
+  const { metadata } = await readRepository(scope, repository);
   const patch = { format: 'merge', body: { metadata: { annotations: runRequest() } } } as const;
-  await visit.client.patch(repositoryTypes[repository.kind], metadata, patch, { fieldManager, signal: visit.signal });
+  await scope.client.patch(repositoryTypes[repository.kind], metadata, patch, { fieldManager, signal: scope.signal });
 }
 
-export async function removeRepository(visit: Visit, repository: RepositoryName, withLogin: boolean): Promise<void> {
-  const { metadata } = await readRepository(visit, repository);
-  const options = { preconditions: { uid: metadata.uid }, signal: visit.signal };
-  await visit.client.delete(repositoryTypes[repository.kind], metadata, options);
-  if (withLogin) await deleteLogin(visit, repository);
+export async function removeRepository(
+  scope: RequestScope,
+  repository: RepositoryName,
+  withLogin: boolean,
+): Promise<void> {
+  const { metadata } = await readRepository(scope, repository);
+  const options = { preconditions: { uid: metadata.uid }, signal: scope.signal };
+  await scope.client.delete(repositoryTypes[repository.kind], metadata, options);
+  if (withLogin) await deleteLogin(scope, repository);
 }
 
 function secretFor(repository: RepositoryName, { login, secretName }: RepositoryWish, before?: string) {

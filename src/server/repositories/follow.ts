@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { currentCondition, hasOpenRequest } from '../../api/index.ts';
 import { globalCatalogFor, globalNamespaceOf } from '../../catalog/index.ts';
 import { rightsLacking, rightsTo } from '../../installs/index.ts';
-import type { PackageKind, Visit } from '../catalog/index.ts';
+import type { PackageKind, RequestScope } from '../catalog/index.ts';
 import type { Send } from '../http/stream.ts';
 import { Mirror } from '../installs/mirror.ts';
 import { Refresher } from '../installs/refresh.ts';
@@ -13,8 +13,12 @@ import type { RepositoryList, RepositoryRow } from './wire.ts';
 const plurals = { carvel: 'Carvel repositories', helm: 'Helm repositories' };
 
 /** Sends the repositories of a namespace and the global ones, or those of all namespaces, whenever they change. */
-export async function followRepositories(visit: Visit, everywhere: boolean, send: Send<RepositoryList>): Promise<void> {
-  const { client, namespace, kinds, signal } = visit;
+export async function followRepositories(
+  scope: RequestScope,
+  everywhere: boolean,
+  send: Send<RepositoryList>,
+): Promise<void> {
+  const { client, namespace, kinds, signal } = scope;
   const [globalNamespace, shared] = await Promise.all([
     globalNamespaceOf(client, signal),
     globalCatalogFor(client, namespace, signal),
@@ -28,7 +32,7 @@ export async function followRepositories(visit: Visit, everywhere: boolean, send
       return { kind, home, mirror: new Mirror(refresher.viewer, repositoryTypes[kind], { ...scope, project }) };
     }),
   );
-  const mayAdd = Object.fromEntries(await Promise.all(homes.map(async (home) => [home, await addable(visit, home)])));
+  const mayAdd = Object.fromEntries(await Promise.all(homes.map(async (home) => [home, await addable(scope, home)])));
   let sent = '';
   await refresher.run(async () => {
     if (!followed.every(({ mirror }) => mirror.isSettled)) return;
@@ -50,7 +54,7 @@ export async function followRepositories(visit: Visit, everywhere: boolean, send
   });
 }
 
-async function addable({ client, kinds, signal }: Visit, namespace: string): Promise<PackageKind[]> {
+async function addable({ client, kinds, signal }: RequestScope, namespace: string): Promise<PackageKind[]> {
   const wanted = kinds.flatMap((kind) => rightsTo(['create'], repositoryTypes[kind], namespace));
   const lacking = await rightsLacking(client, wanted, signal);
   return kinds.filter((kind) => !lacking.some(({ resource }) => resource === repositoryTypes[kind].plural));

@@ -4,7 +4,7 @@ import { annotations } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { fieldManager } from '../../installs/index.ts';
 import { builtin, type ObjectName } from '../../kube/index.ts';
-import type { PackageKind, Visit } from '../catalog/index.ts';
+import type { PackageKind, RequestScope } from '../catalog/index.ts';
 import type { Login } from './wire.ts';
 
 const madeFor = 'strake.dev/login-of';
@@ -38,15 +38,15 @@ export function loginData(login: Login): Record<string, string> | undefined {
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-async function findLogin({ client, namespace, signal }: Visit, repository: RepositoryName) {
+async function findLogin({ client, namespace, signal }: RequestScope, repository: RepositoryName) {
   const place: ObjectName = { namespace, name: loginName(repository) };
   const live = await client.get(builtin.secret, place, { metadataOnly: true, signal });
   return { place, live, isOurs: live?.metadata.annotations?.[madeFor] === `${repository.kind}/${repository.name}` };
 }
 
-export async function writeLogin(visit: Visit, repository: RepositoryName, login: Login): Promise<void> {
-  const { client, signal } = visit;
-  const { place, live, isOurs } = await findLogin(visit, repository);
+export async function writeLogin(scope: RequestScope, repository: RepositoryName, login: Login): Promise<void> {
+  const { client, signal } = scope;
+  const { place, live, isOurs } = await findLogin(scope, repository);
   if (live && !isOurs) {
     throw new StrakeError(`the Secret ${place.name} exists, and was not made for this repository`, {
       code: 'exists',
@@ -65,8 +65,8 @@ export async function writeLogin(visit: Visit, repository: RepositoryName, login
 }
 
 /** Only one that was made here. */
-export async function deleteLogin(visit: Visit, repository: RepositoryName): Promise<void> {
-  const { place, live, isOurs } = await findLogin(visit, repository);
+export async function deleteLogin(scope: RequestScope, repository: RepositoryName): Promise<void> {
+  const { place, live, isOurs } = await findLogin(scope, repository);
   if (!live || !isOurs) return;
-  await visit.client.delete(builtin.secret, place, { preconditions: { uid: live.metadata.uid }, signal: visit.signal });
+  await scope.client.delete(builtin.secret, place, { preconditions: { uid: live.metadata.uid }, signal: scope.signal });
 }

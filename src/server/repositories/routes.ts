@@ -1,6 +1,6 @@
 import { type Context, Hono } from 'hono';
 import { Fields } from '../../sources/index.ts';
-import { packageIn, visitOf } from '../catalog/index.ts';
+import { packageIn, scopeOf } from '../catalog/index.ts';
 import type { ClusterEnv } from '../context.ts';
 import { readBody } from '../http/body.ts';
 import { eventStream } from '../http/stream.ts';
@@ -13,24 +13,24 @@ import type { RepositoryList, RepositoryWish } from './wire.ts';
 export function repositoryRoutes(): Hono<ClusterEnv> {
   return new Hono<ClusterEnv>()
     .get('/', async (c) => {
-      const visit = await visitOf(c);
-      return eventStream<RepositoryList>(c, (send) => followRepositories(visit, !c.req.query('namespace'), send));
+      const scope = await scopeOf(c);
+      return eventStream<RepositoryList>(c, (send) => followRepositories(scope, !c.req.query('namespace'), send));
     })
-    .get('/origin', async (c) => c.json(await readOrigin(await visitOf(c), packageIn(c.req.query()))))
+    .get('/origin', async (c) => c.json(await readOrigin(await scopeOf(c), packageIn(c.req.query()))))
     .post('/', async (c) => {
-      await addRepository(await visitOf(c), await wishOf(c));
+      await addRepository(await scopeOf(c), await wishOf(c));
       return c.body(null, 201);
     })
     .put('/:kind/:name', async (c) => {
-      await editRepository(await visitOf(c), packageIn(c.req.param()), await wishOf(c));
+      await editRepository(await scopeOf(c), packageIn(c.req.param()), await wishOf(c));
       return c.body(null, 204);
     })
     .post('/:kind/:name/refresh', async (c) => {
-      await refreshRepository(await visitOf(c), packageIn(c.req.param()));
+      await refreshRepository(await scopeOf(c), packageIn(c.req.param()));
       return c.body(null, 204);
     })
     .delete('/:kind/:name', async (c) => {
-      await removeRepository(await visitOf(c), packageIn(c.req.param()), c.req.query('login') !== 'keep');
+      await removeRepository(await scopeOf(c), packageIn(c.req.param()), c.req.query('login') !== 'keep');
       return c.body(null, 204);
     });
 }

@@ -10,7 +10,7 @@ import {
   releaseWording,
 } from '../../api/index.ts';
 import { clipped, clippedLines, isObject, type Wording } from '../../base/index.ts';
-import { diffText, type Rehearsal, type Run } from '../../controller/index.ts';
+import { diffText, type Preview, type Run } from '../../controller/index.ts';
 import { diffApp, type FieldChange, kappBookkeeping, type ObjectDiff } from '../../deploy/index.ts';
 import { describeRights, rightsLacking, rightsNeeded } from '../../installs/index.ts';
 import { keyOf } from '../../manifest/index.ts';
@@ -35,8 +35,8 @@ export function assessApp(stage: Stage, app: App): Promise<Outcome> {
 
 export function assessInstall(stage: Stage, install: PackageInstall, app: App | undefined): Promise<Outcome> {
   return orFailure(stage, appWording, async (run) => {
-    const { version, ...rehearsal } = await stage.packages.install(install, app, run);
-    const outcome = await compare(rehearsal, appWording, stage.peers);
+    const { version, ...preview } = await stage.packages.install(install, app, run);
+    const outcome = await compare(preview, appWording, stage.peers);
     const installed = app?.metadata.annotations?.[annotations.packageVersion];
     if (version && installed && version !== installed)
       outcome.findings.push({
@@ -78,10 +78,10 @@ export function assessRelease(stage: Stage, release: Release, inCluster: boolean
         ],
       };
     }
-    const rehearsal = await stage.releases.release(release, run);
-    if (!rehearsal) return { findings: [] };
-    const outcome = await compare(rehearsal, releaseWording, stage.peers);
-    const { operation, revision, reasons, options } = rehearsal.plan;
+    const preview = await stage.releases.release(release, run);
+    if (!preview) return { findings: [] };
+    const outcome = await compare(preview, releaseWording, stage.peers);
+    const { operation, revision, reasons, options } = preview.plan;
     if (operation === 'install' || operation === 'upgrade') {
       const hooks = [options.input.phases?.before, options.input.phases?.after].some((phase) => phase?.length);
       const message = `it would be an ${operation} to revision ${revision}${hooks ? ', with its hooks' : ''}`;
@@ -93,7 +93,7 @@ export function assessRelease(stage: Stage, release: Release, inCluster: boolean
       });
     }
     if (inCluster && credentials?.source === 'InjectedIdentity')
-      outcome.findings.push(...(await controllersRights(rehearsal)));
+      outcome.findings.push(...(await controllersRights(preview)));
     return outcome;
   });
 }
@@ -106,8 +106,8 @@ async function orFailure({ run }: Stage, wording: Wording, assess: (run: Run) =>
   );
 }
 
-async function compare(rehearsal: Rehearsal, wording: Wording, peers: readonly Peer[]): Promise<Outcome> {
-  const { target, options } = rehearsal;
+async function compare(preview: Preview, wording: Wording, peers: readonly Peer[]): Promise<Outcome> {
+  const { target, options } = preview;
   const findings: Finding[] = [];
   const note = (error: unknown) => void findings.push(findingOf(error, wording));
   const release = target.cluster.hold();
@@ -159,7 +159,7 @@ function withoutBookkeeping(diff: ObjectDiff): ObjectDiff {
 }
 
 /** With InjectedIdentity the provider's account was widened for the charts, and Strake's must be too. */
-async function controllersRights({ target: { client, namespace }, options }: Rehearsal): Promise<Finding[]> {
+async function controllersRights({ target: { client, namespace }, options }: Preview): Promise<Finding[]> {
   const { signal } = options;
   const { manifests, phases, placement } = options.input;
   const resources = [...manifests, ...(phases?.before ?? []), ...(phases?.after ?? [])].map(({ resource }) => resource);

@@ -43,7 +43,7 @@ export async function planMove(work: Work, { inCluster, onAssessment }: MoveOpti
   const catalog = await readPeerCatalog(work);
   await withStage(work, peers, catalog, async (stage) => {
     for (const peer of peers) note(await assessPeer(work, stage, peer, catalog));
-    await mapConcurrently(rehearsalsOf(stage, inCluster), 4, async (rehearse) => note(await rehearse()));
+    await mapConcurrently(previewsOf(stage, inCluster), 4, async (rehearse) => note(await rehearse()));
   });
   return { journal, resumes, assessments };
 }
@@ -67,7 +67,7 @@ async function standingOf({ client, signal }: Work): Promise<Omit<Migration, 'as
   });
 }
 
-function rehearsalsOf(stage: Stage, inCluster: boolean): (() => Promise<Assessment>)[] {
+function previewsOf(stage: Stage, inCluster: boolean): (() => Promise<Assessment>)[] {
   const { apps, packageInstalls, repositories, releases } = stage.installs;
   const definitions = apiResources();
   const placeOf = ({ metadata }: Pick<LiveObject, 'metadata'>) => `${metadata.namespace}/${metadata.name}`;
@@ -76,7 +76,7 @@ function rehearsalsOf(stage: Stage, inCluster: boolean): (() => Promise<Assessme
     apps.filter((app) => belongsToInstall(app) && installed.has(placeOf(app))).map((app) => [placeOf(app), app]),
   );
 
-  const rehearsal = (object: LiveObject, assess: () => Promise<Outcome>) => async (): Promise<Assessment> => {
+  const preview = (object: LiveObject, assess: () => Promise<Outcome>) => async (): Promise<Assessment> => {
     const subject = nameOf(identityOf(object));
     if (object.metadata.deletionTimestamp)
       return {
@@ -92,11 +92,11 @@ function rehearsalsOf(stage: Stage, inCluster: boolean): (() => Promise<Assessme
     return { subject, ...outcome, findings: [...lostFields(definitions, object, "Strake's"), ...unlessPaused] };
   };
   return [
-    ...repositories.map((repository) => rehearsal(repository, () => assessRepository(stage, repository))),
+    ...repositories.map((repository) => preview(repository, () => assessRepository(stage, repository))),
     ...packageInstalls.map((install) =>
-      rehearsal(install, () => assessInstall(stage, install, ofInstalls.get(placeOf(install)))),
+      preview(install, () => assessInstall(stage, install, ofInstalls.get(placeOf(install)))),
     ),
-    ...apps.filter((app) => !ofInstalls.has(placeOf(app))).map((app) => rehearsal(app, () => assessApp(stage, app))),
-    ...releases.map((release) => rehearsal(release, () => assessRelease(stage, release, inCluster))),
+    ...apps.filter((app) => !ofInstalls.has(placeOf(app))).map((app) => preview(app, () => assessApp(stage, app))),
+    ...releases.map((release) => preview(release, () => assessRelease(stage, release, inCluster))),
   ];
 }

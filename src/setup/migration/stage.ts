@@ -9,8 +9,8 @@ import {
   type Log,
   Metrics,
   noted,
-  PackageRehearsals,
-  ReleaseRehearsals,
+  PackagePreviews,
+  ReleasePreviews,
   type Run,
   Runtime,
   type Target,
@@ -29,8 +29,8 @@ import type { Peer } from './peers.ts';
 export interface Stage {
   runtime: Runtime;
   run: Run;
-  packages: PackageRehearsals;
-  releases: ReleaseRehearsals;
+  packages: PackagePreviews;
+  releases: ReleasePreviews;
   peers: readonly Peer[];
   installs: Installs;
   /** The cluster that an App or a Release has its objects in, with the user's own rights where that is this one. */
@@ -61,7 +61,7 @@ export async function withStage<Result>(
       globalNamespace: kappController?.globalNamespace ?? globalNamespace,
     });
     const clusters = new Clusters(runtime);
-    const [packages, releases] = [new PackageRehearsals(runtime, clusters), new ReleaseRehearsals(runtime, clusters)];
+    const [packages, releases] = [new PackagePreviews(runtime, clusters), new ReleasePreviews(runtime, clusters)];
     const [installs, carvelConfig, strakeConfig] = await Promise.all([
       listInstalls(work, peers),
       findCarvelConfig(work, kappController),

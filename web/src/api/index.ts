@@ -1,6 +1,6 @@
 // How a page talks to the server, and knows where it is.
 export { ApiProblem } from './problem.ts';
-export { api, apiUrl, useAction, useApi } from './request.ts';
+export { api, apiUrl, useAction, useApi, useReviewedAction } from './request.ts';
 export { type Scope, scopeOf, useScope } from './scope.ts';
 export { useSession } from './session.ts';
 export { type Stream, useStream } from './stream.ts';

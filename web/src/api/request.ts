@@ -57,3 +57,17 @@ export function useAction<Input = void, Reply = unknown>(
     },
   });
 }
+
+/** A change that is sent with the digest of its review. If the server finds that stale, the review is read again. */
+export function useReviewedAction<Reply>(
+  review: { data?: { digest: string }; refetch(): Promise<unknown> },
+  act: (digest: string | undefined) => Promise<Reply>,
+  onSuccess: (reply: Reply) => void,
+) {
+  const actOnReview = () =>
+    act(review.data?.digest).catch(async (error) => {
+      if (error instanceof ApiProblem && error.code === 'stale') await review.refetch();
+      throw error;
+    });
+  return useAction(actOnReview, onSuccess);
+}

@@ -8,7 +8,7 @@ import { MissingPackage, useIsMissing } from '../catalog/missing-package.tsx';
 import { PackageIcon } from '../catalog/package-icon.tsx';
 import { packagePage, useNamed } from '../catalog/package-id.ts';
 import { EmptyState, Loaded, PageHeader } from '../ui/index.ts';
-import { firstDraft, useDraft, wishOf } from './draft.ts';
+import { firstDraft, requestOf, useDraft } from './draft.ts';
 import { EditStep } from './edit-step.tsx';
 import { ReviewStep } from './review-step.tsx';
 
@@ -92,7 +92,7 @@ function Deployment({ subject, context, back }: Props) {
       {step === 'review' && (
         <ReviewStep
           subject={subject}
-          wish={wishOf(draft, context)}
+          request={requestOf(draft, context)}
           from={installed}
           onBack={() => setStep('edit')}
           onDeployed={({ kind, name }) => {

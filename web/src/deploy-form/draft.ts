@@ -1,6 +1,6 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useState } from 'react';
-import type { Approval, DeployContext, DeployWish } from '../../../src/server/deploy-form/wire.ts';
+import type { Approval, DeployContext, DeployRequest } from '../../../src/server/deploy-form/wire.ts';
 import { constraintOf, type Policy, policyOf } from './policy.ts';
 
 /** All that a user has entered. */
@@ -10,7 +10,7 @@ export interface Draft {
   policy: Policy;
   constraint: string;
   approval: Approval;
-  /** `own`: a new install gets an account made, and an upgrade keeps the one that it has. `none`: see `DeployWish.direct`. */
+  /** `own`: a new install gets an account made, and an upgrade keeps the one that it has. `none`: see `DeployRequest.direct`. */
   account: 'own' | 'other' | 'none';
   accountName: string;
   values: string;
@@ -42,7 +42,7 @@ export function isDirect({ account }: Draft, { direct }: DeployContext): boolean
   return direct ?? account === 'none';
 }
 
-export function wishOf(draft: Draft, { installed, direct, package: { kind } }: DeployContext): DeployWish {
+export function requestOf(draft: Draft, { installed, direct, package: { kind } }: DeployContext): DeployRequest {
   return {
     name: installed ? undefined : draft.name,
     constraint: draft.constraint,

@@ -1,36 +1,39 @@
 import { Alert, Button, Checkbox, Code, List, Stack, Text } from '@mantine/core';
 import { useState } from 'react';
-import type { Deployed, DeployPreview, DeployWish, Subject } from '../../../src/server/deploy-form/wire.ts';
-import { api, useAction, useApi, useScope } from '../api/index.ts';
+import type { Deployed, DeployPreview, DeployRequest, Subject } from '../../../src/server/deploy-form/wire.ts';
+import { api, useApi, useReviewedAction, useScope } from '../api/index.ts';
 import { ErrorState, Icon, LoadingState, ResourceChanges } from '../ui/index.ts';
 import { ActionBar, Section } from './section.tsx';
 
 interface Props {
   subject: Subject;
-  wish: DeployWish;
+  request: DeployRequest;
   /** The version that runs, for an upgrade. */
   from: { version?: string } | undefined;
   onBack(): void;
   onDeployed(install: Deployed): void;
 }
 
-export function ReviewStep({ subject, wish, from, onBack, onDeployed }: Props) {
+export function ReviewStep({ subject, request, from, onBack, onDeployed }: Props) {
   const scope = useScope();
   const { cluster, namespace } = scope;
   const [adopt, setAdopt] = useState(false);
   const [allowDowngrade, setAllowDowngrade] = useState(false);
   const query = { namespace, ...subject };
   const asked = useApi<DeployPreview>(scope.api(['deploy', 'preview'], query), {
-    body: { ...wish, adopt },
+    body: { ...request, adopt },
     gcTime: 0,
     staleTime: 0,
+    // What the user has read must not be replaced unnoticed.
     refetchOnWindowFocus: false,
+    refetchOnReconnect: false,
   });
-  const deploy = useAction(
-    () => api<Deployed>(scope.api('deploy', query), { body: { ...wish, adopt, allowDowngrade } }),
+  const preview = asked.error ? undefined : asked.data;
+  const deploy = useReviewedAction(
+    asked,
+    (digest) => api<Deployed>(scope.api('deploy', query), { body: { ...request, adopt, allowDowngrade, digest } }),
     onDeployed,
   );
-  const preview = asked.error ? undefined : asked.data;
   const mayGoOn =
     preview && preview.obstacles.length + preview.conflicts.length === 0 && (!preview.downgradeFrom || allowDowngrade);
   const verb = from ? 'Upgrade' : 'Deploy';
@@ -98,7 +101,7 @@ export function ReviewStep({ subject, wish, from, onBack, onDeployed }: Props) {
       {deploy.error && (
         <ErrorState title={`The ${verb.toLowerCase()} was refused, and your edits are kept`} error={deploy.error} />
       )}
-      <ActionBar status={preview && `${wish.name ?? subject.name} ${versions}, in ${namespace} on ${cluster}`}>
+      <ActionBar status={preview && `${request.name ?? subject.name} ${versions}, in ${namespace} on ${cluster}`}>
         <Button variant="default" onClick={onBack}>
           Back to the form
         </Button>

@@ -2,6 +2,7 @@ import {
   type App,
   type AppDraft,
   annotations,
+  appMarks,
   carvel,
   handedAnnotations,
   type PackageInstall,
@@ -9,22 +10,6 @@ import {
 import { canonicalJson, type Json, StrakeError } from '../../../base/index.ts';
 import { hasStatus } from '../../../kube/index.ts';
 import { controllerName, type Informer, ownerReferenceTo, type Runtime } from '../../runtime/index.ts';
-
-/** What an install notes on its App. */
-export const marks = {
-  /** The Package that the App was made from, as `packageIdOf` gives it. */
-  packageId: 'strake.dev/package-id',
-  /** The Secrets of the install's `spec.values`, with commas between. */
-  values: 'strake.dev/values-from',
-  /** The Secrets whose values must fit the Package's schema, with commas between. */
-  valuesToCheck: 'strake.dev/values-to-check',
-  /** The state of the install that the App was last asked to answer. */
-  occasion: 'strake.dev/install-state',
-  /** The install itself deletes the App, so its resources are to go too. */
-  uninstalling: 'strake.dev/uninstalling',
-} as const;
-
-export const isManual = ({ metadata }: App) => metadata.annotations?.[annotations.manuallyControlled] !== undefined;
 
 /** Reads and writes the Apps of installs. Other people's annotations and owners stay. */
 export class AppWriter {
@@ -54,7 +39,7 @@ export class AppWriter {
       return this.store.note(await client.create(carvel.app, object, options).catch(asRace));
     }
     const { annotations: present, ownerReferences: owners, uid } = app.metadata;
-    const managed = new Set([...handedAnnotations, marks.valuesToCheck, ...Object.keys(draft.metadata.annotations)]);
+    const managed = new Set([...handedAnnotations, appMarks.valuesToCheck, ...Object.keys(draft.metadata.annotations)]);
     const edits = [
       ...edit('/spec', app.spec, draft.spec),
       ...edit('/metadata/ownerReferences', owners, ownerReferences),

@@ -1,6 +1,7 @@
 import type { App, AppDraft, Package, PackageInstall, PackageInstallStatus } from '../../../api/index.ts';
-import { belongsToInstall } from '../../../api/index.ts';
-import { backoffMs, StrakeError, timestamp } from '../../../base/index.ts';
+import { appMarks, appOf, belongsToInstall, isManuallyControlled, packageIdOf } from '../../../api/index.ts';
+import { backoffMs, type JsonObject, StrakeError, timestamp } from '../../../base/index.ts';
+import { ceilingOf, resolvePackageInstall } from '../../../installs/index.ts';
 import type { Apps } from '../../apps/index.ts';
 import type { Clusters } from '../../clusters/index.ts';
 import type { Dependencies, Ordering } from '../../dependencies/index.ts';
@@ -8,10 +9,8 @@ import type { Course, Host, Outcome, Pass } from '../../pipeline/index.ts';
 import type { Runtime } from '../../runtime/index.ts';
 import type { CatalogView } from '../catalog-view.ts';
 import type { PullSecrets } from '../pull-secrets.ts';
-import { AppRace, type AppWriter, foreignApp, isManual, marks } from './app-writer.ts';
-import { packageIdOf } from './decide.ts';
-import { draftFrom, draftHolding, finished, isNewOccasion } from './draft.ts';
-import { ceilingOf } from './guard.ts';
+import { AppRace, type AppWriter, foreignApp } from './app-writer.ts';
+import { draftHolding, finished, isNewOccasion } from './draft.ts';
 import { previewOf } from './preview.ts';
 import { select } from './select.ts';
 import { eventsBetween, factsOf, outcomeOf } from './status.ts';
@@ -68,7 +67,7 @@ export class PackageInstallCourse implements Course<PackageInstall> {
       if (this.#app || pass.signal.aborted || !(error instanceof StrakeError)) throw error;
     });
     const app = this.#app;
-    return !app || isManual(app) || app.status?.observedGeneration === app.metadata.generation;
+    return !app || isManuallyControlled(app) || app.status?.observedGeneration === app.metadata.generation;
   }
 
   remove(pass: Pass<PackageInstall>): Promise<Outcome> {
@@ -82,8 +81,9 @@ export class PackageInstallCourse implements Course<PackageInstall> {
 
       // The install says how to delete, even for an App that is otherwise controlled by hand.
       const draft = draftHolding(install, app);
-      if (isManual(app)) draft.spec = { ...app.spec, noopDelete: noopDelete || app.spec.noopDelete, canceled };
-      draft.metadata.annotations[marks.uninstalling] = '';
+      if (isManuallyControlled(app))
+        draft.spec = { ...app.spec, noopDelete: noopDelete || app.spec.noopDelete, canceled };
+      draft.metadata.annotations[appMarks.uninstalling] = '';
       const written = await this.#write(pass, draft);
       if (!written.metadata.deletionTimestamp) await this.#shared.appWriter.delete(written, pass.signal);
       return outcomeOf(install, written);
@@ -109,7 +109,8 @@ export class PackageInstallCourse implements Course<PackageInstall> {
     const [install, app] = [pass.object, this.#app];
     const { paused, canceled, rollback } = install.spec;
     const follow = async (draft: AppDraft) => outcomeOf(install, await this.#write(pass, draft));
-    if (app && (isManual(app) || app.metadata.deletionTimestamp)) return { outcome: outcomeOf(install, app) };
+    if (app && (isManuallyControlled(app) || app.metadata.deletionTimestamp))
+      return { outcome: outcomeOf(install, app) };
     if (app && (paused || canceled || rollback)) return { outcome: await follow(draftHolding(install, app)) };
 
     const decision = await select(install, app, { catalog, clusters, run: pass }).catch(async (error) => {
@@ -121,7 +122,7 @@ export class PackageInstallCourse implements Course<PackageInstall> {
     if (!deploy) return { outcome: app ? await follow(draftHolding(install, app)) : awaitingApproval, pending };
 
     // A change that reaches the App directly, such as new values, waits for the dependencies in the App's own run.
-    const draft = draftFrom(install, deploy);
+    const draft = appOf(install, deploy);
     const wait = isNewOccasion(install, app, draft) && this.#ordering.awaitDependencies();
     if (wait) return { outcome: wait, pending };
     draft.spec.fetch &&= await pullSecrets.provide(install, draft.spec.fetch, pass);
@@ -142,7 +143,7 @@ export class PackageInstallCourse implements Course<PackageInstall> {
   /** Keeps `status.pendingUpgrade` up to date. Gives when to try again, if no preview could be made. */
   async #showPending(pass: Pass<PackageInstall>, pending: Package | undefined) {
     if (!pending) return this.#note({ pendingUpgrade: undefined });
-    const { apps, pullSecrets } = this.#shared;
+    const { apps, clusters, pullSecrets } = this.#shared;
     const [install, app, id] = [pass.object, this.#app, packageIdOf(pending)];
     const { pendingUpgrade: earlier } = this.#host.report.status;
     const shown = earlier?.id === id ? earlier : undefined;
@@ -150,13 +151,14 @@ export class PackageInstallCourse implements Course<PackageInstall> {
     const onlyStatus = pass.reasons.size === 1 && pass.reasons.has(appChanged);
     if (!shown || !onlyStatus || this.#preview.against !== against) {
       this.#note({ pendingUpgrade: shown });
-      const rehearse = async () => {
-        const draft = draftFrom(install, pending);
-        draft.metadata.uid = app?.metadata.uid;
-        draft.spec.fetch &&= await pullSecrets.provide(install, draft.spec.fetch, pass);
-        return apps.rehearse(draft, pass);
+      const resolve = async () => {
+        const target = await clusters.targetOf(install.metadata.namespace ?? '', install.spec, pass);
+        const withLogins = (fetch: JsonObject[]) => pullSecrets.provide(install, fetch, pass);
+        const subject = { install, package: pending, app, withLogins };
+        const resolved = await resolvePackageInstall(subject, apps.contextOf(install, target, pass));
+        return { client: target.client, desired: resolved.desiredState() };
       };
-      const preview = await previewOf(rehearse, pass);
+      const preview = await previewOf(resolve, pass);
       Object.assign(this.#preview, { against, failures: preview.error ? this.#preview.failures + 1 : 0 });
       const since = shown?.since ?? timestamp();
       this.#note({ pendingUpgrade: { version: pending.spec.version, id, since, ...preview } });

@@ -1,13 +1,6 @@
-import { hash } from 'node:crypto';
-import { type App, annotations, type Package, type PackageInstall } from '../../../api/index.ts';
-import { canonicalJson, StrakeError } from '../../../base/index.ts';
+import { type App, annotations, appMarks, type Package, type PackageInstall, packageIdOf } from '../../../api/index.ts';
+import { StrakeError } from '../../../base/index.ts';
 import { isLowerVersion } from '../../../catalog/index.ts';
-import { marks } from './app-writer.ts';
-
-/** Names a version together with what it deploys, since a repository can change a Package in place. */
-export function packageIdOf({ spec: { refName, version, template } }: Package): string {
-  return `${version}@${hash('sha256', canonicalJson([refName, template])).slice(0, 12)}`;
-}
 
 /** The version that the install stands at. A restored install has no status, but its App knows. */
 export function standingVersion({ status }: PackageInstall, app: App | undefined): string | undefined {
@@ -46,7 +39,7 @@ export function decide(
   }
 
   // During a rollback the App's mark is that of the version that was rolled away from.
-  const standingId = app?.spec.rollback ? undefined : app?.metadata.annotations?.[marks.packageId];
+  const standingId = app?.spec.rollback ? undefined : app?.metadata.annotations?.[appMarks.packageId];
   const isStanding = (one: Package) =>
     standingId ? packageIdOf(one) === standingId : isSamePackage && one.spec.version === standing;
   const isApproved = [packageIdOf(best), version].includes(given[annotations.approved] ?? '');

@@ -2,32 +2,12 @@ import {
   type App,
   type AppDraft,
   annotations,
-  appOf,
+  appMarks,
   handedAnnotations,
-  hasOverlayValues,
-  helmValuesSecretsOf,
-  type Package,
   type PackageInstall,
   runSettingsOf,
-  valuesSecretsOf,
 } from '../../../api/index.ts';
 import { pick } from '../../../base/index.ts';
-import { marks } from './app-writer.ts';
-import { packageIdOf } from './decide.ts';
-
-/** The App as this package makes it. */
-export function draftFrom(install: PackageInstall, pkg: Package): AppDraft {
-  const draft = appOf(install, pkg);
-  draft.metadata.annotations[marks.packageId] = packageIdOf(pkg);
-  const isChecked = install.metadata.annotations?.[annotations.checkValues] !== 'false' && !hasOverlayValues(install);
-  const values = valuesSecretsOf(install.spec);
-  draft.metadata.annotations[marks.values] = values.join();
-  // Where Helm takes the values, a field that the schema requires may come by annotation.
-  const isHelm = draft.spec.template?.find((step) => step.ytt || step.helmTemplate)?.helmTemplate;
-  const checked = isHelm ? [...helmValuesSecretsOf(install), ...values] : values;
-  if (isChecked) draft.metadata.annotations[marks.valuesToCheck] = checked.join();
-  return draft;
-}
 
 /**
  * The App with what it deploys left as it is, and only the install's settings passed on. A rollback outlasts its release
@@ -35,7 +15,7 @@ export function draftFrom(install: PackageInstall, pkg: Package): AppDraft {
  */
 export function draftHolding({ metadata, spec }: PackageInstall, app: App): AppDraft {
   const handed = pick(metadata.annotations, handedAnnotations);
-  const kept = pick(app.metadata.annotations, [marks.packageId, marks.valuesToCheck]);
+  const kept = pick(app.metadata.annotations, [appMarks.packageId, appMarks.valuesToCheck]);
   return {
     apiVersion: app.apiVersion,
     kind: app.kind,
@@ -47,11 +27,11 @@ export function draftHolding({ metadata, spec }: PackageInstall, app: App): AppD
 /** All that the App must have answered before its result counts as the install's. */
 function occasionOf({ metadata }: PackageInstall, draft: AppDraft): string {
   const request = metadata.annotations?.[annotations.reconcileRequest];
-  return [metadata.generation, draft.metadata.annotations[marks.packageId], request].filter(Boolean).join(' ');
+  return [metadata.generation, draft.metadata.annotations[appMarks.packageId], request].filter(Boolean).join(' ');
 }
 
 export function isNewOccasion(install: PackageInstall, app: App | undefined, draft: AppDraft): boolean {
-  return occasionOf(install, draft) !== app?.metadata.annotations?.[marks.occasion];
+  return occasionOf(install, draft) !== app?.metadata.annotations?.[appMarks.occasion];
 }
 
 /**
@@ -68,7 +48,7 @@ export function finished(
   const standing = isNewOccasion(install, app, draft)
     ? undefined
     : app?.metadata.annotations?.[annotations.reconcileRequest];
-  const requests = { [marks.occasion]: occasion, [annotations.reconcileRequest]: standing ?? occasion };
+  const requests = { [appMarks.occasion]: occasion, [annotations.reconcileRequest]: standing ?? occasion };
   return {
     ...draft,
     metadata: { ...draft.metadata, annotations: { ...draft.metadata.annotations, ...requests } },

@@ -1,27 +1,36 @@
 import { failureOf, failureText, type PendingUpgrade, statusLimits } from '../../../api/index.ts';
 import { clipped, StrakeError } from '../../../base/index.ts';
-import { diffApp, findRecord, observeApp } from '../../../deploy/index.ts';
+import { findRecord, observeApp, type RunCallbacks } from '../../../deploy/index.ts';
 import {
+  type DesiredManifests,
   describeNewGrants,
   describeRights,
+  evaluatorsFor,
   inTheirNamespaces,
+  planInstall,
   rightsBeyond,
   rightsLacking,
   rightsNeeded,
+  withConsentToDataLoss,
 } from '../../../installs/index.ts';
+import type { KubeClient } from '../../../kube/index.ts';
 import { nameOf, parseKey } from '../../../manifest/index.ts';
-import type { Rehearsal } from '../../apps/index.ts';
 import { diffText } from '../../installation/index.ts';
 import type { Run } from '../../runtime/index.ts';
 
-export type Preview = Omit<PendingUpgrade, 'id' | 'version' | 'since'>;
+export type UpgradePreview = Omit<PendingUpgrade, 'id' | 'version' | 'since'>;
 
 const longestDiff = 32 * 1024;
 const longestLine = 300;
 
 /** What deploying a rendered version would do, as the install's own identity sees it. Nothing is written. */
-export async function previewOf(rehearse: () => Promise<Rehearsal>, { signal, mask }: Run): Promise<Preview> {
-  const preview: Preview = {};
+export async function previewOf(
+  resolve: () => Promise<{ client: KubeClient; desired: DesiredManifests }>,
+  run: Run,
+): Promise<UpgradePreview> {
+  const { signal, mask } = run;
+  const callbacks = { signal, mask, evaluators: evaluatorsFor(run) };
+  const preview: UpgradePreview = {};
   const bounded = (lines: readonly string[]) => {
     if (lines.length > statusLimits.reviewed) preview.truncated = true;
     return lines.length > 0
@@ -29,14 +38,12 @@ export async function previewOf(rehearse: () => Promise<Rehearsal>, { signal, ma
       : undefined;
   };
   try {
-    const rehearsal = await rehearse();
+    const { client, desired } = await resolve();
     // Rights come first: where some are missing, there may be no diff to be had.
-    const { granted, missing } = await rightsOf(rehearsal);
+    const { granted, missing } = await rightsOf(client, desired, callbacks);
     Object.assign(preview, { newRights: bounded(granted), missingRights: bounded(missing) });
 
-    // What the upgrade would need consent to delete is what a reviewer most needs to see.
-    const policy = { ...rehearsal.options.policy, allowDataLoss: true };
-    const diffs = await (await diffApp(rehearsal.target.client, { ...rehearsal.options, policy })).diff();
+    const diffs = await (await planInstall(client, withConsentToDataLoss(desired), callbacks)).diff();
     const having = (...actions: string[]) => diffs.filter(({ action }) => actions.includes(action));
     const deleted = diffs.filter(({ action, replaces }) => action === 'delete' || replaces);
     const text = diffText(diffs);
@@ -57,16 +64,15 @@ export async function previewOf(rehearse: () => Promise<Rehearsal>, { signal, ma
   return preview;
 }
 
-async function rightsOf({ target: { client, namespace }, options }: Rehearsal) {
-  const { signal, app, evaluators } = options;
-  const { placement, manifests } = options.input;
+async function rightsOf(client: KubeClient, { app, input }: DesiredManifests, { signal, evaluators }: RunCallbacks) {
+  const { placement, manifests } = input;
   const [discovery, record] = await Promise.all([
     client.discover({ fresh: true, signal }),
     findRecord(client, app, signal),
   ]);
   const members = record ? (await observeApp(client, record, { signal, evaluators })).members : [];
   const before = members.flatMap((member) => (member.state === 'present' ? member.live : []));
-  const context = { discovery, recordNamespace: namespace };
+  const context = { discovery, recordNamespace: app.namespace };
   const after = inTheirNamespaces(
     manifests.map(({ resource }) => resource),
     { ...context, placement },

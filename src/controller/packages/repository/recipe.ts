@@ -1,12 +1,12 @@
-// From a repository's source to its offer, for a sync and for its rehearsal alike.
+// From a repository's source to its offer, for a sync and for its preview alike.
 
 import type { PackageRepository } from '../../../api/index.ts';
 import type { JsonObject } from '../../../base/index.ts';
+import type { Rendered, RenderRequest } from '../../../installs/index.ts';
 import { clusterFacts } from '../../../installs/index.ts';
 import type { KubeClient } from '../../../kube/index.ts';
 import type { TemplateStep } from '../../../render/index.ts';
 import { parseImageRef, parseSource, type Source } from '../../../sources/index.ts';
-import type { Product, Recipe } from '../../pipeline/index.ts';
 import { type Offer, offerOf } from './offer.ts';
 
 /** `fetch` is the spec's, with any pull Secret put in. */
@@ -15,13 +15,13 @@ export function recipeOf(
   fetch: JsonObject | undefined,
   client: KubeClient,
   signal: AbortSignal,
-): { recipe: Recipe; offerIn(product: Product): Offer } {
+): { recipe: RenderRequest; offerIn(rendered: Rendered): Offer } {
   const source = parseSource(fetch, { path: ['spec', 'fetch'] });
   const cluster = clusterFacts(async () => client, signal);
   return {
     recipe: { app: { namespace, name }, fetch: [{ source }], template: stepsFor(source), cluster },
-    offerIn(product) {
-      const resources = product.manifests().map(({ resource }) => resource);
+    offerIn(rendered) {
+      const resources = rendered.manifests().map(({ resource }) => resource);
       return offerOf(resources, { namespace, name, origin: originOf(source) });
     },
   };

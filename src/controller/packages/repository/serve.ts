@@ -9,7 +9,7 @@ import {
 } from '../../../api/index.ts';
 import { canonicalJson, StrakeError, timestamp, worded } from '../../../base/index.ts';
 import { type DeployEvent, Progress } from '../../../deploy/index.ts';
-import { evaluatorsFor } from '../../../installs/index.ts';
+import { evaluatorsFor, type Rendered, Renderer } from '../../../installs/index.ts';
 import type { Resolved } from '../../../sources/index.ts';
 import {
   type Course,
@@ -17,8 +17,7 @@ import {
   type Host,
   type Outcome,
   type Pass,
-  Producer,
-  type Rendition,
+  renderRunOf,
   servePipeline,
   succeeded,
   syncPeriodMs,
@@ -66,14 +65,13 @@ export function serveRepositories(runtime: Runtime, pullSecrets: PullSecrets): v
 class RepositoryCourse implements Course<PackageRepository> {
   readonly #host: Host<PackageRepository, PackageRepositoryStatus>;
   readonly #shared: Shared;
-  readonly #producer: Producer;
+  readonly #renderer = new Renderer();
   /** What the catalog is known to hold. */
-  #published: Rendition | undefined;
+  #published: Rendered | undefined;
 
   constructor(host: Host<PackageRepository, PackageRepositoryStatus>, shared: Shared) {
     this.#host = host;
     this.#shared = shared;
-    this.#producer = new Producer(shared.runtime, host.report);
     host.signal.addEventListener('abort', () => shared.publisher.forget(host.object));
   }
 
@@ -83,19 +81,21 @@ class RepositoryCourse implements Course<PackageRepository> {
     const { object, signal } = pass;
     const [fetch] = await pullSecrets.provide(object, [object.spec.fetch], pass);
     const { recipe, offerIn } = recipeOf(object, fetch, runtime.client, signal);
-    const rendition = await this.#producer.produce(recipe, pass).catch((error) => {
-      throw worded(error, repositoryWording);
-    });
-    if (pass.isIdle && rendition === this.#published) return succeeded;
+    const rendered = await this.#renderer
+      .render(recipe, renderRunOf(runtime, pass, object.metadata.namespace ?? '', report))
+      .catch((error) => {
+        throw worded(error, repositoryWording);
+      });
+    if (pass.isIdle && rendered === this.#published) return succeeded;
 
     this.#published = undefined;
-    const offer = offerIn(rendition);
-    const digest = digestOf(rendition.resolved[0], offer);
+    const offer = offerIn(rendered);
+    const digest = digestOf(rendered.resolved[0], offer);
     if (digest !== report.status.catalog?.digest) report.announce();
     report.step('deploy');
     await pass.hold();
     await publisher.publish(object, offer, this.#publishing(pass));
-    this.#published = rendition;
+    this.#published = rendered;
     if (!report.isAnnounced && report.condition === 'ReconcileSucceeded') return succeeded;
     const packages = [...offer.values()].filter(({ kind }) => kind === carvel.package.kind).length;
     report.amend({ catalog: { digest, packages, syncedAt: timestamp() } });

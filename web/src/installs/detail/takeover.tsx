@@ -2,8 +2,8 @@ import { Button, NativeSelect, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { useState } from 'react';
 import { useNavigate } from 'react-router';
-import type { DeployContext, Deployed, DeployPreview, DeployWish } from '../../../../src/server/deploy-form/wire.ts';
-import { api, useAction, useApi, useScope } from '../../api/index.ts';
+import type { DeployContext, Deployed, DeployPreview, DeployRequest } from '../../../../src/server/deploy-form/wire.ts';
+import { api, useApi, useReviewedAction, useScope } from '../../api/index.ts';
 import { ConfirmDialog, ErrorState, Loaded, ResourceChanges, TextLink } from '../../ui/index.ts';
 import { Banner, Points, unkept } from './parts.tsx';
 import { useInstall } from './use-install.ts';
@@ -41,16 +41,17 @@ function TakeoverDialog({ onClose }: { onClose(): void }) {
     ...serviceAccounts,
   ];
   const account = choice.account ?? (mayMakeAccount ? '' : serviceAccounts[0]);
-  const wish: DeployWish = {
+  const request: DeployRequest = {
     name,
     constraint: version,
     values: '',
     takeOver: true,
     serviceAccount: account || undefined,
   };
-  const preview = useApi<DeployPreview>(context.data && deployPath('preview'), { ...unkept, body: wish });
-  const takeOver = useAction(
-    () => api<Deployed>(deployPath(), { body: wish }),
+  const preview = useApi<DeployPreview>(context.data && deployPath('preview'), { ...unkept, body: request });
+  const takeOver = useReviewedAction(
+    preview,
+    (digest) => api<Deployed>(deployPath(), { body: { ...request, digest } }),
     ({ kind }) => navigate(scope.page('installs', kind, name), { replace: true }),
   );
   return (

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withDeployedChance } from '../../src/controller/pipeline/chance.ts';
+import { withDeployedValues } from '../../src/installs/desired/generated-values.ts';
 import { refuseEmptied } from '../../src/installs/index.ts';
 import { configMap, secret } from './support.ts';
 
@@ -49,7 +49,7 @@ test.for([
     deployed: [encoded('old')],
   },
 ])('$name', ({ renders: [first, second], deployed, result }) => {
-  expect(withDeployedChance(first, second, deployed)).toEqual(result);
+  expect(withDeployedValues(first, second, deployed)).toEqual(result);
 });
 
 const keyless = { name: 'the Secret v', holds: 'values', isKeyless: true };

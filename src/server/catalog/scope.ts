@@ -1,30 +1,29 @@
 import type { Context } from 'hono';
 import { StrakeError, type Tenant } from '../../base/index.ts';
 import { globalNamespaceOf } from '../../catalog/index.ts';
-import type { KubeClient } from '../../kube/index.ts';
+import { checkValuesFor, type DraftContext, evaluatorsFor, renderJobsFor } from '../../installs/index.ts';
 import { Cache, networkFromEnv, type SourceContext } from '../../sources/index.ts';
 import type { ClusterEnv } from '../context.ts';
 import { tenantOf } from '../evaluators.ts';
 import type { PackageId, PackageKind } from './wire.ts';
 
-/** One user's request about one namespace. */
-export interface Visit {
-  client: KubeClient;
-  namespace: string;
+/** What one request about one namespace works with. A package is someone else's code, so it gets a tenant's limits. */
+export interface RequestScope extends DraftContext {
+  /** The kinds of package that the dashboard offers. */
   kinds: readonly PackageKind[];
-  /** A package is someone else's code, so it is always fetched as a tenant's. */
-  sources: SourceContext;
-  /** With one budget for all that the request renders and evaluates. */
+  /** Has one budget for all that the request renders and evaluates. */
   tenant: Tenant;
-  signal: AbortSignal;
 }
+
+/** A person waits for a preview, and it is held in the server's memory. */
+const renderLimits = { timeoutMs: 60_000 };
 
 const packageKinds = ['carvel', 'helm'] as const;
 
 let cache: Cache | undefined;
 
-/** Of the namespace in the query. Without one it is the global namespace, whose catalog all others share. */
-export async function visitOf(c: Context<ClusterEnv>, signal = c.var.signal): Promise<Visit> {
+/** The namespace is the query's. Without one it is the global namespace, whose catalog all others share. */
+export async function scopeOf(c: Context<ClusterEnv>, signal = c.var.signal): Promise<RequestScope> {
   const { client, settings, mask } = c.var;
   const namespace = c.req.query('namespace') || (await globalNamespaceOf(client, signal));
   if (!/^[a-z\d][-a-z\d]{0,62}$/.test(namespace)) throw new StrakeError('that is no namespace', { code: 'usage' });
@@ -42,7 +41,16 @@ export async function visitOf(c: Context<ClusterEnv>, signal = c.var.signal): Pr
     tenant,
     signal,
   };
-  return { client, namespace, kinds: packageKinds.filter((kind) => settings[kind]), sources, tenant, signal };
+  const caller = { tenant, signal };
+  return {
+    ...{ client, namespace, sources, tenant, signal },
+    kinds: packageKinds.filter((kind) => settings[kind]),
+    systemNamespace: settings.systemNamespace,
+    limits: renderLimits,
+    jobs: renderJobsFor(caller),
+    evaluators: evaluatorsFor(caller),
+    checkValues: (values, spec) => checkValuesFor(caller, values, spec),
+  };
 }
 
 /** The `kind` and `name` in a query or a path. */
@@ -58,7 +66,7 @@ export function packageIn(given: Record<string, string>): PackageId {
 
 const kindNames = { carvel: 'Carvel packages', helm: 'Helm charts' };
 
-export function requireKind({ kinds }: Pick<Visit, 'kinds'>, kind: PackageKind): void {
+export function requireKind({ kinds }: Pick<RequestScope, 'kinds'>, kind: PackageKind): void {
   if (kinds.includes(kind)) return;
   throw new StrakeError(`${kindNames[kind]} are switched off in this dashboard`, {
     code: 'unsupported',

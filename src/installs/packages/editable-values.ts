@@ -1,21 +1,23 @@
-// Where the form keeps a Release's values.
+// The part of a Release's values that a user edits: those in its spec, else those in a Secret of its own.
 
 import { keyedData, type Release, type ValueSource } from '../../api/index.ts';
 import { decodeText, type JsonObject } from '../../base/index.ts';
 import { mergeValues, type ValuesFile } from '../../catalog/index.ts';
-import { generatedName, readReleaseValues, secretOf } from '../../installs/index.ts';
-import { builtin } from '../../kube/index.ts';
+import { builtin, type KubeClient } from '../../kube/index.ts';
 import { type Resource, toYaml } from '../../manifest/index.ts';
-import type { Visit } from '../catalog/index.ts';
+import { readReleaseValues } from '../desired/release-values.ts';
+import { generatedName } from './generated.ts';
+import { secretOf } from './secrets.ts';
 
 type Parameters = Release['spec']['forProvider'];
 
-export interface KeptValues {
-  /** What the form edits. */
+export interface EditableValues {
   text: string;
   /** The key of the Release's own Secret that is in use. */
   key?: string;
+  /** The files that apply besides, and count as defaults. */
   inherited: ValuesFile[];
+  /** Names all other places that values come from. */
   others: string[];
 }
 
@@ -26,7 +28,13 @@ export function hasInlineValues({ values }: Parameters): boolean {
 
 const isOwn = (source: ValueSource, secret: string) => source.secretKeyRef?.name === secret;
 
-export async function readKeptValues({ client, namespace, signal }: Visit, live: Release): Promise<KeptValues> {
+/** `namespace` is where a cluster-scoped Release has its Secret. */
+export async function readEditableValues(
+  client: KubeClient,
+  live: Release,
+  namespace: string,
+  signal: AbortSignal,
+): Promise<EditableValues> {
   const { forProvider } = live.spec;
   const { valuesFrom = [], set = [] } = forProvider;
   const name = generatedName({ namespace, name: live.metadata.name }, 'values');
@@ -48,8 +56,8 @@ export async function readKeptValues({ client, namespace, signal }: Visit, live:
 
 export interface ValuesPlan {
   parameters: Pick<Parameters, 'values' | 'valuesFrom'>;
-  /** The Secret while the Release is being changed, and afterwards. */
-  secret?: { during: Resource; after: Resource };
+  /** `during` also has the key that the Release uses until it is changed. */
+  secret?: { during?: Resource; after: Resource };
 }
 
 /**
@@ -58,22 +66,22 @@ export interface ValuesPlan {
  */
 export function planValues(
   install: { namespace: string; name: string },
-  text: string,
-  present?: { live: Release; kept: KeptValues },
+  text: string | undefined,
+  present?: { live: Release; values: EditableValues },
 ): ValuesPlan {
-  const { live, kept } = present ?? {};
+  const { live, values: kept } = present ?? {};
   const fileOf = (name: string, text: string) => ({ name, bytes: Buffer.from(text) });
-  if (text === (kept?.text ?? '')) return { parameters: {} };
+  if (text === undefined || text === (kept?.text ?? '')) return { parameters: {} };
   if (live && hasInlineValues(live.spec.forProvider)) {
     return { parameters: { values: mergeValues([fileOf('values', text)]) satisfies JsonObject } };
   }
   const name = generatedName(install, 'values');
   const file = fileOf(kept?.key ? `values-${(live?.metadata.generation ?? 0) + 1}.yaml` : 'values.yaml', text);
-  const inUse = kept?.key && kept.key !== file.name ? [fileOf(kept.key, kept.text)] : [];
+  const inUse = kept?.key && kept.key !== file.name ? fileOf(kept.key, kept.text) : undefined;
   const namespace = live && !live.metadata.namespace ? install.namespace : undefined;
   const others = live?.spec.forProvider.valuesFrom?.filter((source) => !isOwn(source, name)) ?? [];
   return {
     parameters: { valuesFrom: [...others, { secretKeyRef: { name, namespace, key: file.name } }] },
-    secret: { during: secretOf(install, 'values', [...inUse, file]), after: secretOf(install, 'values', [file]) },
+    secret: { during: inUse && secretOf(install, 'values', [inUse, file]), after: secretOf(install, 'values', [file]) },
   };
 }

@@ -1,14 +1,26 @@
-import { type App, carvel, type PackageInstall, type PackageRepository } from '../../api/index.ts';
+import {
+  type App,
+  carvel,
+  isManuallyControlled,
+  type PackageInstall,
+  type PackageRepository,
+} from '../../api/index.ts';
 import { type JsonObject, objectAt } from '../../base/index.ts';
+import {
+  type DesiredManifests,
+  evaluatorsFor,
+  Renderer,
+  type ResolvedSpec,
+  resolveApp,
+  resolvePackageInstall,
+} from '../../installs/index.ts';
 import { builtin } from '../../kube/index.ts';
-import { Apps, type Rehearsal } from '../apps/index.ts';
-import type { Clusters } from '../clusters/index.ts';
-import { Producer } from '../pipeline/index.ts';
+import { Apps } from '../apps/index.ts';
+import type { Clusters, Target } from '../clusters/index.ts';
+import { type Preview, renderRunOf } from '../pipeline/index.ts';
 import type { Run, Runtime } from '../runtime/index.ts';
 import { CatalogView } from './catalog-view.ts';
-import { isManual } from './install/app-writer.ts';
-import { draftFrom } from './install/draft.ts';
-import { InstallGuard } from './install/guard.ts';
+import { InstallOrigins } from './install/origins.ts';
 import { select } from './install/select.ts';
 import { differenceBetween } from './repository/offer.ts';
 import { readItems, referenceTo } from './repository/publisher.ts';
@@ -16,7 +28,7 @@ import { recipeOf } from './repository/recipe.ts';
 import { providerOf, settle } from './repository/settle.ts';
 
 /** What the controller would make of Carvel's kinds, for a runtime that is never run. Nothing is written. */
-export class PackageRehearsals {
+export class PackagePreviews {
   readonly #runtime: Runtime;
   readonly #clusters: Clusters;
   readonly #catalog: CatalogView;
@@ -26,23 +38,24 @@ export class PackageRehearsals {
     this.#runtime = runtime;
     this.#clusters = clusters;
     this.#catalog = new CatalogView(runtime);
-    this.#apps = new Apps(runtime, clusters, new InstallGuard(runtime, this.#catalog));
+    this.#apps = new Apps(runtime, clusters, new InstallOrigins(runtime, this.#catalog));
   }
 
-  app(app: App, run: Run): Promise<Rehearsal> {
-    return this.#apps.rehearse(app, run);
+  async app(app: App, run: Run): Promise<Preview> {
+    const target = await this.#clusters.targetOf(app.metadata.namespace ?? '', app.spec, run);
+    return previewOf(await resolveApp(app, this.#apps.contextOf(app, target, run)), target, run);
   }
 
-  /** The App that the install would write, in place of the one that it has. */
-  async install(install: PackageInstall, app: App | undefined, run: Run): Promise<Rehearsal & { version?: string }> {
-    if (app && isManual(app)) return this.app(app, run);
+  /** Of the App that the install would write, in place of the one that it has. */
+  async install(install: PackageInstall, app: App | undefined, run: Run): Promise<Preview & { version?: string }> {
+    if (app && isManuallyControlled(app)) return this.app(app, run);
     const decision = await select(install, app, { catalog: this.#catalog, clusters: this.#clusters, run });
     if (!decision?.deploy) throw new Error('no version was selected from a catalog that stands still');
-    const { metadata, spec } = draftFrom(install, decision.deploy);
-    const fetch = spec.fetch?.map((step, index) => withLogin(step, app?.spec.fetch?.[index]));
-    const annotations = { ...app?.metadata.annotations, ...metadata.annotations };
-    const draft = { metadata: { ...app?.metadata, ...metadata, annotations }, spec: { ...spec, fetch } };
-    return { ...(await this.#apps.rehearse(draft, run)), version: decision.deploy.spec.version };
+    const target = await this.#clusters.targetOf(install.metadata.namespace ?? '', install.spec, run);
+    const context = this.#apps.contextOf(install, target, run);
+    const withLogins = (fetch: JsonObject[]) => fetch.map((step, index) => withLogin(step, app?.spec.fetch?.[index]));
+    const resolved = await resolvePackageInstall({ install, package: decision.deploy, app, withLogins }, context);
+    return { ...previewOf(resolved, target, run), version: resolved.version };
   }
 
   /** What a sync would change in the catalog, line by line. */
@@ -51,7 +64,7 @@ export class PackageRehearsals {
     const { namespace = '' } = repository.metadata;
     const fetch = await this.#withPlaceholder(repository, run);
     const { recipe, offerIn } = recipeOf(repository, fetch, runtime.client, run.signal);
-    const offer = offerIn(await new Producer(runtime).produce(recipe, run));
+    const offer = offerIn(await new Renderer().render(recipe, renderRunOf(runtime, run, namespace)));
 
     const live = await readItems(runtime.client, namespace, run.signal);
     const self = referenceTo(repository);
@@ -74,6 +87,10 @@ export class PackageRehearsals {
     const login = placeholder && { secretRef: { name } };
     return withLogin(fetch, { image: login, imgpkgBundle: login });
   }
+}
+
+function previewOf({ desiredState }: ResolvedSpec<DesiredManifests>, target: Target, run: Run): Preview {
+  return { target, options: { ...desiredState(), evaluators: evaluatorsFor(run), signal: run.signal, mask: run.mask } };
 }
 
 /** A step that names no pull Secret gets the placeholder that it has now. None is made. */

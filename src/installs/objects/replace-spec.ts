@@ -1,7 +1,8 @@
 import { type JsonObject, StrakeError } from '../../base/index.ts';
-import { fieldManager, runRequest } from '../../installs/index.ts';
 import { hasStatus, type KubeClient, type ResourceType } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
+import { runRequest } from './controls.ts';
+import { fieldManager } from './target.ts';
 
 /** Sets a whole spec, nulls included, and asks for a run. A status written meanwhile is no conflict; another spec is. */
 export async function replaceSpec(

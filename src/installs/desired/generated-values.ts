@@ -2,11 +2,11 @@ import { isObject, type Json, type JsonPath, setKey, valueAt } from '../../base/
 import type { Resource } from '../../manifest/index.ts';
 
 /**
- * Gives a render the passwords, keys and other values made by chance that are `deployed`. They are told by a `second`
- * render of the same inputs, which differs in nothing else. It is all or nothing, since one password may stand in
- * several places: undefined if one has no counterpart, or stands in a text that has changed around it.
+ * Replaces the passwords, keys and other generated values of the `first` render by those that are `deployed`. A value
+ * counts as generated where a `second` render of the same inputs differs. One password may stand in several places, so
+ * either all are replaced or the result is undefined: when one has no deployed counterpart, or the text around it changed.
  */
-export function withDeployedChance(
+export function withDeployedValues(
   first: readonly Resource[],
   second: readonly Resource[],
   deployed: readonly Resource[],
@@ -56,7 +56,7 @@ function deployedValue(resource: Resource | undefined, path: JsonPath): Json | u
   );
 }
 
-/** Whether the words that two renders have in common, which are thus not chance's, stand in the deployed text too. */
+/** Whether the words that two renders have in common, which are thus not generated, stand in the deployed text too. */
 function fits(one: Json | undefined, two: Json | undefined, deployed: Json | undefined): boolean {
   if (typeof one !== 'string' || typeof two !== 'string' || typeof deployed !== 'string') return true;
   const wordsOf = (text: string) => new Set(text.replace(/\d{4}-\d\d-\d\d[T ][\d:.]+/g, '').split(/[\s"'=:,;@]+/));

@@ -1,0 +1,74 @@
+import { keepsVersion, type Release, releaseNameOf } from '../../api/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import { standsAt } from '../../helm/index.ts';
+import {
+  fetchReleaseChart,
+  keptVersionOf,
+  type ResolvedRelease,
+  resolveRelease,
+  type SpecContext,
+} from '../../installs/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
+import { readChartName } from '../../render/index.ts';
+import type { Target } from '../clusters/index.ts';
+import { type Pass, specContextOf } from '../pipeline/index.ts';
+import type { Run, Runtime } from '../runtime/index.ts';
+import type { Polls } from './polls.ts';
+
+export function releaseContextOf(runtime: Runtime, release: Release, client: KubeClient, run: Run): SpecContext {
+  const { namespace, name } = release.metadata;
+  const app = { kind: 'release', namespace: releaseNameOf(release).namespace, name } as const;
+  return specContextOf(runtime, run, { namespace, client, app });
+}
+
+/** Resolves one Release again and again, with as few requests as an idle sync needs. */
+export class ReleaseResolver {
+  readonly #runtime: Runtime;
+  readonly #polls: Polls;
+  #previous: ResolvedRelease | undefined;
+  #content: Pick<ResolvedRelease, 'mask'> | undefined;
+
+  constructor(runtime: Runtime, polls: Polls) {
+    this.#runtime = runtime;
+    this.#polls = polls;
+  }
+
+  /** `release` has the latest status. `content` is the same object as last time if nothing has changed. */
+  async resolve(release: Release, pass: Pass<Release>, target: Target) {
+    const context = releaseContextOf(this.#runtime, release, target.client, pass);
+    const previous = this.#previous;
+    const chart = () => this.#chart(release, context, pass.isIdle ? previous : undefined);
+    const resolved = await resolveRelease(release, context, { previous, chart });
+    const isSame = previous?.id === resolved.id && !(await this.#changedByHelm(release, pass, target));
+    this.#previous = resolved;
+    this.#content = (isSame && this.#content) || { mask: resolved.mask };
+    return { ...resolved, content: this.#content };
+  }
+
+  /** What the chart calls itself. If it cannot be had, as when its repository is gone, what the spec calls it. */
+  async chartName(release: Release, client: KubeClient, run: Run): Promise<string | undefined> {
+    try {
+      const context = { ...releaseContextOf(this.#runtime, release, client, run), aside: undefined };
+      return await readChartName((await fetchReleaseChart(release, undefined, context)).files, run.signal);
+    } catch (error) {
+      run.signal.throwIfAborted();
+      if (!(error instanceof StrakeError)) throw error;
+      return release.spec.forProvider.chart.name;
+    }
+  }
+
+  /** `known` is given on an idle sync, where neither the spec nor the installed version can have changed. */
+  async #chart(release: Release, context: SpecContext, known: ResolvedRelease | undefined) {
+    const kept = known && keepsVersion(release) ? known.chart.version : await keptVersionOf(release, context);
+    if (known && this.#polls.recent(release, kept) === known.chart.files.digest) return known.chart;
+    const chart = await fetchReleaseChart(release, kept, context);
+    this.#polls.note(release, kept, chart.files.digest);
+    return chart;
+  }
+
+  /** Helm may have made a revision that left every object as it was. In the controller's own cluster, a watch tells of that. */
+  async #changedByHelm(release: Release, { isIdle, signal }: Pass<Release>, target: Target) {
+    if (!isIdle || target.cluster.client === this.#runtime.client) return false;
+    return !(await standsAt(target.client, releaseNameOf(release), release.status?.atProvider?.revision, signal));
+  }
+}

@@ -1,0 +1,146 @@
+// Drafts of the installs that the controller runs.
+
+import { annotations, carvel, helmKinds, isReleasePaused, type PackageInstall, packageIdOf } from '../../api/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import { isLowerVersion } from '../../catalog/index.ts';
+import { desiredStateOfPackageInstall } from '../desired/as-user.ts';
+import { awaitOutcome } from '../objects/follow.ts';
+import { isRemote, siteIn } from '../objects/site.ts';
+import type { AccessPlan } from '../packages/access.ts';
+import { applyPackageInstall, tidyPackageInstall } from '../packages/apply.ts';
+import { draftPackageInstall, type PackageInstallDraft } from '../packages/draft.ts';
+import { hasInlineValues } from '../packages/editable-values.ts';
+import {
+  applyRelease,
+  type ChartAddress,
+  desiredStateOfDraft,
+  draftRelease,
+  type ReleaseDraft,
+} from '../packages/release-draft.ts';
+import { checkWritable, type Draft, type DraftContext, type DraftRequest } from './draft.ts';
+
+const tidyTimeoutMs = 30 * 60_000;
+
+const paused = 'It is paused, so nothing changes until it is resumed.';
+const held = 'This ends the rollback that holds it.';
+
+export interface PackageChoice {
+  refName: string;
+  /** The one that the constraint comes to. */
+  version: string;
+  prereleases: boolean;
+  /** The install that is upgraded, and whether it has values in a Secret of its own. */
+  present?: { live: PackageInstall; hasValues: boolean };
+}
+
+/** The request's values must have been checked against the package's schema. */
+export async function packageInstallDraft(
+  context: DraftContext,
+  request: DraftRequest,
+  { refName, version, prereleases, present }: PackageChoice,
+): Promise<Draft> {
+  const { client, namespace, signal } = context;
+  const { live, hasValues } = present ?? {};
+  const target = { kind: 'packageInstall', namespace, name: request.name } as const;
+  const last = live?.status?.lastAttemptedVersion;
+  const downgradeFrom = last && isLowerVersion(version, last) ? last : undefined;
+  const change = {
+    ...{ refName, prereleases },
+    constraints: request.constraint,
+    serviceAccountName: request.serviceAccount,
+    values: request.values || hasValues ? request.values : undefined,
+    upgradeApproval: request.approval === (live?.spec.upgradeApproval ?? 'Automatic') ? undefined : request.approval,
+    existing: request.adopt ? ('adopt' as const) : undefined,
+    allowDowngrade: downgradeFrom !== undefined,
+  };
+  const draft = await draftPackageInstall(client, target, change, signal, async () => {});
+  const { spec } = draft.install;
+  const approves =
+    live && spec.upgradeApproval === 'Manual' && (live.status?.version !== version || live.status.pendingUpgrade);
+  return {
+    ...{ kind: target.kind, name: target.name, isNew: !live, downgradeFrom },
+    versionId: packageIdOf(draft.package),
+    serviceAccount: accountOf(spec.serviceAccountName, request, !live),
+    warnings: [
+      ...(spec.paused ? [paused] : []),
+      ...(spec.rollback ? [held] : []),
+      ...(approves ? [`New versions wait for approval. This approves ${version}.`] : []),
+    ],
+    checkAllowed: () => checkWritable(context, carvel.packageInstall, draft.install, !live),
+    async desiredState() {
+      if (isRemote(spec)) {
+        throw new StrakeError('it deploys to another cluster, through a kubeconfig that is not yours', {
+          code: 'unsupported',
+          waysOn: ['strake package installed diff can use that kubeconfig'],
+        });
+      }
+      const site = siteIn(client, { ...target, spec });
+      return desiredStateOfPackageInstall(client, draft, site, { ...context, unwritten: draft.secrets });
+    },
+    write: (access) => writePackageInstall(context, draft, access),
+  };
+}
+
+async function writePackageInstall(
+  { client, signal }: DraftContext,
+  draft: PackageInstallDraft,
+  access: AccessPlan | undefined,
+): Promise<void> {
+  const { target, live, install, change } = draft;
+  // The user has just reviewed this very Package. If it waited, the new values would reach the version before it.
+  const isManual = live && install.spec.upgradeApproval === 'Manual';
+  const approval = isManual && { [annotations.approved]: packageIdOf(draft.package) };
+  const metadata = { annotations: { ...change.metadata.annotations, ...approval } };
+  const plan = { ...draft, access, change: { metadata, spec: { ...change.spec, rollback: null } } };
+  await applyPackageInstall(client, plan, signal);
+  if (!live) return;
+
+  const tidying = { signal: AbortSignal.timeout(tidyTimeoutMs) };
+  awaitOutcome(client, target, tidying)
+    .then((settled) => tidyPackageInstall(client, plan, settled, tidying))
+    // The install's status shows a failure. Rights that are not taken back now go with the next upgrade that succeeds.
+    .catch(() => {});
+}
+
+export interface ChartChoice {
+  kind: ReleaseDraft['target']['kind'];
+  /** Absent for an upgrade, which keeps its own. */
+  address?: ChartAddress;
+  /** The one that the constraint comes to. */
+  version: string;
+}
+
+export async function releaseDraft(
+  context: DraftContext,
+  request: DraftRequest,
+  { kind, address, version }: ChartChoice,
+): Promise<Draft> {
+  const { client, namespace, signal } = context;
+  const { name, constraint, values, serviceAccount: serviceAccountName, adopt: takeOwnership } = request;
+  const change = { address, constraint, values, serviceAccountName, takeOwnership };
+  const draft = await draftRelease(client, { kind, namespace, name }, change, signal);
+  const { live, release } = draft;
+  return {
+    ...{ kind, name, isNew: !live, versionId: version },
+    serviceAccount: accountOf(release.spec.serviceAccountName, request, !live),
+    warnings: [
+      ...(isReleasePaused(release) ? [paused] : []),
+      ...(live?.spec.rollback ? [held] : []),
+      ...(hasInlineValues(release.spec.forProvider)
+        ? ['This Release has its values in its spec, where whoever may view it can read them, and no comment is kept.']
+        : []),
+    ],
+    checkAllowed: () => checkWritable(context, helmKinds[kind], release, !live),
+    async desiredState() {
+      if (release.spec.serviceAccountName) return desiredStateOfDraft(client, draft, context);
+      throw new StrakeError('it deploys through a provider config, whose cluster and identity are not yours', {
+        code: 'unsupported',
+      });
+    },
+    write: (access) => applyRelease(client, { ...draft, access }, signal),
+  };
+}
+
+function accountOf(name: string | undefined, request: DraftRequest, isNewInstall: boolean): Draft['serviceAccount'] {
+  return name ? { name, isNew: isNewInstall && !request.serviceAccount } : undefined;
+}

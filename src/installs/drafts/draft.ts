@@ -1,0 +1,96 @@
+// A draft is a new or changed install that has not been written yet. Every kind is reviewed and deployed through it.
+
+import { carvel, helmKinds } from '../../api/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import type { Evaluators } from '../../deploy/index.ts';
+import { hasStatus, type KubeClient, type ResourceType, unlessOutOfReach } from '../../kube/index.ts';
+import type { Resource } from '../../manifest/index.ts';
+import type { UserOptions } from '../desired/as-user.ts';
+import { explainUnserved, fieldManager } from '../objects/target.ts';
+import type { AccessPlan } from '../packages/access.ts';
+import type { DesiredState } from '../plan/desired-state.ts';
+import { rightsLacking, rightsTo } from '../rights/right.ts';
+
+/** One user's work in one namespace. */
+export interface DraftContext extends UserOptions {
+  client: KubeClient;
+  namespace: string;
+  evaluators: Evaluators;
+  signal: AbortSignal;
+}
+
+/** What a user asks of an install, in the terms that packages and charts have in common. */
+export interface DraftRequest {
+  name: string;
+  constraint: string;
+  /** The text of a values file. */
+  values: string;
+  /** Without one, a new install gets an account with just the rights that it needs, and an upgrade keeps its own. */
+  serviceAccount?: string;
+  approval?: 'Automatic' | 'Manual';
+  /** Takes over objects that exist and are nobody's. */
+  adopt?: boolean;
+}
+
+export interface Draft {
+  kind: 'packageInstall' | 'release' | 'clusterRelease' | 'cli';
+  name: string;
+  isNew: boolean;
+  /** Identifies the version that it deploys. That of a Package changes when the Package is changed in place. */
+  versionId: string;
+  /** Absent where it deploys through a kubeconfig or a provider config, or as the user. */
+  serviceAccount?: { name: string; isNew: boolean };
+  /** The higher version that was installed or tried before. */
+  downgradeFrom?: string;
+  warnings: string[];
+  /** Asked before anything is written, so that a refusal leaves no account or Secret behind. */
+  checkAllowed(): Promise<void>;
+  desiredState(): Promise<DesiredState>;
+  /** Writes the object that the controller then deploys. A direct install has none, and is deployed at once. */
+  write?(access: AccessPlan | undefined): Promise<void>;
+}
+
+/** A PackageInstall and a Release get the same names generated for their accounts and values, so they cannot share one. */
+export async function checkNewName(
+  { client, namespace, signal }: DraftContext,
+  name: string,
+  longest: number,
+): Promise<void> {
+  if (name.length > longest || !/^[a-z\d]([-a-z\d]*[a-z\d])?$/.test(name)) {
+    throw new StrakeError(`a name takes up to ${longest} lower-case letters, digits and inner hyphens`, {
+      code: 'invalid',
+    });
+  }
+  for (const type of [carvel.packageInstall, helmKinds.release, carvel.app]) {
+    const reading = client.get(type, { namespace, name }, { metadataOnly: true, signal });
+    if (!(await reading.catch(unlessOutOfReach))) continue;
+    throw new StrakeError(`the ${type.kind} ${namespace}/${name} exists already`, {
+      code: 'exists',
+      waysOn: ['choose another name, or upgrade that one'],
+    });
+  }
+}
+
+/** By a dry run, which admission control sees too. */
+export async function checkWritable(
+  { client, namespace, signal }: DraftContext,
+  type: ResourceType,
+  object: Resource,
+  isNew: boolean,
+): Promise<void> {
+  const { name = '' } = object.metadata;
+  const options = { dryRun: true, fieldManager, signal };
+  const trying = isNew
+    ? client.create(type, object, options)
+    : client.patch(type, { namespace, name }, { format: 'merge', body: {} }, options);
+  await trying.catch(async (error) => {
+    if (hasStatus(error, 404) && !error.subject.name) explainUnserved(error);
+    const needed = rightsTo([isNew ? 'create' : 'patch'], type, namespace);
+    if (!hasStatus(error, 403) || (await rightsLacking(client, needed, signal)).length === 0) throw error;
+    const role = type.kind === 'Release' ? 'strake-release-edit' : 'edit';
+    throw new StrakeError(`you may not ${isNew ? 'create' : 'change'} ${type.kind}s in the namespace ${namespace}`, {
+      code: 'forbidden',
+      waysOn: [`ask for the ClusterRole ${role} to be bound to you there`],
+    });
+  });
+}
