@@ -1,6 +1,6 @@
 import { errorAbout, StrakeError } from '../base/index.ts';
 import { type Ceiling, type Placement, parsePolicy } from '../deploy/index.ts';
-import type { Metadata } from '../manifest/index.ts';
+import { type Metadata, parseYaml } from '../manifest/index.ts';
 import type { AppSpec, KappDeploy } from './app.ts';
 import { annotations } from './names.ts';
 import { type DeleteSettings, type DeploySettings, type KappOptions, pairOf, parseRawOptions } from './raw-options.ts';
@@ -39,6 +39,7 @@ export function deploySettingsOf({ metadata, spec }: AppLike, context: SettingsC
       ownership: { ...ownership, ceilings: context.ceilings },
       allowDataLoss: given[annotations.allowDataLoss] === 'true',
       unknownFields: given[annotations.unknownFields] === 'drop' ? 'drop' : 'refuse',
+      yieldRules: parseYaml(given[annotations.yieldRules] ?? '', `the annotation ${annotations.yieldRules}`)[0],
     },
     dryRun: options.dryRun,
   };

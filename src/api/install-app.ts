@@ -23,6 +23,7 @@ export const handedAnnotations = [
   annotations.existing,
   annotations.allowDataLoss,
   annotations.unknownFields,
+  annotations.yieldRules,
   annotations.deletionTimeout,
   annotations.reconcileRequest,
 ] as const;

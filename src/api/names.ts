@@ -28,6 +28,8 @@ export const annotations = {
   allowDataLoss: 'strake.dev/allow-data-loss',
   /** `drop` leaves out the fields of rendered resources that the cluster does not know, as kapp does. */
   unknownFields: 'strake.dev/unknown-fields',
+  /** A list in YAML, like a kapp Config's `yieldRules`: the fields and field managers that are not repaired. */
+  yieldRules: 'strake.dev/yield-rules',
   /** A duration: how long a deletion waits for an identity or a cluster that is gone. */
   deletionTimeout: 'strake.dev/deletion-timeout',
   /** A new value starts a run; `status.lastHandledRequest` repeats it when that run has ended. */

@@ -100,6 +100,8 @@ export interface DeployPolicy extends RunPolicy {
   defaultUpdateStrategy?: UpdateStrategy;
   /** What becomes of a field that the cluster does not know. By default it fails the plan. */
   unknownFields?: 'refuse' | 'drop';
+  /** As in a kapp Config, for an installer who cannot add one to the manifests. */
+  yieldRules?: Json;
   /** Refuse CRD changes that could strand stored objects. */
   checkCrdUpgrades?: boolean;
   /** False for an app that is never rolled back: its revisions are listed, and no Secret is written. */

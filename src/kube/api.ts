@@ -58,6 +58,8 @@ export interface WriteOptions extends ReadOptions, ChangeOptions {
   fieldManager?: string;
   dryRun?: boolean;
   subresource?: string;
+  /** The caller has another way, so an unexplained internal error is retried only for a moment. */
+  hasFallback?: boolean;
   /** Applied to the server's warnings, which can quote what was sent. */
   maskWarning?(warning: string): string;
 }
@@ -121,7 +123,8 @@ export interface KubeClient {
   /** Lists, then follows changes until the signal aborts. Polls where the identity may list but not watch. */
   watch(type: ResourceType, options: ListOptions & { signal: AbortSignal }): AsyncIterable<WatchEvent>;
 
-  create(type: ResourceType, object: Resource, options?: WriteOptions): Promise<LiveObject>;
+  /** `strict` refuses an unknown field, as an apply does. */
+  create(type: ResourceType, object: Resource, options?: WriteOptions & { strict?: boolean }): Promise<LiveObject>;
   replace(type: ResourceType, object: Resource, options?: WriteOptions): Promise<LiveObject>;
   /** Server-side apply with strict field validation, forcing conflicts. */
   apply(type: ResourceType, object: Resource, options: WriteOptions & { fieldManager: string }): Promise<LiveObject>;

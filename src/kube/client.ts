@@ -53,7 +53,7 @@ function clientOn(channel: Channel, discoverer: Discoverer, requester: Requester
 
   async function write(type: ResourceType, request: Write, options: WriteOptions): Promise<LiveObject> {
     const { method, body, contentType } = request;
-    const { fieldManager, dryRun, metadataOnly, retryWebhooks, maskWarning, signal } = options;
+    const { fieldManager, dryRun, metadataOnly, retryWebhooks, hasFallback, maskWarning, signal } = options;
     const path = withQuery(request.path, { fieldManager, dryRun: dryRun ? 'All' : undefined, ...request.query });
     const reply = await requester.json({
       method,
@@ -62,6 +62,7 @@ function clientOn(channel: Channel, discoverer: Discoverer, requester: Requester
       contentType,
       accept: acceptFor(metadataOnly),
       retryWebhooks,
+      hasFallback,
       maskWarning,
       signal,
     });
@@ -112,8 +113,10 @@ function clientOn(channel: Channel, discoverer: Discoverer, requester: Requester
     },
     watch: (type, options) => new Watch(requester, type, options),
 
-    create: async (type, body, options = {}) =>
-      write(type, { method: 'POST', path: postPath(type, body, options.subresource), body }, options),
+    async create(type, body, options = {}) {
+      const query = { fieldValidation: options.strict ? 'Strict' : undefined };
+      return write(type, { method: 'POST', path: postPath(type, body, options.subresource), body, query }, options);
+    },
     replace: async (type, body, options = {}) =>
       write(type, { method: 'PUT', path: pathOf(type, body.metadata, options.subresource), body }, options),
     async apply(type, body, options) {

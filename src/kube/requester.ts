@@ -47,6 +47,7 @@ export interface Call {
   /** Gives up on retrying sooner than usual. */
   patienceMs?: number;
   retryWebhooks?: boolean;
+  hasFallback?: boolean;
   quiet?: boolean;
   maskWarning?(warning: string): string;
   silenceMs?: number;

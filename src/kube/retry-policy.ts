@@ -39,7 +39,7 @@ const aggregatorTrouble = /^(service unavailable$|error trying to reach service)
 /** How long to go on sending a request that fails in this way; 0 when that cannot help. */
 export function patienceFor(
   error: unknown,
-  { method, path }: { method: string; path: string },
+  { method, path, hasFallback }: { method: string; path: string; hasFallback?: boolean },
   contacted: boolean,
   timing: Timing,
 ): number {
@@ -52,7 +52,8 @@ export function patienceFor(
   if (code !== 'unavailable') return 0;
   if (isUnansweredWebhook(serverMessage)) return timing.webhookMs;
   if (isWarmingUp(error)) return timing.hiccupMs;
-  if (status === 500) return storageTrouble.test(serverMessage) ? timing.outageMs : timing.hiccupMs;
+  if (status === 500 && storageTrouble.test(serverMessage)) return timing.outageMs;
+  if (status === 500) return hasFallback ? timing.hiccupMs / 10 : timing.hiccupMs;
   // The cluster is well, and one APIService behind it is not: that often lasts for days.
   if (status === 503 && aggregatorTrouble.test(serverMessage)) return timing.firstContactMs;
   return contacted || status === 429 ? timing.outageMs : timing.hiccupMs;

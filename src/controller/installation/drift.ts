@@ -102,7 +102,7 @@ export class Drift {
     return [...this.#streaks].flatMap(([key, streak]) => {
       if (!streak.cause || streak.count < promptRepairs) return [];
       const pause = `it has been repaired ${streak.count} times; the next repair waits ${formatDuration(pauseOf(streak))}`;
-      const wayOn = 'stop the other writer, take the field out of the manifests, or let it yield with a rebase rule';
+      const wayOn = 'stop the other writer, take the field out of the manifests, or name that writer in a yield rule';
       return troubleOf(key, `it keeps being ${streak.cause}`, streak.since, [pause, wayOn]);
     });
   }

@@ -1,6 +1,13 @@
 import { type Json, type JsonObject, type JsonPath, StrakeError } from '../../base/index.ts';
 import type { ConditionMatcher, Verdict, WaitRule } from '../../health/index.ts';
-import { identityOf, type Manifest, type Origin, originNamed, parseManifests } from '../../manifest/index.ts';
+import {
+  identityOf,
+  type Manifest,
+  type Origin,
+  originNamed,
+  parseManifests,
+  type Resource,
+} from '../../manifest/index.ts';
 import { isConfigMap } from '../kinds.ts';
 import { type ChangeRule, parseChangeGroup, parseChangeRule } from './change-rule.ts';
 import { checkCost } from './cost.ts';
@@ -20,7 +27,34 @@ export type RebaseRule = Matched<
   | { type: 'copy'; pathsIn: FindPaths; sources: ('new' | 'existing')[] }
   | { type: 'remove'; pathsIn: FindPaths }
   | { type: 'ytt'; overlay(values: Parameters<YttEvaluator['rebase']>[1]): Promise<unknown> }
+  | YieldRule
 >;
+
+/** Leaves fields to other writers, from the moment that one of them has set them. */
+export interface YieldRule {
+  type: 'yield';
+  /** All fields, if there are none. */
+  paths?: readonly PathPattern[];
+  /** Patterns of field managers; any, if there are none. */
+  managers?: readonly string[];
+  /** Also for a field that Strake holds, where the value shows whose a part of it is. */
+  whoeverHolds?: boolean;
+  /** The value that such a field is to have, in place of the live one; undefined for the manifest's. */
+  resolve?(field: HeldField, manifest: Resource): Json | undefined;
+}
+
+/** A field of a live object that the server only ever replaces whole, and who has set it. */
+export interface HeldField {
+  /** In the manifest, whose lists may be in another order. */
+  path: JsonPath;
+  /** Undefined where the manifest leaves it out. */
+  wanted: Json | undefined;
+  /** Undefined where only the object's metadata was read. */
+  live: Json | undefined;
+  /** The field managers other than Strake. */
+  managers: string[];
+  isOurs: boolean;
+}
 
 /** Where resources refer by name to a versioned resource. */
 export type Reference = Matched<{ path: PathPattern; nameKey: string }>;
@@ -28,6 +62,7 @@ export type Reference = Matched<{ path: PathPattern; nameKey: string }>;
 /** The rules of all of an app's `kapp.k14s.io/v1alpha1` Config documents. */
 export interface Config {
   documents: JsonObject[];
+  /** With the yield rules, which come first. */
   rebaseRules: RebaseRule[];
   waitRules: WaitRule[];
   templateRules: Matched<{ references: Reference[] }>[];
@@ -41,7 +76,7 @@ export interface Config {
 
 // The last four steer kapp's label injection and its diff against an annotation. Strake does neither.
 const sections = [
-  ...['apiVersion', 'kind', 'metadata', 'rebaseRules', 'waitRules', 'templateRules', 'diffMaskRules'],
+  ...['apiVersion', 'kind', 'metadata', 'yieldRules', 'rebaseRules', 'waitRules', 'templateRules', 'diffMaskRules'],
   ...['ownershipLabelRules', 'changeGroupBindings', 'changeRuleBindings', 'additionalLabels', 'preflightRules'],
   ...['minimumRequiredVersion', 'labelScopingRules'],
   ...['diffAgainstLastAppliedFieldExclusionRules', 'diffAgainstExistingFieldExclusionRules'],
@@ -91,9 +126,12 @@ function parseRules(roots: readonly Field[], evaluators: RuleEvaluator | undefin
     }));
 
   return {
-    rebaseRules: section('rebaseRules').map((rule) =>
-      matched(rule, ['path', 'paths', 'type', 'sources', 'ytt'], () => parseRebase(rule, evaluators)),
-    ),
+    rebaseRules: [
+      ...section('yieldRules').map(parseYield),
+      ...section('rebaseRules').map((rule) =>
+        matched(rule, ['path', 'paths', 'type', 'sources', 'ytt'], () => parseRebase(rule, evaluators)),
+      ),
+    ],
     waitRules: section('waitRules').map((rule) =>
       matched(rule, ['supportsObservedGeneration', 'conditionMatchers', 'ytt'], () => parseWait(rule, evaluators)),
     ),
@@ -135,6 +173,18 @@ export function recordedConfig(documents: readonly JsonObject[], evaluators?: Ru
   const roots = documents.map((resource) => new Field(resource, origin));
   const usable = evaluators ?? { ...localRegexEvaluator, rebase: unavailable, wait: unavailable };
   return { documents: [...documents], ...parseRules(roots, usable) };
+}
+
+function parseYield(rule: Field): RebaseRule {
+  rule.keys(['fieldManagers', 'paths', 'resourceMatchers']);
+  const [managers, paths, matchers] = [rule.at('fieldManagers'), rule.at('paths'), rule.at('resourceMatchers')];
+  if (!managers.present && !paths.present) throw rule.error('must name fieldManagers, paths or both');
+  return {
+    type: 'yield',
+    managers: managers.present ? managers.texts() : undefined,
+    paths: paths.present ? paths.items().map(parsePathPattern) : undefined,
+    matches: matchers.present ? parseMatchers(matchers) : () => true,
+  };
 }
 
 function parseRebase(rule: Field, evaluators: RuleEvaluator | undefined) {

@@ -20,6 +20,11 @@ export function parsePathPattern(field: Field): PathPattern {
   });
 }
 
+/** Whether a path is, or lies within, one that the pattern stands for. */
+export function leadsTo(pattern: PathPattern, path: JsonPath): boolean {
+  return pattern.every((part, depth) => (part === eachItem ? typeof path[depth] === 'number' : part === path[depth]));
+}
+
 /** The paths in `root` that the pattern leads to. A regular expression is not run, and stands for every key. */
 export function expand(root: Json | undefined, pattern: PathPattern, prefix: JsonPath = []): JsonPath[] {
   const [part, ...rest] = pattern;

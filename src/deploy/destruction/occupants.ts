@@ -5,10 +5,11 @@ import { builtin, type Discovery, type ResourceType, unlessForbidden } from '../
 import type { Key } from '../../manifest/index.ts';
 import { groupKindOf, identityOf, keyOf, type LiveObject, nameOf, splitApiVersion } from '../../manifest/index.ts';
 import { throughServedType } from '../execute/read.ts';
-import { isNamespace, isSecret, isStorage, kindDefinedBy } from '../kinds.ts';
+import { isNamespace, isSecret, isServiceAccount, isStorage, kindDefinedBy } from '../kinds.ts';
 import { isNamespaceDefault } from '../ownership/policy.ts';
 import type { Entry } from '../record/record.ts';
-import { appLabel } from '../stamp.ts';
+import { appLabel, stampedBy } from '../stamp.ts';
+import { furnishingsOf } from './furnishings.ts';
 
 export interface Scope {
   client: KubeClient;
@@ -28,8 +29,8 @@ export async function findOccupant(run: Scope, container: LiveObject): Promise<s
     const list = isNamespace(identityOf(container)) ? listNamespace : listInstances;
     const discovery = await run.client.discover({ fresh: list === listNamespace, signal: run.signal });
     const objects = await list(run, discovery, container.metadata.name);
-    const occupants = withoutDisposable(objects, run, discovery, list === listNamespace).map((object) =>
-      nameOf(identityOf(object)),
+    const occupants = withoutDisposable(objects, run, discovery, list === listNamespace ? container : undefined).map(
+      (object) => nameOf(identityOf(object)),
     );
     if (occupants.length === 0) return undefined;
     const more = occupants.length - namedOccupants;
@@ -78,13 +79,18 @@ async function listInstances({ client, signal }: Scope, _: Discovery, name: stri
   return client.list({ ...kindDefinedBy(crd), version, plural, namespaced, verbs: [] }, { metadataOnly: true, signal });
 }
 
-/** `complete`: the objects are all that their namespace holds, so an owner that is not among them is gone. */
+/** With `namespace`, the objects are all that it holds, so an owner that is not among them is gone. */
 function withoutDisposable(
   objects: readonly LiveObject[],
   run: Scope,
   discovery: Discovery,
-  complete: boolean,
+  namespace: LiveObject | undefined,
 ): LiveObject[] {
+  // What an app has deployed is that app's, whatever its name.
+  const furnishings = new Set(namespace && furnishingsOf(namespace, objects).filter((object) => !stampedBy(object)));
+  const accounts = [...furnishings]
+    .filter((object) => isServiceAccount(identityOf(object)))
+    .map(({ metadata }) => metadata.name);
   const byUid = new Map(objects.map((object) => [object.metadata.uid, object]));
   const verdicts = new Map<LiveObject, boolean>();
   const isDisposable = (object: LiveObject): boolean => {
@@ -100,19 +106,23 @@ function withoutDisposable(
         if (owner) return isDisposable(owner);
         return (
           run.doomed.has(ownerUid) ||
-          (complete && discovery.find({ ...splitApiVersion(apiVersion), kind })?.namespaced === true)
+          (namespace !== undefined && discovery.find({ ...splitApiVersion(apiVersion), kind })?.namespaced === true)
         );
       });
     const verdict =
-      run.doomed.has(uid) || run.lost?.has(keyOf(identityOf(object))) || ownersGo || isMadeByKubernetes(object, run);
+      run.doomed.has(uid) ||
+      run.lost?.has(keyOf(identityOf(object))) ||
+      ownersGo ||
+      furnishings.has(object) ||
+      isMadeByKubernetes(object, run, accounts);
     verdicts.set(object, verdict);
     return verdict;
   };
   return objects.filter((object) => !isDisposable(object));
 }
 
-/** What the control plane makes for a namespace or for another object, without naming an owner. */
-function isMadeByKubernetes(object: LiveObject, { record }: Scope): boolean {
+/** What the control plane makes for a namespace or for another object, without naming an owner. `accounts` are the platform's. */
+function isMadeByKubernetes(object: LiveObject, { record }: Scope, accounts: readonly string[]): boolean {
   const identity = identityOf(object);
   const { labels = {}, annotations = {}, deletionTimestamp } = object.metadata;
   const isInApp = (kind: string, name: string) => record.entries.has(keyOf({ ...identity, kind, name }));
@@ -122,9 +132,15 @@ function isMadeByKubernetes(object: LiveObject, { record }: Scope): boolean {
       (isInApp('Service', identity.name) && appLabel in labels)
     );
   }
-  const account = annotations['kubernetes.io/service-account.name'];
-  if (isSecret(identity) && account && identity.name.startsWith(`${account}-token-`))
-    return account === 'default' || isInApp('ServiceAccount', account);
+  const account =
+    annotations['kubernetes.io/service-account.name'] ??
+    annotations['openshift.io/internal-registry-auth-token.service-account'];
+  if (
+    isSecret(identity) &&
+    account &&
+    ['token', 'dockercfg'].some((use) => identity.name.startsWith(`${account}-${use}-`))
+  )
+    return account === 'default' || accounts.includes(account) || isInApp('ServiceAccount', account);
   // A claim that is being deleted only waits for its pod.
   return isNamespaceDefault(object) || (isStorage(identity) && deletionTimestamp !== undefined);
 }

@@ -2,6 +2,7 @@ import { backoffMs, sleep } from '../../base/index.ts';
 import { ApiError, hasStatus } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
+import { isSecret } from '../kinds.ts';
 import { conflictError } from '../ownership/conflict.ts';
 import { findKeepers } from '../ownership/keepers.ts';
 import { type Policy, rule } from '../ownership/policy.ts';
@@ -13,7 +14,7 @@ import type { Entry } from '../record/record.ts';
 import { isStillOurs } from '../stamp.ts';
 import type { Composer } from './composer.ts';
 import { readAgain } from './read.ts';
-import { isInvalid, isStale, refusalOf } from './refusal.ts';
+import { isInvalid, isStale, mayRefuseCreateOnly, refusalOf } from './refusal.ts';
 import { untilGone } from './remove.ts';
 import { putBack, removeForReplacement } from './replace.ts';
 import { keepsChanging, mostConflicts, type Run, writePastWebhooks } from './run.ts';
@@ -99,7 +100,8 @@ export class Application {
 
   #send(signal: AbortSignal): Promise<LiveObject> {
     const [run, step, live] = [this.#run, this.#step, this.#live];
-    const options = { metadataOnly: !run.needsBody(step.want), signal };
+    // The reply for a Secret shows whether a webhook has filled it in.
+    const options = { metadataOnly: !run.needsBody(step.want) && !isSecret(step.want.type), signal };
     return live ? sendUpdate(run, step, live, options) : sendCreate(run, step, this.#createByPost, options);
   }
 
@@ -150,7 +152,7 @@ export class Application {
       return true;
     }
     if (!live) {
-      const refusesIdiom = !this.#createByPost && /resourceVersion/.test(error.serverMessage);
+      const refusesIdiom = !this.#createByPost && mayRefuseCreateOnly(error);
       this.#createByPost ||= refusesIdiom;
       return refusesIdiom;
     }

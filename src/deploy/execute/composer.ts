@@ -17,7 +17,7 @@ import { holds, isOurEntry } from '../fields/field-set.ts';
 import { findLeftovers, hasEmptyList, type Leftovers, noLeftovers } from '../fields/leftovers.ts';
 import { describeField, keeperOf } from '../fields/live-field.ts';
 import { hasOtherManagers, type Provenance } from '../fields/managers.ts';
-import { rebase, rebaseRulesFor, yieldReplicas } from '../fields/rebase.ts';
+import { fieldsLeftToOthers, readsLiveValues, rebase, rebaseRulesFor, yieldReplicas } from '../fields/rebase.ts';
 import { retainedRefusal, withRetainedReset } from '../fields/retained.ts';
 import { isCustomResource } from '../kinds.ts';
 import { inAnyVersion } from '../observe.ts';
@@ -115,11 +115,13 @@ export class Composer {
 
   async #rebased(step: ApplyStep, live: LiveObject, whole: boolean, signal: AbortSignal) {
     const { want, entry } = step;
-    const rules = rebaseRulesFor(want.resource, this.#options.config);
+    const { config } = this.#options;
+    const rules = rebaseRulesFor(want.resource, config);
     const ownsReplicas = holdsReplicas(live, this.#adoptionOf(step, live) === 'now');
     const setsReplicas = ownsReplicas || valueAt(want.resource, 'spec', 'replicas') !== undefined;
     const autoscaled = setsReplicas && (await this.#isAutoscaled(want, live, signal));
-    const current = whole || autoscaled || rules.length > 0 ? await this.#whole(want, live, signal) : live;
+    const mayYield = rules.some(readsLiveValues) || fieldsLeftToOthers(want.resource, live, config).length > 0;
+    const current = whole || autoscaled || mayYield ? await this.#whole(want, live, signal) : live;
     // An autoscaler leaves a workload at zero alone, so our own zero is not its decision.
     const parked = numberAt(current, 'spec', 'replicas') === 0 && ownsReplicas;
     if (autoscaled && !parked) rules.push(yieldReplicas);

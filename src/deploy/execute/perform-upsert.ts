@@ -1,8 +1,8 @@
 import { objectsAt, sleep, stringsAt } from '../../base/index.ts';
 import type { HealthRules } from '../../health/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import { baselineOf, fingerprintOf } from '../fields/drift.ts';
-import { isWebhookConfiguration, isWorkload } from '../kinds.ts';
+import { baselineOf, fingerprintOf, hasSameData } from '../fields/drift.ts';
+import { isSecret, isWebhookConfiguration, isWorkload } from '../kinds.ts';
 import { isApply, phaseOf, type Step } from '../plan/step.ts';
 import type { Want } from '../prepare/want.ts';
 import { Application, type Applied, type ApplyContext } from './apply.ts';
@@ -48,7 +48,8 @@ export class Upserts {
     if (step.action === 'create' && blocksPods(want)) await this.#letPodsStart();
     const { live, entry, action } = await new Application(this.#run, step, () => reach('written')).complete();
     if (phaseOf(step) === 'prerequisite') return this.#untilEstablished(want, live, action);
-    record.entries.set(key, action ? { ...entry, ...baselineOf(live), hash: want.hash } : entry);
+    const filledIn = (isSecret(want.type) && !hasSameData(want.resource, live)) || undefined;
+    record.entries.set(key, action ? { ...entry, ...baselineOf(live), hash: want.hash, filledIn } : entry);
     if (!action) return;
     emit({ type: 'applied', key, action });
     const healthy = this.#untilHealthy(want, live, reach, true, 'live' in step ? step.live : undefined);

@@ -20,6 +20,19 @@ export function isImmutable(error: unknown): boolean {
   return isInvalid(error) && error.causes.some(({ message }) => immutable.test(message));
 }
 
+/**
+ * Whether a plain create may succeed where the create-only apply got this. An aggregated server need not take a version
+ * with a new object, nor create by apply at all, and each has its own status and words for that.
+ */
+export function mayRefuseCreateOnly({ status, code, causes, subject, serverMessage }: ApiError): boolean {
+  const isAboutOtherFields = causes.some(({ field }) => field && !/resourceVersion/i.test(field));
+  // A plain create would take some objects that do not fit the schema, and no apply could follow it.
+  const isMisfit = status === 500 && code !== 'unavailable';
+  if (isAboutOtherFields || isMisfit || subject.kind === 'namespaces' || isUnansweredWebhook(serverMessage))
+    return false;
+  return [400, 404, 405, 422, 500].includes(status);
+}
+
 export function deadWebhookOf(error: unknown): string | undefined {
   return error instanceof ApiError && isUnansweredWebhook(error.serverMessage)
     ? error.serverMessage.replace(/^Internal error occurred: /, '')

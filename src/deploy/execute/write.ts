@@ -12,6 +12,7 @@ import { kappAnnotation } from '../prepare/annotations.ts';
 import type { Want } from '../prepare/want.ts';
 import { fieldManager } from '../stamp.ts';
 import { type Composer, createOnly, type Update } from './composer.ts';
+import { mayRefuseCreateOnly } from './refusal.ts';
 import { upgradedCrd } from './upgrade-crd.ts';
 
 export interface WriteContext {
@@ -41,8 +42,8 @@ export async function sendCreate(
   const { want } = step;
   const object = composer.forCreate(step);
   const request = requestOptions(options);
-  if (!byPost) return client.apply(want.type, createOnly(object), request);
-  return sendUpdate(context, step, await client.create(want.type, object, request), options);
+  if (!byPost) return client.apply(want.type, createOnly(object), { ...request, hasFallback: true });
+  return sendUpdate(context, step, await client.create(want.type, object, { ...request, strict: true }), options);
 }
 
 /** Fails with 409, or a 422 on the UID, unless the object is still `live`. */
@@ -129,10 +130,14 @@ export async function dryRunCreate(
 ): Promise<ApiError | undefined> {
   const { client } = context;
   const request = { ...requestOptions({ metadataOnly: true, signal }), dryRun: true };
+  const byPost = (error: unknown) => {
+    if (!(error instanceof ApiError) || !mayRefuseCreateOnly(error)) throw error;
+    return client.create(want.type, object, { ...request, strict: true });
+  };
   try {
     await (nameIsTaken
       ? client.create(want.type, object, request)
-      : client.apply(want.type, createOnly(object), request));
+      : client.apply(want.type, createOnly(object), { ...request, hasFallback: true }).catch(byPost));
     return undefined;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;

@@ -83,7 +83,7 @@ export function claimsOn(live: LiveObject, desired: Resource, { previous, adopte
     if (subresource) return 'controller';
     // Whoever wrote our stamp wrote a copy of our object, as a restore does, and has no wishes of its own.
     if (objectAt(fieldsV1, 'f:metadata', 'f:annotations', `f:${stampAnnotation}`)) return 'creator';
-    const isTool = deployTool.test(manager);
+    const isTool = isDeployTool(manager);
     if (operation !== 'Apply') {
       if (creatorTells && manifestCreator.test(manager)) return 'predecessor';
       return isTool || adopted !== 'never' ? 'creator' : 'editor';
@@ -95,6 +95,10 @@ export function claimsOn(live: LiveObject, desired: Resource, { previous, adopte
     const set = entry.fieldsV1 ?? {};
     return { entry, role: roleOf(entry), set: isSecret(identity) ? withStringDataAsData(set) : set };
   });
+}
+
+export function isDeployTool(manager: string): boolean {
+  return deployTool.test(manager);
 }
 
 export function isHelm({ manager = '' }: ManagedFieldsEntry): boolean {

@@ -1,25 +1,12 @@
-import { isObject, type JsonPath, StrakeError, valueAt } from '../../base/index.ts';
+import { isObject, type JsonPath, objectAt, StrakeError, valueAt } from '../../base/index.ts';
 import { identityOf, keyOf, type LiveObject, nameOf, type Resource } from '../../manifest/index.ts';
-import type { Config, RebaseRule } from '../config/config.ts';
+import type { Config, HeldField, RebaseRule } from '../config/config.ts';
 import { expand, withValue } from '../config/path-pattern.ts';
-import { isSecret } from '../kinds.ts';
-import { kappAnnotation } from '../prepare/annotations.ts';
 import { withoutServerFields } from '../prepare/normalize.ts';
+import { defaultRules } from './default-rules.ts';
 import { holds, isOurEntry, ourEntry } from './field-set.ts';
-
-/** Something else fills in a placeholder pull Secret. */
-const placeholderSecrets: RebaseRule = {
-  type: 'copy',
-  sources: ['existing', 'new'],
-  pathsIn: (root) => [
-    ...expand(root, ['data', '.dockerconfigjson']),
-    ...expand(root, ['metadata', 'annotations', 'secretgen.carvel.dev/status']),
-  ],
-  matches: (resource) =>
-    resource.metadata.annotations?.['secretgen.carvel.dev/image-pull-secret'] !== undefined &&
-    kappAnnotation(resource, 'disable-default-secretgen-rebase-rules') === undefined &&
-    isSecret(identityOf(resource)),
-};
+import { hasOtherManagers } from './managers.ts';
+import { fieldsGivenUp, isSame, yieldedFields } from './yielding.ts';
 
 export const yieldReplicas: RebaseRule = {
   type: 'copy',
@@ -29,7 +16,23 @@ export const yieldReplicas: RebaseRule = {
 };
 
 export function rebaseRulesFor(resource: Resource, config: Config): RebaseRule[] {
-  return [placeholderSecrets, ...config.rebaseRules].filter(({ matches }) => matches(resource));
+  return [...defaultRules, ...config.rebaseRules].filter(({ matches }) => matches(resource));
+}
+
+/** Whether a rule has to see the live values even of an object that nobody else has written to. */
+export function readsLiveValues(rule: RebaseRule): boolean {
+  return rule.type !== 'yield' || rule.whoeverHolds === true;
+}
+
+/**
+ * The fields of a manifest that may have yielded. They are in no baseline, so the fingerprint does not show when someone
+ * else edits them.
+ */
+export function fieldsLeftToOthers(manifest: Resource, live: LiveObject, config: Config): HeldField[] {
+  if (!hasOtherManagers(live) && config.rebaseRules.length === 0) return [];
+  return rebaseRulesFor(manifest, config).flatMap((rule) =>
+    rule.type === 'yield' ? fieldsGivenUp(manifest, live, rule) : [],
+  );
 }
 
 export interface Rebased {
@@ -44,8 +47,14 @@ export async function rebase(manifest: Resource, live: LiveObject, rules: readon
   if (rules.length === 0) return { intended: manifest, toSend: manifest };
   let current = manifest;
   const yielded: JsonPath[] = [];
+  const held: HeldField[] = [];
   for (const rule of rules) {
-    if (rule.type === 'ytt') {
+    if (rule.type === 'yield') {
+      for (const { field, value } of yieldedFields(current, live, rule)) {
+        current = withValue(current, field.path, value);
+        held.push(field);
+      }
+    } else if (rule.type === 'ytt') {
       current = checkedOverlay(await rule.overlay({ existing: live, new: manifest, _current: current }), manifest);
     } else if (rule.type === 'remove') {
       const paths = (await rule.pathsIn(current)).reverse();
@@ -65,7 +74,21 @@ export async function rebase(manifest: Resource, live: LiveObject, rules: readon
   const theirs = yielded.filter(
     (path) => valueAt(current, ...path) === valueAt(live, ...path) && isManagedByOthers(live, path),
   );
-  return { intended, toSend: theirs.reduce((result, path) => withValue(result, path, undefined), intended) };
+  const toSend = held
+    .filter(({ path, live, isOurs }) => !isOurs && isSame(valueAt(current, ...path), live))
+    .reduce(
+      (result, { path }) => withoutField(result, path),
+      theirs.reduce((result, path) => withValue(result, path, undefined), intended),
+    );
+  return { intended, toSend };
+}
+
+/** The maps that this leaves empty go too, since applying one would claim it. */
+function withoutField(resource: Resource, path: JsonPath): Resource {
+  const rest = withValue(resource, path, undefined);
+  const above = path.slice(0, -1);
+  const map = typeof above.at(-1) === 'string' && objectAt(rest, ...above);
+  return map && Object.keys(map).length === 0 ? withoutField(rest, above) : rest;
 }
 
 /** A list item is never left out: the others would move up, and an index would then mean another item. */

@@ -13,12 +13,15 @@ export async function withoutFormerRules(
   config: Config,
   options: DeployOptions,
 ): Promise<Step[]> {
-  const rulesIn = (documents: readonly JsonObject[]) => documents.flatMap((one) => objectsAt(one, 'rebaseRules'));
+  const rulesIn = (documents: readonly JsonObject[]) =>
+    ['yieldRules', 'rebaseRules'].flatMap((section) =>
+      documents.flatMap((one) => objectsAt(one, section)).map((rule) => ({ [section]: [rule] })),
+    );
   const present = new Set(rulesIn(config.documents).map(canonicalJson));
   const dropped = rulesIn(former).filter((rule) => !present.has(canonicalJson(rule)));
   // A deploy of a part need not bring the Config of the whole.
   if (dropped.length === 0 || isPartial(options.policy)) return steps;
-  const { rebaseRules } = recordedConfig([{ rebaseRules: dropped }]);
+  const { rebaseRules } = recordedConfig(dropped);
   return steps.map((step) => {
     if (step.action !== 'keep' || !rebaseRules.some(({ matches }) => matches(step.want.resource))) return step;
     const { updateStrategy, presence } = step.want.directives;

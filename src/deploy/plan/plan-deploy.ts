@@ -37,6 +37,7 @@ import { needsOf, recordNeeds, unreadNeeds } from '../rights/needs.ts';
 import { addHistory, addObjects, addRepeatedRevision } from '../secrets.ts';
 import { describeApp } from '../stamp.ts';
 import { knowsAll, survey } from '../survey.ts';
+import { findFilledSecrets } from './filled-secrets.ts';
 import { withoutFormerRules } from './former-rules.ts';
 import { refusePruneBesideEmptyFiles } from './half-inputs.ts';
 import { manifestsOf, type PhasedWant, placePhases, planPhases } from './phases.ts';
@@ -82,7 +83,10 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
   const manifests = options.input.manifests.filter((manifest) => !isConfigDocument(manifest));
   if (manifests.length === 0) refuseEmpty(options);
   if (!options.input.predecessor) refuseMirrored(record);
-  const config = await parseConfig(findConfigDocuments(options.input.manifests), options.evaluators);
+  const config = await parseConfig(
+    [...findConfigDocuments(options.input.manifests), ...configIn(options.policy)],
+    options.evaluators,
+  );
   const ceilings = readClusterCeiling(client, signal);
   ceilings.catch(() => {});
   const [kapp, namespaces] = await Promise.all([findPredecessor(context), missingNamespaces(context)]);
@@ -145,7 +149,8 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
       record.head.nullLabels = undefined;
       return look(discovery);
     }
-    const known = { ...found, owner: record.head, config };
+    const filledSecrets = await findFilledSecrets(client, placed, { ...found, owner: record.head }, signal);
+    const known = { ...found, owner: record.head, config, filledSecrets };
     const now = client.serverTime();
     const { wants, retained } = assignVersions(placed, known, options.input.mode === 'repair' ? undefined : now);
     const unseen = targetsOf(wants).filter(({ key }) => !found.observed.types.has(key));
@@ -260,6 +265,10 @@ export function setAsideInRepair(
   const isRepair = input.mode === 'repair' && last?.status === 'succeeded' && last.digest === digest;
   const known = isRepair ? blocked.flatMap(({ key }) => entries.get(key) ?? []) : [];
   return known.length === blocked.length ? known.map((entry) => ({ action: 'retain', entry })) : undefined;
+}
+
+function configIn({ yieldRules }: DeployOptions['policy']) {
+  return yieldRules ? [{ resource: { yieldRules }, origin: originNamed("the install's yield rules") }] : [];
 }
 
 export function placementOf({ input: { placement }, app }: DeployOptions): Placement {

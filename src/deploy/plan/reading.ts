@@ -3,6 +3,7 @@ import { type HealthRules, needsAssessing } from '../../health/index.ts';
 import type { Discovery, KubeClient } from '../../kube/index.ts';
 import { groupKindOf, type LiveObject, parseKey } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
+import { fieldsLeftToOthers } from '../fields/rebase.ts';
 import { isCrd, isSecret, isWorkload, kindDefinedBy } from '../kinds.ts';
 import { inAnyVersion, observe, type Target } from '../observe.ts';
 import type { DeployOptions, DeployPolicy } from '../options.ts';
@@ -54,12 +55,13 @@ export async function lookCloser(
   signal: AbortSignal,
 ): Promise<LiveObject[]> {
   const { observed, entries, owner } = situation;
-  const needed = wants.flatMap(({ key }) => {
+  const needed = wants.flatMap(({ key, resource }) => {
     const [live, type] = [observed.objects.get(key), observed.types.get(key)];
     if (!live || !type || observed.whole.has(key)) return [];
     const ours = isOurs(key, live, situation);
     const moved = ours
-      ? live.metadata.generation !== entries.get(key)?.generation
+      ? live.metadata.generation !== entries.get(key)?.generation ||
+        fieldsLeftToOthers(resource, live, situation.config).length > 0
       : kappAppLabel in (live.metadata.labels ?? {});
     return moved ? { key, type, labelled: ours, needsBody: true } : [];
   });

@@ -27,6 +27,8 @@ export interface DeploySituation extends Situation {
   /** What the predecessor applied. */
   legacy: ReadonlyMap<Key, Legacy>;
   keepers: ReadonlyMap<Key, Keeper>;
+  /** Their values are as wanted, though a webhook has replaced them. */
+  filledSecrets: ReadonlySet<Key>;
   policy: Policy;
   now: number;
 }

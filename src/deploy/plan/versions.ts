@@ -9,7 +9,7 @@ import { findMentions } from '../prepare/references.ts';
 import { type Want, wantOf } from '../prepare/want.ts';
 import type { Entry } from '../record/record.ts';
 import { isDue } from './renewal.ts';
-import type { Situation } from './step.ts';
+import type { DeploySituation, Situation } from './step.ts';
 
 export interface Versioning {
   wants: Want[];
@@ -18,7 +18,11 @@ export interface Versioning {
 }
 
 /** `now` is undefined where nonces and renewals are not to force a new version. */
-export function assignVersions(wants: readonly Want[], situation: Situation, now: number | undefined): Versioning {
+export function assignVersions(
+  wants: readonly Want[],
+  situation: Situation & Pick<DeploySituation, 'filledSecrets'>,
+  now: number | undefined,
+): Versioning {
   const retained = new Set<Key>();
   const versioned = groupBy(wants.filter(isVersioned), ({ identity }) => identity.name);
   if (versioned.size === 0) return { wants: [...wants], retained };
@@ -51,7 +55,8 @@ export function assignVersions(wants: readonly Want[], situation: Situation, now
     const [latest] = earlier;
     let result = atVersion(content, latest ? versionIn(latest) : 1);
     const live = situation.observed.objects.get(result.key);
-    if (latest && differs(result, latest, live, now)) result = atVersion(content, versionIn(latest) + 1);
+    if (latest && differs(result, latest, live, now, situation.filledSecrets))
+      result = atVersion(content, versionIn(latest) + 1);
     const others = earlier.filter(({ key }) => key !== result.key);
     for (const { key } of others.slice(0, (want.directives.versioned?.keep ?? 1) - 1)) retained.add(key);
     resolved.set(want, result);
@@ -83,10 +88,17 @@ function atVersion(want: Want, version: number): Want {
   return wantOf({ ...want, resource, versionOf: want.identity.name });
 }
 
-function differs(want: Want, latest: Entry, live: LiveObject | undefined, now: number | undefined): boolean {
+function differs(
+  want: Want,
+  latest: Entry,
+  live: LiveObject | undefined,
+  now: number | undefined,
+  filledSecrets: ReadonlySet<Key>,
+): boolean {
   if (!live) return latest.hash !== undefined && latest.hash !== want.hash;
   if (now !== undefined && isDue(want, live, now)) return true;
-  if (latest.hash) return latest.hash !== want.hash || (isSecret(want.type) && !hasSameData(want.resource, live));
+  const hasOtherValues = isSecret(want.type) && !filledSecrets.has(want.key) && !hasSameData(want.resource, live);
+  if (latest.hash) return latest.hash !== want.hash || hasOtherValues;
   // Made by kapp, or by a run that did not finish: only the object itself can tell.
   const applied = kappManifestOf(live) ?? live;
   const keysOf = (object: Want['resource']) =>

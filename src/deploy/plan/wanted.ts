@@ -1,8 +1,9 @@
-import { canonicalJson, objectAt } from '../../base/index.ts';
+import { canonicalJson, objectAt, valueAt } from '../../base/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, type Resource } from '../../manifest/index.ts';
 import { cleansUpAfterItself } from '../execute/self-deleting-job.ts';
 import { fingerprintOf, hasSameData, keepsOrder, lastEditor } from '../fields/drift.ts';
-import { rebase, rebaseRulesFor } from '../fields/rebase.ts';
+import { fieldsLeftToOthers, rebase, rebaseRulesFor } from '../fields/rebase.ts';
+import { isSame } from '../fields/yielding.ts';
 import { isNamespace, isSecret, isService, podPathOf } from '../kinds.ts';
 import type { DeployOptions } from '../options.ts';
 import type { Conflict } from '../ownership/conflict.ts';
@@ -101,7 +102,15 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
     action: 'keep',
     want,
     live,
-    entry: { selfDeleting, ...recorded, tenure, generation: live.metadata.generation, spared: undefined },
+    entry: {
+      selfDeleting,
+      ...recorded,
+      tenure,
+      generation: live.metadata.generation,
+      spared: undefined,
+      // The history goes on to values that a skipped Secret was never given.
+      filledIn: skips ? undefined : recorded.filledIn,
+    },
   });
   if (skips) return stamped ? keep() : { action: 'stamp', want, type, live, entry: { ...recorded, tenure } };
   const tool = situation.takenFrom.get(key);
@@ -112,11 +121,13 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
   if (recorded.hash !== want.hash) return update();
   if (live.metadata.uid !== recorded.uid) return update('it was restored or made anew');
   const isOutdated =
-    (isSecret(type) && !hasSameData(await rebased(want, live, situation), live)) ||
+    (isSecret(type) && !situation.filledSecrets.has(key) && !hasSameData(await rebased(want, live, situation), live)) ||
     (options.input.mode !== 'repair' && isDue(want, live, situation.now));
   if (await hasDrifted(want, recorded, live, situation)) {
-    // A repair writes in any case: the new baseline spares the controller a look at each further edit.
-    const ifHarmless = stamped && !isOutdated && options.input.mode !== 'repair' ? keep() : undefined;
+    // Unless a field has yielded, a repair writes in any case: the new baseline spares the controller further looks.
+    const mayKeep =
+      options.input.mode !== 'repair' || fieldsLeftToOthers(want.resource, live, situation.config).length > 0;
+    const ifHarmless = stamped && !isOutdated && mayKeep ? keep() : undefined;
     return { ...update(`edited by ${lastEditor(live) ?? 'someone else'}`), ifHarmless };
   }
   if (isOutdated) return update();
@@ -169,7 +180,14 @@ export function madeNamespace(name: string, { entries }: Pick<DeploySituation, '
 
 async function hasDrifted(want: Want, recorded: Entry, live: LiveObject, situation: DeploySituation): Promise<boolean> {
   if (fingerprintOf(live) !== recorded.fingerprint) return true;
-  return live.metadata.generation !== recorded.generation && !keepsOrder(await rebased(want, live, situation), live);
+  const left = fieldsLeftToOthers(want.resource, live, situation.config);
+  const hasMoved = live.metadata.generation !== recorded.generation;
+  if (!hasMoved && left.length === 0) return false;
+  const intended = await rebased(want, live, situation);
+  return (
+    left.some((field) => !isSame(valueAt(intended, ...field.path), field.live)) ||
+    (hasMoved && !keepsOrder(intended, live))
+  );
 }
 
 async function rebased({ resource }: Want, live: LiveObject, { config }: DeploySituation): Promise<Resource> {
