@@ -46,6 +46,11 @@ export const commandTable: CommandTable = {
     example: 'strake rollback -a shop --to 3',
     load: () => import('./commands/rollback.ts'),
   },
+  test: {
+    summary: "run the tests of an app's chart",
+    example: 'strake test -a shop --logs',
+    load: () => import('./commands/test.ts'),
+  },
   stack: {
     summary: 'deploy many apps to many clusters, from one file',
     example: 'strake stack lock',

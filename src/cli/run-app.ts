@@ -9,7 +9,7 @@ import {
   type Proposal,
   type RunResult,
 } from '../deploy/index.ts';
-import type { ReleaseResult, ReleaseSummary } from '../helm/index.ts';
+import type { ReleaseName, ReleaseResult, ReleaseSummary } from '../helm/index.ts';
 import type { InstallCallbacks } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { requireConsent } from './confirm.ts';
@@ -35,6 +35,8 @@ export interface AppRun {
 /** A deploy that is ready to be shown or run, from the flags or from a saved plan. */
 export interface PreparedDeploy {
   app: AppRef;
+  /** For a chart. */
+  release: ReleaseName | undefined;
   /** Whether any pod asks for its log to be shown. */
   asksForLogs: boolean;
   /** Prints the changes, and says whether there are any. */

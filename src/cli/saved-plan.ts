@@ -30,6 +30,7 @@ export async function prepareSaved(client: KubeClient, flags: Flags, signal: Abo
   const origin = originNamed(flags.plan);
   return {
     app,
+    release: saved.format === 'chart' ? saved.release : undefined,
     asksForLogs: saved.format === 'manifests' && saved.resources.some((resource) => asksForLogs({ resource, origin })),
     async show(callbacks) {
       const { proposal } = await checkSavedPlan(client, saved, callbacks);

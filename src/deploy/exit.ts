@@ -7,12 +7,16 @@ import * as deployment from './deploy.ts';
 import { maskChanges } from './diff/index.ts';
 import type { RunOptions } from './options.ts';
 import type { Proposal } from './proposal.ts';
+import * as hooks from './run-hooks.ts';
 
 export const deployApp: typeof deployment.deployApp = (client, options) =>
   new Exit(options).run(client, options, deployment.deployApp);
 
 export const deleteApp: typeof deletion.deleteApp = (client, options) =>
   new Exit(options).run(client, options, deletion.deleteApp);
+
+export const runHooks: typeof hooks.runHooks = (client, options) =>
+  new Exit(options).run(client, options, hooks.runHooks);
 
 export const deployFromRecord: typeof deployment.deployFromRecord = (client, options, decide) => {
   const exit = new Exit(options);

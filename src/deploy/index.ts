@@ -17,7 +17,7 @@ export { type Change, type DeployEvent, Progress, type Waiting } from './events.
 export { type Feed, type Followed, type Listener, WatchFeed } from './execute/feed.ts';
 export { readAgain } from './execute/read.ts';
 export { sendCrdUpgrade } from './execute/upgrade-crd.ts';
-export { deleteApp, deployApp, deployFromRecord, diffApp } from './exit.ts';
+export { deleteApp, deployApp, deployFromRecord, diffApp, runHooks } from './exit.ts';
 export { type Expectation, progressOf, staleError } from './expectation.ts';
 export { fingerprintOf } from './fields/drift.ts';
 export { holds } from './fields/field-set.ts';

@@ -28,3 +28,4 @@ export {
 } from './release.ts';
 export type { RenderedRelease } from './rendered.ts';
 export { releaseOf } from './standing.ts';
+export { type TestOptions, type TestResult, testRelease } from './test.ts';

@@ -23,7 +23,10 @@ export function eventOf(phase: HookPhase, operation: Operation): HookEvent {
   return `${phase === 'before' ? 'pre' : 'post'}-${operation}`;
 }
 
-const timeOf = (ms: number) => new Date(ms).toISOString();
+export function lastRunOf({ startedAt, endedAt, succeeded }: HookRun): ChartHook['last_run'] {
+  const timeOf = (ms: number) => new Date(ms).toISOString();
+  return { started_at: timeOf(startedAt), completed_at: timeOf(endedAt), phase: succeeded ? 'Succeeded' : 'Failed' };
+}
 
 /** A pending record that a killed run leaves blocks nothing: the next run resumes it, or marks it as failed. */
 export class HelmJournal implements Journal {
@@ -48,14 +51,7 @@ export class HelmJournal implements Journal {
 
   async noteHooks(phase: HookPhase, runs: readonly HookRun[], signal: AbortSignal): Promise<void> {
     const { entries, operation } = this.#options;
-    for (const { hook, startedAt, endedAt, succeeded } of runs) {
-      const outcome = succeeded ? 'Succeeded' : 'Failed';
-      this.#lastRuns.set(entries.get(hook), {
-        started_at: timeOf(startedAt),
-        completed_at: timeOf(endedAt),
-        phase: outcome,
-      });
-    }
+    for (const run of runs) this.#lastRuns.set(entries.get(run.hook), lastRunOf(run));
     if (runs.some(({ succeeded }) => !succeeded)) return;
     this.#done.add(eventOf(phase, operation));
     await this.#save(...this.#underWay(), signal);

@@ -12,7 +12,7 @@ import {
 import type { ReleaseName } from './options.ts';
 
 export type Operation = 'install' | 'upgrade' | 'rollback' | 'delete';
-export type HookEvent = `${'pre' | 'post'}-${Operation}`;
+export type HookEvent = `${'pre' | 'post'}-${Operation}` | 'test';
 
 const nameAnnotation = 'meta.helm.sh/release-name';
 const namespaceAnnotation = 'meta.helm.sh/release-namespace';

@@ -5,7 +5,11 @@ import { test } from '../support/cluster.ts';
 
 const flags = ['--rollback-on-failure'];
 const web = deployment('web');
-const broken = deployment('web', { container: { image: 'Not An Image' } });
+const broken = deployment('web', {
+  container: { image: 'example/web:2' },
+  node: { 'crash-loop': 'true' },
+  spec: { progressDeadlineSeconds: 2 },
+});
 const imageIn = async (cluster) => (await cluster.get('Deployment', 'web')).spec.template.spec.containers[0].image;
 
 test('a failed upgrade goes back as a whole, and the command still fails', async ({ cluster }) => {

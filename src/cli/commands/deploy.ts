@@ -52,6 +52,7 @@ async function prepare(client: KubeClient, flags: Flags, signal: AbortSignal): P
   const { expect } = flags;
   return {
     app,
+    release: desired.format === 'chart' ? desired.input.release : undefined,
     asksForLogs: desired.format === 'manifests' && desired.input.manifests.some(asksForLogs),
     show: async (callbacks) =>
       showPlan(client, app, await planInstall(client, desired, { ...callbacks, expect }), flags),
@@ -60,7 +61,8 @@ async function prepare(client: KubeClient, flags: Flags, signal: AbortSignal): P
 }
 
 async function deploy(client: KubeClient, prepared: PreparedDeploy, flags: Flags, signal: AbortSignal): Promise<void> {
-  const { app } = prepared;
+  const { app, release } = prepared;
+  if (flags.test && !release) throw usage("--test runs a chart's tests, and there is no chart", 'leave it out');
   let point: UndoPoint | undefined;
   const onUndoPoint = (reached: UndoPoint) => {
     point = reached;
@@ -72,6 +74,8 @@ async function deploy(client: KubeClient, prepared: PreparedDeploy, flags: Flags
       hasLogs: flags.wait !== false && flags.logs !== false && (flags.logsAll || prepared.asksForLogs),
       run: (callbacks) => prepared.run({ ...callbacks, evaluators, onUndoPoint }),
     });
+    if (flags.test && release)
+      await (await import('../run-tests.ts')).runTests(client, { app, release, signal }, flags);
   } catch (error) {
     if (!flags.rollbackOnFailure) throw error;
     throw await (await import('../undo.ts')).undoAfter(error, { client, point, flags, signal });

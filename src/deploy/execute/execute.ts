@@ -29,6 +29,8 @@ export interface ExecutionOptions {
   signal: AbortSignal;
   /** False to hear at once that a webhook keeps the record from being written. */
   retryWebhooks?: boolean;
+  /** The run neither stores its record nor takes the lease. */
+  recordless?: boolean;
 }
 
 /** Carries out the tasks of a plan in order, stops at a failure, and gathers what went wrong. */
@@ -50,6 +52,7 @@ export class Execution {
     emit,
     signal: canceled,
     retryWebhooks,
+    recordless,
   }: ExecutionOptions) {
     const { signal } = this.#stop;
     setMaxListeners(0, signal);
@@ -59,6 +62,7 @@ export class Execution {
       stored,
       labels: options.labels,
       retryWebhooks,
+      recordless,
       signal: canceled,
       onLost: (error) => this.#fail(error),
     });

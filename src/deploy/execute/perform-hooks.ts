@@ -21,14 +21,24 @@ interface Ran extends HookRun {
   live: LiveObject | undefined;
 }
 
+/** Sees the hooks of a phase while their objects are still there. */
+export type BeforeCleanup = (runs: readonly (HookRun & { live?: LiveObject })[]) => Promise<void>;
+
 /** Performs the steps that run a hook. The order sees to it that they come one at a time. */
 export class Hooks {
   readonly #run: ApplyContext;
   readonly #readiness: Readiness;
   readonly #steps: HookStep[];
+  readonly #beforeCleanup: BeforeCleanup | undefined;
   #ran: Ran[] = [];
 
-  constructor(run: Omit<ApplyContext, 'policy' | 'needsBody'>, steps: readonly Step[], rules: HealthRules) {
+  constructor(
+    run: Omit<ApplyContext, 'policy' | 'needsBody'>,
+    steps: readonly Step[],
+    rules: HealthRules,
+    beforeCleanup?: BeforeCleanup,
+  ) {
+    this.#beforeCleanup = beforeCleanup;
     this.#run = { ...run, policy: effectivePolicy({}), needsBody: () => true };
     this.#readiness = new Readiness(run, rules);
     this.#steps = steps.filter(isHook);
@@ -101,6 +111,7 @@ export class Hooks {
     const { options, record, write, emit } = this.#run;
     const runs = this.#ran;
     this.#ran = [];
+    await this.#beforeCleanup?.(runs);
     for (const { step, hook, live, succeeded } of runs.toReversed()) {
       const { want } = step;
       const goes = (succeeded ? hook.deleteOnSuccess : hook.deleteOnFailure) && !isContainer(want.type);

@@ -15,6 +15,8 @@ const slowestLookMs = 15_000;
 
 export interface WriterOptions extends HeadStoreOptions {
   signal: AbortSignal;
+  /** Nothing is stored. */
+  recordless?: boolean;
   /** Called when the lease turns out to be lost while no write is under way that could throw it. */
   onLost(error: unknown): void;
 }
@@ -51,7 +53,7 @@ export class RecordWriter {
     this.#client = client;
     this.#options = options;
     this.#store = new HeadStore(client, options);
-    this.#recordless = Boolean(record.head.deleting) && !options.stored;
+    this.#recordless = options.recordless ?? (Boolean(record.head.deleting) && !options.stored);
     record.head.run = randomToken();
   }
 
