@@ -37,9 +37,7 @@ export async function makeCheckedPlan(
   purpose: 'deploy' | 'diff',
 ): Promise<CheckedPlan> {
   const { client, signal, warn } = session;
-  const record = stored
-    ? { ...stored, head: { ...structuredClone(stored.head), app: options.app } }
-    : newRecord(options.app);
+  const record = stored ? { ...stored, head: structuredClone(stored.head) } : newRecord(options.app);
   // Asked before the plan adds the app's own Secrets.
   const hasSecretInputs = options.mask?.isUnused === false;
   let plan = await planDeploy({ client, record, isNew: !stored, options, signal, warn });

@@ -1,6 +1,6 @@
 import { counted, StrakeError } from '../base/index.ts';
 import { defaultHealthRules } from '../health/index.ts';
-import type { KubeClient } from '../kube/index.ts';
+import { type KubeClient, unlessForbidden } from '../kube/index.ts';
 import { type Key, nameOf, parseKey } from '../manifest/index.ts';
 import type { Change } from './events.ts';
 import { Composer } from './execute/composer.ts';
@@ -20,7 +20,7 @@ import { type DeletePlan, planDelete } from './plan/plan-delete.ts';
 import { isHook, isRemoval, type Situation } from './plan/step.ts';
 import { claimsLeft, propose } from './proposal.ts';
 import { type AppRecord, newRecord } from './record/record.ts';
-import type { StoredRecord } from './record/store.ts';
+import { findRecord, type StoredRecord } from './record/store.ts';
 import { checkRights } from './rights/check.ts';
 import { needsOf, recordNeeds, unreadNeeds } from './rights/needs.ts';
 import { type RunResult, Session, tryOpen } from './session.ts';
@@ -32,7 +32,7 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
   const { signal, emit } = session;
   return session.untilNotOvertaken(async () => {
     const stored = await session.awaitTurn();
-    const known = stored ?? options.lastKnownRecord;
+    const known = stored ?? (await unlessMoved(session, options.lastKnownRecord));
     const { app } = options;
     const kappNames = known ? [known.head.takingOver] : kappNamesOf(app, options);
     const kapp = await findKappApp(client, app.namespace, kappNames, signal);
@@ -94,6 +94,13 @@ export async function foreseeDeletion(
   );
   const { changes } = propose(plan.steps.filter(isRemoval), [...leftStanding(plan), ...filtered]);
   return { changes, unread: [...forbidden, ...unreachable.keys()] };
+}
+
+/** A paused App may remember a record that the command line has taken over since. */
+async function unlessMoved({ client, signal }: Session, record: AppRecord | undefined): Promise<AppRecord | undefined> {
+  const successor =
+    record && (await findRecord(client, { ...record.head.app, kind: 'cli' }, signal).catch(unlessForbidden));
+  return successor?.head.id === record?.head.id ? undefined : record;
 }
 
 /** What outlives the app with no write to it. */

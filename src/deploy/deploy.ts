@@ -5,28 +5,23 @@ import { type CheckedPlan, makeCheckedPlan } from './checked-plan.ts';
 import { Deployment } from './deployment.ts';
 import { failureUnder } from './expectation.ts';
 import type { DeployOptions, RunOptions } from './options.ts';
+import { findCounterpart, refuseWhileReconciled } from './ownership/move-install.ts';
+import { placementOf } from './plan/plan-deploy.ts';
 import type { Proposal } from './proposal.ts';
-import { renameRecord } from './record/rename.ts';
+import { asMoved, bothExist, moveRecord } from './record/move.ts';
 import { findRecord, type StoredRecord } from './record/store.ts';
 import { type RunResult, Session } from './session.ts';
+import { type AppRef, isSameApp } from './stamp.ts';
 
 /** Makes the cluster hold exactly what the manifests say. An app that is already so costs no write. */
 export function deployApp(client: KubeClient, options: DeployOptions): Promise<RunResult> {
   const session = new Session(client, options);
   return session.untilNotOvertaken(async () => {
-    const former = await formerRecord(session, options);
     const stored = await session.awaitTurn().catch(async (error) => {
       if (hasStatus(error, 403)) await checkRightsBlindly(client, options, session.signal);
       throw error;
     });
-    const plan = await planUnlessOvertaken(session, options, stored ?? former, 'deploy');
-    if (!plan) return undefined;
-    const deployment = new Deployment(session, options, plan);
-    if (!(await deployment.approved())) return { outcome: 'declined', changes: [] };
-    if (!former) return deployment.carryOut();
-    await renameRecord(client, former, options.app, session.signal);
-    const input = { ...options.input, previousName: undefined };
-    return deployApp(client, { ...options, input, approve: undefined, expect: undefined });
+    return deployOnce(session, options, stored);
   });
 }
 
@@ -43,12 +38,24 @@ export function deployFromRecord(
   return session.untilNotOvertaken(async () => {
     const stored = await session.awaitTurn();
     const decided = await decide(stored);
-    if (!decided) return { outcome: 'unchanged', changes: [] };
-    const plan = await planUnlessOvertaken(session, decided, stored, 'deploy');
-    if (!plan) return undefined;
-    const deployment = new Deployment(session, decided, plan);
-    return (await deployment.approved()) ? deployment.carryOut() : { outcome: 'declined', changes: [] };
+    return decided ? deployOnce(session, decided, stored) : { outcome: 'unchanged', changes: [] };
   });
+}
+
+/** Undefined if another run got to the record first. */
+async function deployOnce(
+  session: Session,
+  options: DeployOptions,
+  stored: StoredRecord | undefined,
+): Promise<RunResult | undefined> {
+  const former = await findFormerRecord(session, options, stored, (app) => session.awaitTurn(app));
+  const plan = await planUnlessOvertaken(session, options, former ?? stored, 'deploy');
+  if (!plan) return undefined;
+  const deployment = new Deployment(session, options, plan);
+  if (!(await deployment.approved())) return { outcome: 'declined', changes: [] };
+  if (!former) return deployment.carryOut();
+  const moved = await moveRecord(session.client, former, options.app, session.signal);
+  return moved && new Deployment(session, options, { ...plan, stored: moved }).carryOut();
 }
 
 /** What a deploy would do. It writes nothing and waits for nobody. `checkRights` throws where a deploy would. */
@@ -57,9 +64,11 @@ export async function diffApp(
   options: DeployOptions,
 ): Promise<Proposal & { checkRights(): Promise<void> }> {
   const session = new Session(client, options);
+  const read = (app: AppRef) => findRecord(client, app, session.signal);
   const { proposal, checkRights } = await session.untilNotOvertaken(async () => {
-    const stored = (await findRecord(client, options.app, session.signal)) ?? (await formerRecord(session, options));
-    return planUnlessOvertaken(session, { ...options, policy: { ...options.policy, wait: false } }, stored, 'diff');
+    const stored = await read(options.app);
+    const basis = (await findFormerRecord(session, options, stored, read)) ?? stored;
+    return planUnlessOvertaken(session, { ...options, policy: { ...options.policy, wait: false } }, basis, 'diff');
   });
   return { ...proposal, checkRights };
 }
@@ -75,7 +84,8 @@ async function planUnlessOvertaken(
   purpose: 'deploy' | 'diff',
 ): Promise<CheckedPlan | undefined> {
   try {
-    return await makeCheckedPlan(session, options, basis, purpose);
+    const stored = basis && !isSameApp(basis.head.app, options.app) ? asMoved(basis, options.app) : basis;
+    return await makeCheckedPlan(session, options, stored, purpose);
   } catch (error) {
     if (!(error instanceof StrakeError) || session.signal.aborted) throw error;
     const now = await findRecord(session.client, basis?.head.app ?? options.app, session.signal).catch(() => basis);
@@ -85,9 +95,24 @@ async function planUnlessOvertaken(
   }
 }
 
-async function formerRecord(
-  session: Session,
-  { app, input: { previousName } }: DeployOptions,
+/** The record that is to become this app's: that of its former name, or of its counterpart. */
+async function findFormerRecord(
+  { client, signal }: Session,
+  options: DeployOptions,
+  stored: StoredRecord | undefined,
+  read: (app: AppRef) => Promise<StoredRecord | undefined>,
 ): Promise<StoredRecord | undefined> {
-  return previousName && previousName !== app.name ? session.awaitTurn({ ...app, name: previousName }) : undefined;
+  const { app, input } = options;
+  const { previousName, manifests, predecessor } = input;
+  const { ownership = {} } = options.policy;
+  const renamed = previousName && previousName !== app.name ? await read({ ...app, name: previousName }) : undefined;
+  if (renamed && stored && renamed.head.id !== stored.head.id) throw bothExist(renamed.head.app, app);
+  if (stored || renamed) return stored ? undefined : renamed;
+
+  // Another tool's record says better than a name which app is the same install, so its adapter decides.
+  const wanted = { manifests, ownership, placement: placementOf(options) };
+  const from = predecessor ? input.movesFrom : await findCounterpart(client, app, wanted, signal);
+  if (!from) return undefined;
+  await refuseWhileReconciled(client, from, ownership, signal);
+  return read(from);
 }

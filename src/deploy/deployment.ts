@@ -109,6 +109,7 @@ export class Deployment {
     const closes = writes || (revision?.status !== 'succeeded' && (await tryOpen(writer)));
     if (revision) revision.status = 'succeeded';
     if (head.plan) head.plan.applied = true;
+    head.movedFrom = undefined;
     if (closes) await writer.close().catch((error) => this.#excuseClosing(error));
     if (blocked.length > 0) throw blockedError(this.#plan.blocked);
     return { outcome: changes.length > 0 ? 'changed' : 'unchanged', changes, revision: revision?.number };
@@ -134,7 +135,9 @@ export class Deployment {
     const { head, entries, object } = this.#stored ?? {};
     const { labels = {}, stack = head?.stack } = this.#options.input;
     return (
-      Boolean(this.#options.journal || head?.deleting || head?.takingOver || head?.lease) ||
+      Boolean(
+        this.#options.journal || head?.deleting || head?.movedFrom || head?.movedTo || head?.takingOver || head?.lease,
+      ) ||
       canonicalJson(stack) !== canonicalJson(head?.stack) ||
       Object.entries(labels).some(([name, value]) => object?.metadata.labels?.[name] !== value) ||
       this.#plan.steps.some(
@@ -155,7 +158,7 @@ export class Deployment {
       : documents;
     const { expect } = this.#options;
     record.head.plan = expect ? { digest: digestExpected(expect) } : undefined;
-    record.head.deleting = undefined;
+    record.head.deleting = record.head.movedTo = undefined;
     record.head.stack = this.#options.input.stack ?? record.head.stack;
     record.head.takingOver = kapp?.name;
     record.head.mirroredIn = this.#options.input.predecessor?.tool;

@@ -51,6 +51,7 @@ export type {
   RunPolicy,
   Tracked,
 } from './options.ts';
+export { moveHere } from './ownership/conflict.ts';
 export {
   discardRecord,
   ensureKappRecord,
@@ -63,12 +64,14 @@ export {
 } from './ownership/hand-back.ts';
 export { findKappApp, findKappMembers, removeKappRecord } from './ownership/kapp.ts';
 export { findKeepers } from './ownership/keepers.ts';
+export { allowsMove, areCounterparts, asksToAdopt } from './ownership/move-install.ts';
 export {
   type Ceiling,
   clusterConfig,
   type ExistingPolicy,
   effectivePolicy,
   existingPolicies,
+  namesApp,
   type OwnershipRequest,
   parsePolicy,
   readClusterCeiling,
@@ -81,8 +84,18 @@ export { kappBookkeeping } from './prepare/normalize.ts';
 export type { Placement } from './prepare/place.ts';
 export type { ObjectDiff, Proposal, ProposedChanges } from './proposal.ts';
 export { type ObservedApp, observeApp, readApp } from './read-app.ts';
-export { headName, pack, parseHead, recordLabel, splitIntoParts, unpack } from './record/format.ts';
+export {
+  clusterScope,
+  declaredInLabel,
+  headName,
+  pack,
+  parseHead,
+  recordLabel,
+  splitIntoParts,
+  unpack,
+} from './record/format.ts';
 export { loadRevision, loadRevisionWithMemo, replaceMemo } from './record/history.ts';
+export { asMoved } from './record/move.ts';
 export {
   type AppRecord,
   checkAppName,

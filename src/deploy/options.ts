@@ -48,6 +48,8 @@ export interface DeployInput extends TakeoverInput {
 
   /** The app's former name, in Strake or in kapp. */
   previousName?: string;
+  /** With a `predecessor`: the counterpart whose record this app takes over. The caller has checked `allowsMove`. */
+  movesFrom?: AppRef;
   /** Labels for the record. */
   labels?: Record<string, string>;
   /** A deploy without it leaves the app in the stack that it is in. */

@@ -5,6 +5,7 @@ import { deadWebhookOf } from './execute/refusal.ts';
 import { defaultWaitTimeoutMs } from './execute/waits.ts';
 import type { RunOptions } from './options.ts';
 import { Overtaken } from './record/head-store.ts';
+import { finishMove } from './record/move.ts';
 import type { StoredRecord } from './record/store.ts';
 import { awaitTurn } from './record/turn.ts';
 import type { RecordWriter } from './record/writer.ts';
@@ -40,13 +41,15 @@ export class Session {
     this.#warned.add(message);
   };
 
-  awaitTurn(app = this.#options.app): Promise<StoredRecord | undefined> {
+  /** Reads the record once no other run is writing, and finishes a move of it that was cut short. */
+  async awaitTurn(app = this.#options.app): Promise<StoredRecord | undefined> {
     const { client, emit, signal } = this;
-    return awaitTurn(client, app, {
+    const stored = await awaitTurn(client, app, {
       emit,
       signal,
       timeoutMs: this.#options.policy.waitTimeoutMs ?? defaultWaitTimeoutMs,
     });
+    return stored && (await finishMove(client, stored, signal)) ? undefined : stored;
   }
 
   /** Plans are made without the lease. An attempt gives undefined if the record has moved on before it got to write. */

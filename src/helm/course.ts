@@ -69,14 +69,15 @@ export async function deployOptionsFor(
 ): Promise<DeployOptions> {
   const { operation, revision, kept, done = [], prerequisites } = course;
   const { app, release, input = {}, policy } = options;
-  const { history, latest, foreign } = standing;
+  const { history, latest, foreign, movedFrom } = standing;
   const runsHooks = operation !== 'none' && operation !== 'takeover';
   const { phases, entries } = phasesOf(kept.rendered, runsHooks ? operation : undefined, done, standing, options);
   const maxHistory = maxHistoryOf(options);
 
   let journal: Journal | undefined;
   const isContested = operation === 'none' && history.rivalsOf(revision).length > 0;
-  if (isContested || (operation === 'takeover' && latest?.version === revision))
+  const changesHands = operation === 'none' && movedFrom !== undefined;
+  if (isContested || changesHands || (operation === 'takeover' && latest?.version === revision))
     journal = handoverJournal(history, revision, app);
   else if (operation !== 'none') {
     const record = await recordFor(client, course, standing, options);
@@ -95,6 +96,7 @@ export async function deployOptionsFor(
       placement: { defaultNamespace: release.namespace },
       phases: { ...phases, prerequisites },
       predecessor: predecessorOf(foreign, release),
+      movesFrom: movedFrom,
       mode: operation === 'none' ? 'repair' : operation === 'takeover' ? 'takeover' : undefined,
       rollback: kept.operation === 'rollback',
       labels: { ...labels, ...labelsFor(release) },

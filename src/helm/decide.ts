@@ -122,7 +122,7 @@ export async function crdsOf(
 
 async function renderAnew(
   client: KubeClient,
-  { history, latest, last, kept, inStep, helmsHooks, nextRevision }: Standing,
+  { history, latest, last, kept, inStep, movedFrom, helmsHooks, nextRevision }: Standing,
   inputs: Inputs,
   options: DeployReleaseOptions & { installs: boolean; crds: readonly Manifest[] },
 ): Promise<Course> {
@@ -153,7 +153,8 @@ async function renderAnew(
     skippedCrds: policy.skipCRDs || undefined,
   });
 
-  const isUnknown = latest?.status === 'deployed' && !(inStep && kept?.inputs);
+  // The command line and the controller may spell the same chart and values differently, so a move compares renders.
+  const isUnknown = latest?.status === 'deployed' && (!(inStep && kept?.inputs) || movedFrom !== undefined);
   const present = isUnknown ? await history.load(latest.version, sources.signal) : undefined;
   const reasons = present ? await differencesFrom(present, { inputs, plain, patched, renderAgain }) : [];
   if (!present || policy.force || reasons.length > 0)
@@ -165,7 +166,7 @@ async function renderAnew(
     operation: 'takeover',
     revision,
     kept: keep(withConfigOf(present, patched)),
-    reasons: ['Helm has installed the very same'],
+    reasons: [movedFrom ? 'it is unchanged' : 'Helm has installed the very same'],
   };
 }
 

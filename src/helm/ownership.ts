@@ -2,17 +2,25 @@
 import { StrakeError, type WayOn } from '../base/index.ts';
 import {
   type AppRef,
+  allowsMove,
+  areCounterparts,
+  asksToAdopt,
+  asMoved,
   describeApp,
   effectivePolicy,
   findRecord,
   isSameApp,
+  listApps,
+  moveHere,
+  namesApp,
   type OwnershipRequest,
   readClusterCeiling,
+  type StoredRecord,
 } from '../deploy/index.ts';
-import type { KubeClient } from '../kube/index.ts';
+import { type KubeClient, unlessForbidden } from '../kube/index.ts';
 import { factsOf } from './observe.ts';
 import type { ReleaseOptions } from './options.ts';
-import type { Standing } from './standing.ts';
+import { loadKept, readStanding, type Standing } from './standing.ts';
 
 export function ownershipOf({ policy: { ownership, takeOwnership } }: ReleaseOptions): OwnershipRequest {
   return { ...ownership, existing: ownership?.existing ?? (takeOwnership ? 'adopt' : undefined) };
@@ -21,18 +29,47 @@ export function ownershipOf({ policy: { ownership, takeOwnership } }: ReleaseOpt
 /** The other app that keeps this release, if there is one and it lives. */
 export async function findRival(
   client: KubeClient,
-  { history }: Standing,
-  { app, signal }: ReleaseOptions,
+  { history, last, movedFrom }: Standing,
+  options: ReleaseOptions,
 ): Promise<AppRef | undefined> {
+  const { app, signal } = options;
   const keeper = history.living.findLast(({ keptBy }) => keptBy)?.keptBy;
   // An app's record lies in its release's namespace. A keeper from any other has the original of which this is a copy.
-  if (!keeper || isSameApp(keeper, app) || keeper.namespace !== history.release.namespace) return undefined;
+  if (!keeper || keeper.namespace !== history.release.namespace) return undefined;
+  if (last && [app, movedFrom ?? app].some((own) => isSameApp(keeper, own))) return undefined;
   // Where its record may not be read, it is taken to live.
   const lives = await findRecord(client, keeper, signal).catch((error) => {
     if (error instanceof StrakeError && error.code === 'forbidden') return true;
     throw error;
   });
-  return lives ? keeper : undefined;
+  const living = lives ? keeper : await findSuccessor(client, keeper, options);
+  return living && !isSameApp(living, app) ? living : undefined;
+}
+
+/** Helm's records go on naming an app whose record has moved, until a deploy under the new name succeeds. */
+async function findSuccessor(
+  client: KubeClient,
+  keeper: AppRef,
+  { signal }: ReleaseOptions,
+): Promise<AppRef | undefined> {
+  const heads = await listApps(client, { namespace: keeper.namespace, onUnreadable() {}, signal }).catch(
+    unlessForbidden,
+  );
+  return heads?.find(({ movedFrom }) => movedFrom && isSameApp(movedFrom, keeper))?.app;
+}
+
+/** For an app without a record: that of its counterpart which keeps this release of this chart, if it may be taken over. */
+export async function findRecordToMove(client: KubeClient, options: ReleaseOptions): Promise<StoredRecord | undefined> {
+  const { app, signal, chartName } = options;
+  const request = ownershipOf(options);
+  if (!asksToAdopt(request)) return undefined;
+  const rival = await findRival(client, await readStanding(client, undefined, options), options);
+  if (!rival || !areCounterparts(rival, app) || !(await allowsMove(client, rival, request, signal))) return undefined;
+  const record = await findRecord(client, rival, signal);
+  const last = record?.head.revisions.at(-1);
+  const kept = record && last && (await loadKept(client, record, last, signal));
+  const isSameChart = !kept || kept.rendered.chart.metadata.name === (await chartName?.());
+  return record && isSameChart ? asMoved(record, app) : undefined;
 }
 
 /** The name of another chart than this app's, if the revisions that it has not taken over are of one. */
@@ -60,15 +97,18 @@ export async function checkOwnership(client: KubeClient, standing: Standing, opt
 
   const request = ownershipOf(options);
   const ceilings = [...(request.ceilings ?? []), ...(await readClusterCeiling(client, options.signal))];
-  const { existing, adoptFrom, ceiling } = effectivePolicy({ ...request, ceilings });
+  const policy = effectivePolicy({ ...request, ceilings });
+  const { existing, ceiling } = policy;
   const { namespace, name } = rival ?? options.release;
-  const isNamed = adoptFrom === 'any' || adoptFrom.some((app) => app.name === name && app.namespace === namespace);
-  if (isNamed || (!rival && existing === 'adopt')) return;
+  if (namesApp(policy, { namespace, name }) || (!rival && existing === 'adopt')) return;
 
   const subject = `the Helm release ${options.release.namespace}/${options.release.name}`;
-  const adoption: WayOn = rival
-    ? { kind: 'adoptFrom', goal: 'move it here', value: `${namespace}/${name}` }
-    : { kind: 'adopt', goal: 'replace it', caveat: 'that deletes those of its objects that this chart lacks' };
+  const mayMove = rival && !standing.last && areCounterparts(rival, options.app) && existing !== 'adopt';
+  const adoption: WayOn = mayMove
+    ? moveHere
+    : rival
+      ? { kind: 'adoptFrom', goal: 'move it here', value: `${namespace}/${name}` }
+      : { kind: 'adopt', goal: 'replace it', caveat: 'that deletes those of its objects that this chart lacks' };
   throw new StrakeError(`${subject} ${rival ? `is kept by ${describeApp(rival)}` : "exists, and is not this app's"}`, {
     code: 'exists',
     details: rival ? [] : [`${subject} exists: it is of another chart, ${otherChart}`],

@@ -24,7 +24,7 @@ import { HelmJournal } from './journal.ts';
 import { predecessorOf } from './objects.ts';
 import { type ChartFacts, factsOf } from './observe.ts';
 import type { DeployReleaseOptions, ReleaseOptions } from './options.ts';
-import { checkOwnership, findOtherChart, findRival } from './ownership.ts';
+import { checkOwnership, findOtherChart, findRecordToMove, findRival } from './ownership.ts';
 import { courseOf, isCurrent, type RenderedRelease, renderedOf, savedCourseOf } from './rendered.ts';
 import { type Kept, loadKept, readStanding, type Standing } from './standing.ts';
 
@@ -64,10 +64,14 @@ export function deployRelease(
   client: KubeClient,
   { rendered, ...options }: Planned<DeployReleaseOptions> & { rendered?: RenderedRelease },
 ): Promise<ReleaseResult> {
-  return carryOut(client, withChartName(withMask(options)), (standing) =>
-    rendered && isCurrent(rendered, standing)
-      ? courseOf(client, rendered, standing, options)
-      : decide(client, standing, options),
+  return carryOut(
+    client,
+    withChartName(withMask(options)),
+    (standing) =>
+      rendered && isCurrent(rendered, standing)
+        ? courseOf(client, rendered, standing, options)
+        : decide(client, standing, options),
+    { mayMove: true },
   );
 }
 
@@ -76,9 +80,9 @@ export async function planRelease(
   client: KubeClient,
   options: DeployReleaseOptions,
 ): Promise<ReleasePlan & { rendered: RenderedRelease }> {
-  const masked = withMask(options);
-  const record = await findRecord(client, options.app, options.signal);
-  const standing = await readOwnStanding(client, record, withChartName(options));
+  const masked = withChartName(withMask(options));
+  const record = (await findRecord(client, options.app, options.signal)) ?? (await findRecordToMove(client, masked));
+  const standing = await readOwnStanding(client, record, masked);
   const course = await decide(client, standing, masked);
   return { ...(await planOf(client, course, standing, masked)), rendered: renderedOf(course, standing) };
 }
@@ -87,15 +91,19 @@ type SavedOptions = ReleaseOptions & { rendered: RenderedRelease; expect: Expect
 
 /** Deploys what a saved plan holds, with no chart. */
 export function deploySavedRelease(client: KubeClient, options: Planned<SavedOptions>): Promise<ReleaseResult> {
-  return carryOut(client, withSavedChartName(options), (standing, record) =>
-    savedCourseOf(client, options.rendered, { standing, record }, options),
+  return carryOut(
+    client,
+    withSavedChartName(options),
+    (standing, record) => savedCourseOf(client, options.rendered, { standing, record }, options),
+    { mayMove: true },
   );
 }
 
 /** What `deploySavedRelease` would do. It writes nothing. */
 export async function planSavedRelease(client: KubeClient, options: SavedOptions): Promise<ReleasePlan> {
-  const record = await findRecord(client, options.app, options.signal);
-  const standing = await readOwnStanding(client, record, withSavedChartName(options));
+  const named = withSavedChartName(options);
+  const record = (await findRecord(client, options.app, options.signal)) ?? (await findRecordToMove(client, named));
+  const standing = await readOwnStanding(client, record, named);
   return planOf(
     client,
     await savedCourseOf(client, options.rendered, { standing, record }, options),
@@ -202,7 +210,8 @@ export async function deleteRelease(
     options.onEvent?.({ type: 'warning', message });
   }
   const stored = present && !rival && otherChart === undefined && (await history.load(present.version, signal));
-  if (!stored) return deleteApp(client, options);
+  // The record that this app remembers may be the rival's by now.
+  if (!stored) return deleteApp(client, rival ? { ...options, lastKnownRecord: undefined } : options);
 
   const record: HelmRecord = inStep && kept ? { ...stored, hooks: kept.rendered.hooks } : stored;
   const done = present.status === 'uninstalling' ? present.done : [];
@@ -217,7 +226,12 @@ export async function deleteRelease(
   });
 }
 
-async function carryOut(client: KubeClient, options: Planned<ReleaseOptions>, choose: Decide): Promise<ReleaseResult> {
+async function carryOut(
+  client: KubeClient,
+  options: Planned<ReleaseOptions>,
+  choose: Decide,
+  { mayMove = false } = {},
+): Promise<ReleaseResult> {
   let plan: ReleasePlan | undefined;
   let history: HelmHistory | undefined;
   const held = new HeldHook();
@@ -225,7 +239,8 @@ async function carryOut(client: KubeClient, options: Planned<ReleaseOptions>, ch
     const told = held.inEvent(event);
     options.onEvent?.(told);
   };
-  const result = await deployFromRecord(client, { ...options, onEvent }, async (record) => {
+  const result = await deployFromRecord(client, { ...options, onEvent }, async (own) => {
+    const record = own ?? (mayMove ? await findRecordToMove(client, options) : undefined);
     const standing = await readOwnStanding(client, record, options, () => historyAtRest(client, options));
     history = standing.history;
     const course = await choose(standing, record);

@@ -1,6 +1,7 @@
 import { isObject, mapConcurrently, StrakeError } from '../base/index.ts';
 import {
   type AppRecord,
+  type AppRef,
   describeApp,
   isSameApp,
   loadRevision,
@@ -44,6 +45,8 @@ export interface Standing {
   /** The revisions in effect that are not this app's work, and whose objects are to be taken over. */
   foreign: HelmRecord[];
   helmsHooks: string[];
+  /** The app that had the record before, while its move to this one is not complete. */
+  movedFrom: AppRef | undefined;
   nextRevision: number;
 }
 
@@ -72,7 +75,9 @@ export async function readStanding(
   const last = record?.head.revisions.at(-1);
   const [history, kept] = await Promise.all([readHistory(), record && last && loadKept(client, record, last, signal)]);
   const latest = history.living.at(-1);
-  const isOurs = ({ keptBy }: HelmRevision) => keptBy !== undefined && isSameApp(keptBy, app) && record !== undefined;
+  const { movedFrom } = record?.head ?? {};
+  const ownNames = record ? [app, movedFrom ?? app] : [];
+  const isOurs = ({ keptBy }: HelmRevision) => keptBy !== undefined && ownNames.some((own) => isSameApp(keptBy, own));
   const others = history.inEffect.filter((revision) => !isOurs(revision));
   const loaded = await mapConcurrently(others, 4, ({ version }) => history.load(version, signal));
   const foreign = loaded.filter((one) => one !== undefined);
@@ -90,6 +95,7 @@ export async function readStanding(
       latest.version === last?.number &&
       (isOurs(latest) || (isUnsigned === true && foreign[0]?.version === latest.version)),
     foreign,
+    movedFrom,
     helmsHooks: [...new Set([...(kept?.helmsHooks ?? []), ...foreign.flatMap(hookNamesIn)])],
     nextRevision: Math.max(last?.number ?? 0, history.revisions.at(-1)?.version ?? 0) + 1,
   };

@@ -1,8 +1,9 @@
 import { counted, StrakeError, type WayOn } from '../../base/index.ts';
 import { identityOf, type LiveObject, nameOf } from '../../manifest/index.ts';
 import { kappAnnotation } from '../prepare/annotations.ts';
-import { describeApp, fieldManager, stampedBy } from '../stamp.ts';
+import { type AppRef, describeApp, fieldManager, stampedBy } from '../stamp.ts';
 import type { Keeper } from './keepers.ts';
+import { areCounterparts } from './move-install.ts';
 import { isProtected, type Policy } from './policy.ts';
 
 /** An object that the manifests name, and that the app may not have. */
@@ -11,12 +12,19 @@ export interface Conflict {
   keeper: Keeper | undefined;
 }
 
-export function conflictError(conflicts: readonly Conflict[], { ceiling }: Policy): StrakeError {
+export const moveHere: WayOn = { kind: 'adopt', goal: 'move that install here, history and all,' };
+
+/** `newApp` is the app that is deployed, if it has no record yet. */
+export function conflictError(conflicts: readonly Conflict[], { ceiling }: Policy, newApp?: AppRef): StrakeError {
   const takeable = conflicts.filter(({ live }) => !isProtected(live));
+  const isCounterpart = ({ keeper }: Conflict) =>
+    newApp !== undefined && keeper?.ref?.name === newApp.name && areCounterparts(keeper.ref, newApp);
   const keepers = takeable
+    .filter((conflict) => !isCounterpart(conflict))
     .flatMap(({ keeper }) => keeper?.app ?? [])
     .map(({ namespace, name }) => `${namespace}/${name}`);
   const adoptions: WayOn[] = [
+    ...(takeable.some(isCounterpart) ? [moveHere] : []),
     ...(takeable.some(({ keeper }) => !keeper)
       ? [
           {

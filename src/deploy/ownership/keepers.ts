@@ -2,7 +2,7 @@ import { mapConcurrently, StrakeError } from '../../base/index.ts';
 import { builtin, hasStatus, type KubeClient } from '../../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject } from '../../manifest/index.ts';
 import { findRecord } from '../record/store.ts';
-import { describeApp, stampedBy } from '../stamp.ts';
+import { type AppRef, describeApp, stampedBy } from '../stamp.ts';
 import { kappAppOf, kappLabelOf, kappRecordLabel } from './kapp.ts';
 import { isMarkedBy, type Predecessor } from './predecessor.ts';
 
@@ -11,6 +11,8 @@ export interface Keeper {
   description: string;
   /** Unknown where its record may not be read. */
   app?: { namespace: string; name: string };
+  /** Set where it is one of Strake's. */
+  ref?: AppRef;
 }
 
 /** Who holds each of these objects. Where the identity may not check whether an app still lives, it is taken to. */
@@ -40,7 +42,7 @@ export async function findKeepers(
     const record = await once(describeApp(owner.app), () => findRecord(client, owner.app, signal));
     const holds =
       record === 'hidden' || (record?.head.id === owner.id && record.entries.has(keyOf(identityOf(object))));
-    return holds ? { description: describeApp(owner.app), app: owner.app } : undefined;
+    return holds ? { description: describeApp(owner.app), app: owner.app, ref: owner.app } : undefined;
   };
 
   const inKapp = async (object: LiveObject): Promise<Keeper | undefined> => {

@@ -104,14 +104,15 @@ export function rule(
 ): 'adopted' | 'inherited' | 'shared' | 'conflict' {
   const shareable = isNamespace(identityOf(live)) && policy.existing !== 'refuse';
   if (!isProtected(live)) {
-    if (keeper ? mayTakeFrom(keeper, policy) : policy.existing === 'adopt') return 'adopted';
+    if (keeper ? namesApp(policy, keeper.app) : policy.existing === 'adopt') return 'adopted';
     if (!keeper && inOwnNamespace && isNamespaceDefault(live)) return 'inherited';
     if (!keeper && !shareable && updateIfPresent && !policy.ceiling && policy.existing !== 'refuse') return 'inherited';
   }
   return shareable ? 'shared' : 'conflict';
 }
 
-function mayTakeFrom({ app }: Keeper, { adoptFrom }: Policy): boolean {
+/** Whether objects may be taken from this live app. */
+export function namesApp({ adoptFrom = [] }: OwnershipRequest, app: Keeper['app']): boolean {
   return (
     adoptFrom === 'any' || adoptFrom.some(({ namespace, name }) => namespace === app?.namespace && name === app.name)
   );

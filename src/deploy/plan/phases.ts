@@ -4,7 +4,7 @@ import { isContainer } from '../kinds.ts';
 import type { Hook, HookPhase, Phases } from '../phases.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry } from '../record/record.ts';
-import { describeApp, isSameApp, type Owner, stampedBy } from '../stamp.ts';
+import { describeApp, hasStampOf, isSameApp, type Owner, stampedBy } from '../stamp.ts';
 import type { CreateStep, Situation } from './step.ts';
 
 /** A hook, in its place. */
@@ -24,10 +24,10 @@ export function placePhases(place: (manifests: readonly Manifest[]) => Want[], p
   return [...hooksOf('before'), ...hooksOf('after')];
 }
 
-/** Hooks outlive their app, so the stamp of an earlier life counts too. */
-export function isOwnHook(live: LiveObject, { app }: Owner, phases: Phases | undefined): boolean {
+/** Hooks outlive their app, so the stamp of an earlier life counts too, as does one from before the app was moved. */
+export function isOwnHook(live: LiveObject, owner: Owner, phases: Phases | undefined): boolean {
   const maker = stampedBy(live);
-  return maker ? isSameApp(maker.app, app) : isHelmHook(live, phases?.helmHooks);
+  return maker ? isSameApp(maker.app, owner.app) || hasStampOf(live, owner) : isHelmHook(live, phases?.helmHooks);
 }
 
 /** Helm puts no mark of the release on a hook. Its record must name it, and Helm must have written it as a hook. */

@@ -1,4 +1,4 @@
-import { mapConcurrently, StrakeError, sleep } from '../../base/index.ts';
+import { mapConcurrently, StrakeError, sleep, uniqueBy } from '../../base/index.ts';
 import { type HealthRules, loadHealthRules } from '../../health/index.ts';
 import { builtin, type Discovery, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import {
@@ -25,6 +25,7 @@ import { argoWarnings } from '../order/sync-waves.ts';
 import { conflictError } from '../ownership/conflict.ts';
 import { findKappApp, type KappApp } from '../ownership/kapp.ts';
 import { findKeepers } from '../ownership/keepers.ts';
+import { refuseWhileReconciled } from '../ownership/move-install.ts';
 import { effectivePolicy, readClusterCeiling } from '../ownership/policy.ts';
 import { lacksNullLabels } from '../ownership/predecessor.ts';
 import { type Placement, place, placedNamespace } from '../prepare/place.ts';
@@ -201,7 +202,14 @@ async function decide(
   }));
   // Under a saved plan, a conflict is reported together with all else that has changed.
   const setAside = typeof options.expect === 'object' ? [] : setAsideInRepair(blocked, { digest, situation }, options);
-  if (!setAside) throw conflictError(conflicts, situation.policy);
+  if (!setAside) throw conflictError(conflicts, situation.policy, context.isNew ? options.app : undefined);
+  if (options.app.kind === 'cli') {
+    const taken = planned.flatMap(
+      ({ action, entry }) => (action !== 'share' && situation.keepers.get(entry.key)?.ref) || [],
+    );
+    for (const holder of uniqueBy(taken, describeApp))
+      await refuseWhileReconciled(client, holder, situation.policy, signal);
+  }
   const own = await withoutFormerRules(planned, context.record.config, situation.config, options);
   const wanted = [
     ...planPrerequisites(prerequisites, situation, named),

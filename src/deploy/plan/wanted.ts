@@ -13,7 +13,7 @@ import { isMarkedBy } from '../ownership/predecessor.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry, Tenure } from '../record/record.ts';
 import { isPresumedDone } from '../record/record.ts';
-import { hasStampOf, isSameApp, stampAnnotation, stampedBy, stampFor } from '../stamp.ts';
+import { describeApp, hasStampOf, isSameApp, stampAnnotation, stampedBy, stampFor } from '../stamp.ts';
 import { isOwnHook } from './phases.ts';
 import { isDue } from './renewal.ts';
 import type { CreateStep } from './step.ts';
@@ -131,7 +131,7 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
     return { ...update(`edited by ${lastEditor(live) ?? 'someone else'}`), ifHarmless };
   }
   if (isOutdated) return update();
-  return stamped ? keep() : update('the app has a new name');
+  return stamped ? keep() : update(`it moves from ${describeApp(stampedBy(live)?.app ?? situation.owner.app)}`);
 }
 
 /** Whether a Job that is gone has done its work and deleted itself, under this app or the tool that it is taken from. */

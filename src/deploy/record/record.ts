@@ -87,6 +87,10 @@ export interface Head extends Owner {
   stack?: StackMembership;
   /** The reviewed plan that the last writing run was held to, so that the next can finish it. */
   plan?: { digest: string; applied?: boolean };
+  /** The name that the record had, until a deploy under the new one has succeeded. */
+  movedFrom?: AppRef;
+  /** Set just before the record is stored under that name. If it is there, this head is a leftover. */
+  movedTo?: AppRef;
   /** The kapp app that this one takes over from, until that is complete. */
   takingOver?: string;
   /** The tool whose record is kept in step with this one. A deploy that knows nothing of it would leave that behind. */

@@ -2,6 +2,7 @@
 import { hasFields, isNumber, isObject, isText, listOf, optional } from '../../base/index.ts';
 
 export function isHead(value: unknown): boolean {
+  const isApp = (app: unknown) => hasFields(app, { kind: isText, namespace: isText, name: isText });
   const isHolder = (holder: unknown) => hasFields(holder, { host: isText, pid: isNumber });
   const ofSource = { name: isText, version: optional(isText), commit: optional(isText), digest: optional(isText) };
   const ofRevision = {
@@ -15,7 +16,9 @@ export function isHead(value: unknown): boolean {
   };
   return hasFields(value, {
     id: isText,
-    app: (app) => hasFields(app, { kind: isText, namespace: isText, name: isText }),
+    app: isApp,
+    movedFrom: optional(isApp),
+    movedTo: optional(isApp),
     revisions: listOf((revision) => hasFields(revision, ofRevision)),
     lease: optional((lease) => hasFields(lease, { holder: isHolder, renewedAt: isNumber })),
     parts: optional(listOf(isText)),

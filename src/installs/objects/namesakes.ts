@@ -1,13 +1,9 @@
 import { StrakeError } from '../../base/index.ts';
-import { type AppRef, describeApp, findRecord } from '../../deploy/index.ts';
+import { type AppRef, clusterScope, declaredInLabel, describeApp, findRecord } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Metadata } from '../../manifest/index.ts';
 
-/** On a record that was written through a kubeconfig: the namespace of the object that declares the app. */
-export const declaredInLabel = 'strake.dev/declared-in';
-
-/** No namespace has a dot in its name. */
-const clusterScope = 'cluster.scope';
+export { declaredInLabel };
 
 export function isClusterScope(home: string): boolean {
   return home === clusterScope;
