@@ -1,7 +1,6 @@
 import * as openid from 'openid-client';
 import { isLoopback, messageOf, StrakeError } from '../../base/index.ts';
-import { Mask } from '../../mask/index.ts';
-import { Cache, networkFromEnv, readAll, send } from '../../sources/index.ts';
+import { fetchTransport, networkFromEnv } from '../../sources/index.ts';
 import { type Approach, consentMayRenew, type Preferences, parametersFor, withFewerScopes } from './approach.ts';
 import type { OidcTokens } from './session.ts';
 
@@ -124,7 +123,7 @@ export class IdentityProvider {
       .discovery(issuer, clientId, undefined, clientSecret ? withSecret(clientSecret) : openid.None(), {
         timeout: 15,
         execute: issuer.protocol === 'http:' && isLoopback(issuer.hostname) ? [openid.allowInsecureRequests] : [],
-        [openid.customFetch]: fetchTrusting(caCerts),
+        [openid.customFetch]: fetchTransport({ ...networkFromEnv(), caCerts }),
       })
       .catch(explain);
     return this.#configuration;
@@ -135,28 +134,6 @@ function withSecret(secret: string): openid.ClientAuth {
   return (server, ...rest) => {
     const inBody = server.token_endpoint_auth_methods_supported?.includes('client_secret_post');
     (inBody ? openid.ClientSecretPost : openid.ClientSecretBasic)(secret)(server, ...rest);
-  };
-}
-
-/** Node's own fetch takes neither a proxy nor an authority. */
-function fetchTrusting(caCerts: string | undefined): openid.CustomFetch {
-  const trusted = { mask: new Mask(), cache: new Cache(), ambientCredentials: false, tenantGuard: false };
-  const network = { ...networkFromEnv(), caCerts, attempts: 1 };
-  return async (url, { method, headers: { authorization, ...headers }, body, signal }) => {
-    const context = { ...trusted, network, signal: signal ?? new AbortController().signal };
-    const request = {
-      url: new URL(url),
-      method,
-      headers,
-      credentials: authorization ? { authorization } : undefined,
-      body: body ? Buffer.from(String(body)) : undefined,
-    };
-    const reply = await send(request, context);
-    const content = await readAll(reply.body, "the identity provider's answer");
-    return new Response(content.length > 0 ? new Uint8Array(content) : null, {
-      status: reply.status,
-      headers: { 'content-type': reply.headers['content-type'] ?? '' },
-    });
   };
 }
 

@@ -40,7 +40,7 @@ async function exchange(url: string | URL, call: Call, network: NetworkSettings 
 
 /** In the place of `fetch`, for small answers. */
 export function fetchTransport(network: NetworkSettings | undefined) {
-  return async (url: string | URL | Request, call: Call = {}) => {
+  return async (url: string | URL | Request, call: Call = {}): Promise<Response> => {
     const { body, ...reply } = await exchange(String(url), call, network);
     return new Response(body.length > 0 ? new Uint8Array(body) : null, reply);
   };
