@@ -1,10 +1,9 @@
 // From the flags of `deploy` and `diff` to what the app should be.
-import { type DesiredState, parseFiles, readSettings, refuseEmptiedSinceDeploy } from '../installs/index.ts';
+import { checkedValues, type DesiredState, parseFiles, readSettings } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import type { Manifest } from '../manifest/index.ts';
 import type { ChartFlags } from './chart-flags.ts';
 import { type DeployFlags, deployOptionsOf, labelsOf, policyOptionsOf } from './deploy-flags.ts';
-import { emptyFilesAmong } from './empty-values.ts';
 import { usage } from './flags.ts';
 import { inputOptions } from './input-options.ts';
 
@@ -41,8 +40,6 @@ export async function desiredStateOf(
   const release = { name: flags.app, namespace: flags.namespace || client.namespace };
   const { releaseSourceOf } = await import('./chart-source.ts');
   const { release: made, source } = await releaseSourceOf(chart, flags, inputOptions(flags, signal));
-  const empty = emptyFilesAmong(made.values);
-  await refuseEmptiedSinceDeploy(client, app, empty, signal);
   return {
     format: 'chart',
     app,
@@ -50,7 +47,7 @@ export async function desiredStateOf(
       ...made,
       release,
       source: source.commit ? { commit: source.commit } : undefined,
-      memo: { empty: empty.map(({ name }) => name) },
+      memo: await checkedValues(client, app, made.values, signal),
       kappConfig: await readKappConfig(flags, signal),
       labels: labelsOf(flags),
     },

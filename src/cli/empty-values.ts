@@ -1,19 +1,8 @@
-// A producer that fails behind `> values.yaml` leaves an empty file, which would reset every value that it held.
-import { devNull } from 'node:os';
-import { basename } from 'node:path';
 import type { InstallDraft } from '../api/index.ts';
 import { decodeText, StrakeError } from '../base/index.ts';
 import { generatedName, type PackageInstallRequest, readValues } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { isBlank } from '../manifest/index.ts';
-import type { ValuesFile } from '../render/index.ts';
-import type { EmptyInput } from '../sources/index.ts';
-
-/** By their own names, since the folder may differ from run to run. */
-export function emptyFilesAmong(files: readonly ValuesFile[] = []): EmptyInput[] {
-  const empty = files.filter(({ name, content }) => name !== devNull && isBlank(decodeText(content, name)));
-  return empty.map(({ name }) => ({ name: `the file ${basename(name)}`, holds: 'values' }));
-}
 
 export async function refuseEmptiedValuesFile(
   client: KubeClient,

@@ -16,7 +16,7 @@ export {
   type SpecContext,
   sourcesIn,
 } from './desired/context.ts';
-export { refuseEmptiedSinceDeploy } from './desired/emptied-inputs.ts';
+export { checkedValues } from './desired/emptied-inputs.ts';
 export { recallHeld } from './desired/hold.ts';
 export { isRenderMemo, recallRendered } from './desired/last-render.ts';
 export {

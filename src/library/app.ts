@@ -1,10 +1,9 @@
+import { StrakeError } from '../base/index.ts';
 import {
   type AppRef,
   type DeployInput,
   type DeployPolicy,
   deleteApp,
-  deployApp,
-  diffApp,
   type Revision as EngineRevision,
   type ExistingPolicy,
   localEvaluators,
@@ -16,11 +15,21 @@ import {
   reportHealth,
   type Standing,
 } from '../deploy/index.ts';
-import { deleteInstall, findInstall, noSuchInstall, rollBackInstall } from '../installs/index.ts';
+import {
+  checkedValues,
+  type DesiredState,
+  deleteInstall,
+  deployInstall,
+  findInstall,
+  noSuchInstall,
+  planInstall,
+  rollBackInstall,
+} from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { type Key, type Manifest, parseManifests, type Resource } from '../manifest/index.ts';
 import { Mask } from '../mask/index.ts';
 import { kappEvaluators } from '../ytt/index.ts';
+import { type ChartInput, chartInputOf } from './chart.ts';
 import { decryptManifests, maskOfDecrypted } from './decrypt.ts';
 
 export type RunOptions = Pick<RunCallbacks, 'signal' | 'onEvent' | 'approve'> &
@@ -28,13 +37,16 @@ export type RunOptions = Pick<RunCallbacks, 'signal' | 'onEvent' | 'approve'> &
 
 export interface DeployOptions
   extends RunOptions,
-    Pick<DeployPolicy, 'prune' | 'allowDataLoss' | 'allowEmpty'>,
+    Pick<DeployPolicy, 'prune' | 'allowDataLoss' | 'allowEmpty' | 'createNamespace'>,
     Pick<DeployInput, 'description'> {
   /** What to do with an object that exists and is not the app's. `share-namespaces` by default. */
   existing?: ExistingPolicy;
 }
 
-export type Revision = Pick<EngineRevision, 'number' | 'status' | 'startedAt' | 'description'>;
+export type Revision = Pick<EngineRevision, 'number' | 'status' | 'startedAt' | 'description' | 'source' | 'by'>;
+
+/** Manifests or plain objects, or a chart. */
+export type Input = readonly (Manifest | Resource)[] | ChartInput;
 
 export interface ObjectHealth {
   key: Key;
@@ -50,15 +62,15 @@ export interface App {
   readonly name: string;
   readonly namespace: string;
   /** Installs or upgrades, prunes what is no longer named, and resolves when all is healthy. */
-  deploy(resources: readonly (Manifest | Resource)[], options?: DeployOptions): Promise<RunResult>;
+  deploy(input: Input, options?: DeployOptions): Promise<RunResult>;
   /** What `deploy` would change, field by field, with Secrets' values masked. Writes nothing. */
-  diff(resources: readonly (Manifest | Resource)[], options?: DeployOptions): Promise<ObjectDiff[]>;
+  diff(input: Input, options?: DeployOptions): Promise<ObjectDiff[]>;
   /** Deploys a revision again: by default the last that succeeded before the present one. */
   rollback(
     options?: RunOptions & Pick<DeployOptions, 'existing' | 'allowDataLoss'> & { to?: number },
   ): Promise<RunResult>;
-  /** Deletes what is the app's own, and nothing else. */
-  delete(options?: RunOptions): Promise<RunResult>;
+  /** Deletes what is the app's own, and nothing else. With `orphan`, its objects go on running and only the record goes. */
+  delete(options?: RunOptions & { orphan?: boolean }): Promise<RunResult>;
   health(options?: { signal?: AbortSignal }): Promise<ObjectHealth[]>;
   /** Oldest first. */
   history(options?: { signal?: AbortSignal }): Promise<Revision[]>;
@@ -67,58 +79,82 @@ export interface App {
 const evaluators = localEvaluators(kappEvaluators());
 
 export function appOn(client: KubeClient, app: AppRef): App {
-  const forEngine = ({
-    signal,
-    onEvent,
-    approve,
-    wait,
-    waitTimeoutMs,
-    prune,
-    allowDataLoss,
-    allowEmpty,
-    existing,
-  }: DeployOptions) => ({
-    app,
-    policy: { wait, waitTimeoutMs, prune, allowDataLoss, allowEmpty, ownership: { existing } },
+  const callbacksOf = ({ signal, onEvent, approve }: RunOptions) => ({
     signal,
     onEvent,
     approve,
     mask: maskOfDecrypted(),
     evaluators,
   });
+  const desiredStateOf = async (given: Input, options: DeployOptions, mask: Mask): Promise<DesiredState> => {
+    const { signal = new AbortController().signal, description, onEvent } = options;
+    const policy = policyOf(options);
+    if ('chart' in given) {
+      if (policy.prune === false)
+        throw new StrakeError('a Helm release is deployed as a whole, and always prunes', { code: 'usage' });
+      const onNotice = (level: string, message: string) =>
+        level === 'warning' && onEvent?.({ type: 'warning', message: mask.text(message) });
+      const input = await chartInputOf(app, given, { mask, signal, onNotice }).catch((error) =>
+        Promise.reject(mask.error(error)),
+      );
+      return {
+        format: 'chart',
+        app,
+        input: { ...input, memo: await checkedValues(client, app, input.values, signal) },
+        policy,
+      };
+    }
+    const manifests = await decryptManifests(given.flatMap(asManifests), signal);
+    return { format: 'manifests', app, input: { manifests, description }, policy };
+  };
   const find = (signal = new AbortController().signal) => findInstall({ client, signal }, { ...app, kind: 'cli' });
 
   return {
     name: app.name,
     namespace: app.namespace,
-    async deploy(resources, options = {}) {
-      const manifests = await decryptManifests(resources.flatMap(asManifests), options.signal);
-      return deployApp(client, { ...forEngine(options), input: { manifests, description: options.description } });
+    async deploy(input, options = {}) {
+      const callbacks = callbacksOf(options);
+      return deployInstall(client, await desiredStateOf(input, options, callbacks.mask), callbacks);
     },
-    async diff(resources, options = {}) {
-      const manifests = await decryptManifests(resources.flatMap(asManifests), options.signal);
-      return (await diffApp(client, { ...forEngine(options), input: { manifests } })).diff();
+    async diff(input, options = {}) {
+      const callbacks = callbacksOf(options);
+      return (await planInstall(client, await desiredStateOf(input, options, callbacks.mask), callbacks)).diff();
     },
     async rollback(options = {}) {
       const install = await find(options.signal);
       if (!install) throw noSuchInstall({ ...app, kind: 'cli' });
-      return rollBackInstall(install, { ...forEngine(options), to: options.to });
+      return rollBackInstall(install, { ...callbacksOf(options), policy: policyOf(options), to: options.to });
     },
     async delete(options = {}) {
       const install = await find(options.signal);
-      return install ? deleteInstall(install, forEngine(options)) : deleteApp(client, forEngine(options));
+      const request = { ...callbacksOf(options), policy: { ...policyOf(options), orphan: options.orphan } };
+      return install ? deleteInstall(install, request) : deleteApp(client, { ...request, app });
     },
     health: ({ signal = new AbortController().signal } = {}) => healthOf(client, app, signal),
     async history({ signal } = {}) {
       const { head } = await readApp(client, app, signal);
-      return head.revisions.map(({ number, status, startedAt, description }) => ({
+      return head.revisions.map(({ number, status, startedAt, description, source, by }) => ({
         number,
         status,
         startedAt,
         description,
+        source,
+        by,
       }));
     },
   };
+}
+
+function policyOf({
+  wait,
+  waitTimeoutMs,
+  prune,
+  allowDataLoss,
+  allowEmpty,
+  createNamespace,
+  existing,
+}: DeployOptions): DeployPolicy {
+  return { wait, waitTimeoutMs, prune, allowDataLoss, allowEmpty, createNamespace, ownership: { existing } };
 }
 
 /** An object goes through the file reader, so that it meets the same checks and the caller's own is never changed. */

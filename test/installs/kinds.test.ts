@@ -49,7 +49,9 @@ const kinds = [
     versioned: true,
     async deploy(cluster, version) {
       await addDeployer(cluster);
-      await cluster.create(aPackage(version, { fetch: { inline: { paths: { 'all.yml': yamlOf(resources(version)) } } } }));
+      await cluster.create(
+        aPackage(version, { fetch: { inline: { paths: { 'all.yml': yamlOf(resources(version)) } } } }),
+      );
       await cluster.apply(JSON.parse(JSON.stringify(anInstall('web', version))));
       await untilVersion(cluster, 'web', version);
     },
@@ -60,20 +62,27 @@ const kinds = [
     controlled: true,
     versioned: true,
     async deploy(cluster, version) {
-      await installed(cluster, release(await prepare(cluster, { [version]: archive(version) }), { chart: { version } }));
+      await installed(
+        cluster,
+        release(await prepare(cluster, { [version]: archive(version) }), { chart: { version } }),
+      );
     },
   },
 ];
 
 function commands(cluster: Cluster, name = 'web') {
-  const run = (verb: string, ...flags: string[]) => cluster.strake([verb, ...(verb === 'list' ? [] : ['-a', name]), ...flags]);
+  const run = (verb: string, ...flags: string[]) =>
+    cluster.strake([verb, ...(verb === 'list' ? [] : ['-a', name]), ...flags]);
   const ok = async (verb: string, ...flags: string[]) => {
     const { code, stdout, stderr } = await run(verb, ...flags);
     expect(code, `${verb}: ${stderr}`).toBe(0);
     return stdout;
   };
   const events = async (verb: string, ...flags: string[]) =>
-    (await ok(verb, '--json', ...flags)).trim().split('\n').map((line) => JSON.parse(line));
+    (await ok(verb, '--json', ...flags))
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
   return { run, ok, events, json: async (verb: string, ...flags: string[]) => (await events(verb, ...flags)).at(-1) };
 }
 
@@ -87,7 +96,13 @@ test.for(kinds)('the command line and the server agree on $title', async (row, {
   const page = await openInstall(admin, cluster, kind);
 
   const status = await json('status', '--wait');
-  expect(status).toMatchObject({ kind, name: 'web', revision: 2, health: 'ready', ...(versioned && { version: '2.0.0' }) });
+  expect(status).toMatchObject({
+    kind,
+    name: 'web',
+    revision: 2,
+    health: 'ready',
+    ...(versioned && { version: '2.0.0' }),
+  });
   const [{ apps }, { revisions }, why, inspected, preview, paused] = await Promise.all([
     json('list'),
     json('history'),
@@ -111,7 +126,11 @@ test.for(kinds)('the command line and the server agree on $title', async (row, {
   expect(revisions).toMatchObject([1, 2].map((revision) => ({ revision, status: 'succeeded', canRollBack: true })));
   if (versioned) expect(revisions.map(({ source }) => source.version)).toEqual(['1.0.0', '2.0.0']);
   if (kind !== 'helm') expect(revisions[1].by).toBeTruthy();
-  const entries = revisions.map(({ revision, canRollBack, ...rest }) => ({ number: revision, isKept: canRollBack, ...rest }));
+  const entries = revisions.map(({ revision, canRollBack, ...rest }) => ({
+    number: revision,
+    isKept: canRollBack,
+    ...rest,
+  }));
   expect(await page.read('history')).toEqual(entries.reverse());
 
   const { goes } = await page.read('deletion');
@@ -143,19 +162,22 @@ test.for(kinds)('the command line and the server agree on $title', async (row, {
   await page.shows({ overview: null });
 });
 
-test.for(kinds.filter(({ kind }) => kind !== 'helm'))('delete --orphan lets go of $title', async ({ deploy }, { cluster }) => {
-  const { ok, json } = commands(cluster);
-  await deploy(cluster, '1.0.0');
-  const before = await cluster.get('Deployment', 'web');
+test.for(kinds.filter(({ kind }) => kind !== 'helm'))(
+  'delete --orphan lets go of $title',
+  async ({ deploy }, { cluster }) => {
+    const { ok, json } = commands(cluster);
+    await deploy(cluster, '1.0.0');
+    const before = await cluster.get('Deployment', 'web');
 
-  expect(await ok('delete', '--orphan', '-y')).toContain('Let go of');
+    expect(await ok('delete', '--orphan', '-y')).toContain('Let go of');
 
-  const after = await cluster.get('Deployment', 'web');
-  expect([after.metadata.uid, after.spec]).toEqual([before.metadata.uid, before.spec]);
-  expect(after.metadata.annotations).not.toHaveProperty(['strake.dev/stamp']);
-  const isChart = 'meta.helm.sh/release-name' in after.metadata.annotations;
-  expect((await json('list')).apps).toMatchObject(isChart ? [{ kind: 'helm', health: 'ready' }] : []);
-});
+    const after = await cluster.get('Deployment', 'web');
+    expect([after.metadata.uid, after.spec]).toEqual([before.metadata.uid, before.spec]);
+    expect(after.metadata.annotations).not.toHaveProperty(['strake.dev/stamp']);
+    const isChart = 'meta.helm.sh/release-name' in after.metadata.annotations;
+    expect((await json('list')).apps).toMatchObject(isChart ? [{ kind: 'helm', health: 'ready' }] : []);
+  },
+);
 
 test('a name that several installs have is an error that says how to choose', async ({ cluster }) => {
   const { run, ok, json } = commands(cluster);
@@ -169,7 +191,10 @@ test('a name that several installs have is an error that says how to choose', as
 
   await ok('delete', '-y', '--kind', 'App');
   expect((await json('list')).apps).toMatchObject([{ kind: 'cli' }]);
-  expect([await cluster.get('ConfigMap', 'direct'), await cluster.get('ConfigMap', 'reconciled')]).toMatchObject([{}, undefined]);
+  expect([await cluster.get('ConfigMap', 'direct'), await cluster.get('ConfigMap', 'reconciled')]).toMatchObject([
+    {},
+    undefined,
+  ]);
 });
 
 test('an App that was deployed as an app of its own name is deleted through that app', async ({ cluster }) => {
@@ -186,7 +211,9 @@ test('no deletion exits 0 and leaves an install running', async ({ cluster }) =>
   const { run } = commands(cluster);
   await addDeployer(cluster);
   await settled(cluster, app('web', [configMap('reconciled')], { noopDelete: true }));
-  const kubeconfig = await cluster.kubeconfigFor('narrow', [{ apiGroups: [''], resources: ['configmaps'], verbs: ['*'] }]);
+  const kubeconfig = await cluster.kubeconfigFor('narrow', [
+    { apiGroups: [''], resources: ['configmaps'], verbs: ['*'] },
+  ]);
 
   const [kept, filtered, hidden] = await Promise.all([
     run('delete', '-y'),
@@ -211,7 +238,12 @@ test('list tells the truth about a later helm upgrade, a damaged record and a br
 
   await until(async () => {
     expect((await commands(cluster).json('list')).apps).toMatchObject([
-      { name: 'crashing', status: 'succeeded', health: 'unhealthy', cause: expect.stringContaining('Deployment crashing') },
+      {
+        name: 'crashing',
+        status: 'succeeded',
+        health: 'unhealthy',
+        cause: expect.stringContaining('Deployment crashing'),
+      },
       { name: 'damaged', health: 'failed', cause: expect.stringContaining('not a readable app record') },
       { name: 'web', kind: 'cli', version: '2.0.0', revision: 2, changedByHelm: true, health: 'ready' },
     ]);

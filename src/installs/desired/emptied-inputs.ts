@@ -1,6 +1,10 @@
-import { StrakeError, stringsAt, type WayOn } from '../../base/index.ts';
+import { devNull } from 'node:os';
+import { basename } from 'node:path';
+import { decodeText, StrakeError, stringsAt, type WayOn } from '../../base/index.ts';
 import type { AppRef } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
+import { isBlank } from '../../manifest/index.ts';
+import type { ValuesFile } from '../../render/index.ts';
 import type { EmptyInput } from '../../sources/index.ts';
 import { generatedName, type InstallName } from '../packages/generated.ts';
 import { recallRendered } from './last-render.ts';
@@ -41,4 +45,19 @@ export async function refuseEmptiedSinceDeploy(
 ): Promise<void> {
   const last = empty.length > 0 && (await recallRendered(client, app, signal));
   if (last) refuseEmptied(empty, last.memo ? stringsAt(last.memo, 'empty') : undefined, app);
+}
+
+/** Throws for a chart's file of values that has become empty since the last deploy, and gives the memo for this one. */
+export async function checkedValues(
+  client: KubeClient,
+  app: AppRef,
+  files: readonly ValuesFile[] | undefined,
+  signal: AbortSignal,
+): Promise<{ empty: string[] }> {
+  const empty = (files ?? [])
+    .filter(({ name, content }) => name !== devNull && isBlank(decodeText(content, name)))
+    // By their own names, since the folder may differ from run to run.
+    .map(({ name }): EmptyInput => ({ name: `the file ${basename(name)}`, holds: 'values' }));
+  await refuseEmptiedSinceDeploy(client, app, empty, signal);
+  return { empty: empty.map(({ name }) => name) };
 }
