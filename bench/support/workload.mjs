@@ -1,5 +1,5 @@
 // An application of any size, in the mix of kinds that real packages have. None of it starts a pod.
-import { dump } from 'js-yaml';
+import { stringify } from 'yaml';
 
 const rbacGroup = 'rbac.authorization.k8s.io';
 
@@ -67,5 +67,7 @@ export function workload(size, edition = 'first') {
 
 /** In block style, as people write it: a reader's fast path for JSON must not be what is measured. */
 export function asYaml(resources) {
-  return resources.map((resource) => dump(JSON.parse(JSON.stringify(resource)), { lineWidth: -1 })).join('---\n');
+  return resources
+    .map((resource) => stringify(JSON.parse(JSON.stringify(resource)), { lineWidth: 0, version: '1.1' }))
+    .join('---\n');
 }

@@ -6,8 +6,8 @@ import { createServer } from 'node:http';
 import { join, sep } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
-import { load } from 'js-yaml';
 import { pack } from 'tar-stream';
+import { parse } from 'yaml';
 import { root } from './project.mjs';
 
 /** Each chart is also offered as the release before it, so that there is something to upgrade from. */
@@ -41,7 +41,7 @@ export async function serveCharts() {
   const entries = {};
   for (const [name, earlier] of Object.entries(earlierReleases)) {
     const files = filesIn('charts', name);
-    const latest = { ...load(files['Chart.yaml']), icon: `${url}/${name}.svg` };
+    const latest = { ...parse(files['Chart.yaml']), icon: `${url}/${name}.svg` };
     served.set(`/${name}.svg`, files['icon.svg']);
     entries[name] = [];
     for (const chart of [latest, { ...latest, ...earlier, annotations: undefined }]) {

@@ -8,10 +8,10 @@ export const seldomUsed = [
   '@aws-sdk/credential-provider-node',
   '@bufbuild/cel',
   'age-encryption',
-  'js-yaml',
   're2js',
   'pako',
   'smol-toml',
+  'yaml',
 ];
 
 /** Under the LGPL, so it stays a package of its own, unchanged, that a user can replace. */

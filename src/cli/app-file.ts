@@ -49,6 +49,10 @@ export async function readDocuments(paths: readonly string[], signal: AbortSigna
   return documents.flat();
 }
 
+export function holdsApp(documents: readonly Document[]): boolean {
+  return documents.some((document) => specPaths[typeOf(document)]);
+}
+
 export function findApp(documents: readonly Document[], flags: AppFlags): AppFile {
   const nameOf = ({ value }: Document) => stringAt(value, 'metadata', 'name');
   const apps = documents.filter((document) => specPaths[typeOf(document)]);

@@ -39,7 +39,8 @@ export function addReleaseFlags(command: Command, { history }: { history: boolea
   return history ? command.addOption(historyMax()) : command;
 }
 
-export function addChartFlags(command: Command): Command {
+/** A command that only renders takes a deploy's very flags, and does not show those that mean nothing to it. */
+export function addChartFlags(command: Command, { deploys = true } = {}): Command {
   const list = (flags: string, description: string) => new Option(flags, description).argParser(repeated);
   const options = [
     new Option('--repo <url>', "the chart's repository: http(s)://, oci:// or s3://"),
@@ -63,8 +64,14 @@ export function addChartFlags(command: Command): Command {
     noHooks(),
     historyMax(),
   ];
-  const chart = new Option('--chart <ref>', 'a folder, an archive, a URL, oci://…, REPO/NAME, or a name in --repo');
-  for (const option of [chart, ...options]) command.addOption(option.helpGroup('Deploying a Helm chart as a release:'));
+  const forCluster = ['--kapp-config', '--create-namespace', '--take-ownership', '--force-upgrade', '--history-max'];
+  for (const option of options) option.hideHelp(!deploys && forCluster.includes(option.long ?? ''));
+  const heading = deploys ? 'Deploying a Helm chart as a release:' : 'Rendering a Helm chart:';
+  const chart = new Option(
+    '--chart <ref>',
+    'a folder, an archive, a URL, oci://…, a path in git, REPO/NAME, or a name in --repo',
+  );
+  for (const option of [chart, ...options]) command.addOption(option.helpGroup(heading));
   return command.hook('preAction', () => {
     const stray = options.find((option) => command.getOptionValueSource(option.attributeName()) === 'cli');
     if (stray && command.getOptionValue('chart') === undefined) {

@@ -114,8 +114,8 @@ export const commandTable: CommandTable = {
     load: () => import('./commands/fetch.ts'),
   },
   render: {
-    summary: 'fetch and render an App, and print its resources',
-    example: 'strake render -f app.yml',
+    summary: 'print the resources of files, a chart or an App, with no cluster',
+    example: ['strake render -a db --chart ./charts/db --values db.yaml', 'strake render -f overlays/prod'],
     load: () => import('./commands/render.ts'),
   },
   // Bundles

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import {
   type DeployOptions,
@@ -11,7 +10,7 @@ import { loadManifests } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { addFilterFlags, appOf } from './app-flags.ts';
 import { evaluators } from './evaluators.ts';
-import { commaList, usage, wholeNumber } from './flags.ts';
+import { commaList, pathList, usage, wholeNumber } from './flags.ts';
 import { inputOptions } from './input-options.ts';
 import { acceptWithNotice, addHidden, refuse } from './kapp-flags.ts';
 import { type RunFlags, runPolicyOf } from './run-flags.ts';
@@ -62,11 +61,6 @@ export function addFileFlag(command: Command): Command {
     'a file, folder, URL, chart or bundle, or - for standard input; repeatable',
     pathList,
   );
-}
-
-/** kapp splits at commas. A path that exists, or a URL, keeps its own. */
-function pathList(value: string, earlier: string[] = []): string[] {
-  return value.includes('://') || existsSync(value) ? [...earlier, value] : commaList(value, earlier);
 }
 
 export function addDeployFlags(command: Command): Command {

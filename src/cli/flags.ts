@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { InvalidArgumentError } from 'commander';
 import { parseDuration, StrakeError } from '../base/index.ts';
 
@@ -17,6 +18,11 @@ export function repeated(value: string, earlier: string[] = []): string[] {
 /** For a flag that may be repeated or hold several values with commas between, as Go's string slices do. */
 export function commaList(value: string, earlier: string[] = []): string[] {
   return [...earlier, ...value.split(',')];
+}
+
+/** Paths with commas between. A path that exists, or a URL, keeps its own commas. */
+export function pathList(value: string, earlier: string[] = []): string[] {
+  return value.includes('://') || existsSync(value) ? [...earlier, value] : commaList(value, earlier);
 }
 
 /** For a flag in Go's notation for durations; gives milliseconds. */

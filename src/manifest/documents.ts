@@ -12,9 +12,14 @@ export interface Document {
  * The documents of a YAML or JSON text that are not empty, with scalars as kubectl reads them. `aliasGrowth` keeps
  * what aliases add to that many times the text's length, for where a tenant can give thousands of tiny texts.
  */
-export function parseYaml(text: string, file: string, { roundIntegers = false, aliasGrowth = Infinity } = {}): Json[] {
+export function parseYaml(
+  text: string,
+  file: string,
+  { roundIntegers = false, scalarsAsText = false, aliasGrowth = Infinity } = {},
+): Json[] {
   const source = new Source(text, file);
   source.roundsIntegers = roundIntegers;
+  source.scalarsAsText = scalarsAsText;
   source.aliasBudget = Math.min(source.aliasBudget, aliasGrowth * (text.length + 1));
   return Array.from(readDocuments(source), ({ value }) => value);
 }

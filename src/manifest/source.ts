@@ -14,6 +14,8 @@ export class Source {
   aliasBudget: number;
   /** An integer beyond 2^53 becomes the nearest float, as in Helm's values, and is no error. */
   roundsIntegers = false;
+  /** Every scalar but null stays text, so that an unquoted `version: 1.10` keeps its zero. */
+  scalarsAsText = false;
   #lineStarts: number[] | undefined;
 
   constructor(text: string, file: string, warn?: Warn) {

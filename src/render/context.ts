@@ -1,4 +1,5 @@
 import type { SourceContext } from '../sources/index.ts';
+import type { RepositoryAccess } from './chart/dependencies.ts';
 import type { ClusterReader, ClusterReply } from './chart/relay.ts';
 import type { RenderJobs } from './jobs.ts';
 
@@ -51,6 +52,8 @@ export interface RenderContext {
   cluster: ClusterFacts;
   /** Without these, `lookup` finds nothing. */
   lookups?: Lookups;
+  /** The logins and aliases for a chart's dependencies. Without them, only a public URL can be reached. */
+  repositories?: RepositoryAccess;
   /** By default they run on this thread. */
   jobs?: Partial<RenderJobs>;
   limits?: Partial<ProgramLimits>;

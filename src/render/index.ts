@@ -3,10 +3,17 @@
 export { type Assignment, parsePairs, spellOut, type TextAssignment } from './chart/assignments.ts';
 export { type Chart, type ChartName, localChart, readChartIdentity, readChartName } from './chart/chart.ts';
 export { type ChartCrd, readChartCrds } from './chart/crds.ts';
+export {
+  fetchChartWithDependencies,
+  isSameServer,
+  type RepositoryAccess,
+  withDependencies,
+} from './chart/dependencies.ts';
 export { applyPatches, parsePatches } from './chart/patches.ts';
 export type { ClusterReader } from './chart/relay.ts';
 export { type ChartHook, type RenderedChart, renderChart } from './chart/render-chart.ts';
 export { formatSections, parseSections, resourcesIn, type Section } from './chart/sections.ts';
+export { templateChart } from './chart/template-chart.ts';
 export { addSecretValues, type ChartValues, mergeValues, type ValuesFile } from './chart/values.ts';
 export {
   type AppMetadata,

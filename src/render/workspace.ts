@@ -1,6 +1,6 @@
 import { chmodSync, copyFileSync, mkdirSync, realpathSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix, relative } from 'node:path';
-import { isUnder, listFiles, nearest, readUserFile, StrakeError } from '../base/index.ts';
+import { isUnder, listFiles, nearest, readUserFile, StrakeError, uniqueBy } from '../base/index.ts';
 
 /**
  * The fetched files as steps see them, by paths from the root. The folder is shared and never written to: what a step
@@ -69,14 +69,17 @@ export class Workspace {
     for (const { path, link } of listFiles(this.root)) if (link) this.#realPath(path);
   }
 
-  /** A copy with the changes made, whose links all stay inside it. */
-  copyTo(folder: string): void {
+  /** A copy with the changes made, whose links all stay inside it. `only` names the folders to copy, if not all. */
+  copyTo(folder: string, only: readonly string[] = ['']): void {
     const place = (path: string) => {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       return join(folder, path);
     };
     const links: { path: string; target: string }[] = [];
-    for (const { path, link } of listFiles(this.root)) {
+    const entries = only.flatMap((part) =>
+      listFiles(join(this.root, part)).map(({ path, link }) => ({ path: posix.join(part, path), link })),
+    );
+    for (const { path, link } of uniqueBy(entries, (entry) => entry.path)) {
       const real = link ? this.#realPath(path) : join(this.root, path);
       if (real === undefined || this.#changes.has(path)) continue;
       if (link) links.push({ path, target: relative(dirname(join(this.root, path)), real) || '.' });

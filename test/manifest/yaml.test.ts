@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { dump } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
+import { stringify } from 'yaml';
 import { parseManifests, parseYaml, toYaml } from '../../src/manifest/index.ts';
 import { runProgram } from '../support/programs.ts';
 
@@ -162,12 +162,13 @@ describe('properties', () => {
     const prose = fc.array(fc.constantFrom('word ', 'text', '\n', ' ', ': ', '#', '"', "'"), { maxLength: 20 });
     const value = fc.dictionary(fc.constantFrom('a', 'b c', 'd:'), fc.array(prose.map((words) => words.join(''))));
     const style = fc.record({
-      indent: fc.integer({ min: 1, max: 4 }),
-      flowLevel: fc.constantFrom(-1, 1),
-      seqNoIndent: fc.boolean(),
+      indent: fc.integer({ min: 2, max: 4 }),
+      collectionStyle: fc.constantFrom('any', 'flow'),
+      defaultStringType: fc.constantFrom('PLAIN', 'QUOTE_DOUBLE', 'QUOTE_SINGLE'),
+      indentSeq: fc.boolean(),
     });
     const reads = (each, options) => {
-      expect(parseYaml(dump(each, { ...options, lineWidth: 20 }), 'in.yml')).toEqual([each]);
+      expect(parseYaml(stringify(each, { ...options, lineWidth: 20, minContentWidth: 0 }), 'in.yml')).toEqual([each]);
     };
     fc.assert(fc.property(value, style, reads), { seed: 3, numRuns: 500 });
   });

@@ -177,7 +177,7 @@ test.for([
 test.for([
   ['<html>Sign in</html>', { message: expect.stringContaining('is not the index of a Helm repository') }],
   ['', { code: 'invalid' }],
-  ['entries:\n  demo:\n  - version: "1\n', { code: 'invalid', at: { line: 4 } }],
+  ['entries:\n  demo:\n  - version: "1\n', { code: 'invalid', at: { line: 3 } }],
   ['{"entries": {"demo": [{"version": "1', { code: 'invalid' }],
 ])('the index %j is refused', async ([text, expected]) => {
   await using web = await serveFiles({ '/index.yaml': text });

@@ -2,8 +2,8 @@ import { annotations, type ChartSpec, keepsVersion, keyedData, type Release, rel
 import { StrakeError } from '../../base/index.ts';
 import { observeRelease } from '../../helm/index.ts';
 import { builtin } from '../../kube/index.ts';
-import type { Chart } from '../../render/index.ts';
-import { type ChartSource, fetchChartArchive, type KeyedData } from '../../sources/index.ts';
+import { type Chart, fetchChartWithDependencies } from '../../render/index.ts';
+import { type ChartSource, type KeyedData } from '../../sources/index.ts';
 import { type InputReader, type RenderRun, type SpecContext, sourcesIn } from './context.ts';
 import { listsNamespace } from './pull-secrets.ts';
 
@@ -30,7 +30,7 @@ export async function fetchReleaseChart(
   const { chart, insecureSkipTLSVerify, plainHTTP } = spec.forProvider;
   const source = chartSourceOf({ ...chart, version: chart.version || keptVersion }, insecureSkipTLSVerify);
   const download = () =>
-    fetchChartArchive(source, {
+    fetchChartWithDependencies(source, {
       ...sourcesIn(home ?? chart.configMapRef?.namespace ?? '', context.sources, context),
       network: { ...context.sources.network, plainHttpRegistries: plainHTTP },
       readSecret: (name) => readPullSecret(name, chart.pullSecretRef?.namespace || home, home, context),

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { readUserText, StrakeError } from '../../base/index.ts';
-import { type Chart, localChart, readChartIdentity } from '../../render/index.ts';
-import { type ChartSource, fetchChartArchive, fetchSource, type SourceContext, showUrl } from '../../sources/index.ts';
+import { join, parse, resolve } from 'node:path';
+import { StrakeError } from '../../base/index.ts';
+import { type Chart, localChart, readChartIdentity, withDependencies } from '../../render/index.ts';
+import { type ChartSource, fetchChartArchive, fetchSource, showUrl } from '../../sources/index.ts';
 import { isAddress } from './files.ts';
-import { helmRepositories, type RepositoryLogin } from './helm-repositories.ts';
 import { type InputOptions, type InputSource, localPath } from './options.ts';
-import { parseReference, pinned, sourceOf } from './references.ts';
+import { parseReference, pinned, refuseOtherThanPinned, sourceOf } from './references.ts';
+import { helmRepositories, type RepositoryLogin, userRepositories, withLogin } from './repository-logins.ts';
 import { fetching } from './source-context.ts';
 
 export interface ChartReference extends RepositoryLogin {
@@ -36,28 +36,39 @@ export async function loadChart(wanted: ChartReference, options: InputOptions): 
   if (isAddress(reference) || repository) return download(wanted, options);
   if (existsSync(place) || /^[./]|\.(?:tgz|tar\.gz)$/.test(reference)) {
     refuseVersion(wanted);
-    const chart = localChart(place, reference);
+    const chart = await completed(localChart(place, reference), { root: parse(resolve(place)).root }, wanted, options);
     const { version } = await readChartIdentity(chart, options.signal);
     return { chart, source: { name: reference, version, digest: chart.digest } };
   }
   return download(inHelmRepository(wanted), options);
 }
 
-async function loadFromGit(wanted: ChartReference, options: InputOptions): Promise<LoadedChart> {
-  const { source, subPath, name } = parseReference(wanted.reference);
-  refuseVersion({ ...wanted, reference: name }, 'name a branch, tag or commit with ?ref=');
-  const secretName = wanted.username && loginSecret;
-  const { folder, resolved } = await fetching(options, (sources) =>
-    fetchSource(
-      pinned(
-        source.kind === 'git' ? { ...source, secretName, skipTlsVerify: wanted.skipTlsVerify } : source,
-        wanted.pin,
-      ),
-      withLogin(sources, wanted, options),
-    ),
+/** With the dependencies that it lacks. `url` is where it came from, and `root` holds those that are folders. */
+function completed(
+  chart: Chart,
+  { url, root }: { url?: string; root?: string },
+  login: RepositoryLogin,
+  options: InputOptions,
+): Promise<Chart> {
+  return fetching(options, (sources) =>
+    withDependencies(chart, { sources, root, ...userRepositories(sources, options, { ...login, url }) }),
   );
-  const found = sourceOf({ source, subPath, name }, resolved);
-  const chart = localChart(join(folder, subPath), found.name);
+}
+
+async function loadFromGit(wanted: ChartReference, options: InputOptions): Promise<LoadedChart> {
+  const reference = parseReference(wanted.reference);
+  refuseVersion({ ...wanted, reference: reference.name }, 'name a branch, tag or commit with ?ref=');
+  const { folder, resolved } = await fetching(options, (anonymous) => {
+    const { access, sources } = withLogin(wanted, anonymous, options);
+    return fetchSource(pinned({ ...reference.source, ...access }, wanted.pin), sources);
+  });
+  const found = sourceOf(reference, resolved);
+  const chart = await completed(
+    localChart(join(folder, reference.subPath), found.name),
+    { root: folder },
+    wanted,
+    options,
+  );
   const { version } = await readChartIdentity(chart, options.signal);
   return { chart, source: { ...found, version, digest: chart.digest } };
 }
@@ -65,43 +76,30 @@ async function loadFromGit(wanted: ChartReference, options: InputOptions): Promi
 async function download(wanted: ChartReference, options: InputOptions): Promise<LoadedChart> {
   const { reference, pin } = wanted;
   const name = wanted.repository ? reference : reference.slice(reference.lastIndexOf('/') + 1);
-  const access = { secretName: wanted.username && loginSecret, skipTlsVerify: wanted.skipTlsVerify };
   const isUntagged = reference.startsWith('oci://') && !/[:@]/.test(name);
   const url = isUntagged ? reference.slice(0, -name.length) : wanted.repository;
   if (!url) refuseVersion(wanted);
-  const version = pin?.version ?? wanted.version;
-  const from: ChartSource = url
-    ? { kind: 'helmChart', from: 'repository', repository: { url, ...access }, name, version }
-    : { kind: 'helmChart', from: 'url', url: reference, ...access };
-  const shown = url ? `${showUrl(url).replace(/\/+$/, '')}/${name}` : showUrl(reference);
 
-  return fetching(options, async (sources) => {
-    const cached = pin?.digest && (await sources.cache.findBlob(pin.digest));
+  const { chart, source } = await fetching(options, async (anonymous): Promise<LoadedChart> => {
+    const cached = pin?.digest && (await anonymous.cache.findBlob(pin.digest));
     if (pin?.digest && cached) return { chart: { path: cached, digest: pin.digest }, source: pin };
-    const { file, resolved } = await fetchChartArchive(from, withLogin(sources, wanted, options)).catch(askForLogin);
-    const { digest } = resolved;
-    if (pin?.digest && pin.digest !== digest) {
-      throw new StrakeError(`${shown} ${resolved.version} is not the chart that was locked`, {
-        code: 'unverified',
-        details: [`locked: ${pin.digest}`, `served: ${digest}`],
-        waysOn: ['find out why it was published again, and then update the lock'],
-      });
-    }
-    return { chart: { path: file, digest }, source: { name: shown, version: resolved.version, digest } };
+    const { access, sources } = withLogin(wanted, anonymous, options);
+    const from: ChartSource = url
+      ? {
+          kind: 'helmChart',
+          from: 'repository',
+          repository: { url, ...access },
+          name,
+          version: pin?.version ?? wanted.version,
+        }
+      : { kind: 'helmChart', from: 'url', url: reference, ...access };
+    const { file, resolved } = await fetchChartArchive(from, sources).catch(askForLogin);
+    const shown = url ? `${showUrl(url).replace(/\/+$/, '')}/${name}` : showUrl(reference);
+    const { version, digest } = resolved;
+    return { chart: { path: file, digest }, source: { name: shown, version, digest } };
   });
-}
-
-/** Sources take a login from a Secret. This one exists only in `withLogin`. */
-const loginSecret = 'the given login';
-
-function withLogin(sources: SourceContext, login: RepositoryLogin, options: InputOptions): SourceContext {
-  const { username = '', password = '', caFile, plainHttp } = login;
-  const caCerts = caFile && readUserText(localPath(caFile, options), caFile);
-  return {
-    ...sources,
-    readSecret: async () => ({ data: { username: Buffer.from(username), password: Buffer.from(password) } }),
-    network: { ...sources.network, plainHttpRegistries: plainHttp, caCerts },
-  };
+  refuseOtherThanPinned(source, pin);
+  return { chart: await completed(chart, { url: url ?? reference }, wanted, options), source };
 }
 
 function askForLogin(cause: unknown): never {

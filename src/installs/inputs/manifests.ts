@@ -51,6 +51,15 @@ export async function resolveAddress(address: string, options: InputOptions): Pr
   return (await packages()).resolveRemote(address, options);
 }
 
+/** Whether a reference names a pipe, or files that are read as they are. */
+export function isPlainInput(reference: string, options: InputOptions): boolean {
+  const place = localPath(reference, options);
+  if (reference === '-') return true;
+  if (isAddress(reference) && !existsSync(place)) return false;
+  if (statUserFile(place, reference).isDirectory()) return !packagingOf(place);
+  return !packageFileName.test(basename(reference)) && !isArchiveName(reference);
+}
+
 async function openInput(
   reference: string,
   options: ManifestOptions,

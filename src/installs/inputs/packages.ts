@@ -17,7 +17,8 @@ import { clusterFacts } from '../desired/cluster-facts.ts';
 import { imageLockPath, packagingOf, readManifestFiles } from './files.ts';
 import { type InputOptions, type InputSource, localPath, type ManifestOptions } from './options.ts';
 import { type ParsedInput, type PlainInput, parseFiles } from './parse.ts';
-import { parseReference, pinned, sourceOf } from './references.ts';
+import { parseReference, pinned, refuseOtherThanPinned, sourceOf } from './references.ts';
+import { userRepositories } from './repository-logins.ts';
 import { fetching, sourceContextOf } from './source-context.ts';
 
 /** A chart, kustomization or bundle is rendered as it is opened. Plain files wait for the other inputs. */
@@ -41,8 +42,9 @@ export async function openRemote(address: string, options: ManifestOptions, pin?
   const { source, subPath, name } = reference;
   const { folder, resolved } = await fetching(options, (sources) => fetchAny(pinned(source, pin), sources));
   const content = { root: folder, path: subPath, name, remote: true };
-  const found = pin ?? sourceOf(reference, resolved);
-  return openContent(source.kind === 'http' ? unwrapped(content) : content, found, options);
+  const found = sourceOf(reference, resolved);
+  refuseOtherThanPinned(found, pin);
+  return openContent(source.kind === 'http' ? unwrapped(content) : content, pin ?? found, options);
 }
 
 export async function resolveRemote(address: string, options: InputOptions): Promise<InputSource> {
@@ -139,9 +141,11 @@ async function renderSteps(
 ): Promise<Manifest[]> {
   const { appName: name, namespace, client, signal } = options;
   const reach = async (need: string) => client ?? Promise.reject(new Error(`no client to ask for ${need}`));
+  const sources = sourceContextOf(options);
   const context = {
     app: { name, namespace },
-    sources: sourceContextOf(options),
+    sources,
+    repositories: userRepositories(sources, options),
     cluster: clusterFacts(reach, signal),
     lookups: client && { read: clusterReader(client, signal) },
   };

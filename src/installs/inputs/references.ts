@@ -89,3 +89,13 @@ export function pinned(source: Source, pin: InputSource | undefined): Source {
   const { registry, repository } = parseImageRef(source.image);
   return { ...source, image: `${registry}/${repository}@${digest}`, tagSelection: undefined };
 }
+
+/** A chart is fetched by its version, under which a repository can come to serve something else. */
+export function refuseOtherThanPinned({ name, version, digest }: InputSource, pin: InputSource | undefined): void {
+  if (!pin?.digest || !digest || pin.digest === digest) return;
+  throw new StrakeError(`${name} ${version} is not the chart that was locked`, {
+    code: 'unverified',
+    details: [`locked: ${pin.digest}`, `served: ${digest}`],
+    waysOn: ['find out why it was published again, and then update the lock'],
+  });
+}

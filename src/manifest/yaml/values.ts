@@ -31,6 +31,7 @@ export class Written {
 
   #resolve(scanner: Scanner): Scalar | bigint {
     const { text, tag } = this;
+    if (scanner.span.source.scalarsAsText) return this.plain && !tag && resolvePlain(text) === null ? null : text;
     if (tag === undefined) return this.plain ? resolvePlain(text) : text;
     if (tag === '!!binary') {
       if (/^[A-Za-z\d+/\n]*(?:=\n?){0,2}$/.test(text)) return Buffer.from(text, 'base64').toString();

@@ -76,7 +76,7 @@ export function* filesUnder(root: string): Generator<string> {
 
 /** The files that `wanted` picks, by their paths from the chart's root. A packed sub-chart is read as a folder. */
 export async function readChartFiles(
-  { path }: Chart,
+  { path }: Pick<Chart, 'path'>,
   wanted: RegExp,
   signal: AbortSignal,
 ): Promise<Map<string, Uint8Array>> {

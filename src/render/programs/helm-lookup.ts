@@ -14,7 +14,7 @@ const knownCapabilities = new Recent<Json>(16);
 
 /** Whether the word stands anywhere in the chart, or in values, which a chart may evaluate with `tpl`. */
 export async function mayLookUp(chart: string, values: readonly NamedFile[]): Promise<boolean> {
-  const files = await readChartFiles({ path: chart, digest: '' }, /./, new AbortController().signal);
+  const files = await readChartFiles({ path: chart }, /./, new AbortController().signal);
   return [...files.values(), ...values.map(({ bytes }) => bytes)].some((bytes) =>
     Buffer.from(bytes).includes('lookup'),
   );

@@ -4,6 +4,7 @@ import { decodeText, isObject, StrakeError } from '../../base/index.ts';
 import { parseYaml, toYaml } from '../../manifest/index.ts';
 import type { Run, Stream } from '../run.ts';
 import type { KustomizeStep } from '../steps.ts';
+import { inflateCharts, kustomizationTree } from './kustomize-charts.ts';
 import { confineKustomization, kustomizationNames } from './kustomize-guard.ts';
 import { withProgram } from './program.ts';
 
@@ -20,9 +21,14 @@ export async function runKustomize({ path = '' }: KustomizeStep, run: Run): Prom
       waysOn: ['name its folder in kustomize.path'],
     });
   }
-  return withProgram('kustomize', run, (kustomize) => {
-    const { tenantGuard } = context.sources;
-    const root = kustomize.root(files, { writable: tenantGuard || stream !== undefined });
+  const { tenantGuard } = context.sources;
+  const { folders, chartUsers } = kustomizationTree(path, run);
+  const hasCharts = chartUsers.length > 0;
+  return withProgram('kustomize', run, async (kustomize) => {
+    // A user's own kustomization has the whole file system for its root.
+    const only = hasCharts && !tenantGuard ? folders : undefined;
+    const root = kustomize.root(files, { writable: tenantGuard || hasCharts || stream !== undefined, only });
+    for (const user of chartUsers) await inflateCharts(user, root, run);
     if (stream) addResource(root, file, stream);
     if (tenantGuard) confineKustomization(root, path);
     return kustomize.output(['build', join(root, path)], root);

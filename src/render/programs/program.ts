@@ -73,12 +73,12 @@ export class Program {
   }
 
   /** The root as the program should see it: in place where nothing is changed or to be changed, else a private copy. */
-  root(files: Workspace, { writable = false } = {}): string {
+  root(files: Workspace, { writable, only }: { writable?: boolean; only?: readonly string[] } = {}): string {
     let { root } = files;
     if (writable || files.changed) {
       root = join(this.#scratch, 'root');
       mkdirSync(root);
-      files.copyTo(root);
+      files.copyTo(root, only);
     } else if (this.#context.sources.tenantGuard) files.checkLinks();
     return root;
   }

@@ -1,4 +1,4 @@
-import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE } from 'js-yaml';
+import { isAlias, isMap, isScalar, type ParsedNode, parseDocument } from 'yaml';
 import { StrakeError } from '../../base/index.ts';
 
 export interface Range {
@@ -24,35 +24,26 @@ export interface Layout {
 
 /** `text` must be one document, already known to be valid. */
 export function layoutOf(text: string, file: string): Layout {
-  const events = eventsOf(text, file).slice(1).values();
+  const { contents, errors } = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
+  // This parser is stricter than ours, and sops writes nothing that it refuses.
+  if (errors.length > 0) throw changed('has a misplaced line', file);
   const layout: Layout = { leaves: [] };
-  const next = (): Event | undefined => {
-    const event: Event | undefined = events.next().value;
-    if (event?.type !== EVENT_ID.ALIAS) return event?.type === EVENT_ID.POP ? undefined : event;
-    throw changed('has an alias', file);
-  };
 
-  const visit = (event: Event | undefined, keys: string[]): void => {
-    if (event?.type === EVENT_ID.SCALAR && keys[0] !== 'sops' && event.valueStart >= 0) {
-      const quote = Number(event.style === SCALAR_STYLE.DOUBLE_QUOTED || event.style === SCALAR_STYLE.SINGLE_QUOTED);
-      const range = { start: event.valueStart - quote, end: event.valueEnd + quote };
-      layout.leaves.push({
-        ...range,
-        keys,
-        text: getScalarValue(text, event),
-        plain: event.style === SCALAR_STYLE.PLAIN,
-      });
-    } else if (event?.type === EVENT_ID.SEQUENCE) {
-      for (let item = next(); item; item = next()) visit(item, keys);
-    } else if (event?.type === EVENT_ID.MAPPING) {
-      for (let key = next(); key?.type === EVENT_ID.SCALAR; key = next()) {
-        const name = getScalarValue(text, key);
-        if (keys.length === 0 && name === 'sops') layout.metadata = blockAt(text, key.valueStart);
-        visit(next(), [...keys, name]);
+  const visit = (node: ParsedNode | null, keys: string[]): void => {
+    if (isAlias(node)) throw changed('has an alias', file);
+    if (isScalar(node)) {
+      const [start, end] = node.range;
+      const plain = node.type === 'PLAIN';
+      if (keys[0] !== 'sops' && end > start) layout.leaves.push({ start, end, keys, text: node.source, plain });
+    } else if (isMap<ParsedNode, ParsedNode | null>(node)) {
+      for (const { key, value } of node.items) {
+        if (!isScalar(key)) throw changed('has an alias or a collection for a key', file);
+        if (keys.length === 0 && key.source === 'sops') layout.metadata = blockAt(text, key.range[0]);
+        visit(value, [...keys, key.source]);
       }
-    }
+    } else for (const item of node?.items ?? []) visit(item, keys);
   };
-  visit(next(), []);
+  visit(contents, []);
   return layout;
 }
 
@@ -61,15 +52,6 @@ function blockAt(text: string, offset: number): Range {
   const start = text.lastIndexOf('\n', offset) + 1;
   const length = text.slice(start).search(/\n(?=\S)/);
   return { start, end: length < 0 ? text.length : start + length + 1 };
-}
-
-/** This parser is stricter than ours, and sops writes nothing that it refuses. */
-function eventsOf(text: string, file: string): Event[] {
-  try {
-    return parseEvents(text, { maxDepth: 200 });
-  } catch {
-    throw changed('has a control character or a misplaced line', file);
-  }
 }
 
 function changed(sign: string, file: string): StrakeError {

@@ -1,11 +1,11 @@
 import { decodeText, StrakeError, stringAt } from '../../base/index.ts';
+import { parseYaml } from '../../manifest/index.ts';
 import { addTarEntry, readTar } from '../archive/tar.ts';
 import { type TreeOptions, TreeWriter } from '../archive/tree-writer.ts';
 import { tarChunks } from '../archive/unpack.ts';
 import type { TreeFacts } from '../cache/cache.ts';
 import { readAll } from '../chunks.ts';
 import { limits } from '../limits.ts';
-import { loadAsText } from './text-yaml.ts';
 
 export interface ChartIdentity {
   name: string;
@@ -59,7 +59,7 @@ export async function readChartIdentity(file: string, what: string, signal: Abor
     if (withoutTopFolder(header.name) === 'Chart.yaml') text = decodeText(await readAll(content, what), 'Chart.yaml');
     return text !== '';
   });
-  return identityFrom(text && (await loadAsText(text, `${what}/Chart.yaml`)), what);
+  return identityFrom(text && parseYaml(text, `${what}/Chart.yaml`, { scalarsAsText: true })[0], what);
 }
 
 /** From the fields of a Chart.yaml. */

@@ -15,11 +15,11 @@ import {
   stringsAt,
   valueAt,
 } from '../../base/index.ts';
+import { parseYaml } from '../../manifest/index.ts';
 import { fileChunks } from '../chunks.ts';
 import { compareVersions, parseLooseVersion, type Version } from '../versions/version.ts';
 import { indexBatches } from './index-batches.ts';
 import { jsonBatches } from './json-batches.ts';
-import { loadAsText } from './text-yaml.ts';
 
 const promptlyParsedBytes = 2 * 2 ** 20;
 
@@ -66,7 +66,7 @@ async function collect(
   const shared = stringPool();
   const breathe = () => setImmediate().then(() => signal.throwIfAborted());
   for await (const text of documents) {
-    const document = (/^\s*\{/.test(text) && parseJson(text)) || (text.trim() && (await loadAsText(text, what)));
+    const document = (/^\s*\{/.test(text) && parseJson(text)) || parseYaml(text, what, { scalarsAsText: true })[0];
     if (!isObject(document) || !('entries' in document || 'apiVersion' in document)) {
       throw new StrakeError(`${what} is not the index of a Helm repository`, {
         code: 'invalid',
