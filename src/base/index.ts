@@ -48,7 +48,6 @@ export {
   valueAt,
 } from './json.ts';
 export { findProgram, isExecutable } from './programs.ts';
-export { Recent } from './recent.ts';
 export { hasFields, isNumber, isText, listOf, optional } from './shape.ts';
 export { Budget } from './tenancy/budget.ts';
 export { goMemorySettings, memoryLimits, outOfMemory, saysOutOfMemory, withKernelLimits } from './tenancy/memory.ts';

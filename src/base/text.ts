@@ -1,9 +1,11 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import editDistance from 'damerau-levenshtein';
 import { StrakeError } from './error.ts';
 
-/** Decodes a file as editors save it: UTF-8 or UTF-16, with or without a byte order mark. Line ends are left alone. */
+/** Decodes a file as editors save it: UTF-8, or UTF-16 with a byte order mark. Line ends are left alone. */
 export function decodeText(content: Uint8Array | string, file: string): string {
   if (typeof content === 'string') return content;
-  const encoding = encodingOf(content);
+  const encoding = getBOMEncoding(content) ?? 'utf-8';
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(content);
   } catch (cause) {
@@ -16,13 +18,6 @@ export function decodeText(content: Uint8Array | string, file: string): string {
       cause,
     });
   }
-}
-
-/** Without a mark, UTF-16 shows in the zero byte beside the first character, which is ASCII in any format we read. */
-function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  return 'utf-8';
 }
 
 /** `1 pod`, `2 pods`. */
@@ -40,47 +35,14 @@ export function unicodeEscape(unit: string): string {
   return `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
-/** The candidate that `word` is most likely a misspelling of, if any is close. */
+/** The candidate that `word` is most likely a misspelling of, if any is close. A swap of two letters is one mistake. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
   let best: string | undefined;
   let bestDistance = Math.min(4, Math.max(1, Math.floor(word.length / 3))) + 1;
   for (const candidate of candidates) {
     if (Math.abs(candidate.length - word.length) >= bestDistance || candidate.length > 256) continue;
-    const distance = editDistance(word.toLowerCase(), candidate.toLowerCase());
+    const distance = editDistance(word.toLowerCase(), candidate.toLowerCase()).steps;
     if (distance < bestDistance) [best, bestDistance] = [candidate, distance];
   }
   return best;
-}
-
-/** Insertions, deletions, substitutions and swaps of neighbours each count one. */
-function editDistance(a: string, b: string): number {
-  let twoBack: number[] = [];
-  let previous = Array.from({ length: b.length + 1 }, (_, j) => j);
-  for (let i = 1; i <= a.length; i++) {
-    const row = [i];
-    for (let j = 1; j <= b.length; j++) {
-      const swapped = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1];
-      row[j] = Math.min(
-        (previous[j] ?? 0) + 1,
-        (row[j - 1] ?? 0) + 1,
-        (previous[j - 1] ?? 0) + Number(a[i - 1] !== b[j - 1]),
-        swapped ? (twoBack[j - 2] ?? 0) + 1 : Number.POSITIVE_INFINITY,
-      );
-    }
-    [twoBack, previous] = [previous, row];
-  }
-  return previous[b.length] ?? 0;
-}
-
-const longestLine = 1000;
-
-/** At most `length` characters. */
-export function clipped(text: string, length = longestLine): string {
-  return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
-}
-
-/** At most `count` lines of bounded length, and one that says how many were left out. */
-export function clippedLines(lines: readonly string[], count: number, length = longestLine): string[] {
-  const kept = lines.slice(0, count).map((line) => clipped(line, length));
-  return lines.length > count ? [...kept, `… and ${lines.length - count} more lines, left out`] : kept;
 }

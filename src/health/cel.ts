@@ -1,7 +1,8 @@
 import { createContext, Script } from 'node:vm';
 import { type CelInput, celEnv, isCelError, parse, plan } from '@bufbuild/cel';
 import { strings } from '@bufbuild/cel/ext';
-import { isObject, type Json, messageOf, nearest, Recent } from '../base/index.ts';
+import { LRUCache } from 'lru-cache';
+import { isObject, type Json, messageOf, nearest } from '../base/index.ts';
 import type { Resource } from '../manifest/index.ts';
 
 import type { CheckResult } from './checks.ts';
@@ -19,7 +20,7 @@ const env = celEnv({ funcs: strings });
 // Nested comprehensions can run for hours, and only `vm` can interrupt synchronous code.
 const call = new Script('task()');
 const context = createContext();
-const programs = new Recent<ReturnType<typeof plan>>(200);
+const programs = new LRUCache<string, ReturnType<typeof plan>>({ max: 200 });
 
 /** What is wrong with an expression about objects that have these top-level fields, if anything is. */
 export function lintCheck(text: string, fields: readonly string[]): string | undefined {
@@ -36,7 +37,8 @@ export function lintCheck(text: string, fields: readonly string[]): string | und
 
 /** Runs an expression that `lintCheck` has passed. */
 export function runCheck(text: string, object: Resource): CheckResult {
-  const program = programs.get(text) ?? programs.set(text, plan(env, parse(text).expr));
+  const program = programs.get(text) ?? plan(env, parse(text).expr);
+  programs.set(text, program);
   return withinTimeLimit(() => resultOf(program(bindingsFor(object))));
 }
 

@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
-import { decodeText, groupBy, Recent, stringAt } from '../base/index.ts';
+import { LRUCache } from 'lru-cache';
+import { decodeText, groupBy, stringAt } from '../base/index.ts';
 import { isEncrypted, type Manifest, parseManifests, toYaml } from '../manifest/index.ts';
 import { Mask } from '../mask/index.ts';
 import { decryptAsUser } from '../render/index.ts';
 
 /** The masks of the files that were decrypted last. Nothing tells which of them a later deploy is made from. */
-const decrypted = new Recent<Mask>(1000);
+const decrypted = new LRUCache<string, Mask>({ max: 1000 });
 
 export function maskOfDecrypted(): Mask {
   return new Mask().include(...decrypted.values());

@@ -28,7 +28,11 @@ export function* readDocuments(source: Source): Generator<Document> {
   const control = source.text.search(/[^\t\n -\uffff]/);
   if (control >= 0) {
     throw source.errorAt(control, 'the line holds a control character', {
-      waysOn: ['if it belongs there, write it as an escape in double quotes, such as "\\e"'],
+      waysOn: [
+        source.text[control] === '\0'
+          ? 'if the file is UTF-16, save it as UTF-8'
+          : 'if it belongs there, write it as an escape in double quotes, such as "\\e"',
+      ],
     });
   }
   for (const span of splitAtMarkers(source)) {

@@ -1,5 +1,7 @@
-import { generateKeyPairSync, type KeyObject, randomBytes, sign } from 'node:crypto';
-import { isIPv4 } from 'node:net';
+import { generateKeyPairSync, type KeyObject, randomBytes, sign, X509Certificate } from 'node:crypto';
+import { isIP } from 'node:net';
+import { AsnConvert, OctetString } from '@peculiar/asn1-schema';
+import * as x509 from '@peculiar/asn1-x509';
 
 /** In PEM, under the names that `node:tls` takes. */
 export interface KeyPair {
@@ -11,7 +13,7 @@ export interface Subject {
   name: string;
   /** Kubernetes reads a client certificate's organisations as its groups. */
   groups?: string[];
-  /** DNS names and IPv4 addresses that it may serve. */
+  /** DNS names and IP addresses that it may serve. */
   hosts?: string[];
 }
 
@@ -20,82 +22,70 @@ export interface Authority extends KeyPair {
   issue(subject: Subject): KeyPair;
 }
 
-// Node can sign, but cannot write a certificate. This is the little of X.509 (RFC 5280) in DER that it takes.
-
-function element(tag: number, ...parts: Buffer[]): Buffer {
-  const content = Buffer.concat(parts);
-  const size = content.length;
-  const length = size < 0x80 ? [size] : size < 0x100 ? [0x81, size] : [0x82, size >> 8, size & 0xff];
-  return Buffer.concat([Buffer.from([tag, ...length]), content]);
-}
-
-const sequence = (...parts: Buffer[]) => element(0x30, ...parts);
-const integer = (...bytes: number[]) => element(0x02, Buffer.from(bytes));
-const bits = (unused: number, bytes: Buffer) => element(0x03, Buffer.from([unused]), bytes);
-const yes = () => element(0x01, Buffer.from([0xff]));
-const utcTime = (ms: number) => element(0x17, Buffer.from(new Date(ms).toISOString().replace(/^..|[-:T]|\.\d+/g, '')));
-
-const encodedIds = {
-  ecdsaWithSha256: '2a8648ce3d040302',
-  commonName: '550403',
-  organization: '55040a',
-  keyUsage: '551d0f',
-  subjectAltName: '551d11',
-  basicConstraints: '551d13',
-  extendedKeyUsage: '551d25',
-  serverAuth: '2b06010505070301',
-  clientAuth: '2b06010505070302',
-};
-type IdName = keyof typeof encodedIds;
-
-const id = (name: IdName) => element(0x06, Buffer.from(encodedIds[name], 'hex'));
-const extension = (name: IdName, value: Buffer) => sequence(id(name), element(0x04, value));
-const criticalExtension = (name: IdName, value: Buffer) => sequence(id(name), yes(), element(0x04, value));
-
-function distinguishedName({ name, groups = [] }: Subject): Buffer {
-  const part = (type: IdName, text: string) => element(0x31, sequence(id(type), element(0x0c, Buffer.from(text))));
-  return sequence(...groups.map((group) => part('organization', group)), part('commonName', name));
-}
-
-function hostName(host: string): Buffer {
-  return isIPv4(host) ? element(0x87, Buffer.from(host.split('.').map(Number))) : element(0x82, Buffer.from(host));
-}
-
+const ids = { ecdsaWithSha256: '1.2.840.10045.4.3.2', commonName: '2.5.4.3', organization: '2.5.4.10' };
 const dayMs = 86_400_000;
 
-function certify(subject: Subject, extensions: Buffer[], issuer?: { subject: Subject; privateKey: KeyObject }) {
+function extension(extnID: string, value: object, critical = false): x509.Extension {
+  return new x509.Extension({ extnID, critical, extnValue: new OctetString(AsnConvert.serialize(value)) });
+}
+
+function distinguishedName({ name, groups = [] }: Subject): x509.Name {
+  const part = (type: string, utf8String: string) =>
+    new x509.RelativeDistinguishedName([
+      new x509.AttributeTypeAndValue({ type, value: new x509.AttributeValue({ utf8String }) }),
+    ]);
+  return new x509.Name([...groups.map((group) => part(ids.organization, group)), part(ids.commonName, name)]);
+}
+
+function certify(subject: Subject, extensions: x509.Extension[], issuer?: { name: string; privateKey: KeyObject }) {
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-  const signer = issuer ?? { subject, privateKey };
-  const algorithm = sequence(id('ecdsaWithSha256'));
-  const version3 = element(0xa0, integer(2));
-  const body = sequence(
-    version3,
-    integer(1, ...randomBytes(15)),
-    algorithm,
-    distinguishedName(signer.subject),
-    sequence(utcTime(Date.now() - dayMs), utcTime(Date.now() + 365 * dayMs)),
-    distinguishedName(subject),
-    publicKey.export({ type: 'spki', format: 'der' }),
-    element(0xa3, sequence(...extensions)),
-  );
-  const signed = sequence(body, algorithm, bits(0, sign('sha256', body, signer.privateKey)));
-  const lines = signed.toString('base64').replace(/.{1,64}/g, '$&\n');
-  const cert = `-----BEGIN CERTIFICATE-----\n${lines}-----END CERTIFICATE-----\n`;
+  const signatureAlgorithm = new x509.AlgorithmIdentifier({ algorithm: ids.ecdsaWithSha256 });
+  const tbsCertificate = new x509.TBSCertificate({
+    version: x509.Version.v3,
+    // The first byte keeps the number positive.
+    serialNumber: Uint8Array.of(1, ...randomBytes(15)).buffer,
+    signature: signatureAlgorithm,
+    issuer: distinguishedName(issuer ?? subject),
+    validity: new x509.Validity({
+      notBefore: new Date(Date.now() - dayMs),
+      notAfter: new Date(Date.now() + 365 * dayMs),
+    }),
+    subject: distinguishedName(subject),
+    subjectPublicKeyInfo: AsnConvert.parse(
+      publicKey.export({ type: 'spki', format: 'der' }),
+      x509.SubjectPublicKeyInfo,
+    ),
+    extensions: new x509.Extensions(extensions),
+  });
+  const signature = sign('sha256', Buffer.from(AsnConvert.serialize(tbsCertificate)), issuer?.privateKey ?? privateKey);
+  const signed = new x509.Certificate({
+    tbsCertificate,
+    signatureAlgorithm,
+    signatureValue: Uint8Array.from(signature).buffer,
+  });
+  const cert = new X509Certificate(Buffer.from(AsnConvert.serialize(signed))).toString();
   return { cert, key: privateKey.export({ type: 'sec1', format: 'pem' }).toString(), privateKey };
 }
 
 export function createAuthority(name: string): Authority {
-  const signsCertificates = bits(2, Buffer.from([0x84]));
   const { privateKey, ...own } = certify({ name }, [
-    criticalExtension('basicConstraints', sequence(yes())),
-    criticalExtension('keyUsage', signsCertificates),
+    extension(x509.id_ce_basicConstraints, new x509.BasicConstraints({ cA: true }), true),
+    extension(
+      x509.id_ce_keyUsage,
+      new x509.KeyUsage(x509.KeyUsageFlags.digitalSignature | x509.KeyUsageFlags.keyCertSign),
+      true,
+    ),
   ]);
   return {
     ...own,
     issue(subject) {
-      const extensions = [extension('extendedKeyUsage', sequence(id('serverAuth'), id('clientAuth')))];
-      if (subject.hosts) extensions.push(extension('subjectAltName', sequence(...subject.hosts.map(hostName))));
-      const { cert, key } = certify(subject, extensions, { subject: { name }, privateKey });
+      const usage = new x509.ExtendedKeyUsage([x509.id_kp_serverAuth, x509.id_kp_clientAuth]);
+      const hosts = subject.hosts?.map(
+        (host) => new x509.GeneralName(isIP(host) ? { iPAddress: host } : { dNSName: host }),
+      );
+      const extensions = [extension(x509.id_ce_extKeyUsage, usage)];
+      if (hosts) extensions.push(extension(x509.id_ce_subjectAltName, new x509.SubjectAlternativeName(hosts)));
+      const { cert, key } = certify(subject, extensions, { name, privateKey });
       return { cert, key };
     },
   };

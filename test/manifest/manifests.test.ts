@@ -12,7 +12,7 @@ test.for([
   { name: 'a byte order mark', bytes: Buffer.from(`\ufeff${sample}`) },
   { name: 'CRLF', bytes: Buffer.from(sample.replaceAll('\n', '\r\n')) },
   { name: 'UTF-16', bytes: utf16(`\ufeff${sample}`) },
-  { name: 'big-endian UTF-16 without a mark', bytes: utf16(sample).swap16() },
+  { name: 'big-endian UTF-16', bytes: utf16(`\ufeff${sample}`).swap16() },
   { name: 'no last newline', bytes: Buffer.from(sample.trimEnd()) },
   { name: 'a mark after a separator', bytes: Buffer.from(`---\n\ufeff${sample}`) },
 ])('a file with $name reads as a clean one', ({ bytes }) => {

@@ -132,7 +132,7 @@ describe('strake render', () => {
       files: yaml(app({ template: [{ ytt: { pahts: [] } }] })),
       error: /app.yml:8: .*pahts.*\n.*did you mean paths/,
     },
-    { name: 'no App', files: yaml(configMap('a')), error: /no App or Package/ },
+    { name: 'an empty file', files: '', error: /holds no resources/ },
     { name: 'two Apps', files: yaml(app({}), app({}, { name: 'other' })), error: /pick one with -a: shop, other/ },
   ])('explains $name', async ({ files, error }) => {
     const result = await strake(['render', '-f', 'app.yml'], { cwd: folderOf({ 'app.yml': files }) });

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { messageOf, Recent, timestamp } from '../../base/index.ts';
+import { LRUCache } from 'lru-cache';
+import { messageOf, timestamp } from '../../base/index.ts';
 import { builtin, type KubeClient } from '../../kube/index.ts';
 import type { Served } from './informer.ts';
 import type { Log } from './log.ts';
@@ -20,7 +21,7 @@ interface Series {
 export class Events {
   readonly #client: KubeClient;
   readonly #log: Log;
-  readonly #recent = new Recent<Series>(remembered);
+  readonly #recent = new LRUCache<string, Series>({ max: remembered });
 
   constructor(client: KubeClient, log: Log) {
     this.#client = client;
@@ -33,7 +34,8 @@ export class Events {
     const { namespace, name, uid } = object.metadata;
     const id = createHash('sha256').update(`${uid} ${reason} ${message}`).digest().toString('hex', 0, 8);
     const now = timestamp(this.#client.serverTime());
-    const series = this.#recent.get(id) ?? this.#recent.set(id, { count: 0, first: now, writtenAt: 0 });
+    const series = this.#recent.get(id) ?? { count: 0, first: now, writtenAt: 0 };
+    this.#recent.set(id, series);
     series.count++;
     if (Date.now() - series.writtenAt < repeatEveryMs) return;
     series.writtenAt = Date.now();

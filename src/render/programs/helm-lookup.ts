@@ -1,7 +1,9 @@
 // `helm template` answers `lookup` only with a cluster to talk to, and Helm 4 then takes that cluster's version and APIs
 // too. So it talks to a relay that passes lookups on, and for the rest says what Helm would have assumed without it.
+
 import { devNull } from 'node:os';
-import { findProgram, groupBy, type Json, Recent, StrakeError, stringAt, stringsAt } from '../../base/index.ts';
+import { LRUCache } from 'lru-cache';
+import { findProgram, groupBy, type Json, StrakeError, stringAt, stringsAt } from '../../base/index.ts';
 import { parseYaml } from '../../manifest/index.ts';
 import { readChartFiles } from '../chart/chart.ts';
 import { type ClusterReply, withRelay } from '../chart/relay.ts';
@@ -10,7 +12,7 @@ import type { NamedFile, Run } from '../run.ts';
 import type { Program } from './program.ts';
 
 /** By the flags that state them. */
-const knownCapabilities = new Recent<Json>(16);
+const knownCapabilities = new LRUCache<string, NonNullable<Json>>({ max: 16 });
 
 /** Whether the word stands anywhere in the chart, or in values, which a chart may evaluate with `tpl`. */
 export async function mayLookUp(chart: string, values: readonly NamedFile[]): Promise<boolean> {
@@ -77,7 +79,8 @@ async function capabilitiesUnder(flags: readonly string[], helm: Program): Promi
     ['templates/capabilities.yaml', '{{ toJson .Capabilities }}'],
   ]);
   const [capabilities = {}] = parseYaml(await helm.output(['template', ...flags, '--', 'probe', probe]), 'helm');
-  return knownCapabilities.set(key, capabilities);
+  knownCapabilities.set(key, capabilities ?? {});
+  return capabilities;
 }
 
 function versionIn(capabilities: Json): Json {

@@ -1,12 +1,13 @@
 import { hash } from 'node:crypto';
 import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import { keyedData } from '../../api/index.ts';
-import { decodeText, Recent, StrakeError } from '../../base/index.ts';
+import { decodeText, StrakeError } from '../../base/index.ts';
 import { type ChartAddress, chartSourceOf } from '../../installs/index.ts';
 import { builtin, hasStatus } from '../../kube/index.ts';
-import type { Chart } from '../../render/index.ts';
-import { fetchChartArchive, fetchSource, type SourceContext } from '../../sources/index.ts';
+import { type Chart, fetchChartWithDependencies } from '../../render/index.ts';
+import { fetchSource, type SourceContext } from '../../sources/index.ts';
 import type { RequestScope } from './scope.ts';
 
 /** What people read of a chart, unparsed. */
@@ -22,7 +23,7 @@ const maxFileBytes = 2 * 2 ** 20;
 const freshMs = 60_000;
 
 /** A form is checked as its user types, which must not send each keystroke on to the repository. */
-let recent: Recent<{ files: ChartFiles; readAt: number }> | undefined;
+let recent: LRUCache<string, ChartFiles> | undefined;
 
 /** Fetches with the Secret and the ConfigMap that the address names, if the user may read them. */
 export async function chartSources(scope: RequestScope, { chart, plainHTTP }: ChartAddress) {
@@ -54,7 +55,7 @@ export async function chartSources(scope: RequestScope, { chart, plainHTTP }: Ch
 
 export async function fetchChart(scope: RequestScope, address: ChartAddress): Promise<Chart> {
   const { context } = await chartSources(scope, address);
-  const { file, resolved } = await fetchChartArchive(
+  const { file, resolved } = await fetchChartWithDependencies(
     chartSourceOf(address.chart, address.insecureSkipTLSVerify),
     context,
   );
@@ -66,9 +67,9 @@ export async function readChartFiles(scope: RequestScope, address: ChartAddress)
   const source = chartSourceOf(address.chart, address.insecureSkipTLSVerify);
   // With the login in the key, only someone who has just read that login finds what it fetched.
   const key = hash('sha256', JSON.stringify([source, login]));
-  recent ??= new Recent(32 * 2 ** 20);
+  recent ??= new LRUCache({ maxSize: 32 * 2 ** 20, ttl: freshMs });
   const known = source.from === 'configMap' ? undefined : recent.get(key);
-  if (known && Date.now() - known.readAt < freshMs) return known.files;
+  if (known) return known;
 
   const { folder, resolved } = await fetchSource(source, context);
   const texts = await Promise.all(
@@ -77,7 +78,7 @@ export async function readChartFiles(scope: RequestScope, address: ChartAddress)
   const [chartYaml, readme, valuesYaml, schemaJson] = texts;
   const version = resolved.kind === 'helmChart' ? resolved.version : '';
   const files = { version, chartYaml, readme, valuesYaml, schemaJson };
-  recent.set(key, { files, readAt: Date.now() }, texts.join('').length + 1000);
+  recent.set(key, files, { size: texts.join('').length + 1000 });
   return files;
 }
 

@@ -1,5 +1,6 @@
+import { LRUCache } from 'lru-cache';
 import { carvel, type HelmRepository, helmKinds } from '../../api/index.ts';
-import { Recent, stringAt } from '../../base/index.ts';
+import { stringAt } from '../../base/index.ts';
 import { globalNamespaceOf } from '../../catalog/index.ts';
 import { type ResourceType, unlessForbidden } from '../../kube/index.ts';
 import { discard, parseUrl, readAll, type SourceContext, send } from '../../sources/index.ts';
@@ -25,9 +26,12 @@ const signatures: [type: string, start: RegExp][] = [
 /** The icons of a catalog. The browser names a package, never an address. */
 export class Icons {
   /** Fetched with no login, so they are anyone's. */
-  readonly #byUrl = new Recent<{ icon: Icon | undefined; until: number }>(32 * 2 ** 20);
+  readonly #byUrl = new LRUCache<string, { icon: Icon | undefined }>({ maxSize: 32 * 2 ** 20 });
   /** By the UID and version of a repository, which a user learns only by being allowed to read it. */
-  readonly #addresses = new Recent<Map<string, string | undefined>>(50_000);
+  readonly #addresses = new LRUCache<string, Map<string, string | undefined>>({
+    maxSize: 50_000,
+    sizeCalculation: ({ size }) => size + 1,
+  });
 
   async find(scope: RequestScope, { kind, name }: PackageId): Promise<Icon | undefined> {
     requireKind(scope, kind);
@@ -38,10 +42,11 @@ export class Icons {
     const url = await this.#addressOf(scope, name);
     if (!url) return undefined;
     const known = this.#byUrl.get(url);
-    if (known && known.until > Date.now()) return known.icon;
+    if (known) return known.icon;
     const icon = await fetchIcon(url, scope.sources);
-    const until = Date.now() + (icon ? limits.keptMs : limits.failureKeptMs);
-    return this.#byUrl.set(url, { icon, until }, (icon?.bytes.length ?? 0) + 1000).icon;
+    const ttl = icon ? limits.keptMs : limits.failureKeptMs;
+    this.#byUrl.set(url, { icon }, { ttl, size: (icon?.bytes.length ?? 0) + 1000 });
+    return icon;
   }
 
   /** A repository's status can be most of a megabyte, and a page asks for dozens of icons. */
@@ -53,7 +58,9 @@ export class Icons {
     const read = async () => {
       const whole = await scope.client.get(helmKinds.helmRepository, seen.metadata, { signal: scope.signal });
       const charts = (whole as HelmRepository | undefined)?.status?.charts ?? [];
-      return this.#addresses.set(key, new Map(charts.map(({ name, icon }) => [name, icon])), charts.length + 1);
+      const found = new Map(charts.map(({ name, icon }) => [name, icon]));
+      this.#addresses.set(key, found);
+      return found;
     };
     const addresses = this.#addresses.get(key) ?? (await scope.sources.cache.flights.share(key, scope.signal, read));
     return addresses.get(rest.join('/'));

@@ -1,4 +1,5 @@
-import { nearest, Recent, StrakeError } from '../../base/index.ts';
+import { LRUCache } from 'lru-cache';
+import { nearest, StrakeError } from '../../base/index.ts';
 import type { SourceContext } from '../context.ts';
 import { limits } from '../limits.ts';
 import { cachedFile, httpFile, type RemoteFile, refreshFile } from '../net/remote-file.ts';
@@ -62,8 +63,9 @@ export interface ChartIndex {
   charts: Charts;
 }
 
+const maxKeptVersions = 250_000;
 /** Weighed by versions, which take about 500 bytes each. */
-const parsed = new Recent<Charts>(250_000);
+const parsed = new LRUCache<string, Charts>({ maxSize: maxKeptVersions });
 
 async function refreshIndex({ url, context, fileAt }: FileServer) {
   const remote = await fileAt(urlIn(url, 'index.yaml'));
@@ -76,11 +78,10 @@ async function refreshIndex({ url, context, fileAt }: FileServer) {
       showUrl(remote.url),
       context.signal,
     );
-    return parsed.set(
-      digest,
-      charts,
-      [...charts.values()].reduce((sum, { length }) => sum + length, 100),
-    );
+    const versions = [...charts.values()].reduce((sum, { length }) => sum + length, 100);
+    // An index that is larger than the whole cache takes the place of all others.
+    parsed.set(digest, charts, { size: Math.min(versions, maxKeptVersions) });
+    return charts;
   };
   return {
     digest,

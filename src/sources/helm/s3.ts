@@ -1,5 +1,6 @@
 import aws4 from 'aws4';
-import { abortable, messageOf, Recent, StrakeError } from '../../base/index.ts';
+import { LRUCache } from 'lru-cache';
+import { abortable, messageOf, StrakeError } from '../../base/index.ts';
 import { idOf } from '../digest.ts';
 import { discard, type Headers, type Reply, send } from '../net/http.ts';
 import { awsTransport } from '../net/library-transports.ts';
@@ -47,7 +48,7 @@ function keysFromSecret({ values }: Access): Keys | undefined {
 }
 
 /** By the network's settings. Each keeps its keys until they expire. */
-const chains = new Recent<() => Promise<Keys>>(8);
+const chains = new LRUCache<string, () => Promise<Keys>>({ max: 8 });
 
 /** None found is no error: the bucket may be public. */
 async function keysFromChain({ context }: Access): Promise<Keys | undefined> {

@@ -1,6 +1,7 @@
 import type { Agent as HttpAgent } from 'node:http';
 import type { SecureContext } from 'node:tls';
-import { hostOf, patientDialing, Recent, StrakeError, trusting, usualAuthorities } from '../../base/index.ts';
+import { LRUCache } from 'lru-cache';
+import { hostOf, patientDialing, StrakeError, trusting, usualAuthorities } from '../../base/index.ts';
 import type { SourceContext } from '../context.ts';
 import { idOf } from '../digest.ts';
 import { checkAddresses, guardedAddresses, guardedLookup } from './addresses.ts';
@@ -8,7 +9,7 @@ import { PlainAgent } from './plain-agent.ts';
 import { proxyFor, skipsTlsVerify } from './proxy.ts';
 
 /** A connection is reused only among callers whose guard, trust and proxy are the same. */
-const agents = new Recent<HttpAgent>(64);
+const agents = new LRUCache<string, HttpAgent>({ max: 64 });
 
 export async function agentFor(url: URL, { network, tenantGuard }: SourceContext): Promise<HttpAgent> {
   const proxy = proxyFor(url, network);
@@ -28,11 +29,12 @@ export async function agentFor(url: URL, { network, tenantGuard }: SourceContext
   if (proxy) agent = (await import('./proxy-agent.ts')).proxyAgent(proxy, secure, pool, tls);
   else if (secure) agent = new (await import('node:https')).Agent({ ...direct, ...tls });
   else agent = new PlainAgent(direct);
-  return agents.get(key) ?? agents.set(key, agent);
+  if (!agents.has(key)) agents.set(key, agent);
+  return agents.get(key) ?? agent;
 }
 
 /** Parsing the usual authorities takes tens of milliseconds, so agents that trust the same share the result. */
-const secureContexts = new Recent<SecureContext>(64);
+const secureContexts = new LRUCache<string, SecureContext>({ max: 64 });
 
 async function secureContextWith(caCerts: string | undefined): Promise<SecureContext> {
   const [{ createSecureContext }, authorities] = await Promise.all([import('node:tls'), authoritiesWith(caCerts)]);

@@ -1,5 +1,6 @@
 // Logins to the registries of AWS, Google and Azure, made from the identity that a cloud gives this process's pod.
-import { abortable, messageOf, Recent } from '../../base/index.ts';
+import { LRUCache } from 'lru-cache';
+import { abortable, messageOf } from '../../base/index.ts';
 import type { RegistryLogin, SourceContext } from '../context.ts';
 import type { ImageRef } from './reference.ts';
 
@@ -32,7 +33,7 @@ export function cloudOf(registry: string): (typeof clouds)[number] | undefined {
 const renewEarlyMs = 2 * 60_000;
 const askAgainMs = 60_000;
 
-const known = new Recent<{ login?: RegistryLogin; failure?: string; until: number }>(256);
+const known = new LRUCache<string, { login?: RegistryLogin; failure?: string; until: number }>({ max: 256 });
 
 /** A cloud that gives no login must not keep a public image from being pulled, so that is only a warning. */
 export async function cloudLogin({ registry }: ImageRef, context: SourceContext): Promise<RegistryLogin | undefined> {

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import {
   decodeText,
   isObject,
@@ -8,7 +9,6 @@ import {
   messageOf,
   objectAt,
   parseJson,
-  Recent,
   StrakeError,
   stringAt,
 } from '../../base/index.ts';
@@ -94,7 +94,7 @@ export function loginFiles(env: NodeJS.ProcessEnv): string[] {
   ];
 }
 
-const answers = new Recent<{ login: RegistryLogin | undefined; until: number }>(256);
+const answers = new LRUCache<string, { login: RegistryLogin | undefined }>({ max: 256, ttl: 60_000 });
 
 /** A helper that fails must not keep a public image from being pulled, so it gives a warning and no login. */
 function askHelper(helper: string, registry: string, context: SourceContext): Promise<RegistryLogin | undefined> {
@@ -113,12 +113,13 @@ function askHelper(helper: string, registry: string, context: SourceContext): Pr
   };
   return context.cache.flights.share(key, signal, async () => {
     const known = answers.get(key);
-    if (known && known.until > Date.now()) return known.login;
+    if (known) return known.login;
     const login = await ask().catch((error) => {
       signal.throwIfAborted();
       context.onEvent?.({ type: 'warning', message: `no login for ${registry}: ${messageOf(error)}` });
       return undefined;
     });
-    return answers.set(key, { login, until: Date.now() + 60_000 }).login;
+    answers.set(key, { login });
+    return login;
   });
 }

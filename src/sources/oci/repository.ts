@@ -1,13 +1,5 @@
-import {
-  isLoopback,
-  objectsAt,
-  parseJson,
-  Recent,
-  StrakeError,
-  stringAt,
-  systemCodeOf,
-  type WayOn,
-} from '../../base/index.ts';
+import { LRUCache } from 'lru-cache';
+import { isLoopback, objectsAt, parseJson, StrakeError, stringAt, systemCodeOf, type WayOn } from '../../base/index.ts';
 import type { RegistryLogin, SourceContext } from '../context.ts';
 import { idOf } from '../digest.ts';
 import { discard, type Headers, type Reply, type Request, readBody, send, statusError } from '../net/http.ts';
@@ -28,7 +20,7 @@ interface Habits {
   extraScopes: Recent<string[]>;
 }
 
-const habitsByRegistry = new Recent<Habits>(1024);
+const habitsByRegistry = new LRUCache<string, Habits>({ max: 1024, memoMethod: () => ({}) });
 
 export interface RegistryRequest extends Omit<Request, 'url' | 'credentials'> {
   /** Under the repository's `/v2/NAME/`, or an address that the registry gave. */

@@ -1,4 +1,5 @@
-import { isLoopback, numberAt, parseJson, Recent, StrakeError, stringAt } from '../../base/index.ts';
+import { LRUCache } from 'lru-cache';
+import { isLoopback, numberAt, parseJson, StrakeError, stringAt } from '../../base/index.ts';
 import type { RegistryLogin, SourceContext } from '../context.ts';
 import { idOf } from '../digest.ts';
 import { type Headers, type Reply, type Request, readBody, send } from '../net/http.ts';
@@ -46,7 +47,7 @@ export interface TokenRequest {
   login: RegistryLogin | undefined;
 }
 
-const tokens = new Recent<{ token: string; until: number }>(4096);
+const tokens = new LRUCache<string, string>({ max: 4096 });
 
 /** A bearer token, from before if it is still good and is not the one that was just `refused`. */
 export function tokenFor(
@@ -58,7 +59,7 @@ export function tokenFor(
   const key = idOf('token', request.realm.href, request.service, request.scopes, request.login, context.tenantGuard);
   return context.cache.flights.share(key, context.signal, async () => {
     const known = tokens.get(key);
-    if (known && known.until > Date.now() && `Bearer ${known.token}` !== refused) return known.token;
+    if (known && `Bearer ${known}` !== refused) return known;
     const reply = await send(httpRequestFor(request), context);
     if (reply.status !== 200) throw refusal(reply);
     const answer = parseJson(await readBody(reply, context));
@@ -66,8 +67,8 @@ export function tokenFor(
     if (!token || token.length > 65_536)
       throw new StrakeError(`${request.realm.host} answered without a token`, { code: 'unavailable' });
     // The protocol promises a minute where it says nothing; the margin is for the request's own way.
-    const until = Date.now() + (numberAt(answer, 'expires_in') || 60) * 900;
-    return tokens.set(key, { token, until }).token;
+    tokens.set(key, token, { ttl: (numberAt(answer, 'expires_in') || 60) * 900 });
+    return token;
   });
 }
 

@@ -1,5 +1,6 @@
 // Parsing and compiling depend on nothing but a file, so a process does them once for each content.
-import { decodeText, Recent } from '../../base/index.ts';
+import { LRUCache } from 'lru-cache';
+import { decodeText } from '../../base/index.ts';
 import { fromBuffer } from '../../starlark/index.ts';
 import { failure } from '../failure.ts';
 import { compileText } from '../template/compile-text.ts';
@@ -32,7 +33,7 @@ const maxCachedCharacters = 8 * 2 ** 20;
 const overheadPerFile = 2048;
 
 /** By text, then by path and options. */
-const cache = new Recent<Map<string, PreparedFile>>(maxCachedCharacters);
+const cache = new LRUCache<string, Map<string, PreparedFile>>({ maxSize: maxCachedCharacters });
 
 export function prepareFile(file: InputFile, options: ReadingOptions): PreparedFile {
   if (file.documents) return { documents: file.documents };
@@ -44,8 +45,8 @@ export function prepareFile(file: InputFile, options: ReadingOptions): PreparedF
   if (known) return known;
   const prepared = prepare(file, text, isTemplated, options);
   const weight = (text.length + overheadPerFile) * (variants.size + 1);
-  if (weight <= maxCachedCharacters) cache.set(text, variants.set(variant, prepared), weight);
-  else cache.delete(text);
+  // A copy, since the cache weighs an entry again only if its value is another.
+  cache.set(text, new Map(variants).set(variant, prepared), { size: Math.max(1, weight) });
   return prepared;
 }
 
