@@ -6,6 +6,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
 import { buildCommandScripts } from './support/command-scripts.mjs';
+import { directImports } from './support/direct-imports.mjs';
 import { shipLibraries, unbundled, writeLicences } from './support/libraries.mjs';
 import { root, step } from './support/project.mjs';
 import { buildWeb } from './support/web.mjs';
@@ -15,7 +16,7 @@ const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const outdir = resolve(positionals[0] ?? join(root, 'dist'));
 const inputs = [];
 
-async function bundle({ external = [], define = {}, ...own }) {
+async function bundle({ external = [], define = {}, plugins = [], ...own }) {
   const { metafile } = await build({
     absWorkingDir: root,
     bundle: true,
@@ -32,6 +33,7 @@ async function bundle({ external = [], define = {}, ...own }) {
       'process.env.STRAKE_PUBLISHED_IMAGE': JSON.stringify(process.env.STRAKE_PUBLISHED_IMAGE ?? ''),
       ...define,
     },
+    plugins: [directImports, ...plugins],
     ...own,
   });
   inputs.push(...Object.keys(metafile.inputs));

@@ -46,3 +46,16 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
   }
   return best;
 }
+
+const longestLine = 1000;
+
+/** At most `length` characters. */
+export function clipped(text: string, length = longestLine): string {
+  return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
+}
+
+/** At most `count` lines of bounded length, and one that says how many were left out. */
+export function clippedLines(lines: readonly string[], count: number, length = longestLine): string[] {
+  const kept = lines.slice(0, count).map((line) => clipped(line, length));
+  return lines.length > count ? [...kept, `… and ${lines.length - count} more lines, left out`] : kept;
+}

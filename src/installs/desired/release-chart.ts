@@ -3,7 +3,7 @@ import { StrakeError } from '../../base/index.ts';
 import { observeRelease } from '../../helm/index.ts';
 import { builtin } from '../../kube/index.ts';
 import { type Chart, fetchChartWithDependencies } from '../../render/index.ts';
-import { type ChartSource, type KeyedData } from '../../sources/index.ts';
+import type { ChartSource, KeyedData } from '../../sources/index.ts';
 import { type InputReader, type RenderRun, type SpecContext, sourcesIn } from './context.ts';
 import { listsNamespace } from './pull-secrets.ts';
 

@@ -55,7 +55,8 @@ async function keysFromChain({ context }: Access): Promise<Keys | undefined> {
   const { defaultProvider } = (await import('@aws-sdk/credential-provider-node')).default;
   const key = idOf(context.network);
   const clientConfig = { requestHandler: awsTransport(context.network) };
-  const chain = chains.get(key) ?? chains.set(key, defaultProvider({ clientConfig }));
+  const chain = chains.get(key) ?? defaultProvider({ clientConfig });
+  chains.set(key, chain);
   try {
     return await abortable(chain(), context.signal);
   } catch (error) {

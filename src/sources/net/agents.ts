@@ -39,7 +39,9 @@ const secureContexts = new LRUCache<string, SecureContext>({ max: 64 });
 async function secureContextWith(caCerts: string | undefined): Promise<SecureContext> {
   const [{ createSecureContext }, authorities] = await Promise.all([import('node:tls'), authoritiesWith(caCerts)]);
   const key = idOf(caCerts);
-  return secureContexts.get(key) ?? secureContexts.set(key, createSecureContext(trusting(authorities)));
+  const context = secureContexts.get(key) ?? createSecureContext(trusting(authorities));
+  secureContexts.set(key, context);
+  return context;
 }
 
 /** The usual authorities, and those that a source or the cluster's manager adds. */

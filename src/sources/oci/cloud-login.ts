@@ -33,21 +33,27 @@ export function cloudOf(registry: string): (typeof clouds)[number] | undefined {
 const renewEarlyMs = 2 * 60_000;
 const askAgainMs = 60_000;
 
-const known = new LRUCache<string, { login?: RegistryLogin; failure?: string; until: number }>({ max: 256 });
+type Answer = { login?: RegistryLogin; failure?: string; until: number };
+
+const known = new LRUCache<string, Answer>({ max: 256 });
 
 /** A cloud that gives no login must not keep a public image from being pulled, so that is only a warning. */
 export async function cloudLogin({ registry }: ImageRef, context: SourceContext): Promise<RegistryLogin | undefined> {
   const cloud = cloudOf(registry);
   if (!cloud) return undefined;
   const { login, failure } = await context.cache.flights.share(`cloud ${registry}`, context.signal, async () => {
+    const remember = (answer: Answer) => {
+      known.set(registry, answer);
+      return answer;
+    };
     const before = known.get(registry);
     if (before && before.until > Date.now()) return before;
     try {
       const { login, expiresAt } = await abortable((await cloud.load())(registry, context), context.signal);
-      return known.set(registry, { login, until: expiresAt - renewEarlyMs });
+      return remember({ login, until: expiresAt - renewEarlyMs });
     } catch (error) {
       context.signal.throwIfAborted();
-      return known.set(registry, { failure: messageOf(error), until: Date.now() + askAgainMs });
+      return remember({ failure: messageOf(error), until: Date.now() + askAgainMs });
     }
   });
   if (failure !== undefined)

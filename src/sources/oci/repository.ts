@@ -17,10 +17,13 @@ interface Habits {
   /** Null once it is known to ask for no login. */
   challenge?: Challenge | null;
   /** By a repository's usual scope, what the registry last asked for besides. ACR lists tags under a scope of its own. */
-  extraScopes: Recent<string[]>;
+  extraScopes: LRUCache<string, string[]>;
 }
 
-const habitsByRegistry = new LRUCache<string, Habits>({ max: 1024, memoMethod: () => ({}) });
+const habitsByRegistry = new LRUCache<string, Habits>({
+  max: 1024,
+  memoMethod: () => ({ extraScopes: new LRUCache({ max: 256 }) }),
+});
 
 export interface RegistryRequest extends Omit<Request, 'url' | 'credentials'> {
   /** Under the repository's `/v2/NAME/`, or an address that the registry gave. */
@@ -86,7 +89,7 @@ export class Repository {
   /** Sends a request, logging in when the registry asks for it. */
   async request(request: RegistryRequest): Promise<Reply> {
     const key = idOf(this.registry, this.context.network?.plainHttpRegistries);
-    const habits = habitsByRegistry.get(key) ?? habitsByRegistry.set(key, { extraScopes: new Recent(256) });
+    const habits = habitsByRegistry.memo(key);
     try {
       const credentials = await this.#credentials(habits, request);
       const reply = await this.#send(habits, request, credentials);
