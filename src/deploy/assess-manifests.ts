@@ -18,11 +18,11 @@ import {
 import type { Mask } from '../mask/index.ts';
 import { findConfigDocuments, isConfigDocument, parseConfig } from './config/config.ts';
 import type { Evaluators } from './config/evaluators.ts';
-import type { Standing } from './inspect/index.ts';
+import type { HealthState } from './inspect/index.ts';
 import { isCrd, kindDefinedBy } from './kinds.ts';
 import { addObjects } from './secrets.ts';
 
-const undecided: Standing = {
+const undecided: HealthState = {
   state: 'unknown',
   cause: 'it reports no verdict, and only its CRD can tell whether one is to come',
 };
@@ -32,7 +32,7 @@ export async function assessManifests(
   all: readonly Manifest[],
   evaluators: Evaluators,
   mask: Mask,
-): Promise<{ object: Resource; health: Standing }[]> {
+): Promise<{ object: Resource; health: HealthState }[]> {
   const manifests = all.filter((manifest) => !isConfigDocument(manifest));
   const config = await parseConfig(findConfigDocuments(all), evaluators);
   const objects = manifests.map(({ resource }) => resource);

@@ -1,7 +1,6 @@
 // From what is asked for to a plan that has passed every check that can be made without a write.
 import type { StrakeError } from '../base/index.ts';
 import { nameOf, parseKey } from '../manifest/index.ts';
-import { checkDeployRights, checkManifests } from './check-plan.ts';
 import { combined } from './errors.ts';
 import { Composer } from './execute/composer.ts';
 import { checkExpectation } from './expectation.ts';
@@ -10,6 +9,7 @@ import { type Order, orderDeploy } from './order/order.ts';
 import { DryRuns } from './plan/dry-runs.ts';
 import { type DeployPlan, planDeploy, setAsideInRepair } from './plan/plan-deploy.ts';
 import { type Blocked, isUpdate, type Step, writes } from './plan/step.ts';
+import { checkDeployRights, checkManifests } from './preflight.ts';
 import { claimsLeft, type Proposal, propose } from './proposal.ts';
 import { type AppRecord, newRecord } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
@@ -41,15 +41,15 @@ export async function makeCheckedPlan(
   // Asked before the plan adds the app's own Secrets.
   const hasSecretInputs = options.mask?.isUnused === false;
   let plan = await planDeploy({ client, record, isNew: !stored, options, signal, warn });
-  const { situation, types } = plan;
-  const { config } = situation;
+  const { state, types } = plan;
+  const { config } = state;
   const composer = new Composer({
     client,
     owner: record.head,
     config,
     steps: plan.steps,
     repair: options.input.mode === 'repair',
-    legacy: situation.legacy,
+    predecessorObjects: state.predecessorObjects,
     loadPrevious: () => loadLiveRevision(client, record.head, stored?.head.revisions ?? [], signal),
     warn,
   });
@@ -58,7 +58,7 @@ export async function makeCheckedPlan(
   if (newRevision && options.input.mode !== 'takeover') plan = { ...plan, steps: plan.steps.map(withJobRunAgain) };
 
   const author = newRevision && purpose === 'deploy' ? (options.input.by ?? client.userName({ signal })) : undefined;
-  const dryRuns = new DryRuns({ client, composer, config, options, situation, types, signal, warn }, plan.steps);
+  const dryRuns = new DryRuns({ client, composer, config, options, state, types, signal, warn }, plan.steps);
   const checkRights = () => checkDeployRights(client, plan, options, !stored, signal);
   // A first install has nothing to spoil, and dry runs would add a third to its time. Its diff makes up for them.
   const skipsDryRuns = !stored && plan.steps.every((step) => step.action === 'create' || !writes(step));
@@ -73,7 +73,7 @@ export async function makeCheckedPlan(
   const { app, policy, expect } = options;
   const terms = {
     revision: newRevision?.revision.number,
-    existing: situation.policy.existing,
+    existing: state.policy.existing,
     allowDataLoss: policy.allowDataLoss || undefined,
     updateStrategy: policy.defaultUpdateStrategy,
     config: config.documents,

@@ -17,7 +17,7 @@ import { type Order, order } from './order/order.ts';
 import { type Task, tasksOf } from './order/task.ts';
 import { findKappApp, type KappApp, removeKappRecord } from './ownership/kapp.ts';
 import { type DeletePlan, planDelete } from './plan/plan-delete.ts';
-import { isHook, isRemoval, type Situation } from './plan/step.ts';
+import { type CurrentState, isHook, isRemoval } from './plan/step.ts';
 import { claimsLeft, propose } from './proposal.ts';
 import { type AppRecord, newRecord } from './record/record.ts';
 import { findRecord, type StoredRecord } from './record/store.ts';
@@ -42,9 +42,9 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
       ? { ...known, head: structuredClone(known.head), entries: new Map(known.entries) }
       : newRecord(app);
     const plan = await planDelete(session, options, record, kapp);
-    const { situation, steps } = plan;
+    const { state, steps } = plan;
     const tasks = tasksOf(steps).filter(({ operation, step }) => operation === 'delete' || isHook(step));
-    const graph = order(tasks, situation.config);
+    const graph = order(tasks, state.config);
     const performed = tasks.map(({ step }) => step);
     const snapshots = snapshotsOf({ client, app, stored, steps: performed, terms: 'delete', signal });
     const proposal = { ...propose(performed, leftStanding(plan)), ...snapshots };
@@ -57,7 +57,7 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
         continues: Boolean(stored?.head.deleting),
       });
     const needs = [
-      ...unreadNeeds(situation.observed, () => [options.policy.orphan ? 'patch' : 'delete']),
+      ...unreadNeeds(state.observed, () => [options.policy.orphan ? 'patch' : 'delete']),
       ...tasks.flatMap(({ step }) => needsOf(step)),
     ];
     await checkRights(client, [...needs, ...(stored ? recordNeeds(app, ['update', 'delete']) : [])], [], signal);
@@ -70,7 +70,7 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
     const execution = await open(
       { client, options, stored, record, steps, rules: defaultHealthRules, emit, signal },
       tasks,
-      situation,
+      state,
     );
     if (!execution) return undefined;
     execution.reportLeft(steps);
@@ -88,7 +88,7 @@ export async function foreseeDeletion(
 ): Promise<{ changes: Change[]; unread: Key[] }> {
   const record = options.record ?? newRecord(options.app);
   const plan = await planDelete(new Session(client, options), options, record, undefined);
-  const { forbidden, unreachable } = plan.situation.observed;
+  const { forbidden, unreachable } = plan.state.observed;
   const filtered = plan.steps.flatMap(({ action, entry: { key } }): Change | [] =>
     action === 'retain' && !unreachable.has(key) ? { key, action: 'release', reason: 'a filter leaves it out' } : [],
   );
@@ -115,7 +115,7 @@ function leftStanding({ steps, survivors }: DeletePlan): Change[] {
 async function open(
   options: ExecutionOptions,
   tasks: readonly Task[],
-  { config }: Situation,
+  { config }: CurrentState,
 ): Promise<Execution | undefined> {
   const webhooks = tasks.filter(({ identity, step }) => isWebhookConfiguration(identity) && step.action === 'delete');
   const execution = new Execution({ ...options, retryWebhooks: webhooks.length === 0 });
@@ -143,7 +143,7 @@ function performRemovals(
   });
 }
 
-function hooksOf({ run }: Execution, { steps, types, situation: { config, owner } }: Deletion): Hooks {
+function hooksOf({ run }: Execution, { steps, types, state: { config, owner } }: Deletion): Hooks {
   const warn = (message: string) => run.emit({ type: 'warning', message });
   const loadPrevious = async () => undefined;
   const composer = new Composer({ client: run.client, owner, config, steps, repair: false, loadPrevious, warn });
@@ -157,7 +157,7 @@ interface Deletion extends DeletePlan, Order {
 }
 
 async function carryOut(execution: Execution, deletion: Deletion): Promise<void> {
-  const { steps, tasks, graph, situation, kapp, stored } = deletion;
+  const { steps, tasks, graph, state, kapp, stored } = deletion;
   const {
     writer,
     run: { client, record, options },
@@ -166,7 +166,7 @@ async function carryOut(execution: Execution, deletion: Deletion): Promise<void>
   try {
     await execution.journaled(async () => {
       await performRemovals(execution, tasks, graph, hooksOf(execution, deletion));
-      refuseToForget(situation);
+      refuseToForget(state);
     });
     if (!parseFilter(options.policy.filter) && !sparesData) {
       if (kapp) await writer.write((signal) => removeKappRecord(client, kapp, signal));
@@ -190,7 +190,7 @@ async function carryOut(execution: Execution, deletion: Deletion): Promise<void>
 }
 
 /** An object that cannot be asked about may well exist, and only the record knows of it. */
-function refuseToForget({ observed }: Situation): void {
+function refuseToForget({ observed }: CurrentState): void {
   const unknown = [
     ...observed.unreachable,
     ...[...observed.forbidden].map((key) => [key, 'it may not be read'] as const),

@@ -1,12 +1,12 @@
 import { StrakeError } from '../base/index.ts';
 import { hasStatus, type KubeClient } from '../kube/index.ts';
-import { checkRightsBlindly } from './check-plan.ts';
 import { type CheckedPlan, makeCheckedPlan } from './checked-plan.ts';
-import { Deployment } from './deployment.ts';
+import { DeployRun } from './deploy-run.ts';
 import { failureUnder } from './expectation.ts';
 import type { DeployOptions, RunOptions } from './options.ts';
 import { findCounterpart, refuseWhileReconciled } from './ownership/move-install.ts';
 import { placementOf } from './plan/plan-deploy.ts';
+import { checkRightsBlindly } from './preflight.ts';
 import type { Proposal } from './proposal.ts';
 import { asMoved, bothExist, moveRecord } from './record/move.ts';
 import { findRecord, type StoredRecord } from './record/store.ts';
@@ -51,11 +51,11 @@ async function deployOnce(
   const former = await findFormerRecord(session, options, stored, (app) => session.awaitTurn(app));
   const plan = await planUnlessOvertaken(session, options, former ?? stored, 'deploy');
   if (!plan) return undefined;
-  const deployment = new Deployment(session, options, plan);
-  if (!(await deployment.approved())) return { outcome: 'declined', changes: [] };
-  if (!former) return deployment.carryOut();
+  const run = new DeployRun(session, options, plan);
+  if (!(await run.approved())) return { outcome: 'declined', changes: [] };
+  if (!former) return run.carryOut();
   const moved = await moveRecord(session.client, former, options.app, session.signal);
-  return moved && new Deployment(session, options, { ...plan, stored: moved }).carryOut();
+  return moved && new DeployRun(session, options, { ...plan, stored: moved }).carryOut();
 }
 
 /** What a deploy would do. It writes nothing and waits for nobody. `checkRights` throws where a deploy would. */

@@ -1,5 +1,5 @@
 import type { Key } from '../manifest/index.ts';
-import type { Holder } from './record/lease.ts';
+import type { LeaseHolder } from './record/lease.ts';
 
 /** One thing that a run does to one object. `release` leaves it standing, no longer the app's. */
 export interface Change {
@@ -16,7 +16,7 @@ export interface Change {
 /** Facts about a run. The terminal, an App's status and the dashboard each make their own sentences of them. */
 export type DeployEvent =
   /** Another run is writing; this one waits its turn. */
-  | { type: 'locked'; holder: Holder; since: number }
+  | { type: 'locked'; holder: LeaseHolder; since: number }
   | { type: 'planned'; changes: Change[]; unchanged: number }
   /** Work begins on `total` objects. Each that succeeds ends with a `done`. */
   | { type: 'started'; total: number }

@@ -29,13 +29,13 @@ export {
   filterTrees,
   followLogs,
   growTrees,
+  type HealthState,
   LiveFacts,
   type LogEvent,
   type LogsOptions,
   liveObjectsOf,
   readLogs,
   reportHealth,
-  type Standing,
   subjectOf,
 } from './inspect/index.ts';
 export { isCrd, kindDefinedBy, podPathOf } from './kinds.ts';
@@ -49,7 +49,7 @@ export type {
   RunCallbacks,
   RunOptions,
   RunPolicy,
-  Tracked,
+  WatchTargets,
 } from './options.ts';
 export { moveHere } from './ownership/conflict.ts';
 export {
@@ -76,7 +76,7 @@ export {
   parsePolicy,
   readClusterCeiling,
 } from './ownership/policy.ts';
-export { isMarkedBy, legacyOf, type Predecessor } from './ownership/predecessor.ts';
+export { isMarkedBy, type Predecessor, predecessorObjectsOf } from './ownership/predecessor.ts';
 export type { Hook, HookPhase, HookRun, Journal, Phases, Prerequisite } from './phases.ts';
 export { asksForLogs, type UpdateStrategy, updateStrategies } from './prepare/annotations.ts';
 export { schemaNarrowings } from './prepare/crd-upgrade.ts';

@@ -21,7 +21,7 @@ import { isCustomResource } from './kinds.ts';
 import type { Entry } from './record/record.ts';
 import { appLabel } from './stamp.ts';
 
-export interface Target {
+export interface Lookup {
   key: Key;
   /** A type that the server serves now. */
   type: ResourceType;
@@ -54,7 +54,7 @@ const readsPerPage = 10;
 export async function observe(
   client: KubeClient,
   appId: string,
-  targets: readonly Target[],
+  lookups: readonly Lookup[],
   into: Observation,
   signal?: AbortSignal,
 ): Promise<void> {
@@ -64,8 +64,8 @@ export async function observe(
   };
 
   /** Lists, and returns the targets that are left to look for. */
-  const scan = async (group: readonly Target[], namespace: string, labelled: boolean): Promise<readonly Target[]> => {
-    const sought = new Map(group.map((target) => [target.key, target]));
+  const scan = async (group: readonly Lookup[], namespace: string, labelled: boolean): Promise<readonly Lookup[]> => {
+    const sought = new Map(group.map((lookup) => [lookup.key, lookup]));
     const [first] = group;
     if (!first || group.length <= fewObjects) return group;
     // Without the label, the list holds other people's objects, whose bodies are none of our business.
@@ -94,7 +94,7 @@ export async function observe(
     return labelled ? [...sought.values()] : [];
   };
 
-  const search = async (group: readonly Target[], namespace: string) => {
+  const search = async (group: readonly Lookup[], namespace: string) => {
     const missed = await scan(
       group.filter(({ labelled }) => labelled),
       namespace,
@@ -103,10 +103,10 @@ export async function observe(
     return scan([...missed, ...group.filter(({ labelled }) => !labelled)], namespace, false);
   };
 
-  for (const { key, type } of targets) into.types.set(key, type);
-  const byType = groupBy(targets, ({ type }) => `${groupKindOf(type)}/${type.version}`);
+  for (const { key, type } of lookups) into.types.set(key, type);
+  const byType = groupBy(lookups, ({ type }) => `${groupKindOf(type)}/${type.version}`);
   const left = await mapConcurrently([...byType.values()], parallelReads, async (group) => {
-    const namespaceOf = ({ key }: Target) => parseKey(key).namespace;
+    const namespaceOf = ({ key }: Lookup) => parseKey(key).namespace;
     const widespread = new Set(group.map(namespaceOf)).size > fewNamespaces;
     const rest = widespread ? await search(group, '') : group;
     return (
@@ -114,7 +114,7 @@ export async function observe(
     ).flat();
   });
 
-  const bodiless = targets.filter(({ key, needsBody }) => needsBody && into.objects.has(key) && !into.whole.has(key));
+  const bodiless = lookups.filter(({ key, needsBody }) => needsBody && into.objects.has(key) && !into.whole.has(key));
   await mapConcurrently([...left.flat(), ...bodiless], parallelReads, async ({ key, type, needsBody }) => {
     try {
       const object = await client.get(type, parseKey(key), { metadataOnly: !needsBody, signal });

@@ -139,7 +139,7 @@ export interface RunCallbacks {
   /** Runs the app's checks and ytt rules. Without it, checks run on this thread and a ytt rule is refused. */
   evaluators?: Evaluators;
   /** Called when a deploy's plan has been accepted, before anything is written. */
-  track?(tracked: Tracked): void;
+  track?(tracked: WatchTargets): void;
 }
 
 /** What deploying and deleting have in common. */
@@ -176,7 +176,7 @@ export interface Checkpoint {
 }
 
 /** What the controller needs to watch an app for drift and health. */
-export interface Tracked {
+export interface WatchTargets {
   /** The run's own record, whose entries change as objects are written. */
   record: AppRecord;
   rules: HealthRules;
@@ -187,9 +187,9 @@ export interface Tracked {
     key: Key;
     type: ResourceType;
     /** There is more to its health than that it exists. */
-    assessed: boolean;
+    hasHealthRule: boolean;
     /** It deletes itself when it is done. */
-    fleeting: boolean;
+    selfDeleting: boolean;
   }[];
 }
 

@@ -32,7 +32,7 @@ export interface NewRevision {
 export async function draftRevision(
   client: KubeClient,
   head: Head,
-  { placed, steps, digest, situation }: DeployPlan,
+  { placed, steps, digest, state }: DeployPlan,
   options: DeployOptions,
   { hasSecretInputs, signal }: { hasSecretInputs: boolean; signal: AbortSignal },
 ): Promise<NewRevision | undefined> {
@@ -65,7 +65,7 @@ export async function draftRevision(
   const keepsManifests = options.policy.keepsManifests !== false;
   // The search reads the history and every text, and can only find what a secret input or a mask rule has brought.
   const mayFind =
-    hasSecretInputs || situation.config.maskRules.length > 0 || head.revisions.some((one) => one.secretInputs);
+    hasSecretInputs || state.config.maskRules.length > 0 || head.revisions.some((one) => one.secretInputs);
   if (mayFind) await abortable(mask.complete(), signal);
   const secrets = keepsManifests && mayFind ? secretsOf(mask, content) : [];
   const parts = keepsManifests ? packRevision({ ...content, secrets }) : [];

@@ -56,10 +56,10 @@ export async function runHooks(client: KubeClient, options: HookOptions): Promis
   };
   const knowsKinds = (discovery: Discovery) => hooks.every(({ resource }) => new Types(discovery, []).find(resource));
   const { types, phased, found } = await withDiscovery(client, knowsKinds, look, signal);
-  const situation = { ...found, owner: record.head, config };
-  const { steps } = await passThroughGate(planPhases(phased, situation, phases), {
+  const state = { ...found, owner: record.head, config };
+  const { steps } = await passThroughGate(planPhases(phased, state, phases), {
     client,
-    situation,
+    state,
     consent: {},
     signal,
   });

@@ -1,8 +1,8 @@
 import type { Discovery, KubeClient } from '../kube/index.ts';
 import type { Key } from '../manifest/index.ts';
-import { noteUnreachable, Observation, observe, servedType, type Target } from './observe.ts';
+import { type Lookup, noteUnreachable, Observation, observe, servedType } from './observe.ts';
 import { findKappMembers, type KappApp } from './ownership/kapp.ts';
-import { inherit, type Legacy, legacyOf, type Predecessor } from './ownership/predecessor.ts';
+import { inherit, type Predecessor, type PredecessorObject, predecessorObjectsOf } from './ownership/predecessor.ts';
 import type { AppRecord, Entry } from './record/record.ts';
 import { hasStampOf } from './stamp.ts';
 
@@ -13,7 +13,7 @@ export interface Survey {
   observed: Observation;
   takenFrom: Map<Key, string>;
   /** What the predecessor applied. */
-  legacy: Map<Key, Legacy>;
+  predecessorObjects: Map<Key, PredecessorObject>;
 }
 
 export interface SurveyOptions {
@@ -22,7 +22,7 @@ export interface SurveyOptions {
   kapp?: KappApp;
   predecessor?: Predecessor;
   /** Objects to look for besides the inventory's, or in another way. */
-  wanted?: readonly Omit<Target, 'labelled'>[];
+  wanted?: readonly Omit<Lookup, 'labelled'>[];
   needsBody?(entry: Entry): boolean;
   /** What a survey has just seen. It is added to, and not read again. */
   earlier?: Observation;
@@ -47,20 +47,20 @@ export async function survey(client: KubeClient, options: SurveyOptions): Promis
   }
 
   const isLabelled = (key: Key) => (entries.get(key)?.tenure ?? 'shared') !== 'shared';
-  const targets = new Map(wanted.map((target) => [target.key, { ...target, labelled: isLabelled(target.key) }]));
+  const lookups = new Map(wanted.map((lookup) => [lookup.key, { ...lookup, labelled: isLabelled(lookup.key) }]));
   const unserved: Entry[] = [];
   for (const entry of entries.values()) {
     const { key } = entry;
-    if (targets.has(key)) continue;
+    if (lookups.has(key)) continue;
     const type = servedType(discovery, entry);
     if (type)
-      targets.set(key, { key, type, labelled: isLabelled(key), needsBody: options.needsBody?.(entry) ?? false });
+      lookups.set(key, { key, type, labelled: isLabelled(key), needsBody: options.needsBody?.(entry) ?? false });
     else unserved.push(entry);
   }
-  const legacy = legacyOf(predecessor, discovery);
-  for (const [key, { type }] of legacy)
-    if (!targets.has(key)) targets.set(key, { key, type, labelled: false, needsBody: false });
-  const unseen = [...targets.values()].filter(({ key, needsBody }) =>
+  const predecessorObjects = predecessorObjectsOf(predecessor, discovery);
+  for (const [key, { type }] of predecessorObjects)
+    if (!lookups.has(key)) lookups.set(key, { key, type, labelled: false, needsBody: false });
+  const unseen = [...lookups.values()].filter(({ key, needsBody }) =>
     observed.objects.has(key) ? needsBody && !observed.whole.has(key) : !observed.types.has(key),
   );
   await Promise.all([
@@ -69,12 +69,12 @@ export async function survey(client: KubeClient, options: SurveyOptions): Promis
   ]);
 
   const takenFrom = new Map(members.map(({ entry }) => [entry.key, 'kapp']));
-  for (const [key, left] of legacy) {
+  for (const [key, left] of predecessorObjects) {
     const live = observed.objects.get(key);
     const entry = predecessor && live && inherit(live, left, predecessor, record.head);
     if (!entry || (entries.has(key) && hasStampOf(live, record.head))) continue;
     entries.set(key, entry);
     takenFrom.set(key, predecessor.tool);
   }
-  return { entries, observed, takenFrom, legacy };
+  return { entries, observed, takenFrom, predecessorObjects };
 }

@@ -12,46 +12,50 @@ import {
   readChartCrds,
   renderChart,
 } from '../render/index.ts';
+import type { ReleaseAction } from './action.ts';
 import { clusterReader, withoutObjects } from './cluster-reader.ts';
-import type { Course } from './course.ts';
 import { wasDeployed } from './history.ts';
 import { differences, type Inputs, inputsOf } from './inputs.ts';
 import { withConfigOf } from './objects.ts';
 import { factsOf } from './observe.ts';
 import type { DeployReleaseOptions, ReleaseOptions } from './options.ts';
-import type { Kept, Standing } from './standing.ts';
+import type { ReleaseContent, ReleaseRecords } from './records.ts';
 import { differencesFrom } from './takeover.ts';
 
 /** The course that leaves the present revision standing; none unless that is this app's, and was rolled out in full. */
-export function steadyCourse({ inStep, kept, latest, foreign }: Standing): Course | undefined {
-  if (!inStep || !kept || latest?.status !== 'deployed') return undefined;
-  return { operation: foreign.length > 0 ? 'takeover' : 'none', revision: latest.version, kept, reasons: [] };
+export function steadyAction({ inSync, content, latest, foreign }: ReleaseRecords): ReleaseAction | undefined {
+  if (!inSync || !content || latest?.status !== 'deployed') return undefined;
+  return { operation: foreign.length > 0 ? 'takeover' : 'none', revision: latest.version, content, reasons: [] };
 }
 
 /** Renders only if the release is to be made from something else than its last revision was. */
-export async function decide(client: KubeClient, standing: Standing, options: DeployReleaseOptions): Promise<Course> {
-  const { history, latest, last, kept, inStep, nextRevision } = standing;
+export async function decide(
+  client: KubeClient,
+  records: ReleaseRecords,
+  options: DeployReleaseOptions,
+): Promise<ReleaseAction> {
+  const { history, latest, last, content, inSync, nextRevision } = records;
   const inputs = inputsOf(options.input);
-  const changed = kept?.inputs && differences(kept.inputs, inputs);
+  const changed = content?.inputs && differences(content.inputs, inputs);
   const isSame = changed?.length === 0 && !options.policy.force;
   const kappConfig = kappConfigOf(options);
   // A Config is no input of the chart's. Its change is a new revision of the same objects, so that it can be rolled back.
-  const reconfigured = kept &&
-    canonicalJson(kept.kappConfig ?? []) !== canonicalJson(kappConfig ?? []) && {
+  const reconfigured = content &&
+    canonicalJson(content.kappConfig ?? []) !== canonicalJson(kappConfig ?? []) && {
       revision: nextRevision,
-      kept: { ...kept, kappConfig },
+      content: { ...content, kappConfig },
       reasons: ['the kapp Config'],
     };
-  const steady = isSame && steadyCourse(standing);
+  const steady = isSame && steadyAction(records);
   if (steady) {
-    const crds = kept?.skippedCrds ? await readCrds(options) : [];
-    const prerequisites = await crdsOf(client, crds, standing, options);
+    const crds = content?.skippedCrds ? await readCrds(options) : [];
+    const prerequisites = await crdsOf(client, crds, records, options);
     if (!reconfigured) return { ...steady, crds, prerequisites };
-    const upgraded: Kept = { ...reconfigured.kept, operation: 'upgrade', description: 'Upgrade complete' };
+    const upgraded: ReleaseContent = { ...reconfigured.content, operation: 'upgrade', description: 'Upgrade complete' };
     return {
       ...reconfigured,
       operation: 'upgrade',
-      kept: upgraded,
+      content: upgraded,
       done: ['pre-upgrade', 'post-upgrade'],
       crds,
       prerequisites,
@@ -60,16 +64,16 @@ export async function decide(client: KubeClient, standing: Standing, options: De
 
   const installs = !history.living.some(wasDeployed);
   const crds = await readCrds(options);
-  const prerequisites = await crdsOf(client, crds, standing, options);
+  const prerequisites = await crdsOf(client, crds, records, options);
   // Rendering again would make new passwords, beside objects that may hold the first.
   const neverBegun = last?.status !== 'succeeded' && (latest?.version ?? 0) < (last?.number ?? 0);
-  if (isSame && kept && last && (inStep || neverBegun) && (!installs || kept.operation === 'install')) {
-    const done = inStep ? latest?.done.filter((event) => !event.endsWith('-delete')) : [];
+  if (isSame && content && last && (inSync || neverBegun) && (!installs || content.operation === 'install')) {
+    const done = inSync ? latest?.done.filter((event) => !event.endsWith('-delete')) : [];
     const reasons = [`revision ${last.number} is not complete`];
     return {
-      operation: kept.operation,
+      operation: content.operation,
       revision: last.number,
-      kept,
+      content,
       reasons,
       done,
       crds,
@@ -77,12 +81,12 @@ export async function decide(client: KubeClient, standing: Standing, options: De
       ...reconfigured,
     };
   }
-  const course = await renderAnew(client, standing, inputs, { ...options, installs, crds: prerequisites });
-  const known = installs ? ['it is not installed'] : inStep && changed?.length ? changed : course.reasons;
-  return { ...course, crds, prerequisites, reasons: known.length > 0 ? known : [otherReason(standing, options)] };
+  const action = await renderAnew(client, records, inputs, { ...options, installs, crds: prerequisites });
+  const known = installs ? ['it is not installed'] : inSync && changed?.length ? changed : action.reasons;
+  return { ...action, crds, prerequisites, reasons: known.length > 0 ? known : [otherReason(records, options)] };
 }
 
-function kappConfigOf({ input: { kappConfig = [] } }: DeployReleaseOptions): Kept['kappConfig'] {
+function kappConfigOf({ input: { kappConfig = [] } }: DeployReleaseOptions): ReleaseContent['kappConfig'] {
   const stray = kappConfig.find((manifest) => !isConfigDocument(manifest));
   if (!stray) return kappConfig.length > 0 ? kappConfig.map(({ resource }) => resource) : undefined;
   throw new StrakeError('expected a kapp.k14s.io/v1alpha1 Config', {
@@ -100,7 +104,7 @@ async function readCrds(options: DeployReleaseOptions): Promise<ChartCrd[]> {
 export async function crdsOf(
   client: KubeClient,
   files: readonly ChartCrd[],
-  { history }: Standing,
+  { history }: ReleaseRecords,
   options: ReleaseOptions & Partial<ProgramContext>,
 ): Promise<Prerequisite[]> {
   const signal = options.sources?.signal ?? options.signal ?? new AbortController().signal;
@@ -122,10 +126,10 @@ export async function crdsOf(
 
 async function renderAnew(
   client: KubeClient,
-  { history, latest, last, kept, inStep, movedFrom, helmsHooks, nextRevision }: Standing,
+  { history, latest, last, content, inSync, movedFrom, helmsHooks, nextRevision }: ReleaseRecords,
   inputs: Inputs,
   options: DeployReleaseOptions & { installs: boolean; crds: readonly Manifest[] },
-): Promise<Course> {
+): Promise<ReleaseAction> {
   const { release, installs, sources, onEvent, input, policy } = options;
   const cluster = clusterReader(client, sources.signal);
   const crds = options.crds.map(({ resource }) => resource);
@@ -143,8 +147,8 @@ async function renderAnew(
   };
   const operation = installs ? 'install' : 'upgrade';
   const description = installs ? 'Install complete' : 'Upgrade complete';
-  const keep = (rendered: RenderedChart): Kept => ({
-    rendered: essenceOf(rendered),
+  const keep = (rendered: RenderedChart): ReleaseContent => ({
+    rendered: trimmedForStorage(rendered),
     inputs,
     operation,
     description,
@@ -154,24 +158,24 @@ async function renderAnew(
   });
 
   // The command line and the controller may spell the same chart and values differently, so a move compares renders.
-  const isUnknown = latest?.status === 'deployed' && (!(inStep && kept?.inputs) || movedFrom !== undefined);
+  const isUnknown = latest?.status === 'deployed' && (!(inSync && content?.inputs) || movedFrom !== undefined);
   const present = isUnknown ? await history.load(latest.version, sources.signal) : undefined;
   const reasons = present ? await differencesFrom(present, { inputs, plain, patched, renderAgain }) : [];
   if (!present || policy.force || reasons.length > 0)
-    return { operation, revision: nextRevision, kept: keep(patched), reasons };
+    return { operation, revision: nextRevision, content: keep(patched), reasons };
 
   // Helm's number will do unless the app has had a revision of that number, or a later one.
   const revision = present.version > (last?.number ?? 0) ? present.version : nextRevision;
   return {
     operation: 'takeover',
     revision,
-    kept: keep(withConfigOf(present, patched)),
+    content: keep(withConfigOf(present, patched)),
     reasons: [movedFrom ? 'it is unchanged' : 'Helm has installed the very same'],
   };
 }
 
 /** Without what no later run needs, and what makes records outgrow their Secrets. */
-export function essenceOf({
+export function trimmedForStorage({
   chart: { metadata, values },
   config,
   manifest,
@@ -182,6 +186,6 @@ export function essenceOf({
   return { chart: { metadata, values }, config, manifest, hooks: fresh, info: { notes: info.notes } };
 }
 
-function otherReason({ latest }: Standing, { policy: { force } }: DeployReleaseOptions): string {
+function otherReason({ latest }: ReleaseRecords, { policy: { force } }: DeployReleaseOptions): string {
   return force ? 'an upgrade was asked for' : `Helm's revision ${latest?.version} is ${latest?.status}`;
 }

@@ -74,7 +74,7 @@ function isRecord(value: unknown): boolean {
 }
 
 /** From what Helm's commands miss least to what they miss most. Strake's own history lacks nothing. */
-const economies: [what: string, without: (record: HelmRecord) => HelmRecord][] = [
+const omissions: [what: string, without: (record: HelmRecord) => HelmRecord][] = [
   [
     "the chart's files",
     (record) => ({ ...record, chart: { metadata: record.chart.metadata, values: record.chart.values } }),
@@ -122,7 +122,7 @@ export function packToFit(whole: HelmRecord): Fitted {
   const pack = (record: HelmRecord) => gzipSync(JSON.stringify(record)).toString('base64');
   let [record, packed] = [whole, pack(whole)];
   const lacks: string[] = [];
-  for (const [what, without] of economies) {
+  for (const [what, without] of omissions) {
     if (packed.length <= maxRecordBytes) break;
     record = without(record);
     lacks.push(what);

@@ -82,7 +82,7 @@ export class HelmHistory {
   }
 
   /** The revisions but one that say that they are deployed, or under way. */
-  rivalsOf(version: number): HelmRevision[] {
+  activeBesides(version: number): HelmRevision[] {
     return this.revisions.filter((one) => one.version !== version && /^(deployed|pending-)/.test(one.status));
   }
 

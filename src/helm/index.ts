@@ -15,6 +15,7 @@ export type {
   ReleasePolicy,
   ReleaseSource,
 } from './options.ts';
+export { releaseOf } from './records.ts';
 export type { ReleasePlan, ReleaseResult, ReleaseSummary } from './release.ts';
 export {
   deleteRelease,
@@ -27,5 +28,4 @@ export {
   rollbackRelease,
 } from './release.ts';
 export type { RenderedRelease } from './rendered.ts';
-export { releaseOf } from './standing.ts';
 export { type TestOptions, type TestResult, testRelease } from './test.ts';

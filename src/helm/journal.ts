@@ -111,10 +111,10 @@ export class HelmJournal implements Journal {
  * For a revision that stands as it is. One of Helm's changes hands once all of its objects have. A run of Helm's that
  * was taken for dead may have ended since, and marked its own revision as deployed.
  */
-export function handoverJournal(history: HelmHistory, version: number, app: AppRef): Journal {
+export function signingJournal(history: HelmHistory, version: number, app: AppRef): Journal {
   const nothing = async () => {};
   const succeed = async (signal: AbortSignal) => {
-    for (const { version: other, status } of history.rivalsOf(version))
+    for (const { version: other, status } of history.activeBesides(version))
       await history.amend(other, { status: status === 'deployed' ? 'superseded' : 'failed' }, {}, signal);
     await history.amend(version, { status: 'deployed' }, { keptBy: app }, signal);
   };

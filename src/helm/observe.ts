@@ -6,7 +6,7 @@ import type { HelmStatus } from './helm-record.ts';
 import { HelmHistory, wasDeployed } from './history.ts';
 import { differences, type Inputs, inputsOf } from './inputs.ts';
 import type { ReleaseName, ReleaseOptions, ReleaseSource } from './options.ts';
-import { readStanding } from './standing.ts';
+import { readRecords } from './records.ts';
 
 export interface ChartFacts {
   name: string;
@@ -40,10 +40,14 @@ export async function observeRelease(
   options: Pick<ReleaseOptions, 'app' | 'release' | 'signal'>,
 ): Promise<ReleaseState | undefined> {
   const { app, signal } = options;
-  const { history, latest, kept, inStep } = await readStanding(client, await findRecord(client, app, signal), options);
+  const { history, latest, content, inSync } = await readRecords(
+    client,
+    await findRecord(client, app, signal),
+    options,
+  );
   const record = latest && (await history.load(latest.version, signal));
   if (!record) return undefined;
-  const { rendered, inputs } = inStep && kept ? kept : { rendered: record, inputs: undefined };
+  const { rendered, inputs } = inSync && content ? content : { rendered: record, inputs: undefined };
   return {
     revision: latest.version,
     status: latest.status,
@@ -52,7 +56,7 @@ export async function observeRelease(
     notes: rendered.info.notes ?? '',
     values: rendered.config ?? {},
     manifest: rendered.manifest ?? '',
-    managed: inStep,
+    managed: inSync,
     canRollBack: history.living.slice(0, -1).some(wasDeployed),
     differsFrom: (source) => inputs && differences(inputs, inputsOf(source)),
   };
@@ -67,7 +71,7 @@ export async function standsAt(
 ): Promise<boolean> {
   const history = await HelmHistory.read(client, release, signal);
   const { version = 0, status, signed = false } = history.revisions.at(-1) ?? {};
-  return version === revision && status === 'deployed' && signed && history.rivalsOf(version).length === 0;
+  return version === revision && status === 'deployed' && signed && history.activeBesides(version).length === 0;
 }
 
 export function factsOf({ chart: { metadata } }: RenderedChart, inputs: Inputs | undefined): ChartFacts {

@@ -20,16 +20,16 @@ import {
 import { type KubeClient, unlessForbidden } from '../kube/index.ts';
 import { factsOf } from './observe.ts';
 import type { ReleaseOptions } from './options.ts';
-import { loadKept, readStanding, type Standing } from './standing.ts';
+import { loadContent, type ReleaseRecords, readRecords } from './records.ts';
 
 export function ownershipOf({ policy: { ownership, takeOwnership } }: ReleaseOptions): OwnershipRequest {
   return { ...ownership, existing: ownership?.existing ?? (takeOwnership ? 'adopt' : undefined) };
 }
 
 /** The other app that keeps this release, if there is one and it lives. */
-export async function findRival(
+export async function findOtherKeeper(
   client: KubeClient,
-  { history, last, movedFrom }: Standing,
+  { history, last, movedFrom }: ReleaseRecords,
   options: ReleaseOptions,
 ): Promise<AppRef | undefined> {
   const { app, signal } = options;
@@ -63,58 +63,66 @@ export async function findRecordToMove(client: KubeClient, options: ReleaseOptio
   const { app, signal, chartName } = options;
   const request = ownershipOf(options);
   if (!asksToAdopt(request)) return undefined;
-  const rival = await findRival(client, await readStanding(client, undefined, options), options);
-  if (!rival || !areCounterparts(rival, app) || !(await allowsMove(client, rival, request, signal))) return undefined;
-  const record = await findRecord(client, rival, signal);
+  const otherKeeper = await findOtherKeeper(client, await readRecords(client, undefined, options), options);
+  if (!otherKeeper || !areCounterparts(otherKeeper, app) || !(await allowsMove(client, otherKeeper, request, signal)))
+    return undefined;
+  const record = await findRecord(client, otherKeeper, signal);
   const last = record?.head.revisions.at(-1);
-  const kept = record && last && (await loadKept(client, record, last, signal));
-  const isSameChart = !kept || kept.rendered.chart.metadata.name === (await chartName?.());
+  const content = record && last && (await loadContent(client, record, last, signal));
+  const isSameChart = !content || content.rendered.chart.metadata.name === (await chartName?.());
   return record && isSameChart ? asMoved(record, app) : undefined;
 }
 
 /** The name of another chart than this app's, if the revisions that it has not taken over are of one. */
 export async function findOtherChart(
-  { history, foreign, last, kept }: Standing,
+  { history, foreign, last, content }: ReleaseRecords,
   { app, chartName }: ReleaseOptions,
 ): Promise<string | undefined> {
   // With no chart of its own, the caller means whatever release has that name.
-  if (!kept && !chartName) return undefined;
+  if (!content && !chartName) return undefined;
   const own = last && history.living.findLast(({ keptBy }) => keptBy && isSameApp(keptBy, app));
   const others = foreign
     .filter(({ version }) => version > (own?.version ?? 0))
     .map((record) => factsOf(record, undefined).name)
-    .filter((name) => name !== kept?.rendered.chart.metadata.name);
+    .filter((name) => name !== content?.rendered.chart.metadata.name);
   if (others.length === 0) return undefined;
   const wanted = await chartName?.();
   return others.find((name) => name !== wanted);
 }
 
 /** Throws if the release is someone else's, unless the policy, within its ceilings, lets this app take it. */
-export async function checkOwnership(client: KubeClient, standing: Standing, options: ReleaseOptions): Promise<void> {
-  const rival = await findRival(client, standing, options);
-  const otherChart = rival ? undefined : await findOtherChart(standing, options);
-  if (!rival && otherChart === undefined) return;
+export async function checkOwnership(
+  client: KubeClient,
+  records: ReleaseRecords,
+  options: ReleaseOptions,
+): Promise<void> {
+  const otherKeeper = await findOtherKeeper(client, records, options);
+  const otherChart = otherKeeper ? undefined : await findOtherChart(records, options);
+  if (!otherKeeper && otherChart === undefined) return;
 
   const request = ownershipOf(options);
   const ceilings = [...(request.ceilings ?? []), ...(await readClusterCeiling(client, options.signal))];
   const policy = effectivePolicy({ ...request, ceilings });
   const { existing, ceiling } = policy;
-  const { namespace, name } = rival ?? options.release;
-  if (namesApp(policy, { namespace, name }) || (!rival && existing === 'adopt')) return;
+  const { namespace, name } = otherKeeper ?? options.release;
+  if (namesApp(policy, { namespace, name }) || (!otherKeeper && existing === 'adopt')) return;
 
   const subject = `the Helm release ${options.release.namespace}/${options.release.name}`;
-  const mayMove = rival && !standing.last && areCounterparts(rival, options.app) && existing !== 'adopt';
+  const mayMove = otherKeeper && !records.last && areCounterparts(otherKeeper, options.app) && existing !== 'adopt';
   const adoption: WayOn = mayMove
     ? moveHere
-    : rival
+    : otherKeeper
       ? { kind: 'adoptFrom', goal: 'move it here', value: `${namespace}/${name}` }
       : { kind: 'adopt', goal: 'replace it', caveat: 'that deletes those of its objects that this chart lacks' };
-  throw new StrakeError(`${subject} ${rival ? `is kept by ${describeApp(rival)}` : "exists, and is not this app's"}`, {
-    code: 'exists',
-    details: rival ? [] : [`${subject} exists: it is of another chart, ${otherChart}`],
-    waysOn: [
-      'give this release another name',
-      ceiling ? `adoption is ruled out: the policy is limited to ${ceiling.policy} by ${ceiling.setBy}` : adoption,
-    ],
-  });
+  throw new StrakeError(
+    `${subject} ${otherKeeper ? `is kept by ${describeApp(otherKeeper)}` : "exists, and is not this app's"}`,
+    {
+      code: 'exists',
+      details: otherKeeper ? [] : [`${subject} exists: it is of another chart, ${otherChart}`],
+      waysOn: [
+        'give this release another name',
+        ceiling ? `adoption is ruled out: the policy is limited to ${ceiling.policy} by ${ceiling.setBy}` : adoption,
+      ],
+    },
+  );
 }

@@ -14,22 +14,22 @@ import {
 } from '../deploy/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { addSecretValues, readChartName } from '../render/index.ts';
-import { type Course, deployOptionsFor, maxHistoryOf, phasesOf } from './course.ts';
-import { decide, essenceOf, steadyCourse } from './decide.ts';
+import { deployOptionsFor, maxHistoryOf, phasesOf, type ReleaseAction } from './action.ts';
+import { decide, steadyAction, trimmedForStorage } from './decide.ts';
 import { HeldHook } from './held-hook.ts';
 import type { HelmRecord } from './helm-record.ts';
-import { historyAtRest } from './helms-turn.ts';
 import { type HelmHistory, wasDeployed } from './history.ts';
 import { HelmJournal } from './journal.ts';
 import { predecessorOf } from './objects.ts';
 import { type ChartFacts, factsOf } from './observe.ts';
 import type { DeployReleaseOptions, ReleaseOptions } from './options.ts';
-import { checkOwnership, findOtherChart, findRecordToMove, findRival } from './ownership.ts';
-import { courseOf, isCurrent, type RenderedRelease, renderedOf, savedCourseOf } from './rendered.ts';
-import { type Kept, loadKept, readStanding, type Standing } from './standing.ts';
+import { checkOwnership, findOtherChart, findOtherKeeper, findRecordToMove } from './ownership.ts';
+import { loadContent, type ReleaseContent, type ReleaseRecords, readRecords } from './records.ts';
+import { actionOf, isCurrent, type RenderedRelease, renderedOf, savedActionOf } from './rendered.ts';
+import { waitForHelm } from './wait-for-helm.ts';
 
 /** What a run is about to do to a release. */
-export interface ReleaseSummary extends Pick<Course, 'operation' | 'revision' | 'reasons'> {
+export interface ReleaseSummary extends Pick<ReleaseAction, 'operation' | 'revision' | 'reasons'> {
   chart: ChartFacts;
   notes: string;
   /** The last revision that was deployed before this one, by Strake or by Helm. */
@@ -54,7 +54,7 @@ type Planned<Options> = Options & {
   onPlan?(plan: ReleasePlan): void;
 };
 
-type Decide = (standing: Standing, record: StoredRecord | undefined) => Promise<Course | undefined>;
+type Decide = (records: ReleaseRecords, record: StoredRecord | undefined) => Promise<ReleaseAction | undefined>;
 
 /**
  * Installs, upgrades, takes over or resumes. A release that stands as it is asked for starts no process and runs no
@@ -67,10 +67,10 @@ export function deployRelease(
   return carryOut(
     client,
     withChartName(withMask(options)),
-    (standing) =>
-      rendered && isCurrent(rendered, standing)
-        ? courseOf(client, rendered, standing, options)
-        : decide(client, standing, options),
+    (records) =>
+      rendered && isCurrent(rendered, records)
+        ? actionOf(client, rendered, records, options)
+        : decide(client, records, options),
     { mayMove: true },
   );
 }
@@ -82,9 +82,9 @@ export async function planRelease(
 ): Promise<ReleasePlan & { rendered: RenderedRelease }> {
   const masked = withChartName(withMask(options));
   const record = (await findRecord(client, options.app, options.signal)) ?? (await findRecordToMove(client, masked));
-  const standing = await readOwnStanding(client, record, masked);
-  const course = await decide(client, standing, masked);
-  return { ...(await planOf(client, course, standing, masked)), rendered: renderedOf(course, standing) };
+  const records = await readOwnRecords(client, record, masked);
+  const action = await decide(client, records, masked);
+  return { ...(await planOf(client, action, records, masked)), rendered: renderedOf(action, records) };
 }
 
 type SavedOptions = ReleaseOptions & { rendered: RenderedRelease; expect: Expectation };
@@ -94,7 +94,7 @@ export function deploySavedRelease(client: KubeClient, options: Planned<SavedOpt
   return carryOut(
     client,
     withSavedChartName(options),
-    (standing, record) => savedCourseOf(client, options.rendered, { standing, record }, options),
+    (records, record) => savedActionOf(client, options.rendered, { records, record }, options),
     { mayMove: true },
   );
 }
@@ -103,17 +103,12 @@ export function deploySavedRelease(client: KubeClient, options: Planned<SavedOpt
 export async function planSavedRelease(client: KubeClient, options: SavedOptions): Promise<ReleasePlan> {
   const named = withSavedChartName(options);
   const record = (await findRecord(client, options.app, options.signal)) ?? (await findRecordToMove(client, named));
-  const standing = await readOwnStanding(client, record, named);
-  return planOf(
-    client,
-    await savedCourseOf(client, options.rendered, { standing, record }, options),
-    standing,
-    options,
-  );
+  const records = await readOwnRecords(client, record, named);
+  return planOf(client, await savedActionOf(client, options.rendered, { records, record }, options), records, options);
 }
 
 function withSavedChartName<Options extends SavedOptions>(options: Options): Options {
-  return { ...options, chartName: async () => factsOf(options.rendered.kept.rendered, undefined).name };
+  return { ...options, chartName: async () => factsOf(options.rendered.content.rendered, undefined).name };
 }
 
 /** The chart is rendered and deployed under one mask, which knows the values that are secret. */
@@ -126,7 +121,7 @@ function withMask<Options extends DeployReleaseOptions>(options: Options): Optio
 
 /** Undoes drift from the stored revision, with no chart and no hook. One that was not rolled out in full is left alone. */
 export function repairRelease(client: KubeClient, options: Planned<ReleaseOptions>): Promise<ReleaseResult> {
-  return carryOut(client, options, async (standing) => steadyCourse(standing));
+  return carryOut(client, options, async (records) => steadyAction(records));
 }
 
 /** Makes a new revision of a stored one: by default, of the last that was deployed before the present one. */
@@ -134,7 +129,7 @@ export function rollbackRelease(
   client: KubeClient,
   options: Planned<ReleaseOptions> & { to?: number },
 ): Promise<ReleaseResult> {
-  return carryOut(client, options, (standing, record) => rollbackCourse(client, standing, record, options));
+  return carryOut(client, options, (records, record) => rollbackAction(client, records, record, options));
 }
 
 /** Rolls back once, however often it is called: after that it resumes the rollback, or undoes drift from it. */
@@ -142,28 +137,28 @@ export function holdRelease(
   client: KubeClient,
   options: Planned<ReleaseOptions> & { to: number },
 ): Promise<ReleaseResult> {
-  return carryOut(client, options, async (standing, record) => {
-    const { inStep, kept, latest } = standing;
-    if (!inStep || !latest || kept?.description !== describeRollback(options.to))
-      return rollbackCourse(client, standing, record, options);
+  return carryOut(client, options, async (records, record) => {
+    const { inSync, content, latest } = records;
+    if (!inSync || !latest || content?.description !== describeRollback(options.to))
+      return rollbackAction(client, records, record, options);
     const { version: revision, done } = latest;
     const reasons = [`revision ${revision} is not complete`];
-    return steadyCourse(standing) ?? { operation: 'rollback', revision, kept, reasons, done };
+    return steadyAction(records) ?? { operation: 'rollback', revision, content, reasons, done };
   });
 }
 
 const describeRollback = (to: number | undefined) => `Rollback to ${to}`;
 
-async function rollbackCourse(
+async function rollbackAction(
   client: KubeClient,
-  standing: Standing,
+  records: ReleaseRecords,
   record: StoredRecord | undefined,
   options: ReleaseOptions & { to?: number },
-): Promise<Course> {
-  const { history, helmsHooks, nextRevision } = standing;
+): Promise<ReleaseAction> {
+  const { history, helmsHooks, nextRevision } = records;
   const { release, signal, to = history.living.slice(0, -1).findLast(wasDeployed)?.version } = options;
   const revision = record?.head.revisions.find(({ number }) => number === to);
-  const own = record && revision && (await loadKept(client, record, revision, signal));
+  const own = record && revision && (await loadContent(client, record, revision, signal));
   const rendered = own?.rendered ?? (to ? await history.load(to, signal) : undefined);
   if (!rendered || (!own && !rendered.manifest)) {
     const missing = to ? `revision ${to} to roll back to` : 'earlier revision that was deployed';
@@ -174,8 +169,8 @@ async function rollbackCourse(
     });
   }
   const description = describeRollback(to);
-  const kept: Kept = {
-    rendered: essenceOf(rendered),
+  const content: ReleaseContent = {
+    rendered: trimmedForStorage(rendered),
     inputs: own?.inputs,
     kappConfig: own?.kappConfig,
     operation: 'rollback',
@@ -185,7 +180,7 @@ async function rollbackCourse(
   return {
     operation: 'rollback',
     revision: nextRevision,
-    kept,
+    content,
     reasons: [description.toLowerCase()],
     source: revision?.source,
   };
@@ -198,24 +193,24 @@ export async function deleteRelease(
 ): Promise<RunResult> {
   const { app, release, signal } = options;
   if (options.policy.orphan) return deleteApp(client, options);
-  const standing = await readStanding(client, await findRecord(client, app, signal), options, () =>
-    historyAtRest(client, options),
+  const records = await readRecords(client, await findRecord(client, app, signal), options, () =>
+    waitForHelm(client, options),
   );
-  const { history, latest, kept, inStep, foreign } = standing;
+  const { history, latest, content, inSync, foreign } = records;
   const present = latest ?? history.revisions.at(-1);
-  const rival = present && (await findRival(client, standing, options));
-  const otherChart = rival ? undefined : await findOtherChart(standing, options);
+  const otherKeeper = present && (await findOtherKeeper(client, records, options));
+  const otherChart = otherKeeper ? undefined : await findOtherChart(records, options);
   if (otherChart !== undefined) {
     const message = `the Helm release ${release.namespace}/${release.name} is left standing: it is of the chart ${otherChart}, and was never taken over`;
     options.onEvent?.({ type: 'warning', message });
   }
-  const stored = present && !rival && otherChart === undefined && (await history.load(present.version, signal));
+  const stored = present && !otherKeeper && otherChart === undefined && (await history.load(present.version, signal));
   // The record that this app remembers may be the rival's by now.
-  if (!stored) return deleteApp(client, rival ? { ...options, lastKnownRecord: undefined } : options);
+  if (!stored) return deleteApp(client, otherKeeper ? { ...options, lastKnownRecord: undefined } : options);
 
-  const record: HelmRecord = inStep && kept ? { ...stored, hooks: kept.rendered.hooks } : stored;
+  const record: HelmRecord = inSync && content ? { ...stored, hooks: content.rendered.hooks } : stored;
   const done = present.status === 'uninstalling' ? present.done : [];
-  const { phases, entries } = phasesOf(record, latest && 'delete', done, standing, options);
+  const { phases, entries } = phasesOf(record, latest && 'delete', done, records, options);
   const maxHistory = maxHistoryOf(options);
   return deleteApp(client, {
     ...options,
@@ -241,10 +236,10 @@ async function carryOut(
   };
   const result = await deployFromRecord(client, { ...options, onEvent }, async (own) => {
     const record = own ?? (mayMove ? await findRecordToMove(client, options) : undefined);
-    const standing = await readOwnStanding(client, record, options, () => historyAtRest(client, options));
-    history = standing.history;
-    const course = await choose(standing, record);
-    plan = course && (await planOf(client, course, standing, options));
+    const records = await readOwnRecords(client, record, options, () => waitForHelm(client, options));
+    history = records.history;
+    const action = await choose(records, record);
+    plan = action && (await planOf(client, action, records, options));
     if (plan) options.onPlan?.(plan);
     held.phases = plan?.options.input.phases;
     return plan?.options;
@@ -260,30 +255,30 @@ async function carryOut(
 
 async function planOf(
   client: KubeClient,
-  course: Course,
-  standing: Standing,
+  action: ReleaseAction,
+  records: ReleaseRecords,
   options: ReleaseOptions,
 ): Promise<ReleasePlan> {
-  const { operation, revision, reasons, kept } = course;
-  const { rendered, inputs } = kept;
+  const { operation, revision, reasons, content } = action;
+  const { rendered, inputs } = content;
   return {
     ...{ operation, revision, reasons },
     chart: factsOf(rendered, inputs),
     notes: rendered.info.notes ?? '',
-    previous: standing.history.living.findLast((one) => one.version < revision && wasDeployed(one))?.version,
-    options: await deployOptionsFor(client, course, standing, options),
+    previous: records.history.living.findLast((one) => one.version < revision && wasDeployed(one))?.version,
+    options: await deployOptionsFor(client, action, records, options),
   };
 }
 
-async function readOwnStanding(
+async function readOwnRecords(
   client: KubeClient,
   record: StoredRecord | undefined,
   options: ReleaseOptions,
   readHistory?: () => Promise<HelmHistory>,
-): Promise<Standing> {
-  const standing = await readStanding(client, record, options, readHistory);
-  await checkOwnership(client, standing, options);
-  return standing;
+): Promise<ReleaseRecords> {
+  const records = await readRecords(client, record, options, readHistory);
+  await checkOwnership(client, records, options);
+  return records;
 }
 
 function withChartName<Options extends DeployReleaseOptions>(options: Options): Options {

@@ -29,14 +29,14 @@ export async function differencesFrom(record: HelmRecord, render: Comparison): P
   if (record.madeFrom === digestOf(inputs) && hasObjects) return [];
   const hasSources = Boolean(record.chart.templates);
   const reasons = [
-    ...(differs(traitsOf(record, hasSources), traitsOf(plain, hasSources)) ? ['the chart'] : []),
+    ...(differs(chartTraitsOf(record, hasSources), chartTraitsOf(plain, hasSources)) ? ['the chart'] : []),
     ...differingPaths(record.config ?? {}, plain.config ?? {}).map((path) => formatPath(['values', ...path])),
     ...(lacksPatches(record, render) ? ['the patches'] : []),
   ];
   return reasons.length > 0 || !(await hasOtherObjects(record, render)) ? reasons : ['the objects'];
 }
 
-function traitsOf({ chart: { metadata, values, templates, files } }: RenderedChart, withSources: boolean): Json {
+function chartTraitsOf({ chart: { metadata, values, templates, files } }: RenderedChart, withSources: boolean): Json {
   const charts = [metadata, ...objectsAt(metadata, 'dependencies')];
   const sources = [...(templates ?? []), ...(files ?? [])].map(({ name, data }) => `${name} ${data}`).sort();
   return {
@@ -69,8 +69,8 @@ async function hasOtherObjects(record: HelmRecord, render: Comparison): Promise<
 /** Whether `stored` differs from the two renders in something on which they agree. */
 export function hasEdit(stored: Objects, first: Objects, second: Objects): boolean {
   const keys = [...new Set([stored, first, second].flatMap(Object.keys))];
-  const unsteady = keys.filter((key) => !(key in stored) && key in first !== key in second);
-  const kindsNamedByChance = new Set(unsteady.map((key) => parseKey(key).kind));
+  const varying = keys.filter((key) => !(key in stored) && key in first !== key in second);
+  const kindsNamedByChance = new Set(varying.map((key) => parseKey(key).kind));
   const isExplained = (key: string) => !(key in first) && kindsNamedByChance.has(parseKey(key).kind);
   return keys.some((key) => !isExplained(key) && isEdited(stored[key], first[key], second[key]));
 }

@@ -9,7 +9,7 @@ import { decodeRecord, encodeRecord, packToFit, secretNameOf } from './helm-reco
 import { lastRunOf } from './journal.ts';
 import { hookNamesIn, hooksFor, manifestsIn } from './objects.ts';
 import type { ReleaseName, ReleaseOptions } from './options.ts';
-import { readStanding } from './standing.ts';
+import { readRecords } from './records.ts';
 
 export interface TestOptions extends Pick<ReleaseOptions, 'app' | 'release' | 'signal' | 'mask' | 'onEvent'> {
   policy?: Pick<RunPolicy, 'waitTimeoutMs' | 'objectTimeoutMs'>;
@@ -37,8 +37,8 @@ const mostConflicts = 5;
 export async function testRelease(client: KubeClient, options: TestOptions): Promise<TestResult[]> {
   const { app, release, signal, policy = {}, mask = new Mask() } = options;
   const record = await findRecord(client, app, signal);
-  const { history, latest, kept, inStep, helmsHooks } = await readStanding(client, record, options);
-  const rendered = inStep ? kept?.rendered : latest && (await history.load(latest.version, signal));
+  const { history, latest, content, inSync, helmsHooks } = await readRecords(client, record, options);
+  const rendered = inSync ? content?.rendered : latest && (await history.load(latest.version, signal));
   if (!latest || !rendered) {
     throw new StrakeError(`the Helm release ${release.namespace}/${release.name} is not installed`, {
       code: 'not-found',

@@ -6,9 +6,9 @@ import {
   type Evaluators,
   hasStampOf,
   isMarkedBy,
-  legacyOf,
   observeApp,
   type Predecessor,
+  predecessorObjectsOf,
   reportHealth,
 } from '../deploy/index.ts';
 import { HelmHistory, predecessorOf } from '../helm/index.ts';
@@ -45,7 +45,7 @@ export async function inventoryOf({
   if (!helm) return record && { record, isOwn: (object) => hasStampOf(object, record.head) };
 
   const predecessor = predecessorOf([helm], helm);
-  const entries = [...legacyOf(predecessor, await client.discover({ signal }))].map(
+  const entries = [...predecessorObjectsOf(predecessor, await client.discover({ signal }))].map(
     ([key, { type }]): [string, Entry] => [key, { key, version: type.version, plural: type.plural, tenure: 'shared' }],
   );
   return {

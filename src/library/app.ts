@@ -6,6 +6,7 @@ import {
   deleteApp,
   type Revision as EngineRevision,
   type ExistingPolicy,
+  type HealthState,
   localEvaluators,
   type ObjectDiff,
   observeApp,
@@ -13,7 +14,6 @@ import {
   type RunResult,
   readApp,
   reportHealth,
-  type Standing,
 } from '../deploy/index.ts';
 import {
   checkedValues,
@@ -50,7 +50,7 @@ export type Input = readonly (Manifest | Resource)[] | ChartInput;
 
 export interface ObjectHealth {
   key: Key;
-  state: Standing['state'];
+  state: HealthState['state'];
   /** Why it is not ready, followed down to the container. */
   cause?: string;
   /** Since when, the last event, the last log lines. */

@@ -4,17 +4,17 @@ import { schedule } from '../../src/deploy/execute/schedule.ts';
 import { Graph } from '../../src/deploy/order/graph.ts';
 
 const nodes = [0, 1, 2, 3, 4, 5, 6];
-const gate = fc.record({
+const barrier = fc.record({
   members: fc.subarray(nodes, { maxLength: 3 }),
   waiters: fc.subarray(nodes, { maxLength: 3 }),
   until: fc.constant('settled'),
 });
-const edgesOf = (gates) =>
-  gates.flatMap(({ members, waiters }) =>
+const edgesOf = (barriers) =>
+  barriers.flatMap(({ members, waiters }) =>
     members.flatMap((from) => waiters.filter((to) => to !== from).map((to) => [from, to])),
   );
 const edgesIn = (graph) =>
-  nodes.flatMap((to) => graph.gatesOf(to).flatMap(({ members }) => members.map((from) => [from, to])));
+  nodes.flatMap((to) => graph.barriersOf(to).flatMap(({ members }) => members.map((from) => [from, to])));
 
 function reaches(edges, from, to) {
   const reached = new Set(edges.filter(([start]) => start === from).map(([, end]) => end));
@@ -23,10 +23,10 @@ function reaches(edges, from, to) {
 }
 
 test('a cycle is found exactly when there is one, and what is printed is one', () => {
-  const property = fc.property(fc.array(gate, { maxLength: 5 }), (gates) => {
+  const property = fc.property(fc.array(barrier, { maxLength: 5 }), (barriers) => {
     const graph = new Graph();
-    for (const required of gates) graph.require(required);
-    const edges = edgesOf(gates);
+    for (const required of barriers) graph.require(required);
+    const edges = edgesOf(barriers);
 
     const cycle = graph.findCycle();
 
@@ -38,9 +38,9 @@ test('a cycle is found exactly when there is one, and what is printed is one', (
 });
 
 test('a preferred edge is dropped only where it would close a cycle, and the rest are run in order', async () => {
-  const property = fc.asyncProperty(fc.array(gate, { maxLength: 8 }), async (gates) => {
+  const property = fc.asyncProperty(fc.array(barrier, { maxLength: 8 }), async (barriers) => {
     const graph = new Graph();
-    for (const preferred of gates) graph.prefer(preferred);
+    for (const preferred of barriers) graph.prefer(preferred);
     const kept = edgesIn(graph);
     const ran = [];
 
@@ -48,7 +48,7 @@ test('a preferred edge is dropped only where it would close a cycle, and the res
 
     expect(ran.toSorted()).toEqual(nodes);
     for (const [from, to] of kept) expect(ran.indexOf(from)).toBeLessThan(ran.indexOf(to));
-    for (const [from, to] of edgesOf(gates)) expect(reaches(kept, from, to) || reaches(kept, to, from)).toBe(true);
+    for (const [from, to] of edgesOf(barriers)) expect(reaches(kept, from, to) || reaches(kept, to, from)).toBe(true);
   });
   await fc.assert(property, { seed: 2, numRuns: 300 });
 });

@@ -1,9 +1,9 @@
 import { counted, formatDuration, groupBy, printable } from '../../base/index.ts';
-import type { Branch, Standing } from '../../deploy/index.ts';
+import type { Branch, HealthState } from '../../deploy/index.ts';
 import { parseKey } from '../../manifest/index.ts';
 import { colors, formatTable } from '../output.ts';
 
-type State = Standing['state'];
+type State = HealthState['state'];
 
 const paints: Record<State, (text: string) => string> = {
   ready: colors.green,
@@ -19,7 +19,7 @@ export function formatState(state: State): string {
   return paints[state](state);
 }
 
-export function formatStanding(health: Standing): string {
+export function formatStanding(health: HealthState): string {
   return formatState(health.state) + (health.state === 'ready' ? '' : `: ${printable(health.cause)}`);
 }
 

@@ -1,6 +1,6 @@
 import type { Trouble } from '../../api/index.ts';
 import { formatDuration } from '../../base/index.ts';
-import type { Change, Entry, Tracked } from '../../deploy/index.ts';
+import type { Change, Entry, WatchTargets } from '../../deploy/index.ts';
 import type { Key } from '../../manifest/index.ts';
 import type { Seen } from '../clusters/index.ts';
 import { troubleOf } from '../pipeline/index.ts';
@@ -24,7 +24,7 @@ interface Streak {
 /** Tells from metadata which of an app's objects are not as they were written, and when to repair them. */
 export class Drift {
   readonly #see: (key: Key) => Seen;
-  #tracked: Tracked | undefined;
+  #tracked: WatchTargets | undefined;
   /** States that are no reason to look: the engine has seen them, or they are from before its write. */
   readonly #dismissed = new Map<Key, { state: State; isOverwritten: boolean }>();
   readonly #streaks = new Map<Key, Streak>();
@@ -35,7 +35,7 @@ export class Drift {
     this.#see = see;
   }
 
-  track(tracked: Tracked): void {
+  track(tracked: WatchTargets): void {
     this.#tracked = tracked;
     const { entries } = tracked.record;
     for (const key of this.#dismissed.keys()) if (!entries.has(key)) this.#dismissed.delete(key);
@@ -62,10 +62,10 @@ export class Drift {
 
   get suspects(): Key[] {
     const { members = [], record } = this.#tracked ?? {};
-    const isSuspect = ({ key, fleeting }: Tracked['members'][number]) => {
+    const isSuspect = ({ key, selfDeleting }: WatchTargets['members'][number]) => {
       const entry = record?.entries.get(key);
       const seen = this.#see(key);
-      if (!entry?.hash || !isKnown(seen) || (fleeting && (seen === 'absent' || seen.terminating))) return false;
+      if (!entry?.hash || !isKnown(seen) || (selfDeleting && (seen === 'absent' || seen.terminating))) return false;
       return !isSame(seen, entry) && !isSame(seen, this.#dismissed.get(key)?.state);
     };
     return members.filter(isSuspect).map(({ key }) => key);

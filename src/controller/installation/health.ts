@@ -1,6 +1,6 @@
 import type { Health, Trouble } from '../../api/index.ts';
 import { mapConcurrently, timestamp } from '../../base/index.ts';
-import { explain, isPresumedDone, readAgain, type Tracked } from '../../deploy/index.ts';
+import { explain, isPresumedDone, readAgain, type WatchTargets } from '../../deploy/index.ts';
 import { assess, isFaulty } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Key, LiveObject } from '../../manifest/index.ts';
@@ -21,13 +21,13 @@ interface Finding {
 
 /** Judges an app's objects, and reads again only those that have changed or were not well. */
 export class Examiner {
-  readonly #tracked: Tracked;
+  readonly #tracked: WatchTargets;
   readonly #mask: Mask;
   readonly #see: (key: Key) => Seen;
   /** The version in which each was last found healthy. */
   readonly #healthy = new Map<Key, string>();
 
-  constructor(tracked: Tracked, mask: Mask, see: (key: Key) => Seen) {
+  constructor(tracked: WatchTargets, mask: Mask, see: (key: Key) => Seen) {
     this.#tracked = tracked;
     this.#mask = mask;
     this.#see = see;
@@ -53,13 +53,13 @@ export class Examiner {
       .sort((a, b) => Number(b.faulty) - Number(a.faulty) || Number(a.idle ?? false) - Number(b.idle ?? false));
   }
 
-  async #look(member: Tracked['members'][number], client: KubeClient, signal: AbortSignal): Promise<Finding[]> {
-    const { key, type, assessed, fleeting } = member;
+  async #look(member: WatchTargets['members'][number], client: KubeClient, signal: AbortSignal): Promise<Finding[]> {
+    const { key, type, hasHealthRule, selfDeleting } = member;
     const { record, rules } = this.#tracked;
     if (!record.entries.get(key)?.uid) return [{ key, cause: 'it is not applied yet', faulty: false }];
-    if (!assessed || this.#isStillHealthy(key, fleeting)) return [];
+    if (!hasHealthRule || this.#isStillHealthy(key, selfDeleting)) return [];
     const live = await readAgain(client, type, key, signal);
-    if (!live) return fleeting ? this.#lookAtDeletedJob(key) : [{ key, cause: 'it does not exist', faulty: true }];
+    if (!live) return selfDeleting ? this.#lookAtDeletedJob(key) : [{ key, cause: 'it does not exist', faulty: true }];
     const verdict = await assess(live, rules);
     if (verdict.state !== 'ready')
       return [{ key, cause: verdict.cause, faulty: isFaulty(verdict), idle: verdict.state === 'idle', live }];
@@ -81,9 +81,9 @@ export class Examiner {
     ];
   }
 
-  #isStillHealthy(key: Key, fleeting: boolean): boolean {
+  #isStillHealthy(key: Key, selfDeleting: boolean): boolean {
     const [seen, version] = [this.#see(key), this.#healthy.get(key)];
-    if (typeof seen === 'string') return version !== undefined && fleeting && seen === 'absent';
+    if (typeof seen === 'string') return version !== undefined && selfDeleting && seen === 'absent';
     return seen.resourceVersion === version;
   }
 }

@@ -1,6 +1,6 @@
 import type { Health } from '../../api/index.ts';
 import { abortable, clipped, messageOf } from '../../base/index.ts';
-import type { DeployEvent, Tracked } from '../../deploy/index.ts';
+import type { DeployEvent, WatchTargets } from '../../deploy/index.ts';
 import type { Key } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import type { Lookout, Seen, Target } from '../clusters/index.ts';
@@ -20,7 +20,7 @@ export class Monitor<Item, Status extends InstallationStatus> {
   readonly #host: Host<Item, Status>;
   readonly #drift = new Drift((key) => this.#see(key));
   #lookouts = new Map<Key, Lookout>();
-  #watched: { tracked: Tracked; target: Target; examiner: Examiner } | undefined;
+  #watched: { tracked: WatchTargets; target: Target; examiner: Examiner } | undefined;
   /** What the engine is doing. While it writes, differences are its own doing. */
   #engine: 'idle' | 'writing' | 'waiting' = 'idle';
   #driftTimer: NodeJS.Timeout | undefined;
@@ -43,14 +43,14 @@ export class Monitor<Item, Status extends InstallationStatus> {
     this.#drift.beginPass();
   }
 
-  track(tracked: Tracked, target: Target, mask: Mask): void {
+  track(tracked: WatchTargets, target: Target, mask: Mask): void {
     this.#host.keepMask(mask);
     const earlier = this.#lookouts;
     const { sightings } = target.cluster;
     this.#lookouts = new Map(
-      tracked.members.map(({ key, type, assessed }) => [
+      tracked.members.map(({ key, type, hasHealthRule }) => [
         key,
-        sightings.watch(key, type, (isListed) => this.#onChange(key, assessed, isListed)),
+        sightings.watch(key, type, (isListed) => this.#onChange(key, hasHealthRule, isListed)),
       ]),
     );
     for (const lookout of earlier.values()) lookout.stop();
@@ -95,12 +95,12 @@ export class Monitor<Item, Status extends InstallationStatus> {
     return this.#lookouts.get(key)?.seen ?? 'pending';
   }
 
-  #onChange(key: Key, assessed: boolean, isListed: boolean): void {
+  #onChange(key: Key, hasHealthRule: boolean, isListed: boolean): void {
     this.#drift.notice(key);
     // A list skips what came and went since the watch last spoke, such as the engine's own write.
     if (isListed && this.#engine !== 'writing') this.#drift.trust(key);
     if (this.#engine !== 'writing') this.#checkDriftIn(gatherMs);
-    if (!assessed && !this.#host.paused) return;
+    if (!hasHealthRule && !this.#host.paused) return;
     // When the controller's own API server goes away, every app would ask it at once, and none could tell the answer.
     if (this.#see(key) === 'blind' && !this.#watched?.target.remote) return;
     this.#rechecks = 0;

@@ -146,8 +146,8 @@ export class DataFinder {
       signal,
     );
     if (found.observed.forbidden.size > 0) return undefined;
-    const situation = { ...found, owner: record.head, config: await recordedConfig([]) };
-    const removals = planUnwanted(situation, [], () => false).flatMap((step) => (step.action === 'delete' ? step : []));
+    const state = { ...found, owner: record.head, config: await recordedConfig([]) };
+    const removals = planUnwanted(state, [], () => false).flatMap((step) => (step.action === 'delete' ? step : []));
     const { data } = await this.ofDeleting(removals, {}, within);
     return removals.flatMap(({ entry: { key, tenure }, live }) => {
       const lost = data.get(key) ?? [];

@@ -3,7 +3,7 @@ import { mapConcurrently } from '../../base/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Key } from '../../manifest/index.ts';
 import { isContainer, runsToAnEnd } from '../kinds.ts';
-import { type HookStep, isHook, type RemoveStep, type Situation, type Step } from '../plan/step.ts';
+import { type CurrentState, type HookStep, isHook, type RemoveStep, type Step } from '../plan/step.ts';
 import { retain, withContainersInUse } from '../plan/unwanted.ts';
 import { DataFinder, type Uninstall } from './data.ts';
 import { type Consent, type Data, type Destruction, gate, type Refused } from './gate.ts';
@@ -11,7 +11,7 @@ import { findOccupant } from './occupants.ts';
 
 export interface GateContext {
   client: KubeClient;
-  situation: Situation;
+  state: CurrentState;
   consent: Consent;
   uninstall?: Uninstall;
   signal: AbortSignal;
@@ -25,19 +25,19 @@ export interface Gated {
 }
 
 export async function passThroughGate(steps: readonly Step[], context: GateContext): Promise<Gated> {
-  const { client, situation, consent, uninstall, signal } = context;
+  const { client, state, consent, uninstall, signal } = context;
   const removals = steps.filter((step): step is RemoveStep => step.action === 'delete');
   const hooks = steps.filter(isHook).filter(({ entry }) => entry.uid);
   if (removals.length === 0 && hooks.length === 0) return { steps: [...steps], refused: [], survivors: [] };
 
   // A hook that was made to be deleted, by a run that did not get that far, holds nothing that was meant to last.
-  const isScratch = (key: Key) => situation.entries.get(key)?.hook === 'passing';
+  const isScratch = (key: Key) => state.entries.get(key)?.hook === 'passing';
   const finder = new DataFinder(client, signal);
   const [pruned, rerun] = await Promise.all([
     finder.ofDeleting(removals, uninstall),
     finder.ofDeleting(
       hooks.flatMap(({ entry: { key }, want: { type } }) => {
-        const live = situation.observed.objects.get(key);
+        const live = state.observed.objects.get(key);
         return live ? { type, live } : [];
       }),
     ),
@@ -56,18 +56,18 @@ export async function passThroughGate(steps: readonly Step[], context: GateConte
     if (ruling.outcome === 'release') return { ...step, action: 'release', reason: ruling.reason };
     if (ruling.outcome === 'refuse') refused.push({ ...destruction, ...ruling });
     else return { action: 'retain', entry: { ...entry, spared: true }, reason: ruling.reason };
-    return retain(entry, situation);
+    return retain(entry, state);
   });
-  const final = await withOccupants(withContainersInUse(ruled, situation), context);
+  const final = await withOccupants(withContainersInUse(ruled, state), context);
   return { steps: final, refused, survivors: pruned.survivors };
 }
 
 /** A hook's object that may not be deleted is updated in place, and outlasts the run. */
-function ruleOnHook(step: HookStep, data: readonly Data[], { situation, consent }: GateContext): HookStep {
+function ruleOnHook(step: HookStep, data: readonly Data[], { state, consent }: GateContext): HookStep {
   const { key } = step.entry;
-  const live = situation.observed.objects.get(key);
+  const live = state.observed.objects.get(key);
   if (!live) return step;
-  const tenure = situation.entries.get(key)?.tenure ?? 'created';
+  const tenure = state.entries.get(key)?.tenure ?? 'created';
   const existing = { live, tenure, data };
   const allows = (act: Destruction['act']) => gate({ act, ...existing }, consent).outcome === 'destroy';
   const { hook, entry, want } = step;
@@ -77,12 +77,12 @@ function ruleOnHook(step: HookStep, data: readonly Data[], { situation, consent 
 }
 
 /** Notes the Namespaces and CRDs that will be left standing, unless what they hold has gone when their turn comes. */
-async function withOccupants(steps: readonly Step[], { client, situation, signal }: GateContext): Promise<Step[]> {
+async function withOccupants(steps: readonly Step[], { client, state, signal }: GateContext): Promise<Step[]> {
   const removals = steps.filter((step): step is RemoveStep => step.action === 'delete');
   const containers = removals.filter(({ type, live }) => isContainer(type) && !live.metadata.deletionTimestamp);
   const lost = new Set(removals.flatMap(({ data = [] }) => data.map(({ key }) => key)));
   const doomed = new Set(removals.map(({ live }) => live.metadata.uid));
-  const scope = { client, signal, record: situation, doomed, lost };
+  const scope = { client, signal, record: state, doomed, lost };
   const occupants = new Map<Step, string | undefined>();
   await mapConcurrently(containers, 4, async (step) => void occupants.set(step, await findOccupant(scope, step.live)));
   return steps.map((step) =>

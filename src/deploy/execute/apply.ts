@@ -5,7 +5,7 @@ import type { Config } from '../config/config.ts';
 import { isSecret } from '../kinds.ts';
 import { conflictError } from '../ownership/conflict.ts';
 import { findKeepers } from '../ownership/keepers.ts';
-import { type Policy, rule } from '../ownership/policy.ts';
+import { type EffectiveOwnership, tenureFor } from '../ownership/policy.ts';
 import { type ApplyStep, phaseOf } from '../plan/step.ts';
 import { madeNamespace } from '../plan/wanted.ts';
 import type { Types } from '../prepare/types.ts';
@@ -17,14 +17,14 @@ import { readAgain } from './read.ts';
 import { isInvalid, isStale, mayRefuseCreateOnly, refusalOf } from './refusal.ts';
 import { untilGone } from './remove.ts';
 import { putBack, removeForReplacement } from './replace.ts';
-import { keepsChanging, mostConflicts, type Run, writePastWebhooks } from './run.ts';
+import { keepsChanging, mostConflicts, type StepContext, writePastWebhooks } from './step-context.ts';
 import { hasOutdatedManagers, rewriteManagerVersions, sendCreate, sendUpdate } from './write.ts';
 
-export interface ApplyContext extends Run {
+export interface ApplyContext extends StepContext {
   composer: Composer;
   config: Config;
   types: Types;
-  policy: Policy;
+  policy: EffectiveOwnership;
   /** Whether the reply must hold the whole object, for its health to be judged. */
   needsBody(want: Want): boolean;
   /** Prunes ahead of its turn what a refusal shows to be in the way. False if that is nothing. */
@@ -44,7 +44,7 @@ const notYetKnown = /serviceaccount "[^"]*" not found|no PriorityClass with name
 const notYetFreed = /exceeded quota|already allocated|already defined/;
 
 /** Brings one object to what the manifest says, whatever has happened to it since it was observed. */
-export class Application {
+export class ObjectWrite {
   readonly #run: ApplyContext;
   readonly #onHeldUp: () => void;
   #step: ApplyStep;
@@ -67,7 +67,7 @@ export class Application {
   async complete(): Promise<Applied> {
     const step = this.#step;
     const { want } = step;
-    if (step.action === 'create' && step.predecessor) await untilGone(this.#run, want.type, step.predecessor);
+    if (step.action === 'create' && step.terminating) await untilGone(this.#run, want.type, step.terminating);
     let firstRefusal: number | undefined;
     for (let conflicts = 0, attempt = 0; ; attempt++) {
       try {
@@ -125,7 +125,12 @@ export class Application {
 
     const keeper = (await findKeepers(run.client, [live], run.signal, run.options.predecessor)).get(want.key);
     const inOwnNamespace = madeNamespace(want.identity.namespace, run.record);
-    const tenure = rule(run.policy, { live, keeper, inOwnNamespace, updateIfPresent: want.directives.updateIfPresent });
+    const tenure = tenureFor(run.policy, {
+      live,
+      keeper,
+      inOwnNamespace,
+      updateIfPresent: want.directives.updateIfPresent,
+    });
     if (tenure === 'conflict') throw conflictError([{ live, keeper }], run.policy);
     this.#step = { ...this.#step, entry: { ...entry, tenure } };
     if (tenure === 'shared') return { live, entry: this.#step.entry, action: undefined };

@@ -21,7 +21,7 @@ import { fieldsLeftToOthers, readsLiveValues, rebase, rebaseRulesFor, yieldRepli
 import { retainedRefusal, withRetainedReset } from '../fields/retained.ts';
 import { isCustomResource } from '../kinds.ts';
 import { inAnyVersion } from '../observe.ts';
-import { formerManifestsOf, type Legacy } from '../ownership/predecessor.ts';
+import { formerManifestsOf, type PredecessorObject } from '../ownership/predecessor.ts';
 import { renewalAnnotations } from '../plan/renewal.ts';
 import { type ApplyStep, phaseOf, type Step } from '../plan/step.ts';
 import { hasRepeatedItems, withoutItemsRepeatedIn } from '../prepare/repeats.ts';
@@ -35,7 +35,7 @@ export interface ComposerOptions {
   config: Config;
   steps: readonly Step[];
   repair: boolean;
-  legacy?: ReadonlyMap<Key, Legacy>;
+  predecessorObjects?: ReadonlyMap<Key, PredecessorObject>;
   /** The resources of the revision that is live, if the history has it. */
   loadPrevious(): Promise<ReadonlyMap<Key, Resource> | undefined>;
   warn(message: string): void;
@@ -166,7 +166,7 @@ export class Composer {
   async #previousManifests(step: ApplyStep, live: LiveObject, isAdoption: boolean): Promise<Resource[]> {
     const { want, entry } = step;
     const nullLabels = this.#options.owner.nullLabels ?? 'absent';
-    const others = formerManifestsOf(live, this.#options.legacy?.get(want.key), { isAdoption, nullLabels });
+    const others = formerManifestsOf(live, this.#options.predecessorObjects?.get(want.key), { isAdoption, nullLabels });
     if (!entry.fingerprint) return others;
     const isEdited = entry.fingerprint !== fingerprintOf(live);
     const hasUntracked = isCustomResource(want.type)

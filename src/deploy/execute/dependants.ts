@@ -7,14 +7,14 @@ import type { RemoveStep } from '../plan/step.ts';
 import { asksToBeKept } from '../prepare/annotations.ts';
 import { stampedBy } from '../stamp.ts';
 import { refusalTo } from './refusal.ts';
-import type { Run } from './run.ts';
+import type { StepContext } from './step-context.ts';
 
 /** What the app's workloads have made, as it was before the first of them in a namespace was deleted. */
 export class Dependants {
-  readonly #run: Run;
+  readonly #run: StepContext;
   readonly #families = new Map<string, Promise<Family>>();
 
-  constructor(run: Run) {
+  constructor(run: StepContext) {
     this.#run = run;
   }
 

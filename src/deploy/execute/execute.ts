@@ -11,8 +11,8 @@ import type { AppRecord } from '../record/record.ts';
 import type { StoredRecord } from '../record/store.ts';
 import { RecordWriter } from '../record/writer.ts';
 import { WatchFeed } from './feed.ts';
-import type { Run, StepOptions } from './run.ts';
 import { limiter, type Reach, schedule } from './schedule.ts';
+import type { StepContext, StepOptions } from './step-context.ts';
 import { Waits } from './waits.ts';
 
 /** Enough to keep a distant server busy, and few enough for a small one to keep up. */
@@ -35,7 +35,7 @@ export interface ExecutionOptions {
 
 /** Carries out the tasks of a plan in order, stops at a failure, and gathers what went wrong. */
 export class Execution {
-  readonly run: Run;
+  readonly run: StepContext;
   readonly writer: RecordWriter;
   readonly #stop = new AbortController();
   readonly #errors = new Set<unknown>();

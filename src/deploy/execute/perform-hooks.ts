@@ -9,12 +9,12 @@ import type { HookRun } from '../phases.ts';
 import { hooksInTheWay, isOwnHook } from '../plan/phases.ts';
 import { type ApplyStep, type HookStep, isHook, type Step } from '../plan/step.ts';
 import type { Want } from '../prepare/want.ts';
-import { Application, type ApplyContext } from './apply.ts';
+import { type ApplyContext, ObjectWrite } from './apply.ts';
 import { readAgain } from './read.ts';
 import { Readiness } from './readiness.ts';
 import { refusalTo } from './refusal.ts';
 import { untilGone } from './remove.ts';
-import { writePastWebhooks } from './run.ts';
+import { writePastWebhooks } from './step-context.ts';
 
 interface Ran extends HookRun {
   step: HookStep;
@@ -96,7 +96,7 @@ export class Hooks {
     } else if (spared && runsToAnEnd(want.type) && step.existing) {
       throw refusalError([{ ...step.existing, act: 'replace', reason: spared, lacksConsent: true }]);
     } else if (earlier) apply = { action: 'update', want, entry, live: earlier };
-    const { live, action } = await new Application(run, apply, () => {}).complete();
+    const { live, action } = await new ObjectWrite(run, apply, () => {}).complete();
     if (action) run.emit({ type: 'applied', key: want.key, action });
     return live;
   }

@@ -3,17 +3,17 @@ import { isInstall, isStatefulSet, isWorkload } from '../kinds.ts';
 import type { RemoveStep } from '../plan/step.ts';
 import { Dependants } from './dependants.ts';
 import { remove, untilGone } from './remove.ts';
-import type { Run } from './run.ts';
 import type { Reach } from './schedule.ts';
+import type { StepContext } from './step-context.ts';
 
 /** Performs the steps that delete or release an object. */
 export class Removals {
-  readonly #run: Run;
+  readonly #run: StepContext;
   readonly #dependants: Dependants;
   readonly #withClaims: boolean;
 
   /** `withClaims`: also delete the claims that a StatefulSet's template marks for it. A prune never does. */
-  constructor(run: Run, withClaims: boolean) {
+  constructor(run: StepContext, withClaims: boolean) {
     this.#run = run;
     this.#dependants = new Dependants(run);
     this.#withClaims = withClaims;

@@ -5,7 +5,7 @@ import { baselineOf, fingerprintOf, hasSameData } from '../fields/drift.ts';
 import { isSecret, isWebhookConfiguration, isWorkload } from '../kinds.ts';
 import { isApply, phaseOf, type Step } from '../plan/step.ts';
 import type { Want } from '../prepare/want.ts';
-import { Application, type Applied, type ApplyContext } from './apply.ts';
+import { type Applied, type ApplyContext, ObjectWrite } from './apply.ts';
 import { readAgain } from './read.ts';
 import { Readiness } from './readiness.ts';
 import { stamp } from './remove.ts';
@@ -46,7 +46,7 @@ export class Upserts {
     if (step.action === 'update' && step.phase)
       return this.#untilEstablished(want, await upgradeCrd(this.#run, step), step.action);
     if (step.action === 'create' && blocksPods(want)) await this.#letPodsStart();
-    const { live, entry, action } = await new Application(this.#run, step, () => reach('written')).complete();
+    const { live, entry, action } = await new ObjectWrite(this.#run, step, () => reach('written')).complete();
     if (phaseOf(step) === 'prerequisite') return this.#untilEstablished(want, live, action);
     const filledIn = (isSecret(want.type) && !hasSameData(want.resource, live)) || undefined;
     record.entries.set(key, action ? { ...entry, ...baselineOf(live), hash: want.hash, filledIn } : entry);

@@ -4,8 +4,8 @@ import { assess, EarlierFailure, type HealthRules, jobHealth, type Verdict } fro
 import { type LiveObject, nameOf } from '../../manifest/index.ts';
 import { isPod } from '../kinds.ts';
 import type { Want } from '../prepare/want.ts';
-import type { Run } from './run.ts';
 import { cleansUpAfterItself, keepingOutcome, outcomeByEvents } from './self-deleting-job.ts';
+import type { StepContext } from './step-context.ts';
 
 type Judge = (live: LiveObject) => Promise<Verdict>;
 
@@ -13,10 +13,10 @@ const vanished: Verdict = { state: 'failed', cause: 'someone deleted it while it
 
 /** Waits for the objects of one run. `known` is the latest state of the object that the caller has. */
 export class Readiness {
-  readonly #run: Run;
+  readonly #run: StepContext;
   readonly #rules: HealthRules;
 
-  constructor(run: Run, rules: HealthRules) {
+  constructor(run: StepContext, rules: HealthRules) {
     this.#run = run;
     this.#rules = rules;
   }

@@ -12,11 +12,11 @@ import { refusalOf } from './refusal.ts';
  */
 export async function makeRecordNamespace(
   client: KubeClient,
-  { steps, situation }: DeployPlan,
+  { steps, state }: DeployPlan,
   composer: Composer,
   signal: AbortSignal,
 ): Promise<void> {
-  const step = steps.find(({ entry }) => entry.key === namespaceKey(situation.owner.app.namespace));
+  const step = steps.find(({ entry }) => entry.key === namespaceKey(state.owner.app.namespace));
   if (step?.action !== 'create') return;
   const object = createOnly(composer.forCreate(step));
   await client.apply(step.want.type, object, { fieldManager, signal }).catch((error) => {

@@ -12,13 +12,13 @@ import { asksToBeKept, kappAnnotation } from '../prepare/annotations.ts';
 import { appLabel, fieldManager, isStillOurs, marksFor, stampAnnotation, stampedBy } from '../stamp.ts';
 import { readAgain, throughServedType } from './read.ts';
 import { isStale, refusalTo } from './refusal.ts';
-import { keepsChanging, mostConflicts, type Run, writePastWebhooks } from './run.ts';
+import { keepsChanging, mostConflicts, type StepContext, writePastWebhooks } from './step-context.ts';
 
 export type Removal =
   { state: 'gone' } | { state: 'terminating'; live: LiveObject } | { state: 'left'; reason: string };
 
 /** Deletes or releases one object, provided that it is still ours when the request lands. */
-export async function remove(run: Run, step: RemoveStep, onHeldUp: () => void): Promise<Removal> {
+export async function remove(run: StepContext, step: RemoveStep, onHeldUp: () => void): Promise<Removal> {
   const { client } = run;
   const { type, live: observed } = step;
   const holdsOthers = step.action === 'delete' && !observed.metadata.deletionTimestamp && isContainer(type);
@@ -50,7 +50,7 @@ export async function remove(run: Run, step: RemoveStep, onHeldUp: () => void): 
 }
 
 /** Marks an object as the app's and changes nothing else. Undefined if it has gone, or gone to someone else. */
-export function stamp(run: Run, step: StampStep, onHeldUp: () => void): Promise<LiveObject | undefined> {
+export function stamp(run: StepContext, step: StampStep, onHeldUp: () => void): Promise<LiveObject | undefined> {
   const { labels, annotations } = marksFor(run.record.head, step.entry.key);
   // Without its identity, kapp no longer takes the object for its own.
   const marks = { labels, annotations: { ...annotations, 'kapp.k14s.io/identity': null } };
@@ -63,7 +63,7 @@ export function stamp(run: Run, step: StampStep, onHeldUp: () => void): Promise<
 type Marks = Record<'labels' | 'annotations', Record<string, string | null>>;
 
 function patchMarks(
-  { client }: Run,
+  { client }: StepContext,
   type: ResourceType,
   live: LiveObject,
   marks: Marks,
@@ -82,7 +82,7 @@ interface GuardedWrite<Result> {
 }
 
 async function whileOurs<Result>(
-  run: Run,
+  run: StepContext,
   { type, entry: { key }, live: observed, action }: RemoveStep | StampStep,
   onHeldUp: () => void,
   { write, otherwise }: GuardedWrite<Result>,
@@ -106,7 +106,7 @@ async function whileOurs<Result>(
 }
 
 /** Waits until this very object no longer exists. Another of its name does not count. */
-export function untilGone(run: Run, type: ResourceType, doomed: LiveObject, onBehalfOf?: Key): Promise<void> {
+export function untilGone(run: StepContext, type: ResourceType, doomed: LiveObject, onBehalfOf?: Key): Promise<void> {
   const identity = identityOf(doomed);
   const judge = (live: LiveObject | undefined): Verdict => {
     if (live?.metadata.uid !== doomed.metadata.uid) return { state: 'ready' };

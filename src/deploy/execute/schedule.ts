@@ -1,10 +1,10 @@
-import type { Gate, Graph, Milestone } from '../order/graph.ts';
+import type { Barrier, Graph, Milestone } from '../order/graph.ts';
 
 /** Tells the scheduler that a node's dependants may start, before the node's work has ended. */
 export type Reach = (milestone: Milestone) => void;
 
 /**
- * Runs each node as soon as its gates are open. `perform` says whether it succeeded; whatever waits for a failed node
+ * Runs each node as soon as its barriers are open. `perform` says whether it succeeded; whatever waits for a failed node
  * to settle is skipped. Resolves when nothing is running any more.
  */
 export async function schedule<Node>(
@@ -13,11 +13,11 @@ export async function schedule<Node>(
   perform: (node: Node, reach: Reach) => Promise<boolean>,
 ): Promise<void> {
   const progress = new Map(nodes.map((node) => [node, { written: latch(), settled: latch() }]));
-  const opened = new Map<Gate<Node>, Promise<boolean>>();
-  const open = (gate: Gate<Node>) => {
-    const reached = () => Promise.all(gate.members.map((member) => progress.get(member)?.[gate.until].promise));
-    const opening = opened.get(gate) ?? reached().then((outcomes) => !outcomes.includes(false));
-    opened.set(gate, opening);
+  const opened = new Map<Barrier<Node>, Promise<boolean>>();
+  const open = (barrier: Barrier<Node>) => {
+    const reached = () => Promise.all(barrier.members.map((member) => progress.get(member)?.[barrier.until].promise));
+    const opening = opened.get(barrier) ?? reached().then((outcomes) => !outcomes.includes(false));
+    opened.set(barrier, opening);
     return opening;
   };
 
@@ -27,7 +27,7 @@ export async function schedule<Node>(
         written.resolve(true);
         if (milestone === 'settled') settled.resolve(true);
       };
-      const free = !(await Promise.all(graph.gatesOf(node).map(open))).includes(false);
+      const free = !(await Promise.all(graph.barriersOf(node).map(open))).includes(false);
       const succeeded = free && (await perform(node, reach));
       written.resolve(true);
       settled.resolve(succeeded);

@@ -8,7 +8,7 @@ import { isJob } from '../kinds.ts';
 import type { Want } from '../prepare/want.ts';
 import { readHeldRules } from '../rights/held-rules.ts';
 import { fieldManager } from '../stamp.ts';
-import type { Run } from './run.ts';
+import type { StepContext } from './step-context.ts';
 
 /** Long enough for a poll to see the outcome, even one that has to be tried again. */
 const safeTtlSeconds = 30;
@@ -31,7 +31,7 @@ export function cleansUpAfterItself({ type, resource }: Want): boolean {
  * a longer time to live while `wait` runs. Unlike a finalizer, that leaves nothing stuck if the run is killed.
  */
 export async function keepingOutcome<Result>(
-  run: Run,
+  run: StepContext,
   want: Want,
   known: LiveObject,
   wait: () => Promise<Result>,
@@ -48,7 +48,12 @@ export async function keepingOutcome<Result>(
   }
 }
 
-async function setTtl(run: Run, { key, type, identity }: Want, known: LiveObject, seconds: number): Promise<void> {
+async function setTtl(
+  run: StepContext,
+  { key, type, identity }: Want,
+  known: LiveObject,
+  seconds: number,
+): Promise<void> {
   const body = { metadata: { uid: known.metadata.uid }, spec: { ttlSecondsAfterFinished: seconds } };
   try {
     const live = await run.write((signal) =>
@@ -64,7 +69,7 @@ async function setTtl(run: Run, { key, type, identity }: Want, known: LiveObject
 }
 
 /** How a Job ended that is gone, by its events. An end that nobody saw is not taken for a success. */
-export async function outcomeByEvents({ client, signal }: Run, job: LiveObject): Promise<Verdict> {
+export async function outcomeByEvents({ client, signal }: StepContext, job: LiveObject): Promise<Verdict> {
   const { namespace, uid } = job.metadata;
   for (const delayMs of eventDelaysMs) {
     await sleep(delayMs, signal);

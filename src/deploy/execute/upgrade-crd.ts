@@ -6,7 +6,7 @@ import type { UpdateStep } from '../plan/step.ts';
 import { fieldManager } from '../stamp.ts';
 import { readAgain } from './read.ts';
 import { isStale, refusalTo } from './refusal.ts';
-import { keepsChanging, mostConflicts, type Run, writePastWebhooks } from './run.ts';
+import { keepsChanging, mostConflicts, type StepContext, writePastWebhooks } from './step-context.ts';
 
 /** `live` with the spec of `crd`, and with its labels and annotations added. */
 export function upgradedCrd(live: LiveObject, crd: Resource): Resource {
@@ -35,7 +35,7 @@ export function sendCrdUpgrade(
 }
 
 /** The upgrade was judged against the spec that the plan saw, so it is not written over any other. */
-export async function upgradeCrd(run: Run, { want, live: planned }: UpdateStep): Promise<LiveObject> {
+export async function upgradeCrd(run: StepContext, { want, live: planned }: UpdateStep): Promise<LiveObject> {
   const { key, type, resource, identity } = want;
   let live = planned;
   for (let conflicts = 0; conflicts <= mostConflicts; conflicts++) {

@@ -17,13 +17,13 @@ export type LogEvent = LogSource &
   );
 
 /** The latest run of a container that has started at least once. */
-export interface Run {
+export interface ContainerRun {
   container: string;
   restarts: number;
   running: boolean;
 }
 
-export function runsOf(pod: LiveObject): Run[] {
+export function runsOf(pod: LiveObject): ContainerRun[] {
   return ['initContainerStatuses', 'containerStatuses', 'ephemeralContainerStatuses']
     .flatMap((field) => objectsAt(pod, 'status', field))
     .filter((status) => !objectAt(status, 'state', 'waiting') || objectAt(status, 'lastState', 'terminated'))
@@ -48,9 +48,9 @@ export class ContainerLog {
   /** The time of the last line, and how many lines have had that time. */
   #last = { time: '', count: 0 };
   /** Undefined once the pod is gone. */
-  #run: Run | undefined;
+  #run: ContainerRun | undefined;
   /** The run that was read last, as it was when that reading began. */
-  #read: Run | undefined;
+  #read: ContainerRun | undefined;
   #following = false;
   #problem = '';
 
@@ -61,7 +61,7 @@ export class ContainerLog {
   }
 
   /** Takes note of the container's state, and reads until it has nothing more to say in that state or a later one. */
-  async follow(run: Run | undefined): Promise<void> {
+  async follow(run: ContainerRun | undefined): Promise<void> {
     this.#run = run;
     if (this.#following) return;
     this.#following = true;

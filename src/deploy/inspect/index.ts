@@ -6,4 +6,4 @@ export { type Explanation, explain } from './explain.ts';
 export { followLogs, type LogsOptions, readLogs } from './logs.ts';
 export { glance, lastLook } from './reader.ts';
 export { reportHealth } from './report.ts';
-export { type Branch, filterTrees, growTrees, liveObjectsOf, type Standing, subjectOf } from './tree.ts';
+export { type Branch, filterTrees, growTrees, type HealthState, liveObjectsOf, subjectOf } from './tree.ts';

@@ -5,7 +5,7 @@ import { type LiveObject, parseKey } from '../../manifest/index.ts';
 import { isCustomResource, isWorkload } from '../kinds.ts';
 import type { AppRecord } from '../record/record.ts';
 import { hasStampOf } from '../stamp.ts';
-import { ContainerLog, type LogEvent, type LogSource, type Run, runsOf } from './container-log.ts';
+import { ContainerLog, type ContainerRun, type LogEvent, type LogSource, runsOf } from './container-log.ts';
 import { Lineage } from './lineage.ts';
 
 export interface LogsOptions {
@@ -42,7 +42,7 @@ async function wantedPods(pods: readonly LiveObject[], lineage: Lineage, options
   return named.filter((_, index) => included[index]);
 }
 
-function wantedRuns(pod: LiveObject, options: LogsOptions): Run[] {
+function wantedRuns(pod: LiveObject, options: LogsOptions): ContainerRun[] {
   return runsOf(pod).filter(({ container }) => options.wantsContainer(container, pod));
 }
 

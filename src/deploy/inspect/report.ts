@@ -4,12 +4,12 @@ import type { Key } from '../../manifest/index.ts';
 import type { Member } from '../read-app.ts';
 import { type Explanation, explain } from './explain.ts';
 import { thorough } from './reader.ts';
-import { liveObjectsOf, type Standing, standingOf } from './tree.ts';
+import { type HealthState, healthStateOf, liveObjectsOf } from './tree.ts';
 
 interface HealthReport {
   key: Key;
   /** With the explanation's cause, and failed where that says that waiting is of no use. */
-  health: Standing;
+  health: HealthState;
   explanation?: Explanation;
 }
 
@@ -24,7 +24,7 @@ export async function reportHealth(
   const explained = new Map(explanations.map((explanation) => [explanation.key, explanation]));
   const reports = members.map(async (member): Promise<HealthReport> => {
     const { key } = member;
-    const [health, explanation] = [await standingOf(member, rules), explained.get(key)];
+    const [health, explanation] = [await healthStateOf(member, rules), explained.get(key)];
     if (!explanation || health.state === 'ready') return { key, health };
     const { cause, fatal } = explanation;
     return { key, explanation, health: fatal ? { state: 'failed', cause } : { ...health, cause } };

@@ -7,18 +7,18 @@ import { Reader, thorough } from './reader.ts';
 import { findRelatives } from './relatives.ts';
 
 /** `unknown`: the object may well exist. `foreign`: another object has its name. */
-export type Standing = Verdict | { state: 'missing' | 'unknown' | 'foreign'; cause: string };
+export type HealthState = Verdict | { state: 'missing' | 'unknown' | 'foreign'; cause: string };
 
 /** An object with its health, and what the cluster has made from it. */
 export interface Branch {
   key: Key;
   /** Absent where the record names an object that could not be seen. */
   object?: LiveObject;
-  health: Standing;
+  health: HealthState;
   children: Branch[];
 }
 
-export async function standingOf(member: Member, rules: HealthRules): Promise<Standing> {
+export async function healthStateOf(member: Member, rules: HealthRules): Promise<HealthState> {
   if (member.state === 'present') return assess(member.live, rules);
   return { state: member.state, cause: member.state === 'missing' ? 'it is not in the cluster' : member.reason };
 }
@@ -62,12 +62,16 @@ export async function growTrees(
     );
   };
   // What is below is placed before anything is awaited, so that an object with two owners goes under the first.
-  const branchOf = async (key: Key, object: LiveObject | undefined, standing: Promise<Standing>): Promise<Branch> => {
+  const branchOf = async (
+    key: Key,
+    object: LiveObject | undefined,
+    standing: Promise<HealthState>,
+  ): Promise<Branch> => {
     const [health, children] = await Promise.all([standing, object ? branchesBelow(object) : []]);
     return { key, object, health, children };
   };
   const trees = members.map((member) =>
-    branchOf(member.key, member.state === 'present' ? member.live : undefined, standingOf(member, rules)),
+    branchOf(member.key, member.state === 'present' ? member.live : undefined, healthStateOf(member, rules)),
   );
   return { trees: await Promise.all(trees), gaps: [...reader.gaps] };
 }

@@ -5,7 +5,7 @@ import type { Config } from '../config/config.ts';
 import * as kinds from '../kinds.ts';
 import type { Step } from '../plan/step.ts';
 import { parseOrdering } from '../prepare/annotations.ts';
-import type { Gate } from './graph.ts';
+import type { Barrier } from './graph.ts';
 import type { Task } from './task.ts';
 
 /** kapp's own groups, which manifests may name too. */
@@ -34,7 +34,7 @@ export function hasChangeRules(steps: readonly Step[], config: Config): boolean 
   );
 }
 
-export function requestedGates(tasks: readonly Task[], config: Config): (Gate<Task> & { optional: boolean })[] {
+export function requestedBarriers(tasks: readonly Task[], config: Config): (Barrier<Task> & { optional: boolean })[] {
   const followers = new Map<string, { rule: ChangeRule; tasks: Set<Task> }>();
   const annotated = tasks.map((task) => ({ task, ...parseOrdering(task) }));
   for (const { task, rules } of annotated) {

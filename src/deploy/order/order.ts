@@ -6,8 +6,8 @@ import * as kinds from '../kinds.ts';
 import type { DeployPlan } from '../plan/plan-deploy.ts';
 import { isHook, phaseOf, type Step, writes } from '../plan/step.ts';
 import { kappAnnotation } from '../prepare/annotations.ts';
-import { hasChangeRules, requestedGates } from './change-groups.ts';
-import { type Gate, Graph, type Milestone } from './graph.ts';
+import { hasChangeRules, requestedBarriers } from './change-groups.ts';
+import { type Barrier, Graph, type Milestone } from './graph.ts';
 import { wavesOf } from './sync-waves.ts';
 import { type Task, tasksOf } from './task.ts';
 
@@ -52,7 +52,7 @@ export interface Order {
 }
 
 /** What is unchanged and not waited for takes part only if a hook may change it, or a rule may order others by it. */
-export function orderDeploy({ steps, awaits, situation: { config } }: DeployPlan, afterHealthy?: boolean): Order {
+export function orderDeploy({ steps, awaits, state: { config } }: DeployPlan, afterHealthy?: boolean): Order {
   const changes = steps.some(writes);
   const isIdle = (step: Step) => step.action === 'keep' && !awaits(step.want);
   const ruled = changes && (steps.some(isHook) || hasChangeRules(steps, config));
@@ -65,43 +65,43 @@ export function order(tasks: readonly Task[], config: Config, afterHealthy = fal
   const graph = new Graph<Task>();
   const upserts = tasks.filter(({ operation }) => operation === 'upsert');
   const deletes = tasks.filter(({ operation }) => operation === 'delete');
-  const requested = requestedGates(tasks, config);
+  const requested = requestedBarriers(tasks, config);
 
-  for (const gate of [...containerGates(upserts), ...requested.filter(({ optional }) => !optional)])
-    graph.require(gate);
+  for (const barrier of [...containerBarriers(upserts), ...requested.filter(({ optional }) => !optional)])
+    graph.require(barrier);
   const cycle = graph.findCycle();
   if (cycle) throw cycleError(cycle);
 
-  for (const gate of phaseGates(tasks, afterHealthy)) graph.prefer(gate);
-  for (const gate of requested.filter(({ optional }) => optional)) graph.prefer(gate);
-  for (const { members, waiters, until } of containerGates(deletes))
+  for (const barrier of phaseBarriers(tasks, afterHealthy)) graph.prefer(barrier);
+  for (const barrier of requested.filter(({ optional }) => optional)) graph.prefer(barrier);
+  for (const { members, waiters, until } of containerBarriers(deletes))
     graph.prefer({ members: waiters, waiters: members, until });
 
   const own = upserts.filter(({ step }) => !phaseOf(step));
-  const upsertWaves = wavesOf(own, containerGates(own));
-  const deleteWaves = wavesOf(deletes, containerGates(deletes)).reverse();
-  const byKindAndWave = [...waveGates(upsertWaves, upsertDefaults), ...waveGates(deleteWaves, deleteDefaults)];
+  const upsertWaves = wavesOf(own, containerBarriers(own));
+  const deleteWaves = wavesOf(deletes, containerBarriers(deletes)).reverse();
+  const byKindAndWave = [...waveBarriers(upsertWaves, upsertDefaults), ...waveBarriers(deleteWaves, deleteDefaults)];
   // The old goes only when the new works.
-  const pruning: Gate<Task> = { members: upserts, waiters: deletes, until: 'settled' };
-  // Each `prefer` walks all that precedes its members, so with many waves the gate that joins everything comes last.
+  const pruning: Barrier<Task> = { members: upserts, waiters: deletes, until: 'settled' };
+  // Each `prefer` walks all that precedes its members, so with many waves the barrier that joins everything comes last.
   const hasWaves = upsertWaves.length > 1 || deleteWaves.length > 1;
-  for (const gate of hasWaves ? [...byKindAndWave, pruning] : [pruning, ...byKindAndWave]) graph.prefer(gate);
+  for (const barrier of hasWaves ? [...byKindAndWave, pruning] : [pruning, ...byKindAndWave]) graph.prefer(barrier);
   return graph;
 }
 
 /** The defaults hold within a wave, and each wave waits for the one before. The last comes first, which keeps `prefer` linear. */
-function waveGates(waves: readonly Task[][], defaults: readonly Default[]): Gate<Task>[] {
+function waveBarriers(waves: readonly Task[][], defaults: readonly Default[]): Barrier<Task>[] {
   const between = waves.map(
-    (waiters, index): Gate<Task> => ({ members: waves[index - 1] ?? [], waiters, until: 'settled' }),
+    (waiters, index): Barrier<Task> => ({ members: waves[index - 1] ?? [], waiters, until: 'settled' }),
   );
-  return [...waves.flatMap((wave) => defaultGates(wave, defaults)), ...between.reverse()];
+  return [...waves.flatMap((wave) => defaultBarriers(wave, defaults)), ...between.reverse()];
 }
 
 /**
  * Prerequisites, hooks one by one, the app's own objects, more hooks. The objects are those that are applied; in a
  * deletion, those that go. A Namespace or CRD that a hook needs goes ahead of it all the same.
  */
-function phaseGates(tasks: readonly Task[], afterHealthy: boolean): Gate<Task>[] {
+function phaseBarriers(tasks: readonly Task[], afterHealthy: boolean): Barrier<Task>[] {
   const inPhase = (phase: ReturnType<typeof phaseOf>) => tasks.filter(({ step }) => phaseOf(step) === phase);
   const own = inPhase(undefined);
   if (own.length === tasks.length) return [];
@@ -111,14 +111,14 @@ function phaseGates(tasks: readonly Task[], afterHealthy: boolean): Gate<Task>[]
   const stages = [inPhase('prerequisite'), ...singly(inPhase('before')), main, ...singly(inPhase('after'))];
   return stages
     .filter(({ length }) => length > 0)
-    .map((waiters, index, all): Gate<Task> => {
+    .map((waiters, index, all): Barrier<Task> => {
       const members = all[index - 1] ?? [];
       return { members, waiters, until: members === applied && !afterHealthy ? 'written' : 'settled' };
     });
 }
 
 /** An object follows its Namespace, and a custom resource its CRD. */
-function containerGates(tasks: readonly Task[]): Gate<Task>[] {
+function containerBarriers(tasks: readonly Task[]): Barrier<Task>[] {
   const byNamespace = groupBy(tasks, ({ identity }) => identity.namespace);
   const byCrd = groupBy(tasks, ({ type }) => `${type.plural}.${type.group}`);
   return tasks.flatMap((task) => {
@@ -129,7 +129,7 @@ function containerGates(tasks: readonly Task[]): Gate<Task>[] {
   });
 }
 
-function defaultGates(tasks: readonly Task[], defaults: readonly Default[]): Gate<Task>[] {
+function defaultBarriers(tasks: readonly Task[], defaults: readonly Default[]): Barrier<Task>[] {
   const willing = tasks.filter(
     ({ resource }) => kappAnnotation(resource, 'disable-default-change-group-and-rules') === undefined,
   );

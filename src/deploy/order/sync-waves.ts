@@ -2,7 +2,7 @@
 import { groupBy } from '../../base/index.ts';
 import { nameOf, type Resource } from '../../manifest/index.ts';
 import type { Want } from '../prepare/want.ts';
-import type { Gate } from './graph.ts';
+import type { Barrier } from './graph.ts';
 import type { Task } from './task.ts';
 
 const waveAnnotation = 'argocd.argoproj.io/sync-wave';
@@ -15,10 +15,10 @@ function waveOf({ metadata }: Resource): number | undefined {
 }
 
 /**
- * The tasks in groups, from the lowest wave to the highest. `containers` are the gates from each Namespace and CRD to
+ * The tasks in groups, from the lowest wave to the highest. `containers` are the barriers from each Namespace and CRD to
  * what it holds: a container moves forward to the first wave that needs it.
  */
-export function wavesOf(tasks: readonly Task[], containers: readonly Gate<Task>[]): Task[][] {
+export function wavesOf(tasks: readonly Task[], containers: readonly Barrier<Task>[]): Task[][] {
   const waves = new Map(tasks.map((task) => [task, waveOf(task.resource) ?? 0]));
   for (const { members, waiters } of containers) {
     const first = waiters.reduce((least, task) => Math.min(least, waves.get(task) ?? least), Number.POSITIVE_INFINITY);

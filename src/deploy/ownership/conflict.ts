@@ -4,7 +4,7 @@ import { kappAnnotation } from '../prepare/annotations.ts';
 import { type AppRef, describeApp, fieldManager, stampedBy } from '../stamp.ts';
 import type { Keeper } from './keepers.ts';
 import { areCounterparts } from './move-install.ts';
-import { isProtected, type Policy } from './policy.ts';
+import { type EffectiveOwnership, isProtected } from './policy.ts';
 
 /** An object that the manifests name, and that the app may not have. */
 export interface Conflict {
@@ -15,7 +15,11 @@ export interface Conflict {
 export const moveHere: WayOn = { kind: 'adopt', goal: 'move that install here, history and all,' };
 
 /** `newApp` is the app that is deployed, if it has no record yet. */
-export function conflictError(conflicts: readonly Conflict[], { ceiling }: Policy, newApp?: AppRef): StrakeError {
+export function conflictError(
+  conflicts: readonly Conflict[],
+  { ceiling }: EffectiveOwnership,
+  newApp?: AppRef,
+): StrakeError {
   const takeable = conflicts.filter(({ live }) => !isProtected(live));
   const isCounterpart = ({ keeper }: Conflict) =>
     newApp !== undefined && keeper?.ref?.name === newApp.name && areCounterparts(keeper.ref, newApp);

@@ -25,7 +25,7 @@ export interface OwnershipRequest {
   ceilings?: readonly Ceiling[];
 }
 
-export interface Policy extends Required<Omit<OwnershipRequest, 'ceilings'>> {
+export interface EffectiveOwnership extends Required<Omit<OwnershipRequest, 'ceilings'>> {
   /** The strictest ceiling, if it forbids adoption. */
   ceiling?: Ceiling;
 }
@@ -36,7 +36,7 @@ export function effectivePolicy({
   existing = 'share-namespaces',
   adoptFrom = [],
   ceilings = [],
-}: OwnershipRequest): Policy {
+}: OwnershipRequest): EffectiveOwnership {
   const [ceiling] = ceilings.toSorted((a, b) => strictness(a.policy) - strictness(b.policy));
   if (!ceiling || ceiling.policy === 'adopt') return { existing, adoptFrom };
   return {
@@ -87,7 +87,7 @@ export function isNamespaceDefault(object: LiveObject): boolean {
   return isConfigMap(identity) && ['kube-root-ca.crt', 'openshift-service-ca.crt'].includes(identity.name);
 }
 
-export interface Encounter {
+export interface ExistingObject {
   live: LiveObject;
   /** The live app or release that holds it. */
   keeper: Keeper | undefined;
@@ -98,9 +98,9 @@ export interface Encounter {
 }
 
 /** What the app may do with an object that exists and is not its own. */
-export function rule(
-  policy: Policy,
-  { live, keeper, updateIfPresent, inOwnNamespace }: Encounter,
+export function tenureFor(
+  policy: EffectiveOwnership,
+  { live, keeper, updateIfPresent, inOwnNamespace }: ExistingObject,
 ): 'adopted' | 'inherited' | 'shared' | 'conflict' {
   const shareable = isNamespace(identityOf(live)) && policy.existing !== 'refuse';
   if (!isProtected(live)) {

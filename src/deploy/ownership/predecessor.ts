@@ -30,27 +30,36 @@ export function isMarkedBy(predecessor: Predecessor | undefined, { metadata }: R
   );
 }
 
-export interface Legacy {
+export interface PredecessorObject {
   type: ResourceType;
   /** Latest last. After a failed upgrade, the object may have fields of several. */
   resources: Resource[];
 }
 
 /** Its resources by key. A kind that is no longer served has no objects; one that is may be read in any version. */
-export function legacyOf(predecessor: Predecessor | undefined, discovery: Discovery): Map<Key, Legacy> {
-  const legacy = new Map<Key, Legacy>();
+export function predecessorObjectsOf(
+  predecessor: Predecessor | undefined,
+  discovery: Discovery,
+): Map<Key, PredecessorObject> {
+  const predecessorObjects = new Map<Key, PredecessorObject>();
   for (const resource of predecessor?.resources ?? []) {
     const identity = identityOf(resource);
     const type = discovery.find(identity);
     const namespace = type?.namespaced ? identity.namespace || predecessor?.namespace : '';
     const key = keyOf({ ...identity, namespace: namespace ?? '' });
-    if (type && identity.name) legacy.set(key, { type, resources: [...(legacy.get(key)?.resources ?? []), resource] });
+    if (type && identity.name)
+      predecessorObjects.set(key, { type, resources: [...(predecessorObjects.get(key)?.resources ?? []), resource] });
   }
-  return legacy;
+  return predecessorObjects;
 }
 
 /** As with our own objects, the tool's record and the object's marks must agree. */
-export function inherit(live: LiveObject, { type }: Legacy, predecessor: Predecessor, owner: Owner): Entry | undefined {
+export function inherit(
+  live: LiveObject,
+  { type }: PredecessorObject,
+  predecessor: Predecessor,
+  owner: Owner,
+): Entry | undefined {
   const holder = stampedBy(live);
   if (!isMarkedBy(predecessor, live) || (holder && !isSameApp(holder.app, owner.app))) return undefined;
   const { version, plural } = type;
@@ -60,10 +69,14 @@ export function inherit(live: LiveObject, { type }: Legacy, predecessor: Predece
 /** The manifests that other tools applied to an object, in the form that Strake would have sent. */
 export function formerManifestsOf(
   live: LiveObject,
-  legacy: Legacy | undefined,
+  predecessorObjects: PredecessorObject | undefined,
   { isAdoption, nullLabels }: { isAdoption: boolean; nullLabels: NullLabels },
 ): Resource[] {
-  const manifests = [isAdoption ? lastAppliedOf(live) : undefined, kappOriginalOf(live), ...(legacy?.resources ?? [])];
+  const manifests = [
+    isAdoption ? lastAppliedOf(live) : undefined,
+    kappOriginalOf(live),
+    ...(predecessorObjects?.resources ?? []),
+  ];
   return manifests.flatMap((manifest) => normalized(manifest, nullLabels) ?? []);
 }
 

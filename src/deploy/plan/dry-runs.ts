@@ -22,16 +22,16 @@ import {
   type ApplyStep,
   type Blocked,
   type CreateStep,
+  type CurrentState,
   isApply,
   isUpdate,
-  type Situation,
   type Step,
   type UpdateStep,
 } from './step.ts';
 
 export interface DryRunContext extends WriteContext {
   options: DeployOptions;
-  situation: Situation;
+  state: CurrentState;
   types: Types;
   signal: AbortSignal;
   warn(message: string): void;
@@ -81,11 +81,11 @@ export class DryRuns {
   }
 
   async #create(step: CreateStep): Promise<Step | StrakeError> {
-    const { composer, types, situation, signal, options } = this.#context;
+    const { composer, types, state, signal, options } = this.#context;
     const { want } = step;
     if (!types.discovery.find(want.type, want.type.version)) return step;
     const object = composer.forCreate(step);
-    const isTaken = (standIn: Resource) => situation.observed.objects.has(keyOf(identityOf(standIn)));
+    const isTaken = (standIn: Resource) => state.observed.objects.has(keyOf(identityOf(standIn)));
     const dryRun = (standIn: Resource) =>
       dryRunCreate(this.#context, want, standIn, { nameIsTaken: isTaken(standIn), signal });
 
@@ -132,7 +132,7 @@ export class DryRuns {
   }
 
   async #replace(step: UpdateStep): Promise<Step | StrakeError> {
-    const { client, situation, options, signal } = this.#context;
+    const { client, state, options, signal } = this.#context;
     const old = await this.#bodyOf(step);
     const refusal = await refusalOfSuccessor(this.#context, step, old, signal);
     const error = refusal && !step.displaces && (await this.#finalError(refusal, step.want));
@@ -141,7 +141,7 @@ export class DryRuns {
     const ruling = gate(destruction, consentOf(options));
     if (ruling.outcome === 'refuse') return refusalError([{ ...destruction, ...ruling }]);
     if (ruling.outcome !== 'destroy') return this.#spare(step, `it would have to be replaced, and ${ruling.reason}`);
-    const scope = { client, signal, record: situation, doomed: new Set<string>() };
+    const scope = { client, signal, record: state, doomed: new Set<string>() };
     return (await obstacleToReplacing(scope, step.want, old)) ?? { ...step, replaces: true, data: destruction.data };
   }
 
@@ -226,8 +226,8 @@ export class DryRuns {
   }
 
   #bodyOf({ entry: { key }, live }: { entry: { key: Key }; live: LiveObject }): Promise<LiveObject> {
-    const { client, situation, signal } = this.#context;
-    const { whole, types } = situation.observed;
+    const { client, state, signal } = this.#context;
+    const { whole, types } = state.observed;
     const type = types.get(key);
     const read = async () => (type && !whole.has(key) && (await client.get(type, parseKey(key), { signal }))) || live;
     const reading = this.#bodies.get(key) ?? read();

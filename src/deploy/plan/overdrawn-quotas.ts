@@ -13,7 +13,7 @@ export async function overdrawnQuotas(
   steps: readonly Step[],
 ): Promise<Blocked[]> {
   const wants = steps.flatMap((step) =>
-    step.action === 'create' && !step.phase && !step.predecessor && !runsToAnEnd(step.want.type) ? step.want : [],
+    step.action === 'create' && !step.phase && !step.terminating && !runsToAnEnd(step.want.type) ? step.want : [],
   );
   const changed = new Set(steps.filter(writes).map(({ entry }) => entry.key));
   const crowds = [...groupBy(wants, ({ identity }) => identity.namespace)].filter(

@@ -5,7 +5,7 @@ import type { Hook, HookPhase, Phases } from '../phases.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry } from '../record/record.ts';
 import { describeApp, hasStampOf, isSameApp, type Owner, stampedBy } from '../stamp.ts';
-import type { CreateStep, Situation } from './step.ts';
+import type { CreateStep, CurrentState } from './step.ts';
 
 /** A hook, in its place. */
 export interface PhasedWant {
@@ -42,7 +42,7 @@ function isHelmHook({ kind, metadata }: LiveObject, names: readonly string[] = [
 /** Throws if a hook's place is taken. */
 export function planPhases(
   wants: readonly PhasedWant[],
-  { observed, owner }: Situation,
+  { observed, owner }: CurrentState,
   phases: Phases | undefined,
 ): CreateStep[] {
   const taken = new Map<Want, LiveObject>();

@@ -14,12 +14,12 @@ import { addHistory, addObjects } from '../secrets.ts';
 import type { Session } from '../session.ts';
 import { knowsAll, survey } from '../survey.ts';
 import { manifestsOf, placePhases, planPhases } from './phases.ts';
-import { isRemoval, type Situation, type Step } from './step.ts';
+import { type CurrentState, isRemoval, type Step } from './step.ts';
 import { planUnwanted } from './unwanted.ts';
 
 export interface DeletePlan {
   steps: Step[];
-  situation: Situation;
+  state: CurrentState;
   types: Types;
   /** The claims of the app's StatefulSets that outlive them. */
   survivors: Key[];
@@ -70,16 +70,16 @@ export async function planDelete(
   );
   // What is only used need not be read to be left alone.
   for (const [key, { tenure }] of found.entries) if (tenure === 'shared') found.observed.forbidden.delete(key);
-  const situation: Situation = { ...found, owner: record.head, config };
+  const state: CurrentState = { ...found, owner: record.head, config };
   const stays = (_: Key, live: LiveObject) => filter?.(live) === false;
-  const hooks = planPhases(phased, situation, phases);
+  const hooks = planPhases(phased, state, phases);
   const isRunAgain = ({ entry }: Step) => entry.hook && hooks.some((hook) => hook.entry.key === entry.key);
-  const steps = [...hooks, ...planUnwanted(situation, [], stays).filter((step) => !isRunAgain(step))];
-  if (policy.orphan) return { steps: steps.map(asRelease), survivors: [], situation, types };
+  const steps = [...hooks, ...planUnwanted(state, [], stays).filter((step) => !isRunAgain(step))];
+  if (policy.orphan) return { steps: steps.map(asRelease), survivors: [], state, types };
   // Whoever deletes an app has consented to the loss of its data.
   const consent = options.policy.keepData ? { rollback: true } : { allowDataLoss: true };
-  const context = { client, situation, consent, uninstall: policy, signal };
-  return { ...(await passThroughGate(steps, context)), situation, types };
+  const context = { client, state, consent, uninstall: policy, signal };
+  return { ...(await passThroughGate(steps, context)), state, types };
 }
 
 function asRelease(step: Step): Step {

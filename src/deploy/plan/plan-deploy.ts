@@ -43,15 +43,15 @@ import { withoutFormerRules } from './former-rules.ts';
 import { refusePruneBesideEmptyFiles } from './half-inputs.ts';
 import { manifestsOf, type PhasedWant, placePhases, planPhases } from './phases.ts';
 import { type PrerequisiteWant, placePrerequisites, planPrerequisites } from './prerequisites.ts';
-import { awaitedAmong, lookCloser, needsContent, surveyAhead, targetOf } from './reading.ts';
-import type { Blocked, DeploySituation, Step } from './step.ts';
+import { awaitedAmong, lookupOf, needsContent, readChangedBodies, startSurveyEarly } from './reading.ts';
+import type { Blocked, DeployState, Step } from './step.ts';
 import { planUnwanted } from './unwanted.ts';
 import { assignVersions, hasPlainName } from './versions.ts';
 import { planWanted } from './wanted.ts';
 
 export interface DeployPlan {
   steps: Step[];
-  situation: DeploySituation;
+  state: DeployState;
   /** The resources before they were given versions: what the history keeps. */
   placed: Want[];
   types: Types;
@@ -110,7 +110,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     return !kapp && !predecessor?.resources.length && knowsAll(discovery, record) && everything.every(isServed);
   };
   const look = async (discovery: Discovery): Promise<DeployPlan> => {
-    const early = surveyAhead(client, options, { record, discovery, signal });
+    const early = startSurveyEarly(client, options, { record, discovery, signal });
     // Requests leave only when the event loop turns, and preparing does not let it.
     if (early) await sleep(1, signal);
     const types = new Types(discovery, everything);
@@ -129,12 +129,12 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const appRules = await loadHealthRules(placed, config.waitRules, options.evaluators);
     const rules = { ...appRules, cluster: new LiveFacts(client) };
     const awaits = awaitedAmong([...besides, ...placed], rules, options.policy.wait !== false);
-    const targetsOf = (wants: readonly Want[]) =>
-      wants.flatMap((want) => targetOf(want, discovery, awaits(want) || needsContent(want, config, options)));
+    const lookupsOf = (wants: readonly Want[]) =>
+      wants.flatMap((want) => lookupOf(want, discovery, awaits(want) || needsContent(want, config, options)));
 
     const wanted = [
-      ...besides.flatMap((want) => targetOf(want, discovery, false)),
-      ...targetsOf(placed.filter(hasPlainName)),
+      ...besides.flatMap((want) => lookupOf(want, discovery, false)),
+      ...lookupsOf(placed.filter(hasPlainName)),
     ];
     const found = await survey(client, {
       record,
@@ -154,28 +154,28 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const known = { ...found, owner: record.head, config, filledSecrets };
     const now = client.serverTime();
     const { wants, retained } = assignVersions(placed, known, options.input.mode === 'repair' ? undefined : now);
-    const unseen = targetsOf(wants).filter(({ key }) => !found.observed.types.has(key));
+    const unseen = lookupsOf(wants).filter(({ key }) => !found.observed.types.has(key));
     await observe(
       client,
       record.head.id,
-      unseen.map((target) => ({ ...target, labelled: false })),
+      unseen.map((lookup) => ({ ...lookup, labelled: false })),
       found.observed,
       signal,
     );
 
     addObjects(mask, found.observed.objects.values(), config);
     const managed = wants.filter(({ directives }) => directives.presence !== 'noop');
-    const foreign = await lookCloser(client, managed, known, signal);
+    const foreign = await readChangedBodies(client, managed, known, signal);
     const policy = effectivePolicy({
       ...options.policy.ownership,
       ceilings: [...(options.policy.ownership?.ceilings ?? []), ...(await ceilings)],
     });
-    const situation = { ...known, keepers: await findKeepers(client, foreign, signal, predecessor), policy, now };
+    const state = { ...known, keepers: await findKeepers(client, foreign, signal, predecessor), policy, now };
     // What a filter passes over is still named by the manifests, as is what is only named.
     const named = new Set([...retained, ...all.filter(hasPlainName).map(({ key }) => key)]);
     const lasting = (phases.lasting ?? []).flatMap((hook) => (types.find(hook.resource) ? placeAll([hook]) : []));
-    const decided = await decide(context, { wants: managed, prerequisites, phased, lasting, named, digest }, situation);
-    return { ...decided, situation, placed, digest, types, rules, awaits, kapp };
+    const decided = await decide(context, { wants: managed, prerequisites, phased, lasting, named, digest }, state);
+    return { ...decided, state, placed, digest, types, rules, awaits, kapp };
   };
   return withDiscovery(client, isEnough, look, signal);
 }
@@ -192,28 +192,28 @@ interface Wanted {
 async function decide(
   context: PlanContext,
   { wants, prerequisites, phased, lasting, named, digest }: Wanted,
-  situation: DeploySituation,
+  state: DeployState,
 ): Promise<Pick<DeployPlan, 'steps' | 'blocked' | 'survivors'>> {
   const { client, options, signal } = context;
-  const { steps: planned, conflicts } = await planWanted(wants, situation, options);
+  const { steps: planned, conflicts } = await planWanted(wants, state, options);
   const blocked = conflicts.map((one) => ({
     key: keyOf(identityOf(one.live)),
-    error: conflictError([one], situation.policy),
+    error: conflictError([one], state.policy),
   }));
   // Under a saved plan, a conflict is reported together with all else that has changed.
-  const setAside = typeof options.expect === 'object' ? [] : setAsideInRepair(blocked, { digest, situation }, options);
-  if (!setAside) throw conflictError(conflicts, situation.policy, context.isNew ? options.app : undefined);
+  const setAside = typeof options.expect === 'object' ? [] : setAsideInRepair(blocked, { digest, state }, options);
+  if (!setAside) throw conflictError(conflicts, state.policy, context.isNew ? options.app : undefined);
   if (options.app.kind === 'cli') {
     const taken = planned.flatMap(
-      ({ action, entry }) => (action !== 'share' && situation.keepers.get(entry.key)?.ref) || [],
+      ({ action, entry }) => (action !== 'share' && state.keepers.get(entry.key)?.ref) || [],
     );
     for (const holder of uniqueBy(taken, describeApp))
-      await refuseWhileReconciled(client, holder, situation.policy, signal);
+      await refuseWhileReconciled(client, holder, state.policy, signal);
   }
-  const own = await withoutFormerRules(planned, context.record.config, situation.config, options);
+  const own = await withoutFormerRules(planned, context.record.config, state.config, options);
   const wanted = [
-    ...planPrerequisites(prerequisites, situation, named),
-    ...planPhases(phased, situation, options.input.phases),
+    ...planPrerequisites(prerequisites, state, named),
+    ...planPhases(phased, state, options.input.phases),
     ...own,
     ...setAside,
   ];
@@ -222,7 +222,7 @@ async function decide(
     options.policy.prune === false || named.has(key) || filter?.(live) === false;
   const hooks = new Set(lasting.map(({ key }) => key));
   const unwanted = planUnwanted(
-    situation,
+    state,
     wanted.map(({ entry }) => entry),
     stays,
   ).map(
@@ -233,7 +233,7 @@ async function decide(
   );
   const steps = [...wanted, ...unwanted];
 
-  const { observed } = situation;
+  const { observed } = state;
   if (observed.forbidden.size > 0) {
     const wantedKeys = new Set([...wants, ...prerequisites, ...phased.map(({ want }) => want)].map(({ key }) => key));
     const unread = unreadNeeds(observed, (key) => (wantedKeys.has(key) ? [] : ['delete']));
@@ -253,7 +253,7 @@ async function decide(
     );
   }
   refusePruneBesideEmptyFiles(steps, options);
-  const gated = await passThroughGate(steps, { client, situation, consent: consentOf(options), signal });
+  const gated = await passThroughGate(steps, { client, state, consent: consentOf(options), signal });
   if (gated.refused.length > 0) throw refusalError(gated.refused);
   for (const [key, reason] of observed.unreachable)
     context.warn(`${nameOf(parseKey(key))} stays in the app for now: ${reason}`);
@@ -266,7 +266,7 @@ async function decide(
  */
 export function setAsideInRepair(
   blocked: readonly Blocked[],
-  { digest, situation: { owner, entries } }: Pick<DeployPlan, 'digest' | 'situation'>,
+  { digest, state: { owner, entries } }: Pick<DeployPlan, 'digest' | 'state'>,
   { input }: DeployOptions,
 ): Step[] | undefined {
   const last = owner.revisions.at(-1);

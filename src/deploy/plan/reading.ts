@@ -5,19 +5,19 @@ import { groupKindOf, type LiveObject, parseKey } from '../../manifest/index.ts'
 import type { Config } from '../config/config.ts';
 import { fieldsLeftToOthers } from '../fields/rebase.ts';
 import { isCrd, isSecret, isWorkload, kindDefinedBy } from '../kinds.ts';
-import { inAnyVersion, observe, type Target } from '../observe.ts';
+import { inAnyVersion, type Lookup, observe } from '../observe.ts';
 import type { DeployOptions, DeployPolicy } from '../options.ts';
 import { kappAppLabel } from '../ownership/kapp.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry } from '../record/record.ts';
 import { type Survey, type SurveyOptions, survey } from '../survey.ts';
-import { isOurs, type Situation } from './step.ts';
+import { type CurrentState, isOurs } from './step.ts';
 
 /** Preparing this many manifests takes about as long as the server takes to list their objects. */
 const largeApp = 200;
 
 /** Sends a large app's reads off, so that the server answers them while the manifests are being prepared. */
-export function surveyAhead(
+export function startSurveyEarly(
   client: KubeClient,
   options: DeployOptions,
   { record, discovery, signal }: SurveyOptions,
@@ -33,7 +33,7 @@ export function surveyAhead(
 }
 
 /** An object of a kind that is not served yet cannot exist; one in a version that is not served yet can. */
-export function targetOf({ key, type }: Want, discovery: Discovery, needsBody: boolean): Omit<Target, 'labelled'> | [] {
+export function lookupOf({ key, type }: Want, discovery: Discovery, needsBody: boolean): Omit<Lookup, 'labelled'> | [] {
   const served = inAnyVersion(discovery, type, type.version);
   return served ? { key, type: served, needsBody } : [];
 }
@@ -48,27 +48,27 @@ export function checksCrdUpgrades({ preflightChecks }: Config, { checkCrdUpgrade
 }
 
 /** Reads the bodies that the metadata calls for, and returns the objects that are not ours. */
-export async function lookCloser(
+export async function readChangedBodies(
   client: KubeClient,
   wants: readonly Want[],
-  situation: Situation,
+  state: CurrentState,
   signal: AbortSignal,
 ): Promise<LiveObject[]> {
-  const { observed, entries, owner } = situation;
+  const { observed, entries, owner } = state;
   const needed = wants.flatMap(({ key, resource }) => {
     const [live, type] = [observed.objects.get(key), observed.types.get(key)];
     if (!live || !type || observed.whole.has(key)) return [];
-    const ours = isOurs(key, live, situation);
+    const ours = isOurs(key, live, state);
     const moved = ours
       ? live.metadata.generation !== entries.get(key)?.generation ||
-        fieldsLeftToOthers(resource, live, situation.config).length > 0
+        fieldsLeftToOthers(resource, live, state.config).length > 0
       : kappAppLabel in (live.metadata.labels ?? {});
     return moved ? { key, type, labelled: ours, needsBody: true } : [];
   });
   await observe(client, owner.id, needed, observed, signal);
   return wants.flatMap(({ key }) => {
     const live = observed.objects.get(key);
-    return live && !isOurs(key, live, situation) ? live : [];
+    return live && !isOurs(key, live, state) ? live : [];
   });
 }
 

@@ -5,15 +5,15 @@ import type { Config } from '../config/config.ts';
 import type { Data, Destruction } from '../destruction/gate.ts';
 import type { Observation } from '../observe.ts';
 import type { Keeper } from '../ownership/keepers.ts';
-import type { Policy } from '../ownership/policy.ts';
-import type { Legacy } from '../ownership/predecessor.ts';
+import type { EffectiveOwnership } from '../ownership/policy.ts';
+import type { PredecessorObject } from '../ownership/predecessor.ts';
 import type { Hook, HookPhase } from '../phases.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry, Head } from '../record/record.ts';
 import { hasStampOf, type Owner } from '../stamp.ts';
 
 /** Everything that a plan depends on, besides what is wanted. */
-export interface Situation {
+export interface CurrentState {
   owner: Owner;
   entries: ReadonlyMap<Key, Entry>;
   observed: Observation;
@@ -22,14 +22,14 @@ export interface Situation {
   config: Config;
 }
 
-export interface DeploySituation extends Situation {
+export interface DeployState extends CurrentState {
   owner: Head;
   /** What the predecessor applied. */
-  legacy: ReadonlyMap<Key, Legacy>;
+  predecessorObjects: ReadonlyMap<Key, PredecessorObject>;
   keepers: ReadonlyMap<Key, Keeper>;
   /** Their values are as wanted, though a webhook has replaced them. */
   filledSecrets: ReadonlySet<Key>;
-  policy: Policy;
+  policy: EffectiveOwnership;
   now: number;
 }
 
@@ -53,7 +53,7 @@ export interface CreateStep extends Applying {
   entry: Entry;
   want: Want;
   /** An object of that name that is being deleted, and must be gone first. */
-  predecessor?: LiveObject;
+  terminating?: LiveObject;
   /** Set where it is none of the app's own objects. */
   phase?: 'prerequisite' | HookPhase;
   hook?: Hook;
@@ -142,7 +142,7 @@ export function isRemoval(step: Step): step is RemoveStep {
 }
 
 /** Names get reused and labels get copied: the record and the object's stamp must agree. */
-export function isOurs(key: Key, live: LiveObject, { owner, entries, takenFrom }: Situation): boolean {
+export function isOurs(key: Key, live: LiveObject, { owner, entries, takenFrom }: CurrentState): boolean {
   const tenure = entries.get(key)?.tenure;
   return tenure !== undefined && tenure !== 'shared' && (hasStampOf(live, owner) || takenFrom.has(key));
 }

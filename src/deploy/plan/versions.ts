@@ -9,7 +9,7 @@ import { findMentions } from '../prepare/references.ts';
 import { type Want, wantOf } from '../prepare/want.ts';
 import type { Entry } from '../record/record.ts';
 import { isDue } from './renewal.ts';
-import type { DeploySituation, Situation } from './step.ts';
+import type { CurrentState, DeployState } from './step.ts';
 
 export interface Versioning {
   wants: Want[];
@@ -20,7 +20,7 @@ export interface Versioning {
 /** `now` is undefined where nonces and renewals are not to force a new version. */
 export function assignVersions(
   wants: readonly Want[],
-  situation: Situation & Pick<DeploySituation, 'filledSecrets'>,
+  state: CurrentState & Pick<DeployState, 'filledSecrets'>,
   now: number | undefined,
 ): Versioning {
   const retained = new Set<Key>();
@@ -28,13 +28,13 @@ export function assignVersions(
   if (versioned.size === 0) return { wants: [...wants], retained };
 
   const families = groupBy(
-    [...situation.entries.values()].filter(({ versionOf }) => versionOf),
+    [...state.entries.values()].filter(({ versionOf }) => versionOf),
     ({ key, versionOf = '' }) => keyOf({ ...parseKey(key), name: versionOf }),
   );
   const resolved = new Map<Want, Want | 'under way'>();
 
   const withNewNames = (holder: Want): Want => {
-    const mentions = findMentions(holder, versioned, situation.config);
+    const mentions = findMentions(holder, versioned, state.config);
     const rewrite = (resource: Want['resource'], { path, target, rewritten }: (typeof mentions)[number]) =>
       withValue(resource, path, rewritten(resolve(target).identity.name));
     return mentions.length === 0 ? holder : wantOf({ ...holder, resource: mentions.reduce(rewrite, holder.resource) });
@@ -54,8 +54,8 @@ export function assignVersions(
     const earlier = (families.get(want.key) ?? []).toSorted((a, b) => versionIn(b) - versionIn(a));
     const [latest] = earlier;
     let result = atVersion(content, latest ? versionIn(latest) : 1);
-    const live = situation.observed.objects.get(result.key);
-    if (latest && differs(result, latest, live, now, situation.filledSecrets))
+    const live = state.observed.objects.get(result.key);
+    if (latest && differs(result, latest, live, now, state.filledSecrets))
       result = atVersion(content, versionIn(latest) + 1);
     const others = earlier.filter(({ key }) => key !== result.key);
     for (const { key } of others.slice(0, (want.directives.versioned?.keep ?? 1) - 1)) retained.add(key);

@@ -8,7 +8,7 @@ import { isNamespace, isSecret, isService, podPathOf } from '../kinds.ts';
 import type { DeployOptions } from '../options.ts';
 import type { Conflict } from '../ownership/conflict.ts';
 import { carriedLabelsOf, kappAppLabel } from '../ownership/kapp.ts';
-import { isProtected, rule } from '../ownership/policy.ts';
+import { isProtected, tenureFor } from '../ownership/policy.ts';
 import { isMarkedBy } from '../ownership/predecessor.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry, Tenure } from '../record/record.ts';
@@ -17,25 +17,25 @@ import { describeApp, hasStampOf, isSameApp, stampAnnotation, stampedBy, stampFo
 import { isOwnHook } from './phases.ts';
 import { isDue } from './renewal.ts';
 import type { CreateStep } from './step.ts';
-import { type DeploySituation, isOurs, type Step, type UpdateStep } from './step.ts';
+import { type DeployState, isOurs, type Step, type UpdateStep } from './step.ts';
 
 type PlanOptions = Pick<DeployOptions, 'input' | 'policy'>;
 
 /** Decides what to do about each wanted resource. A conflict is a value, so that all are reported together. */
 export async function planWanted(
   wants: readonly Want[],
-  situation: DeploySituation,
+  state: DeployState,
   options: PlanOptions,
 ): Promise<{ steps: Step[]; conflicts: Conflict[] }> {
-  const decisions = await Promise.all(wants.map((want) => decide(want, situation, options)));
+  const decisions = await Promise.all(wants.map((want) => decide(want, state, options)));
   const steps = decisions.filter((decision) => 'action' in decision);
   return { steps: withReachableServices(steps), conflicts: decisions.filter((decision) => 'keeper' in decision) };
 }
 
-async function decide(want: Want, situation: DeploySituation, options: PlanOptions): Promise<Step | Conflict> {
+async function decide(want: Want, state: DeployState, options: PlanOptions): Promise<Step | Conflict> {
   const { key, type, directives } = want;
-  const recorded = situation.entries.get(key);
-  const live = situation.observed.objects.get(key);
+  const recorded = state.entries.get(key);
+  const live = state.observed.objects.get(key);
   const selfDeleting = cleansUpAfterItself(want) ? 'started' : undefined;
   const intent = (tenure: Tenure, carried = recorded?.carried): Entry => {
     const { version, plural } = type;
@@ -50,7 +50,7 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
       selfDeleting,
     };
   };
-  const ours = live !== undefined && isOurs(key, live, situation);
+  const ours = live !== undefined && isOurs(key, live, state);
   const share = (): Step => ({
     action: 'share',
     want,
@@ -59,9 +59,9 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
   });
 
   if (directives.presence === 'exists' && !ours) return share();
-  if (!live || (live.metadata.deletionTimestamp && (ours || mayOutwait(live, situation)))) {
-    const create: CreateStep = { action: 'create', want, entry: intent('created'), predecessor: live };
-    if (!hasFinished(want, situation, options)) return create;
+  if (!live || (live.metadata.deletionTimestamp && (ours || mayOutwait(live, state)))) {
+    const create: CreateStep = { action: 'create', want, entry: intent('created'), terminating: live };
+    if (!hasFinished(want, state, options)) return create;
     return {
       action: 'retain',
       entry: { ...create.entry, hash: want.hash, selfDeleting: 'completed' },
@@ -72,16 +72,16 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
   const skips =
     (directives.updateStrategy ?? options.policy.defaultUpdateStrategy) === 'skip' || directives.presence === 'exists';
   if (!ours || !recorded) {
-    const keeper = situation.keepers.get(key);
-    const regained = keeper ? undefined : regain(live, recorded, situation, options);
+    const keeper = state.keepers.get(key);
+    const regained = keeper ? undefined : regain(live, recorded, state, options);
     if (regained) {
       const entry = intent(regained.tenure);
       return skips
         ? { action: 'stamp', want, type, live, entry }
         : { action: 'update', want, live, entry, reason: regained.reason };
     }
-    const inOwnNamespace = madeNamespace(want.identity.namespace, situation);
-    const tenure = rule(situation.policy, {
+    const inOwnNamespace = madeNamespace(want.identity.namespace, state);
+    const tenure = tenureFor(state.policy, {
       live,
       keeper,
       inOwnNamespace,
@@ -96,8 +96,8 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
     return skips ? { action: 'stamp', want, type, live, entry } : { action: 'adopt', want, live, entry };
   }
 
-  const tenure = recorded.tenure === 'inherited' && situation.policy.existing === 'adopt' ? 'adopted' : recorded.tenure;
-  const stamped = live.metadata.annotations?.[stampAnnotation] === stampFor(situation.owner, key);
+  const tenure = recorded.tenure === 'inherited' && state.policy.existing === 'adopt' ? 'adopted' : recorded.tenure;
+  const stamped = live.metadata.annotations?.[stampAnnotation] === stampFor(state.owner, key);
   const keep = (): Step => ({
     action: 'keep',
     want,
@@ -113,7 +113,7 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
     },
   });
   if (skips) return stamped ? keep() : { action: 'stamp', want, type, live, entry: { ...recorded, tenure } };
-  const tool = situation.takenFrom.get(key);
+  const tool = state.takenFrom.get(key);
   if (tool) return { action: 'adopt', want, live, entry: intent(tenure), reason: `taken over from ${tool}` };
 
   const update = (reason?: string): UpdateStep => ({ action: 'update', want, live, entry: intent(tenure), reason });
@@ -121,26 +121,25 @@ async function decide(want: Want, situation: DeploySituation, options: PlanOptio
   if (recorded.hash !== want.hash) return update();
   if (live.metadata.uid !== recorded.uid) return update('it was restored or made anew');
   const isOutdated =
-    (isSecret(type) && !situation.filledSecrets.has(key) && !hasSameData(await rebased(want, live, situation), live)) ||
-    (options.input.mode !== 'repair' && isDue(want, live, situation.now));
-  if (await hasDrifted(want, recorded, live, situation)) {
+    (isSecret(type) && !state.filledSecrets.has(key) && !hasSameData(await rebased(want, live, state), live)) ||
+    (options.input.mode !== 'repair' && isDue(want, live, state.now));
+  if (await hasDrifted(want, recorded, live, state)) {
     // Unless a field has yielded, a repair writes in any case: the new baseline spares the controller further looks.
-    const mayKeep =
-      options.input.mode !== 'repair' || fieldsLeftToOthers(want.resource, live, situation.config).length > 0;
+    const mayKeep = options.input.mode !== 'repair' || fieldsLeftToOthers(want.resource, live, state.config).length > 0;
     const ifHarmless = stamped && !isOutdated && mayKeep ? keep() : undefined;
     return { ...update(`edited by ${lastEditor(live) ?? 'someone else'}`), ifHarmless };
   }
   if (isOutdated) return update();
-  return stamped ? keep() : update(`it moves from ${describeApp(stampedBy(live)?.app ?? situation.owner.app)}`);
+  return stamped ? keep() : update(`it moves from ${describeApp(stampedBy(live)?.app ?? state.owner.app)}`);
 }
 
 /** Whether a Job that is gone has done its work and deleted itself, under this app or the tool that it is taken from. */
-function hasFinished(want: Want, situation: DeploySituation, { input }: PlanOptions): boolean {
+function hasFinished(want: Want, state: DeployState, { input }: PlanOptions): boolean {
   const { nonce, renewAfterMs } = want.directives;
   if (!cleansUpAfterItself(want) || (input.mode !== 'repair' && (nonce || renewAfterMs !== undefined))) return false;
-  const recorded = situation.entries.get(want.key);
-  if (!recorded) return situation.legacy.has(want.key);
-  return recorded.hash === want.hash && isPresumedDone({ selfDeleting: 'started', ...recorded }, situation.owner);
+  const recorded = state.entries.get(want.key);
+  if (!recorded) return state.predecessorObjects.has(want.key);
+  return recorded.hash === want.hash && isPresumedDone({ selfDeleting: 'started', ...recorded }, state.owner);
 }
 
 /**
@@ -150,7 +149,7 @@ function hasFinished(want: Want, situation: DeploySituation, { input }: PlanOpti
 function regain(
   live: LiveObject,
   recorded: Entry | undefined,
-  { owner }: DeploySituation,
+  { owner }: DeployState,
   { input: { phases, predecessor } }: PlanOptions,
 ): { tenure: Tenure; reason: string } | undefined {
   if (recorded?.tenure === 'shared' || isProtected(live)) return undefined;
@@ -165,7 +164,7 @@ function regain(
 }
 
 /** An object on its way out is no conflict if a namespace, or if an earlier life of this app left it. */
-function mayOutwait(live: LiveObject, { owner }: DeploySituation): boolean {
+function mayOutwait(live: LiveObject, { owner }: DeployState): boolean {
   const former = stampedBy(live);
   return isNamespace(identityOf(live)) || (former !== undefined && isSameApp(former.app, owner.app));
 }
@@ -174,23 +173,23 @@ export function namespaceKey(name: string): Key {
   return keyOf({ group: '', kind: 'Namespace', namespace: '', name });
 }
 
-export function madeNamespace(name: string, { entries }: Pick<DeploySituation, 'entries'>): boolean {
+export function madeNamespace(name: string, { entries }: Pick<DeployState, 'entries'>): boolean {
   return entries.get(namespaceKey(name))?.tenure === 'created';
 }
 
-async function hasDrifted(want: Want, recorded: Entry, live: LiveObject, situation: DeploySituation): Promise<boolean> {
+async function hasDrifted(want: Want, recorded: Entry, live: LiveObject, state: DeployState): Promise<boolean> {
   if (fingerprintOf(live) !== recorded.fingerprint) return true;
-  const left = fieldsLeftToOthers(want.resource, live, situation.config);
+  const left = fieldsLeftToOthers(want.resource, live, state.config);
   const hasMoved = live.metadata.generation !== recorded.generation;
   if (!hasMoved && left.length === 0) return false;
-  const intended = await rebased(want, live, situation);
+  const intended = await rebased(want, live, state);
   return (
     left.some((field) => !isSame(valueAt(intended, ...field.path), field.live)) ||
     (hasMoved && !keepsOrder(intended, live))
   );
 }
 
-async function rebased({ resource }: Want, live: LiveObject, { config }: DeploySituation): Promise<Resource> {
+async function rebased({ resource }: Want, live: LiveObject, { config }: DeployState): Promise<Resource> {
   return (await rebase(resource, live, rebaseRulesFor(resource, config))).intended;
 }
 

@@ -9,13 +9,13 @@ const expiresAfterMs = 12_000;
 export const validForMs = 8_000;
 export const renewEveryMs = 2_500;
 
-export interface Holder {
+export interface LeaseHolder {
   host: string;
   pid: number;
 }
 
 export interface Lease {
-  holder: Holder;
+  holder: LeaseHolder;
   /** By the API server's clock, so that clients need not agree on the time. */
   renewedAt: number;
   /** Equal for two processes only if they can see each other's process ids. */

@@ -44,8 +44,8 @@ export function breakingChanges(live: Resource, next: Resource): string[] {
 /** The versions that `next` lacks, although objects may be stored in them. */
 export function droppedVersions(live: Resource, next: Resource): JsonObject[] {
   const stored = stringsAt(live, 'status', 'storedVersions');
-  const kept = versionsOf(next).map(({ name }) => name);
-  return versionsOf(live).filter(({ name }) => stored.includes(asText(name)) && !kept.includes(name));
+  const content = versionsOf(next).map(({ name }) => name);
+  return versionsOf(live).filter(({ name }) => stored.includes(asText(name)) && !content.includes(name));
 }
 
 /** The version in which stored objects are best read: the one that they are stored in, if it is served. */

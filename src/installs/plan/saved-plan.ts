@@ -62,7 +62,7 @@ export function secretsIn(
 ): Pick<SavedPlan, 'holdsSecrets' | 'secrets'> {
   const plain: Json = JSON.parse(JSON.stringify(state));
   const secrets = mask.isEmpty ? [] : [...mask.matchesIn([...new Set(leavesOf(plain))])];
-  const hooks = state.format === 'chart' ? (state.rendered.kept.rendered.hooks ?? []) : [];
+  const hooks = state.format === 'chart' ? (state.rendered.content.rendered.hooks ?? []) : [];
   const hasSecretObject =
     hooks.some(({ kind }) => kind === 'Secret') ||
     manifests.some(

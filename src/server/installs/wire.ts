@@ -1,7 +1,7 @@
 // What the pages of installs are sent.
 
 import type { PendingUpgrade, RunProgress } from '../../api/index.ts';
-import type { LogEvent, Standing } from '../../deploy/index.ts';
+import type { HealthState, LogEvent } from '../../deploy/index.ts';
 import type {
   Cause,
   HistoryEntry,
@@ -62,7 +62,7 @@ export interface ResourceNode {
   namespace: string;
   name: string;
   depth: number;
-  state: Standing['state'];
+  state: HealthState['state'];
   cause?: string;
   /** In a few words: `2/2 ready`, `LoadBalancer 10.0.0.1`. */
   summary?: string;

@@ -7,8 +7,8 @@ import type { Leaving } from '../plan/quota.ts';
 import { isApply, isHook, type RemoveStep, type Step } from '../plan/step.ts';
 import type { Want } from '../prepare/want.ts';
 import { readAgain } from './read.ts';
-import type { Run } from './run.ts';
 import type { Reach } from './schedule.ts';
+import type { StepContext } from './step-context.ts';
 
 type Perform = (step: Step, reach: Reach) => Promise<void>;
 type Old = Leaving & { step: Step };
@@ -18,15 +18,15 @@ type Old = Leaving & { step: Step };
  * predecessor's port, volume or share of a quota, and a quota or policy that is on its way out may refuse it. This performs
  * the step of such an obstacle ahead of its turn.
  */
-export class Succession {
-  readonly #run: Run;
+export class EarlyPruning {
+  readonly #run: StepContext;
   readonly #steps: ReadonlyMap<Key, Step>;
   readonly #perform: Perform;
   readonly #begun = new Map<Step, Promise<void>>();
   readonly #pruned: RemoveStep[];
   readonly #bodies = new Map<Step, Promise<Old[]>>();
 
-  constructor(run: Run, steps: readonly Step[], perform: Perform) {
+  constructor(run: StepContext, steps: readonly Step[], perform: Perform) {
     this.#run = run;
     this.#steps = new Map(steps.filter((step) => !isHook(step)).map((step) => [step.entry.key, step]));
     this.#perform = perform;

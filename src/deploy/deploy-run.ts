@@ -3,6 +3,7 @@ import { needsAssessing } from '../health/index.ts';
 import { blockedError, type CheckedPlan } from './checked-plan.ts';
 import type { ApplyContext } from './execute/apply.ts';
 import type { Composer } from './execute/composer.ts';
+import { EarlyPruning } from './execute/early-pruning.ts';
 import { Execution } from './execute/execute.ts';
 import { Hooks } from './execute/perform-hooks.ts';
 import { Removals } from './execute/perform-removal.ts';
@@ -10,9 +11,8 @@ import { Upserts } from './execute/perform-upsert.ts';
 import { makeRecordNamespace } from './execute/record-namespace.ts';
 import { deadWebhookOf } from './execute/refusal.ts';
 import { cleansUpAfterItself } from './execute/self-deleting-job.ts';
-import { Succession } from './execute/succession.ts';
 import { digestExpected } from './expectation.ts';
-import type { Checkpoint, DeployOptions, Tracked } from './options.ts';
+import type { Checkpoint, DeployOptions, WatchTargets } from './options.ts';
 import { isPartial } from './options.ts';
 import type { Order } from './order/order.ts';
 import { removeKappRecord } from './ownership/kapp.ts';
@@ -25,7 +25,7 @@ import { keepHistory, type NewRevision } from './revision.ts';
 import { type RunResult, type Session, tryOpen } from './session.ts';
 
 /** Carries out one plan that has passed its checks. */
-export class Deployment {
+export class DeployRun {
   readonly proposal: Proposal;
   readonly #session: Session;
   readonly #options: DeployOptions;
@@ -35,7 +35,7 @@ export class Deployment {
   readonly #composer: Composer;
   readonly #order: Order;
   readonly #newRevision: NewRevision | undefined;
-  #succession: Succession | undefined;
+  #earlyPruning: EarlyPruning | undefined;
 
   constructor(session: Session, options: DeployOptions, checked: CheckedPlan) {
     this.#session = session;
@@ -80,7 +80,7 @@ export class Deployment {
       rules,
       emit: (event) => {
         emit(event);
-        this.#succession?.notice(event);
+        this.#earlyPruning?.notice(event);
       },
       signal,
     });
@@ -147,10 +147,10 @@ export class Deployment {
   }
 
   #noteIntent(): void {
-    const { steps, kapp, situation } = this.#plan;
+    const { steps, kapp, state } = this.#plan;
     const record = this.#record;
     const remembered = steps.filter((step) => step.action !== 'forget' && phaseOf(step) !== 'prerequisite');
-    const { documents } = situation.config;
+    const { documents } = state.config;
     record.entries = new Map(remembered.map(({ entry }) => [entry.key, entry]));
     // A deploy of a part need not bring the Config of the whole.
     record.config = isPartial(this.#options.policy)
@@ -168,7 +168,7 @@ export class Deployment {
   async #perform(execution: Execution): Promise<void> {
     const { client } = this.#session;
     const { steps, types, rules, awaits, kapp } = this.#plan;
-    const { config, policy } = this.#plan.situation;
+    const { config, policy } = this.#plan.state;
     const context: ApplyContext = {
       ...execution.run,
       composer: this.#composer,
@@ -176,18 +176,20 @@ export class Deployment {
       types,
       policy,
       needsBody: awaits,
-      makeWay: (want, refusal) => succession.makeWay(want, refusal),
+      makeWay: (want, refusal) => earlyPruning.makeWay(want, refusal),
     };
     const upserts = new Upserts(context, rules);
     const hooks = new Hooks(context, steps, rules);
     const removals = new Removals(execution.run, false);
-    const succession = new Succession(execution.run, steps, (step, reach) => {
+    const earlyPruning = new EarlyPruning(execution.run, steps, (step, reach) => {
       if (isHook(step)) return hooks.perform(step);
       return isRemoval(step) ? removals.perform(step, reach) : upserts.perform(step, reach);
     });
-    this.#succession = succession;
+    this.#earlyPruning = earlyPruning;
     execution.reportLeft(this.#newRevision ? steps : steps.filter(({ action }) => action === 'forget'));
-    await execution.perform(this.#order.tasks, this.#order.graph, ({ step }, reach) => succession.perform(step, reach));
+    await execution.perform(this.#order.tasks, this.#order.graph, ({ step }, reach) =>
+      earlyPruning.perform(step, reach),
+    );
     if (kapp) await execution.writer.write((signal) => removeKappRecord(client, kapp, signal));
     this.#record.head.takingOver = undefined;
   }
@@ -199,11 +201,11 @@ export class Deployment {
   }
 }
 
-function membersOf({ steps, rules }: DeployPlan): Tracked['members'] {
+function membersOf({ steps, rules }: DeployPlan): WatchTargets['members'] {
   return steps.flatMap((step) => {
     const { action, want } = step;
     if (!want || action === 'share' || phaseOf(step)) return [];
-    const assessed = want.directives.wait && needsAssessing(want.resource, rules);
-    return { key: want.key, type: want.type, assessed, fleeting: cleansUpAfterItself(want) };
+    const hasHealthRule = want.directives.wait && needsAssessing(want.resource, rules);
+    return { key: want.key, type: want.type, hasHealthRule, selfDeleting: cleansUpAfterItself(want) };
   });
 }

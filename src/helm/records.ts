@@ -18,7 +18,7 @@ import { hookNamesIn, manifestForHelm, type Operation } from './objects.ts';
 import type { ReleaseName, ReleaseOptions } from './options.ts';
 
 /** What is kept with each of the app's revisions. Helm's record is a copy, which may lack what does not fit. */
-export type Kept = {
+export type ReleaseContent = {
   rendered: RenderedChart;
   /** Unknown for what only Helm has rendered. */
   inputs?: Inputs;
@@ -33,15 +33,15 @@ export type Kept = {
 };
 
 /** Where a release stands, by the app's record and by Helm's. */
-export interface Standing {
+export interface ReleaseRecords {
   history: HelmHistory;
   /** Helm's latest revision, unless the release is not installed. */
   latest: HelmRevision | undefined;
   /** The app's latest revision, and what is kept with it. */
   last: Revision | undefined;
-  kept: Kept | undefined;
+  content: ReleaseContent | undefined;
   /** Whether those two are the same revision, made or taken over by this app. */
-  inStep: boolean;
+  inSync: boolean;
   /** The revisions in effect that are not this app's work, and whose objects are to be taken over. */
   foreign: HelmRecord[];
   helmsHooks: string[];
@@ -64,16 +64,19 @@ export function releaseOf(record: Pick<StoredRecord, 'object'> | undefined): Rel
   return name && namespace ? { name, namespace: record?.object.metadata.namespace ?? namespace } : undefined;
 }
 
-export async function readStanding(
+export async function readRecords(
   client: KubeClient,
   record: StoredRecord | undefined,
   options: Pick<ReleaseOptions, 'app' | 'release' | 'signal'>,
   readHistory = () => HelmHistory.read(client, options.release, options.signal),
-): Promise<Standing> {
+): Promise<ReleaseRecords> {
   const { app, signal } = options;
   refuseMove(releaseOf(record), options);
   const last = record?.head.revisions.at(-1);
-  const [history, kept] = await Promise.all([readHistory(), record && last && loadKept(client, record, last, signal)]);
+  const [history, content] = await Promise.all([
+    readHistory(),
+    record && last && loadContent(client, record, last, signal),
+  ]);
   const latest = history.living.at(-1);
   const { movedFrom } = record?.head ?? {};
   const ownNames = record ? [app, movedFrom ?? app] : [];
@@ -83,32 +86,32 @@ export async function readStanding(
   const foreign = loaded.filter((one) => one !== undefined);
   // So it is after helm test, which writes the record anew, and in the middle of a takeover.
   const isUnsigned =
-    !latest?.keptBy && foreign.length === 1 && kept && foreign[0]?.manifest === manifestForHelm(kept.rendered);
+    !latest?.keptBy && foreign.length === 1 && content && foreign[0]?.manifest === manifestForHelm(content.rendered);
   return {
     history,
     latest,
     last,
-    kept,
-    inStep:
+    content,
+    inSync:
       latest !== undefined &&
-      kept !== undefined &&
+      content !== undefined &&
       latest.version === last?.number &&
       (isOurs(latest) || (isUnsigned === true && foreign[0]?.version === latest.version)),
     foreign,
     movedFrom,
-    helmsHooks: [...new Set([...(kept?.helmsHooks ?? []), ...foreign.flatMap(hookNamesIn)])],
+    helmsHooks: [...new Set([...(content?.helmsHooks ?? []), ...foreign.flatMap(hookNamesIn)])],
     nextRevision: Math.max(last?.number ?? 0, history.revisions.at(-1)?.version ?? 0) + 1,
   };
 }
 
-export async function loadKept(
+export async function loadContent(
   client: KubeClient,
   { head }: AppRecord,
   revision: Revision,
   signal: AbortSignal | undefined,
-): Promise<Kept | undefined> {
+): Promise<ReleaseContent | undefined> {
   const attachment = (await loadRevision(client, head, revision, signal))?.attachment;
-  return isObject(attachment) && isObject(attachment.rendered) ? (attachment as Kept) : undefined;
+  return isObject(attachment) && isObject(attachment.rendered) ? (attachment as ReleaseContent) : undefined;
 }
 
 function refuseMove(was: ReleaseName | undefined, { app, release }: Pick<ReleaseOptions, 'app' | 'release'>): void {

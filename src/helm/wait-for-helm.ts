@@ -11,7 +11,7 @@ const patienceMs = 15_000;
 const pollMs = 250;
 
 /** Reads Helm's records once Helm has finished with them, or has been silent for so long that it is taken for dead. */
-export async function historyAtRest(client: KubeClient, options: ReleaseOptions): Promise<HelmHistory> {
+export async function waitForHelm(client: KubeClient, options: ReleaseOptions): Promise<HelmHistory> {
   const { release, signal, onEvent } = options;
   let wait: { revision: HelmRevision; key: Key; since: number } | undefined;
   for (; ; await sleep(pollMs, signal)) {

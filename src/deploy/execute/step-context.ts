@@ -13,7 +13,7 @@ export interface StepOptions extends RunCallbacks, Pick<DeployInput, 'phases' | 
 }
 
 /** What the steps of one run share. */
-export interface Run {
+export interface StepContext {
   client: KubeClient;
   record: AppRecord;
   options: StepOptions;
@@ -36,7 +36,7 @@ export const mostConflicts = 12;
  * one of them may be what brings the webhook back.
  */
 export async function writePastWebhooks<Result>(
-  run: Run,
+  run: StepContext,
   key: Key,
   send: (signal: AbortSignal) => Promise<Result>,
   onHeldUp: () => void,

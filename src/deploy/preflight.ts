@@ -22,7 +22,7 @@ export async function checkManifests(
   signal: AbortSignal,
 ): Promise<void> {
   const applies = plan.steps.filter(isApply);
-  if (checksCrdUpgrades(plan.situation.config, options.policy)) {
+  if (checksCrdUpgrades(plan.state.config, options.policy)) {
     for (const step of applies)
       if (step.action !== 'create' && isCrd(step.want.type)) checkCrdUpgrade(step.want, step.live);
   }

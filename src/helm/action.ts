@@ -5,19 +5,19 @@ import { type Manifest, originNamed } from '../manifest/index.ts';
 import type { ChartCrd, ChartHook, RenderedChart } from '../render/index.ts';
 import type { HelmRecord } from './helm-record.ts';
 import { digestOf } from './inputs.ts';
-import { eventOf, HelmJournal, handoverJournal } from './journal.ts';
+import { eventOf, HelmJournal, signingJournal } from './journal.ts';
 import { hooksFor, manifestForHelm, type Operation, objectsOf, predecessorOf } from './objects.ts';
 import { factsOf } from './observe.ts';
 import type { ReleaseInput, ReleaseOptions } from './options.ts';
 import { ownershipOf } from './ownership.ts';
-import { type Kept, labelsFor, type Standing } from './standing.ts';
+import { labelsFor, type ReleaseContent, type ReleaseRecords } from './records.ts';
 
 /** What a run does to a release, and why. */
-export interface Course {
+export interface ReleaseAction {
   /** `none`: the revision stands, and only drift is undone. `takeover`: Helm's revision is adopted as it is. */
   operation: Operation | 'takeover' | 'none';
   revision: number;
-  kept: Kept;
+  content: ReleaseContent;
   /** It names keys, and never a value. */
   reasons: string[];
   /** The events whose hooks an earlier attempt at this revision has run. */
@@ -37,13 +37,13 @@ export function phasesOf(
   rendered: RenderedChart,
   operation: Operation | undefined,
   done: readonly string[],
-  { helmsHooks, foreign, kept }: Standing,
+  { helmsHooks, foreign, content }: ReleaseRecords,
   { policy: { skipHooks, helmWait } }: ReleaseOptions,
 ): { phases: Phases; entries: Map<Hook, ChartHook> } {
   const due = (phase: 'before' | 'after') => {
     const event = operation && eventOf(phase, operation);
     return event && !skipHooks && !done.includes(event)
-      ? hooksFor(rendered, event, foreign.at(-1) ?? kept?.rendered)
+      ? hooksFor(rendered, event, foreign.at(-1) ?? content?.rendered)
       : new Map<Hook, ChartHook>();
   };
   const [before, after] = [due('before'), due('after')];
@@ -63,46 +63,46 @@ export function phasesOf(
 
 export async function deployOptionsFor(
   client: KubeClient,
-  course: Course,
-  standing: Standing,
+  action: ReleaseAction,
+  records: ReleaseRecords,
   options: ReleaseOptions,
 ): Promise<DeployOptions> {
-  const { operation, revision, kept, done = [], prerequisites } = course;
+  const { operation, revision, content, done = [], prerequisites } = action;
   const { app, release, input = {}, policy } = options;
-  const { history, latest, foreign, movedFrom } = standing;
+  const { history, latest, foreign, movedFrom } = records;
   const runsHooks = operation !== 'none' && operation !== 'takeover';
-  const { phases, entries } = phasesOf(kept.rendered, runsHooks ? operation : undefined, done, standing, options);
+  const { phases, entries } = phasesOf(content.rendered, runsHooks ? operation : undefined, done, records, options);
   const maxHistory = maxHistoryOf(options);
 
   let journal: Journal | undefined;
-  const isContested = operation === 'none' && history.rivalsOf(revision).length > 0;
+  const isContested = operation === 'none' && history.activeBesides(revision).length > 0;
   const changesHands = operation === 'none' && movedFrom !== undefined;
   if (isContested || changesHands || (operation === 'takeover' && latest?.version === revision))
-    journal = handoverJournal(history, revision, app);
+    journal = signingJournal(history, revision, app);
   else if (operation !== 'none') {
-    const record = await recordFor(client, course, standing, options);
-    journal = new HelmJournal({ history, app, operation: kept.operation, record, done, entries, maxHistory });
+    const record = await recordFor(client, action, records, options);
+    journal = new HelmJournal({ history, app, operation: content.operation, record, done, entries, maxHistory });
   }
-  const { name, version, digest } = factsOf(kept.rendered, kept.inputs);
-  const verb = kept.operation === 'rollback' ? kept.description.toLowerCase() : operation;
+  const { name, version, digest } = factsOf(content.rendered, content.inputs);
+  const verb = content.operation === 'rollback' ? content.description.toLowerCase() : operation;
   const { labels, stack, by, memo, annotations } = input;
   const { helmWait, skipHooks, skipCRDs, maxHistory: _, takeOwnership, force, orphan, ...shared } = policy;
-  const given = kept.operation === 'rollback' ? course.source : input.source;
+  const given = content.operation === 'rollback' ? action.source : input.source;
   return {
     ...options,
     journal,
     input: {
-      manifests: [...objectsOf(kept.rendered, release, annotations), ...configOf(kept, input)],
+      manifests: [...objectsOf(content.rendered, release, annotations), ...configOf(content, input)],
       placement: { defaultNamespace: release.namespace },
       phases: { ...phases, prerequisites },
       predecessor: predecessorOf(foreign, release),
       movesFrom: movedFrom,
       mode: operation === 'none' ? 'repair' : operation === 'takeover' ? 'takeover' : undefined,
-      rollback: kept.operation === 'rollback',
+      rollback: content.operation === 'rollback',
       labels: { ...labels, ...labelsFor(release) },
       description: `${verb}: ${name} ${version}`,
       source: { name, version, digest, ...given },
-      attachment: kept,
+      attachment: content,
       ...{ revision, stack, by, memo },
     },
     policy: {
@@ -119,7 +119,7 @@ export async function deployOptionsFor(
 }
 
 /** What has just been given is used as it is, for the sake of its positions in errors. */
-function configOf({ kappConfig = [] }: Kept, input: ReleaseInput): Manifest[] {
+function configOf({ kappConfig = [] }: ReleaseContent, input: ReleaseInput): Manifest[] {
   const origin = originNamed("the revision's kapp Config");
   return kappConfig.map(
     (resource) => input.kappConfig?.find((one) => one.resource === resource) ?? { resource, origin },
@@ -128,13 +128,13 @@ function configOf({ kappConfig = [] }: Kept, input: ReleaseInput): Manifest[] {
 
 async function recordFor(
   client: KubeClient,
-  { kept, revision }: Course,
-  { history, latest }: Standing,
+  { content, revision }: ReleaseAction,
+  { history, latest }: ReleaseRecords,
   { release, signal }: ReleaseOptions,
 ): Promise<HelmRecord> {
   const now = new Date(client.serverTime()).toISOString();
   const earlier = latest && (await history.load(latest.version, signal));
-  const { rendered, description } = kept;
+  const { rendered, description } = content;
   const times = { first_deployed: earlier?.info.first_deployed ?? now, last_deployed: now };
   return {
     ...rendered,
@@ -144,6 +144,6 @@ async function recordFor(
     info: { notes: rendered.info.notes, ...times, status: 'deployed', description },
     // Should Helm have the release back, applying server-side would make it trip over every field that Strake holds.
     apply_method: 'csa',
-    madeFrom: kept.inputs && digestOf(kept.inputs),
+    madeFrom: content.inputs && digestOf(content.inputs),
   };
 }
