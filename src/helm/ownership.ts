@@ -115,7 +115,7 @@ export async function checkOwnership(
       ? { kind: 'adoptFrom', goal: 'move it here', value: `${namespace}/${name}` }
       : { kind: 'adopt', goal: 'replace it', caveat: 'that deletes those of its objects that this chart lacks' };
   throw new StrakeError(
-    `${subject} ${otherKeeper ? `is kept by ${describeApp(otherKeeper)}` : "exists, and is not this app's"}`,
+    `${subject} ${otherKeeper ? `is content by ${describeApp(otherKeeper)}` : "exists, and is not this app's"}`,
     {
       code: 'exists',
       details: otherKeeper ? [] : [`${subject} exists: it is of another chart, ${otherChart}`],
