@@ -36,7 +36,7 @@ export class Cluster {
     };
   }
 
-  /** Any identity may ask for these, so the answers are no secret between apps. */
+  /** The cluster's version and APIs. Any identity may ask for them, so with `recent` apps share one answer. */
   facts({ recent, signal }: { recent: boolean; signal: AbortSignal }): ClusterFacts {
     const reach = async () => this.client;
     if (!recent) return clusterFacts(reach, signal);

@@ -20,7 +20,7 @@ export interface Target {
   remote: boolean;
 }
 
-/** A run that fails is retried, and its status says why, which beats waiting in silence for a cluster to come back. */
+/** Requests to a remote cluster give up early. The run is then retried, and its status says why it failed. */
 const remoteTiming = { connectMs: 5000, outageMs: 5000, watchMs: 120_000 };
 
 /** Gives apps their identities. Connections, tokens and watches are kept and shared. */

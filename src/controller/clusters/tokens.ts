@@ -19,7 +19,7 @@ export function tokensOf(client: KubeClient, { metadata: { namespace, name } }: 
     };
     const reply = await client.create(builtin.serviceAccount, request, { subresource: 'token' }).catch((error) => {
       if (!(error instanceof StrakeError) || error.code === 'unavailable') throw error;
-      // As the server's own answer, a 403 or 404 would be taken for one about the object that the token was to read.
+      // Passed on as it is, a 403 or 404 would seem to be about the object that the caller wants to read.
       const message = `no token is to be had for the service account ${namespace}/${name}: ${error.message}`;
       throw new StrakeError(message, { code: 'unauthorized', cause: error });
     });

@@ -13,7 +13,7 @@ export interface Detail {
   foreign: boolean;
 }
 
-/** Whose objects are read. */
+/** Which objects an install's details may be read from. */
 export interface Scope {
   /** For a detail that names none. */
   namespace: string;
@@ -51,7 +51,7 @@ export interface Sight {
   live?: LiveObject;
 }
 
-/** Reads an object by a name that says nothing of its kind's scope. */
+/** Reads an object, and ignores the namespace if its kind turns out to be cluster-scoped. */
 export async function look(
   client: KubeClient,
   { object, version }: Pick<Detail, 'object' | 'version'>,

@@ -114,7 +114,7 @@ async function judge(
   const { id, app } = first.owner;
   const orphan = { id, app, objects: members.map(({ entry }) => entry.key), note: note?.name };
   const served = (types: readonly ResourceType[]) => types.flatMap((type) => discovery.find(type) ?? []);
-  // What may not be looked up is never taken for gone.
+  // An app is no orphan if its record or its App cannot be read, since they may well exist.
   try {
     const record = await findRecord(client, app, signal);
     if (record?.head.id !== id) {

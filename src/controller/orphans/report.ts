@@ -7,7 +7,7 @@ import type { Runtime, Served } from '../runtime/index.ts';
 import { noteOrphan } from './note.ts';
 
 /** An app that is let go without being deleted. */
-interface Leaver {
+interface AbandonedApp {
   app: AppRef;
   /** It runs as a service account, so the controller can see its record and its namespaces. */
   isLocal: boolean;
@@ -20,7 +20,7 @@ interface Leaver {
 export async function reportOrphan(
   runtime: Runtime,
   { object, signal, log }: Pass<Served>,
-  { app, isLocal, known, server }: Leaver,
+  { app, isLocal, known, server }: AbandonedApp,
   why: string,
 ): Promise<void> {
   const { client, events } = runtime;
@@ -39,7 +39,7 @@ export async function reportOrphan(
   if (home?.metadata.deletionTimestamp) await events.emit(home, 'Warning', 'Orphaned', message);
 }
 
-/** Whether there is a name, and its namespace is being deleted or gone. */
+/** Whether the namespace is being deleted or gone. False for no namespace. */
 export async function isGoing(client: KubeClient, name: string | undefined, signal: AbortSignal): Promise<boolean> {
   if (!name) return false;
   const namespace = await readNamespace(client, name, signal);

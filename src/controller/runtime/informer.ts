@@ -62,7 +62,7 @@ export class Informer<Item extends Served = LiveObject> {
   /** Takes in the reply to a write, so that the writer does not have to wait for the watch to read what it wrote. */
   note(reply: LiveObject): Item {
     const { deletionTimestamp, finalizers = [] } = reply.metadata;
-    // Only the watch brings an object in: it may have told of this one's end already, and would not do so again.
+    // A reply never adds an object: the watch may have reported its deletion already, and would not do so again.
     const isGone = deletionTimestamp && finalizers.length === 0;
     if (!isGone && this.get(reply.metadata)?.metadata.uid === reply.metadata.uid) this.#putIfNewer(reply);
     return reply as Served as Item;
@@ -88,7 +88,7 @@ export class Informer<Item extends Served = LiveObject> {
     const { namespace = '', name, resourceVersion, uid, generation } = object.metadata;
     const before = this.get(object.metadata);
     if (before?.metadata.resourceVersion === resourceVersion) return;
-    // Whoever holds an earlier version then holds no second copy of the spec.
+    // Versions of one generation share their spec, so that keeping an earlier version costs little memory.
     const hasSameSpec = generation && before?.metadata.uid === uid && before.metadata.generation === generation;
     if (hasSameSpec && !isListed && object.spec) object.spec = valueAt(before, 'spec');
     const after = trim(object) as Served as Item;

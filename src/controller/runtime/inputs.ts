@@ -6,21 +6,21 @@ import type { Mask } from '../../mask/index.ts';
 import { follow } from './follow.ts';
 import type { Log } from './log.ts';
 
-export interface Dependant {
+export interface InputReader {
   wake(cause: string): void;
 }
 
 interface Reading {
   object: LiveObject | undefined;
-  /** Of what matters to a reader; undefined if the read failed. */
+  /** Of the content, so that a new label wakes nobody. Undefined if the read failed. */
   digest: string | undefined;
 }
 
 interface Input {
   type: ResourceType;
   latest?: Reading;
-  /** What each dependant was given. */
-  seen: Map<Dependant, Promise<Reading>>;
+  /** What each reader was given. */
+  seen: Map<InputReader, Promise<Reading>>;
 }
 
 /**
@@ -32,7 +32,7 @@ export class Inputs {
   readonly #client: KubeClient;
   readonly #signal: AbortSignal;
   readonly #inputs = new Map<Key, Input>();
-  readonly #keysOf = new Map<Dependant, Set<Key>>();
+  readonly #keysOf = new Map<InputReader, Set<Key>>();
   readonly #refreshing = new Map<Key, { again: boolean }>();
 
   constructor(client: KubeClient, log: Log, signal: AbortSignal) {
@@ -49,9 +49,9 @@ export class Inputs {
     this.synced = Promise.all([builtin.secret, builtin.configMap, builtin.serviceAccount].map(watch));
   }
 
-  /** `cached` may lag behind by a moment, after which the dependant is woken. */
+  /** With `cached` the answer may be a moment old. If it was, the reader is woken when the watch catches up. */
   async read(
-    dependant: Dependant,
+    reader: InputReader,
     type: ResourceType,
     { namespace = '', name }: ObjectName,
     { cached, signal }: { cached: boolean; signal: AbortSignal },
@@ -59,21 +59,21 @@ export class Inputs {
     const key = keyOf({ ...type, namespace, name });
     const input = this.#inputs.get(key) ?? { type, latest: undefined, seen: new Map() };
     this.#inputs.set(key, input);
-    this.#keysOf.set(dependant, (this.#keysOf.get(dependant) ?? new Set<Key>()).add(key));
+    this.#keysOf.set(reader, (this.#keysOf.get(reader) ?? new Set<Key>()).add(key));
     const reading = cached && input.latest ? Promise.resolve(input.latest) : this.#load(type, key, signal);
-    input.seen.set(dependant, reading.catch(unread));
+    input.seen.set(reader, reading.catch(unread));
     const result = await reading;
     input.latest ??= result;
     return result.object;
   }
 
-  forget(dependant: Dependant): void {
-    for (const key of this.#keysOf.get(dependant) ?? []) {
+  forget(reader: InputReader): void {
+    for (const key of this.#keysOf.get(reader) ?? []) {
       const seen = this.#inputs.get(key)?.seen;
-      seen?.delete(dependant);
+      seen?.delete(reader);
       if (seen?.size === 0) this.#inputs.delete(key);
     }
-    this.#keysOf.delete(dependant);
+    this.#keysOf.delete(reader);
   }
 
   async #load(type: ResourceType, key: Key, signal: AbortSignal): Promise<Reading> {
@@ -107,10 +107,10 @@ export class Inputs {
       const now = await this.#load(input.type, key, this.#signal).catch(unread);
       const current = this.#inputs.get(key) ?? input;
       current.latest = now.digest ? now : undefined;
-      for (const [dependant, seen] of current.seen) {
+      for (const [reader, seen] of current.seen) {
         void seen.then(({ digest }) => {
-          const isNews = current.seen.get(dependant) === seen && (digest !== now.digest || !digest);
-          if (isNews) dependant.wake(`${nameOf(parseKey(key))} changed`);
+          const hasChanged = current.seen.get(reader) === seen && (digest !== now.digest || !digest);
+          if (hasChanged) reader.wake(`${nameOf(parseKey(key))} changed`);
         });
       }
     }

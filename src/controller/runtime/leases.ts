@@ -8,10 +8,10 @@ import { controllerName } from './status-writer.ts';
 const amongAnnotation = 'strake.dev/sharing-with';
 
 export const renewEveryMs = 2000;
-/** Without a renewal for this long, a replica stops its runs and its writes. Those on their way have two seconds. */
+/** Without a renewal for this long, a replica stops its runs and its writes. Writes in flight have two seconds until the Lease expires. */
 export const validForMs = 8000;
 const expiresAfterMs = 10_000;
-/** By the time that a Lease states, which is only as good as two clocks. */
+/** A Lease whose `renewTime` is this old is dead, even allowing for clocks that differ. */
 const longDeadAfterMs = 20_000;
 
 /** The replicas' Leases. One that has expired is deleted before its claim is disregarded, so its holder can tell. */
@@ -83,7 +83,7 @@ export class Leases {
   #note(others: readonly LiveObject[]): void {
     const [now, isFirst] = [performance.now(), this.#readAt === undefined];
     const gapMs = now - (this.#readAt ?? now);
-    // While the server did not answer this replica, it may have answered none. After an outage all keep their shares.
+    // If this replica could not reach the server, the others may not have either, so that time does not count against them.
     const excusedMs = gapMs > 2 * renewEveryMs ? gapMs - renewEveryMs : 0;
     const expiryOf = (lease: LiveObject) => {
       const known = this.#others.get(lease.metadata.name);

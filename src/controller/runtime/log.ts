@@ -9,7 +9,7 @@ export interface Log extends Record<LogLevel, Write> {
   child(fields: Record<string, string>): Log;
 }
 
-/** Beside fields, the message is a fixed text. */
+/** Takes a text, or fields and a fixed message. The fixed message is not masked. */
 type Write = (said: string | object, message?: string) => void;
 
 /** Passes each line through the mask that is current when it is written. */

@@ -103,7 +103,7 @@ export class Membership {
       const pauseMs = others.every(isAgreed) ? renewEveryMs : settleEveryMs;
       return Math.min(began + pauseMs, this.#leases.nextExpiry) - performance.now();
     }
-    // A run that is slow to end keeps the old claim standing, and must not cost the Lease.
+    // If a run is slow to end, the old claim is renewed once more, so that the Lease does not lapse meanwhile.
     if (await endsWithin(this.#handedOver, renewEveryMs)) {
       this.#options.log.info({ replica, replicas: among }, 'sharing the work');
       this.#among = among;

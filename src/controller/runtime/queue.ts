@@ -5,7 +5,7 @@ import type { ObjectName } from '../../kube/index.ts';
 import { Mask } from '../../mask/index.ts';
 import type { Fence } from './fence.ts';
 import type { Informer, Served } from './informer.ts';
-import { type Dependant, type Inputs, noted } from './inputs.ts';
+import { type InputReader, type Inputs, noted } from './inputs.ts';
 import { type Log, maskedLog } from './log.ts';
 import type { Metrics } from './metrics.ts';
 import { driftReason, type Next, type Reason, type Reconciler, type Run } from './reconciler.ts';
@@ -17,7 +17,7 @@ const longestTimerMs = 2 ** 31 - 1;
 
 export interface QueueContext {
   slots: RunSlots;
-  /** For what runs do aside. */
+  /** For downloads and other work that may hang. Periodic syncs have slots of their own, so that they delay no change. */
   slotsAside: Record<'routine' | 'other', RunSlots>;
   fence: Fence;
   inputs: Inputs;
@@ -27,11 +27,11 @@ export interface QueueContext {
 }
 
 /** All that the queue knows of one object that this replica serves. */
-interface Job<Item> extends Dependant {
+interface Job<Item> extends InputReader {
   object: Item;
   reasons: Set<Reason>;
   failures: number;
-  /** A new one for each change to the object or to what it reads, so that the old code, if it still runs, cannot pause the new. */
+  /** The time that its templates may use. Each change gets a new budget, so a corrected spec does not pay for the old one. */
   budget: Budget;
   timer?: NodeJS.Timeout;
   /** The turn that is waited for or under way. */
@@ -45,7 +45,7 @@ function urgencyOf(reasons: ReadonlySet<Reason>): Urgency {
   return [...reasons].every((reason) => /^(start|timer|retry|configuration)$/.test(reason)) ? 'routine' : 'changed';
 }
 
-/** Its spec or a request is unanswered, or a run was cut short. Of thousands that are taken up at once, these go first. */
+/** Its spec or a request is unanswered, or a run was cut short. After a restart, such objects run before the settled ones. */
 function isUnfinished(object: Served): boolean {
   const { generation, deletionTimestamp, annotations: given } = object.metadata;
   const { observedGeneration, lastHandledRequest, progress } = objectAt(object, 'status') ?? {};
@@ -80,7 +80,7 @@ export class Queue<Item extends Served> {
     job.reasons.add(reason);
     clearTimeout(job.timer);
     const { turn } = job;
-    // One that has not started only changes to the faster line.
+    // A turn that has not started is canceled only to queue it again, with its new urgency.
     if (turn && (turn.started ? interrupt : goesBefore(urgencyOf(job.reasons), turn.urgency)))
       turn.stop.abort(canceled(reason));
     job.working ??= this.#work(job);
@@ -95,7 +95,7 @@ export class Queue<Item extends Served> {
     for (const { turn } of this.#jobs.values()) if (turn?.started) turn.stop.abort(canceled(why));
   }
 
-  /** Takes up and drops objects after their sharing has changed. Resolves when those dropped have stopped. */
+  /** Adds and drops objects after the replicas' shards have changed. Resolves when the dropped objects' runs have ended. */
   async reshare(): Promise<void> {
     for (const object of this.store.list()) {
       if (!this.#owns(object)) this.#drop(object);
@@ -224,7 +224,7 @@ export class Queue<Item extends Served> {
     free();
     job.turn = undefined;
     const outcome = signal.aborted ? 'canceled' : next?.failed ? 'failed' : 'succeeded';
-    // What a canceled run was to do is left to the next.
+    // The next run takes over the reasons of one that was canceled.
     if (signal.aborted) for (const reason of reasons) job.reasons.add(reason);
     else job.failures = next?.failed ? job.failures + 1 : 0;
     metrics.noteRun(object.kind, outcome, performance.now() - began);

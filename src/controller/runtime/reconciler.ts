@@ -14,7 +14,7 @@ export interface Next {
   failed?: boolean;
 }
 
-/** Why a run began. The queue's own reasons are listed; whoever calls `enqueue` words theirs. */
+/** Why a run began. The queue's own reasons are listed here, and a caller of `enqueue` may give any other text. */
 export type Reason =
   'start' | 'unfinished' | 'spec' | 'metadata' | 'deletion' | 'timer' | 'retry' | 'configuration' | (string & {});
 

@@ -20,15 +20,15 @@ import { RunSlots } from './slots.ts';
 import { StatusWriter } from './status-writer.ts';
 
 /**
- * How many downloads begin at once. After a restart every object has one, and they must not all start git together.
- * A change has a line of its own, wide enough that sources which hang do not fill it.
+ * At most this many downloads run at once: for periodic syncs, and for changed objects. After a restart every object has
+ * a download, and they must not all start git together. The second limit is high, so that sources which hang do not reach it.
  */
 const mostAside = { routine: 16, other: 128 };
 
 export interface RuntimeOptions {
   /** The controller's own identity. It never writes an app's resources. */
   client: KubeClient;
-  /** The same, on a connection of its own: a renewal must not queue behind a burst of deploys. */
+  /** The same identity on a connection of its own: a Lease's renewal must not queue behind a burst of deploys. */
   leaseClient: KubeClient;
   /** The writes of `client` must pass it, as must those of every client that is made later. */
   fence: Fence;
@@ -64,7 +64,7 @@ export class Runtime {
   readonly namespace: string;
   readonly signal: AbortSignal;
   readonly events: Events;
-  /** Of downloads. */
+  /** The download cache. */
   readonly cache = new Cache();
   /** Replaced when the configuration changes: read it anew in each run. */
   settings: ManagerSettings = parseSettings({ carvel: {}, strake: {}, where: '', apiHost: '' }, () => {});
@@ -121,7 +121,7 @@ export class Runtime {
     return this.#onlyNamespaces?.some((pattern) => matchesWildcard(pattern, namespace)) ?? true;
   }
 
-  /** All who ask for the same get the same one. No reconciler runs before every informer has synced. */
+  /** Informers of the same kind and options are shared. No reconciler runs before every informer has synced. */
   informer<Item extends Served = LiveObject>(type: ResourceType, options: InformerOptions = {}): Informer<Item> {
     const id = `${groupKindOf(type)} ${canonicalJson(options)}`;
     const { client, log, signal } = this;

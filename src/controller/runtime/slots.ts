@@ -1,16 +1,19 @@
 import { Slots } from '../../base/index.ts';
 
-/** From first served to last: a change goes before a routine look, and of either, what has begun before what has not. */
+/**
+ * From first served to last: a change that is back from its download, a repair or a deletion, any other change, a
+ * periodic sync that is back from its download, and a new periodic sync.
+ */
 const urgencies = ['resumed', 'pressing', 'changed', 'begun', 'routine'] as const;
 export type Urgency = (typeof urgencies)[number];
 
 export const goesBefore = (one: Urgency, other: Urgency) => urgencies.indexOf(one) < urgencies.indexOf(other);
 
-/** Whatever keeps a holder this long is a wait that nobody declared, such as a webhook that does not answer. */
+/** A run loses its slot after this long, since it must be waiting, as for a webhook that does not answer. */
 const longestHoldMs = 2000;
-/** Unless everything is slow: letting more in would then make it slower still. */
+/** While the API server is congested a run keeps its slot longer, since more runs would slow it further. */
 const longestCongestedHoldMs = 60_000;
-/** What one namespace leaves is for another's repair, which must not wait for a slot to lapse. */
+/** One namespace may take this share of the slots, so that another's repair always finds a free one. */
 const shareOfOneNamespace = 3 / 4;
 
 /** Bounds how many runs are busy at once, for the API server's sake. A slot cannot be kept for long. */

@@ -7,10 +7,10 @@ export const controllerName = 'strake-controller';
 
 /** Progress is written at most this often, and a run that is over sooner writes its result alone. */
 const coalesceMs = 1000;
-/** While everything is slow every run is, and their progress would be most of the load. */
+/** On a congested API server every run is slow, and progress writes would become most of the load. */
 const congestedCoalesceMs = 5000;
 
-interface Line {
+interface WriteQueue {
   /** Writes of one object go in turn. */
   last: Promise<unknown>;
   due?: { status: object; signal: AbortSignal; timer: NodeJS.Timeout };
@@ -22,7 +22,7 @@ export class StatusWriter<Item extends Served> {
   readonly #store: Informer<Item>;
   readonly #log: Log;
   readonly #isCongested: () => boolean;
-  readonly #lines = new Map<string, Line>();
+  readonly #queues = new Map<string, WriteQueue>();
   /** The status that each stored version was found to have, which spares an idle sync the comparison. */
   readonly #matches = new WeakMap<Item, object>();
 
@@ -36,36 +36,36 @@ export class StatusWriter<Item extends Served> {
   /** Writes now, in place of whatever `soon` has pending. An object that is gone is no error. */
   async write(object: Item, status: object, signal?: AbortSignal): Promise<void> {
     const { uid } = object.metadata;
-    const line = this.#lineOf(object);
-    clearTimeout(line.due?.timer);
-    line.due = undefined;
-    const writing = line.last.then(() => this.#send(object, status, signal));
+    const queue = this.#queueOf(object);
+    clearTimeout(queue.due?.timer);
+    queue.due = undefined;
+    const writing = queue.last.then(() => this.#send(object, status, signal));
     const last = writing.catch(() => {});
-    line.last = last;
+    queue.last = last;
     await last;
-    if (line.last === last && !line.due) this.#lines.delete(uid);
+    if (queue.last === last && !queue.due) this.#queues.delete(uid);
     return writing;
   }
 
   /** For progress: only the latest is written, a moment later, and not at all once the signal has aborted. */
   soon(object: Item, status: object, signal: AbortSignal): void {
-    const line = this.#lineOf(object);
+    const queue = this.#queueOf(object);
     const flush = async () => {
-      await line.last;
-      if (line.due !== due) return;
+      await queue.last;
+      if (queue.due !== due) return;
       await this.write(object, due.status, due.signal).catch((error) => {
         if (!due.signal.aborted) this.#log.warn({ cause: messageOf(error) }, 'cannot write progress');
       });
     };
-    if (line.due) return void Object.assign(line.due, { status, signal });
+    if (queue.due) return void Object.assign(queue.due, { status, signal });
     const due = { status, signal, timer: setTimeout(flush, this.#isCongested() ? congestedCoalesceMs : coalesceMs) };
-    line.due = due;
+    queue.due = due;
   }
 
-  #lineOf({ metadata: { uid } }: Item): Line {
-    const line = this.#lines.get(uid) ?? { last: Promise.resolve() };
-    this.#lines.set(uid, line);
-    return line;
+  #queueOf({ metadata: { uid } }: Item): WriteQueue {
+    const queue = this.#queues.get(uid) ?? { last: Promise.resolve() };
+    this.#queues.set(uid, queue);
+    return queue;
   }
 
   async #send({ metadata }: Item, status: object, signal: AbortSignal | undefined): Promise<void> {

@@ -4,7 +4,7 @@ import type { Resource } from '../../../manifest/index.ts';
 import { differenceBetween, type Offer } from './offer.ts';
 
 /** A namespace's catalog, as one of its repositories finds it. Repositories go by `namespace/name`. */
-export interface Standing {
+export interface CatalogState {
   self: string;
   /** Empty for a repository that is being deleted. */
   offer: Offer;
@@ -21,7 +21,7 @@ export const providerOf = ({ metadata }: Resource) => metadata.annotations?.[ann
  * The objects that one repository's sync is to write: its own, unless another's has the better right, and those that it
  * hands on to another. The higher revision wins; between equals, whoever was first.
  */
-export function settle({ self, offer, others, live, adopts }: Standing): Map<string, Resource> {
+export function settle({ self, offer, others, live, adopts }: CatalogState): Map<string, Resource> {
   const held = [...live].filter(([, object]) => providerOf(object) === self).map(([item]) => item);
   const settled = new Map<string, Resource>();
   const conflicts: string[] = [];
