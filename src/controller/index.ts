@@ -1,6 +1,6 @@
 // The controller: reconcilers, the work queue, leases and metrics, and the resources that install it.
 
-export type { Target } from './clusters/clusters.ts';
+export type { Destination } from './clusters/clusters.ts';
 export { Clusters } from './clusters/clusters.ts';
 export { runController } from './controller.ts';
 export { diffText } from './installation/dry-run.ts';
@@ -14,6 +14,6 @@ export type { Served } from './runtime/informer.ts';
 export { noted } from './runtime/inputs.ts';
 export type { Log } from './runtime/log.ts';
 export { Metrics } from './runtime/metrics.ts';
-export type { Run } from './runtime/reconciler.ts';
+export type { ReconcileRun } from './runtime/reconciler.ts';
 export { Runtime } from './runtime/runtime.ts';
 export { controllerName } from './runtime/status-writer.ts';

@@ -19,12 +19,12 @@ import {
   resolveApp,
 } from '../../installs/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import type { Clusters, Target } from '../clusters/index.ts';
+import type { Clusters, Destination } from '../clusters/index.ts';
 import { Connections, type Scope } from '../connections/index.ts';
 import type { Dependencies } from '../dependencies/index.ts';
 import { type Deployable, Installation } from '../installation/index.ts';
-import { type Host, servePipeline, specContextOf, syncPeriodMs } from '../pipeline/index.ts';
-import type { Run, Runtime } from '../runtime/index.ts';
+import { type ObjectContext, servePipeline, specContextOf, syncPeriodMs } from '../pipeline/index.ts';
+import type { ReconcileRun, Runtime } from '../runtime/index.ts';
 import { inspect } from './inspect.ts';
 import { Memos } from './memos.ts';
 
@@ -60,20 +60,20 @@ export class Apps {
         canceled,
         syncMs: () => syncPeriodMs(syncPeriod, runtime.settings.appDefaultSyncMs, runtime.settings.appMinimumSyncMs),
       }),
-      open: (host) => new Installation(runtime, host, this.#deployable(host), dependencies.open(host)),
+      open: (context) => new Installation(runtime, context, this.#deployable(context), dependencies.open(context)),
     });
   }
 
   /** For `resolveApp` and `resolvePackageInstall`. A preview has no `report`, and is never idle. */
   contextOf(
     { metadata: { namespace = '', name = '' } }: Pick<AppLike, 'metadata'>,
-    target: Target,
-    run: Run & { isIdle?: boolean },
-    report?: Host<App, AppStatus>['report'],
+    destination: Destination,
+    run: ReconcileRun & { isIdle?: boolean },
+    report?: ObjectContext<App, AppStatus>['report'],
   ): AppContext {
-    const { client, cluster } = target;
+    const { client, cluster } = destination;
     const { signal, isIdle = false } = run;
-    const app = { kind: 'app', namespace: target.namespace, name } as const;
+    const app = { kind: 'app', namespace: destination.namespace, name } as const;
     return {
       ...specContextOf(this.#runtime, run, { namespace, client, app }, report),
       cluster: cluster.facts({ recent: isIdle && report !== undefined, signal }),
@@ -83,35 +83,36 @@ export class Apps {
     };
   }
 
-  #deployable(host: Host<App, AppStatus>): Deployable<App> {
-    const { report } = host;
-    const publisher = this.#connections.open(host);
+  #deployable(context: ObjectContext<App, AppStatus>): Deployable<App> {
+    const { report } = context;
+    const publisher = this.#connections.open(context);
     const renderer = new Renderer();
     const memos = new Memos();
     return {
       kind: 'app',
-      connect: async (pass) => {
-        const { metadata, spec } = pass.object;
-        const target = await this.#clusters.targetOf(metadata.namespace ?? '', spec, pass);
-        if (!metadata.deletionTimestamp) publisher.follow(spec, target, connectionScopeOf(pass.object, target));
-        return target;
+      connect: async (run) => {
+        const { metadata, spec } = run.object;
+        const destination = await this.#clusters.destinationOf(metadata.namespace ?? '', spec, run);
+        if (!metadata.deletionTimestamp)
+          publisher.follow(spec, destination, connectionScopeOf(run.object, destination));
+        return destination;
       },
       runsAsAccount: ({ spec }) => Boolean(spec.serviceAccountName),
       settings: (app, { namespace }) => appSettingsOf(app, this.#origins.of(app), namespace, this.#runtime.settings),
       heldRevision: ({ spec }) => spec.rollback?.revision,
-      resolve: async (pass, target) => {
-        const { object: app, isIdle } = pass;
+      resolve: async (run, destination) => {
+        const { object: app, isIdle } = run;
         const cache = { renderer, isIdle, isNew: !report.status.deploy?.kapp, recall: memos.recall };
-        const { rendered, ...resolved } = await resolveApp(app, this.contextOf(app, target, pass, report), cache);
+        const { rendered, ...resolved } = await resolveApp(app, this.contextOf(app, destination, run, report), cache);
         return { ...resolved, content: rendered, afterDeploy: memos.settle };
       },
       deleteSettings: async (app, signal) => {
         if (app.spec.noopDelete || (await this.#origins.keepsResources(app, signal))) return undefined;
-        return deleteSettingsOf(app, (problem) => host.emit('Warning', 'OptionSkipped', problem));
+        return deleteSettingsOf(app, (problem) => context.emit('Warning', 'OptionSkipped', problem));
       },
       waysToFinishDeleting,
       wording: appWording,
-      finish: (pass) => publisher.settle(pass),
+      finish: (run) => publisher.settle(run),
       async inspect({ object, isIdle, signal }, { client }, record) {
         if (isIdle) return;
         const asked = object.spec.deploy?.[0]?.kapp?.inspect;
@@ -124,7 +125,7 @@ export class Apps {
   }
 }
 
-function connectionScopeOf({ metadata: { name }, spec }: App, { namespace }: Target): Scope {
+function connectionScopeOf({ metadata: { name }, spec }: App, { namespace }: Destination): Scope {
   const isMember = (live: LiveObject) => {
     const holder = stampedBy(live)?.app;
     return holder !== undefined && isSameApp(holder, { kind: 'app', namespace, name });

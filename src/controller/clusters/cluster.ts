@@ -3,7 +3,7 @@ import { clusterFacts } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { ClusterFacts } from '../../render/index.ts';
 import type { Log } from '../runtime/index.ts';
-import { Sightings } from './sightings.ts';
+import { MetadataCache } from './metadata-cache.ts';
 
 /** Idle syncs share one answer for this long, instead of each asking for the version and the APIs. */
 const factsFreshForMs = 15_000;
@@ -12,7 +12,7 @@ const lingerMs = 60_000;
 /** The connections to one cluster and the watches on it, which all apps that go there share. */
 export class Cluster {
   readonly client: KubeClient;
-  readonly sightings: Sightings;
+  readonly metadataCache: MetadataCache;
   readonly #stop = new AbortController();
   readonly #onUnused: (() => void) | undefined;
   #facts: { askedAt: number; version?: Promise<string>; apis?: ReturnType<ClusterFacts['apis']> } = { askedAt: 0 };
@@ -22,13 +22,13 @@ export class Cluster {
   /** With `onUnused`, it is told when nobody has held the cluster for a while. */
   constructor(client: KubeClient, log: Log, onUnused?: () => void) {
     this.client = client;
-    this.sightings = new Sightings(client, log);
+    this.metadataCache = new MetadataCache(client, log);
     this.#onUnused = onUnused;
-    this.hold()();
+    this.retain()();
   }
 
   /** Keeps it open until the function that this gives is called. */
-  hold(): () => void {
+  retain(): () => void {
     this.#holders++;
     clearTimeout(this.#linger);
     return () => {
@@ -57,6 +57,6 @@ export class Cluster {
 
   close(): void {
     this.#stop.abort();
-    this.sightings.close();
+    this.metadataCache.close();
   }
 }

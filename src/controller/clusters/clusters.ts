@@ -5,12 +5,12 @@ import { decodeText, StrakeError } from '../../base/index.ts';
 import { tenantConnection } from '../../installs/index.ts';
 import { builtin, type Connection, createClient, type KubeClient, type ObjectName } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import type { Run, Runtime } from '../runtime/index.ts';
+import type { ReconcileRun, Runtime } from '../runtime/index.ts';
 import { Cluster } from './cluster.ts';
 import { tokensOf } from './tokens.ts';
 
 /** Where an app goes, and as whom. */
-export interface Target {
+export interface Destination {
   /** The app's own identity. */
   client: KubeClient;
   cluster: Cluster;
@@ -44,7 +44,11 @@ export class Clusters {
   }
 
   /** For an App's or a PackageInstall's spec. The service account wins over the cluster. */
-  async targetOf(namespace: string, { serviceAccountName, cluster }: RunSettings, run: Run): Promise<Target> {
+  async destinationOf(
+    namespace: string,
+    { serviceAccountName, cluster }: RunSettings,
+    run: ReconcileRun,
+  ): Promise<Destination> {
     if (serviceAccountName) return this.asServiceAccount({ namespace, name: serviceAccountName }, run);
     const { name, key } = cluster?.kubeconfigSecretRef ?? {};
     if (name) return this.throughSecret({ namespace, name, key: key || 'value' }, cluster?.namespace, run);
@@ -54,7 +58,7 @@ export class Clusters {
     });
   }
 
-  async asServiceAccount({ namespace, name }: Required<ObjectName>, run: Run): Promise<Target> {
+  async asServiceAccount({ namespace, name }: Required<ObjectName>, run: ReconcileRun): Promise<Destination> {
     const account = await run.read(builtin.serviceAccount, { namespace, name });
     if (account) return { client: this.#clientOf(account), cluster: this.local, namespace, remote: false };
     throw new StrakeError(`the service account ${namespace}/${name} does not exist`, {
@@ -67,8 +71,8 @@ export class Clusters {
   async throughSecret(
     ref: Required<ObjectName> & { key: string },
     remoteNamespace: string | undefined,
-    run: Run,
-  ): Promise<Target> {
+    run: ReconcileRun,
+  ): Promise<Destination> {
     const name = `the Secret ${ref.namespace}/${ref.name}`;
     const secret = await run.read(builtin.secret, ref);
     const bytes = secret && keyedData(secret).data[ref.key];

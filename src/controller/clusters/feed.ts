@@ -1,16 +1,16 @@
 import { type Feed, type Followed, type Listener, readAgain, WatchFeed } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import type { Sightings } from './sightings.ts';
+import type { MetadataCache } from './metadata-cache.ts';
 
 /** Serves an app's waits: the shared watch says when to look, and the app's own identity looks. */
 export class SharedFeed implements Feed {
   readonly #client: KubeClient;
-  readonly #sightings: Sightings;
+  readonly #metadataCache: MetadataCache;
 
-  constructor(client: KubeClient, sightings: Sightings) {
+  constructor(client: KubeClient, metadataCache: MetadataCache) {
     this.#client = client;
-    this.#sightings = sightings;
+    this.#metadataCache = metadataCache;
   }
 
   follow(followed: Followed, listener: Listener, signal: AbortSignal): void {
@@ -34,22 +34,22 @@ export class SharedFeed implements Feed {
       listener.onState(live);
     };
     const look = async () => {
-      if (lookout.seen === 'blind') {
-        lookout.stop();
+      if (subscription.seen === 'unwatched') {
+        subscription.stop();
         return this.#followAlone(followed, listener, signal);
       }
       stale = true;
       if (reading) return;
       for (reading = true; stale && !signal.aborted; ) {
         stale = false;
-        const { seen } = lookout;
+        const { seen } = subscription;
         if (typeof seen !== 'string' && seen.resourceVersion === told) continue;
         await readAgain(this.#client, type, key, signal).then(tell, listener.onError);
       }
       reading = false;
     };
-    const lookout = this.#sightings.watch(key, type, () => void look());
-    signal.addEventListener('abort', () => lookout.stop());
+    const subscription = this.#metadataCache.watch(key, type, () => void look());
+    signal.addEventListener('abort', () => subscription.stop());
     void look();
   }
 }

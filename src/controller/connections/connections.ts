@@ -1,15 +1,15 @@
 import { builtin } from '../../kube/index.ts';
 import type { InstallationStatus } from '../installation/index.ts';
-import type { Host } from '../pipeline/index.ts';
+import type { ObjectContext } from '../pipeline/index.ts';
 import type { Runtime, Served } from '../runtime/index.ts';
-import { Publisher } from './publisher.ts';
+import { DetailsPublisher } from './publisher.ts';
 import { ownerLabel } from './secret.ts';
 
 /** Gives objects their publishers, and has one put its Secret back when someone edits or deletes it. */
 export class Connections {
   readonly #runtime: Runtime;
   /** By the UID of the object that they publish for. */
-  readonly #publishers = new Map<string, Publisher>();
+  readonly #publishers = new Map<string, DetailsPublisher>();
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
@@ -18,11 +18,11 @@ export class Connections {
     });
   }
 
-  open(host: Host<Served, InstallationStatus>): Publisher {
-    const { uid } = host.object.metadata;
-    const publisher = new Publisher(this.#runtime, host);
+  open(context: ObjectContext<Served, InstallationStatus>): DetailsPublisher {
+    const { uid } = context.object.metadata;
+    const publisher = new DetailsPublisher(this.#runtime, context);
     this.#publishers.set(uid, publisher);
-    host.signal.addEventListener('abort', () => {
+    context.signal.addEventListener('abort', () => {
       publisher.stop();
       this.#publishers.delete(uid);
     });

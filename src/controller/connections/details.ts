@@ -45,18 +45,18 @@ export function parseDetails(given: readonly ConnectionDetail[], { namespace, co
   });
 }
 
-export interface Sight {
+export interface Lookup {
   type?: ResourceType;
   object: Identity;
   live?: LiveObject;
 }
 
 /** Reads an object, and ignores the namespace if its kind turns out to be cluster-scoped. */
-export async function look(
+export async function lookUp(
   client: KubeClient,
   { object, version }: Pick<Detail, 'object' | 'version'>,
   signal: AbortSignal,
-): Promise<Sight> {
+): Promise<Lookup> {
   const find = async (fresh: boolean) => (await client.discover({ fresh, signal })).find(object, version);
   const type = (await find(false)) ?? (await find(true));
   if (!type) return { object };
@@ -65,7 +65,7 @@ export async function look(
 }
 
 /** The value's bytes, or why there are none yet. */
-export function extract(detail: Detail, { type, live }: Sight, scope: Scope): Buffer | string {
+export function extract(detail: Detail, { type, live }: Lookup, scope: Scope): Buffer | string {
   if (!live) return type ? 'the object does not exist' : 'the cluster does not serve this kind';
   if (!detail.foreign && !scope.isMember(live)) {
     return 'the object was not deployed with the rest; skipPartOfReleaseCheck reads it all the same';

@@ -12,11 +12,11 @@ import {
 import { appLabel } from '../../deploy/index.ts';
 import { keyOf } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
-import { SharedFeed, type Target } from '../clusters/index.ts';
+import { type Destination, SharedFeed } from '../clusters/index.ts';
 import type { InstallationStatus } from '../installation/index.ts';
-import { type Host, listed } from '../pipeline/index.ts';
-import type { Run, Runtime, Served } from '../runtime/index.ts';
-import { type Detail, extract, look, parseDetails, type Scope, type Sight, troubleWith } from './details.ts';
+import { listed, type ObjectContext } from '../pipeline/index.ts';
+import type { ReconcileRun, Runtime, Served } from '../runtime/index.ts';
+import { type Detail, extract, type Lookup, lookUp, parseDetails, type Scope, troubleWith } from './details.ts';
 import { type Values, writeSecret } from './secret.ts';
 import { writeToVault } from './vault.ts';
 
@@ -28,7 +28,7 @@ interface Task {
   spec: ConnectionSpec;
   details: Detail[];
   scope: Scope;
-  target: Target;
+  destination: Destination;
   stop: AbortController;
   watched: Map<string, AbortController>;
   failures: number;
@@ -42,19 +42,19 @@ interface Task {
  * Publishes one object's connection details, all or none, and again whenever one changes. That goes on between runs,
  * so a source that is down holds no new address back. `status.unpublished` says what is lacking.
  */
-export class Publisher {
+export class DetailsPublisher {
   readonly #runtime: Runtime;
-  readonly #host: Host<Served, InstallationStatus>;
+  readonly #context: ObjectContext<Served, InstallationStatus>;
   readonly #events = new EventEmitter();
   #task: Task | undefined;
 
-  constructor(runtime: Runtime, host: Host<Served, InstallationStatus>) {
+  constructor(runtime: Runtime, context: ObjectContext<Served, InstallationStatus>) {
     this.#runtime = runtime;
-    this.#host = host;
+    this.#context = context;
   }
 
   /** Call it before a deploy, so that the status names the fields while the deploy still waits. */
-  follow(spec: ConnectionSpec, target: Target, scope: Scope): void {
+  follow(spec: ConnectionSpec, destination: Destination, scope: Scope): void {
     const { connectionDetails = [], writeConnectionSecretToRef, writeConnectionDetailsToVault } = spec;
     const id = canonicalJson([
       connectionDetails,
@@ -62,22 +62,31 @@ export class Publisher {
       writeConnectionDetailsToVault,
       scope.namespace,
     ]);
-    if (this.#task?.id === id && this.#task.target.client === target.client) return;
+    if (this.#task?.id === id && this.#task.destination.client === destination.client) return;
     this.stop();
     if (connectionDetails.length === 0) {
-      this.#host.report.amend({ unpublished: undefined });
+      this.#context.report.amend({ unpublished: undefined });
       return;
     }
     const details = parseDetails(connectionDetails, scope);
-    this.#task = { id, spec, details, scope, target, stop: new AbortController(), watched: new Map(), failures: 0 };
+    this.#task = {
+      id,
+      spec,
+      details,
+      scope,
+      destination,
+      stop: new AbortController(),
+      watched: new Map(),
+      failures: 0,
+    };
     this.refresh();
   }
 
   /** Resolves once every detail, as it is now, is published. */
-  async settle(run: Run, timeoutMs = defaultTimeoutMs): Promise<void> {
+  async settle(run: ReconcileRun, timeoutMs = defaultTimeoutMs): Promise<void> {
     const task = this.#task;
     if (!task) return;
-    const { report } = this.#host;
+    const { report } = this.#context;
     const timeout = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
     const signal = AbortSignal.any([run.signal, timeout]);
     await run.aside(() => this.#enqueue(task));
@@ -119,20 +128,20 @@ export class Publisher {
   }
 
   async #publish(task: Task): Promise<void> {
-    const host = this.#host;
-    if (task !== this.#task || host.paused || host.object.metadata.deletionTimestamp) return;
+    const context = this.#context;
+    if (task !== this.#task || context.paused || context.object.metadata.deletionTimestamp) return;
     const { values, troubles } = await this.#read(task);
     if (troubles.length === 0) troubles.push(...(await this.#write(task, values)));
     if (task !== this.#task) return;
-    const { unpublished: wasLacking, failure, progress } = host.report.status;
-    host.report.amend({ unpublished: troubles.length > 0 ? listed(troubles)[0] : undefined });
+    const { unpublished: wasLacking, failure, progress } = context.report.status;
+    context.report.amend({ unpublished: troubles.length > 0 ? listed(troubles)[0] : undefined });
     this.#events.emit('read');
     clearTimeout(task.retry);
     // No watch tells of a right that is granted, or of a server that comes back.
     if (troubles.length > 0) task.retry = setTimeout(() => this.refresh(), backoffMs(task.failures++, 1000, 30_000));
     else task.failures = 0;
     if (wasLacking && troubles.length === 0 && failure?.code === 'timeout' && !progress)
-      host.enqueue('connection details');
+      context.enqueue('connection details');
   }
 
   async #read(task: Task): Promise<{ values: Values; troubles: Trouble[] }> {
@@ -142,11 +151,11 @@ export class Publisher {
       const [first] = details;
       if (!first) return [];
       try {
-        const sight = await look(task.target.client, first, task.stop.signal);
-        this.#watch(task, sight);
+        const lookup = await lookUp(task.destination.client, first, task.stop.signal);
+        this.#watch(task, lookup);
         return details.flatMap((detail) => {
-          const value = extract(detail, sight, task.scope);
-          if (typeof value === 'string') return troubleWith(detail, sight.object, value);
+          const value = extract(detail, lookup, task.scope);
+          if (typeof value === 'string') return troubleWith(detail, lookup.object, value);
           values.set(detail.key, value);
           return [];
         });
@@ -158,7 +167,7 @@ export class Publisher {
   }
 
   /** An object with an app's label is on the cluster's shared watch. Any other takes one of its own. */
-  #watch(task: Task, { type, object, live }: Sight): void {
+  #watch(task: Task, { type, object, live }: Lookup): void {
     if (!type || task !== this.#task) return;
     const [key, appId] = [keyOf(object), live?.metadata.labels?.[appLabel]];
     const [id, otherId] = appId ? [`shared ${key}`, `own ${key}`] : [`own ${key}`, `shared ${key}`];
@@ -168,8 +177,8 @@ export class Publisher {
     const watch = new AbortController();
     task.watched.set(id, watch);
     let known = live?.metadata.resourceVersion;
-    const feed = new SharedFeed(task.target.client, task.target.cluster.sightings);
-    const onState = (now: Sight['live']) => {
+    const feed = new SharedFeed(task.destination.client, task.destination.cluster.metadataCache);
+    const onState = (now: Lookup['live']) => {
       if (now?.metadata.resourceVersion !== known) this.refresh();
       known = now?.metadata.resourceVersion;
     };
@@ -178,7 +187,7 @@ export class Publisher {
 
   async #write({ spec, stop: { signal } }: Task, values: Values): Promise<Trouble[]> {
     const { writeConnectionSecretToRef: ref, writeConnectionDetailsToVault: vault } = spec;
-    const { object } = this.#host;
+    const { object } = this.#context;
     const home = object.metadata.namespace;
     // This goes on between runs, so the details have a mask of their own.
     const mask = new Mask();

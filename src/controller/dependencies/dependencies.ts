@@ -7,7 +7,7 @@ import {
   helmKinds,
   type PipelineStatus,
 } from '../../api/index.ts';
-import type { Host } from '../pipeline/index.ts';
+import type { ObjectContext } from '../pipeline/index.ts';
 import type { Informer, Runtime } from '../runtime/index.ts';
 import { DependencyGraph, hasSyncedSince, type Member, type MemberRef, refOf } from './graph.ts';
 import { Ordering } from './ordering.ts';
@@ -47,15 +47,15 @@ export class Dependencies {
     }
   }
 
-  open<Status extends PipelineStatus & DeployedStatus>(host: Host<Member, Status>): Ordering {
-    const { uid } = host.object.metadata;
-    const ordering = new Ordering(this.#runtime, host, {
+  open<Status extends PipelineStatus & DeployedStatus>(context: ObjectContext<Member, Status>): Ordering {
+    const { uid } = context.object.metadata;
+    const ordering = new Ordering(this.#runtime, context, {
       graph: this.#graph,
-      member: () => this.#installOf(host.object) ?? host.object,
+      member: () => this.#installOf(context.object) ?? context.object,
       hasDeployed: (member) => Boolean(this.#deployerOf(member)?.metadata.finalizers?.length),
     });
     this.#orderings.set(uid, ordering);
-    host.signal.addEventListener('abort', () => this.#orderings.delete(uid));
+    context.signal.addEventListener('abort', () => this.#orderings.delete(uid));
     this.#reviewSoon();
     return ordering;
   }

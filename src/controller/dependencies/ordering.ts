@@ -1,7 +1,7 @@
 import type { DeployedStatus, PipelineStatus, ProgressStep, Trouble } from '../../api/index.ts';
 import { canonicalJson, StrakeError } from '../../base/index.ts';
 import { builtin } from '../../kube/index.ts';
-import { deletionTimeoutMs, type Host, listed, type Outcome } from '../pipeline/index.ts';
+import { deletionTimeoutMs, listed, type ObjectContext, type Outcome } from '../pipeline/index.ts';
 import type { Runtime } from '../runtime/index.ts';
 import { type DependencyGraph, describeRef, type Member, refOf } from './graph.ts';
 
@@ -30,7 +30,7 @@ interface Place {
  */
 export class Ordering {
   readonly #runtime: Runtime;
-  readonly #host: Host<Member, PipelineStatus & DeployedStatus>;
+  readonly #context: ObjectContext<Member, PipelineStatus & DeployedStatus>;
   readonly #place: Place;
   /** What the last run asked of the graph, and the answer. Another answer calls for another run. */
   #asked: { question(): unknown; answer: string } | undefined;
@@ -38,9 +38,9 @@ export class Ordering {
   readonly #requests = { known: '', due: '' };
   #deletionBegan = false;
 
-  constructor(runtime: Runtime, host: Host<Member, PipelineStatus & DeployedStatus>, place: Place) {
+  constructor(runtime: Runtime, context: ObjectContext<Member, PipelineStatus & DeployedStatus>, place: Place) {
     this.#runtime = runtime;
-    this.#host = host;
+    this.#context = context;
     this.#place = place;
   }
 
@@ -54,7 +54,7 @@ export class Ordering {
 
   /** A new spec may need a Secret or a kind that a dependency brings, so it waits before anything is fetched. */
   beforeFetch(): Outcome | undefined {
-    const { object, report } = this.#host;
+    const { object, report } = this.#context;
     const { change } = report.status;
     if (!this.#hasDependencies) {
       this.#asked = undefined;
@@ -70,7 +70,7 @@ export class Ordering {
   /** `id` stands for what is about to be deployed. What has begun to deploy is retried and repaired with no wait. */
   beforeDeploy(id: string): Outcome | undefined {
     if (!this.#hasDependencies) return undefined;
-    const { object, report } = this.#host;
+    const { object, report } = this.#context;
     if (report.status.change?.id !== id) {
       const waitingSince = new Date(this.#runtime.client.serverTime()).toISOString();
       report.amend({ change: { id, generation: object.metadata.generation, waitingSince } });
@@ -81,7 +81,7 @@ export class Ordering {
 
   /** Call it when the engine has accepted its plan. */
   noteDeployBegan(id: string | undefined): void {
-    const { report } = this.#host;
+    const { report } = this.#context;
     const { change } = report.status;
     if (!change?.waitingSince || change.id !== id) return;
     report.amend({ change: { ...change, waitingSince: undefined } });
@@ -92,7 +92,7 @@ export class Ordering {
   async answeringDependants(sync: () => Promise<Outcome>): Promise<Outcome> {
     const { due } = this.#requests;
     const outcome = await sync();
-    if (due && outcome.state === 'succeeded') this.#host.report.amend({ syncedForDependants: due });
+    if (due && outcome.state === 'succeeded') this.#context.report.amend({ syncedForDependants: due });
     return outcome;
   }
 
@@ -101,14 +101,14 @@ export class Ordering {
     this.#requests.known = since;
     const sync = () => {
       this.#requests.due = since;
-      if (!this.#host.signal.aborted) this.#host.enqueue('a dependant has a change');
+      if (!this.#context.signal.aborted) this.#context.enqueue('a dependant has a change');
     };
     setTimeout(sync, applyWindowMs).unref();
   }
 
   /** Undefined once the dependants are gone, or the deletion timeout is over. */
   beforeDelete(): Outcome | undefined {
-    const { object } = this.#host;
+    const { object } = this.#context;
     // The App of a PackageInstall is deleted only after the install has waited.
     if (this.#deletionBegan || this.#place.member() !== object) return undefined;
     const left = this.#isNamespaceEnding ? [] : this.#ask(() => this.#dependantsLeft());
@@ -120,7 +120,7 @@ export class Ordering {
     this.#deletionBegan = true;
     this.#asked = undefined;
     const names = left.map(({ resource }) => resource).join(', ');
-    if (names) this.#host.emit('Warning', 'DependantsLeft', `the wait is over; still depending on it: ${names}`);
+    if (names) this.#context.emit('Warning', 'DependantsLeft', `the wait is over; still depending on it: ${names}`);
     return undefined;
   }
 
@@ -129,17 +129,17 @@ export class Ordering {
     const asked = this.#asked;
     if (!asked || canonicalJson(asked.question() ?? null) === asked.answer) return;
     this.#asked = undefined;
-    this.#host.enqueue('its dependencies or dependants changed');
+    this.#context.enqueue('its dependencies or dependants changed');
   }
 
   /** `spec.rollback` is how one gets out of trouble, so it waits for nothing. */
   get #hasDependencies(): boolean {
-    return Boolean(this.#place.member().spec.dependsOn?.length) && !this.#host.object.spec.rollback;
+    return Boolean(this.#place.member().spec.dependsOn?.length) && !this.#context.object.spec.rollback;
   }
 
   /** Kubernetes deletes a namespace's identities at once, so an object that waited would have none to delete with. */
   get #isNamespaceEnding(): boolean {
-    const { namespace: name } = this.#host.object.metadata;
+    const { namespace: name } = this.#context.object.metadata;
     const namespaces = this.#runtime.informer(builtin.namespace, { metadataOnly: true });
     return name !== undefined && namespaces.get({ name })?.metadata.deletionTimestamp !== undefined;
   }

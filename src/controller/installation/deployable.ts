@@ -4,9 +4,9 @@ import type { AppRecord, DeleteOptions, DeployOptions, RunCallbacks, RunResult }
 import type { DesiredManifests } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Mask } from '../../mask/index.ts';
-import type { Target } from '../clusters/index.ts';
-import type { Pass } from '../pipeline/index.ts';
-import type { Run } from '../runtime/index.ts';
+import type { Destination } from '../clusters/index.ts';
+import type { ObjectRun } from '../pipeline/index.ts';
+import type { ReconcileRun } from '../runtime/index.ts';
 
 export type InstallationStatus = PipelineStatus & DeployedStatus;
 
@@ -25,24 +25,24 @@ interface ShipmentBase {
 export interface ManifestShipment extends ShipmentBase {
   desiredState(): DesiredManifests;
   /** After a deploy that succeeded. Repairs do not come here. */
-  afterDeploy?(client: KubeClient, desired: DesiredManifests, result: RunResult, run: Run): Promise<void>;
+  afterDeploy?(client: KubeClient, desired: DesiredManifests, result: RunResult, run: ReconcileRun): Promise<void>;
 }
 
 /** For a kind that does more around a deploy, and so has a `restore` of its own too. */
 export interface OwnShipment extends ShipmentBase {
-  deploy(client: KubeClient, callbacks: RunCallbacks, run: Run): Promise<RunResult>;
+  deploy(client: KubeClient, callbacks: RunCallbacks, run: ReconcileRun): Promise<RunResult>;
 }
 
 /** How one object of a kind is deployed. An `Installation` adds drift, health, rollbacks and a deletion that ends. */
 export interface Deployable<Item> {
   kind: 'app' | 'release';
   /** Throws `not-found` where the identity is gone. */
-  connect(pass: Pass<Item>): Promise<Target>;
+  connect(run: ObjectRun<Item>): Promise<Destination>;
   /** Whether the identity is a service account of the object's own namespace, and so ends with it. */
   runsAsAccount(object: Item): boolean;
-  settings(object: Item, target: Target): DeploySettings;
+  settings(object: Item, destination: Destination): DeploySettings;
   /** Reads the values and fetches the sources. */
-  resolve(pass: Pass<Item>, target: Target): Promise<Shipment & { id: string }>;
+  resolve(run: ObjectRun<Item>, destination: Destination): Promise<Shipment & { id: string }>;
   /** The revision that is to be held instead of what `resolve` gives. */
   heldRevision?(object: Item): number | undefined;
   /** Undefined where a deletion leaves the resources and the record standing. */
@@ -55,12 +55,12 @@ export interface Deployable<Item> {
   restore?(
     client: KubeClient,
     options: Pick<DeployOptions, 'app' | 'policy'> & RunCallbacks,
-    pass: Pass<Item>,
+    run: ObjectRun<Item>,
   ): Promise<RunResult>;
   /** In place of `deleteApp`. */
-  delete?(client: KubeClient, options: DeleteOptions, pass: Pass<Item>): Promise<RunResult>;
+  delete?(client: KubeClient, options: DeleteOptions, run: ObjectRun<Item>): Promise<RunResult>;
   /** After every sync that reached the cluster, however it ended. It must not throw. */
-  inspect?(pass: Pass<Item>, target: Target, record: AppRecord | undefined): Promise<void>;
+  inspect?(run: ObjectRun<Item>, destination: Destination, record: AppRecord | undefined): Promise<void>;
   /** The last step of every sync that has got this far, idle or not. It can still wait, or fail the run. */
-  finish?(pass: Pass<Item>): Promise<void>;
+  finish?(run: ObjectRun<Item>): Promise<void>;
 }

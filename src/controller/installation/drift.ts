@@ -2,7 +2,7 @@ import type { Trouble } from '../../api/index.ts';
 import { formatDuration } from '../../base/index.ts';
 import type { Change, Entry, WatchTargets } from '../../deploy/index.ts';
 import type { Key } from '../../manifest/index.ts';
-import type { Seen } from '../clusters/index.ts';
+import type { CacheEntry } from '../clusters/index.ts';
 import { troubleOf } from '../pipeline/index.ts';
 
 /** This many repairs of one object in a row come at once. After that, someone is changing it back. */
@@ -23,7 +23,7 @@ interface Streak {
 
 /** Tells from metadata which of an app's objects are not as they were written, and when to repair them. */
 export class Drift {
-  readonly #see: (key: Key) => Seen;
+  readonly #see: (key: Key) => CacheEntry;
   #tracked: WatchTargets | undefined;
   /** States that are no reason to look: the engine has seen them, or they are from before its write. */
   readonly #dismissed = new Map<Key, { state: State; isOverwritten: boolean }>();
@@ -31,7 +31,7 @@ export class Drift {
   /** The suspects that the engine's present pass began with. */
   #examined = new Set<Key>();
 
-  constructor(see: (key: Key) => Seen) {
+  constructor(see: (key: Key) => CacheEntry) {
     this.#see = see;
   }
 
@@ -78,7 +78,7 @@ export class Drift {
   }
 
   /** The engine is about to look at everything. */
-  beginPass(now = Date.now()): void {
+  beginDeploy(now = Date.now()): void {
     this.#examined = new Set(this.suspects);
     for (const key of this.#examined) {
       const earlier = this.#streaks.get(key);
@@ -123,8 +123,8 @@ export function causeOf({ action, reason }: Change): string {
   return action === 'create' ? 'deleted' : (reason ?? 'edited');
 }
 
-function isKnown(seen: Seen): seen is Exclude<Seen, 'pending' | 'blind'> {
-  return seen !== 'pending' && seen !== 'blind';
+function isKnown(seen: CacheEntry): seen is Exclude<CacheEntry, 'pending' | 'unwatched'> {
+  return seen !== 'pending' && seen !== 'unwatched';
 }
 
 function isSame(one: State, other: State | undefined): boolean {

@@ -5,7 +5,7 @@ import { assess, isFaulty } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Key, LiveObject } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
-import type { Seen } from '../clusters/index.ts';
+import type { CacheEntry } from '../clusters/index.ts';
 import { listed, troubleOf } from '../pipeline/index.ts';
 
 /** `faulty`: something has gone wrong, as opposed to taking its time. `idle`: it is listed, and holds nothing up. */
@@ -20,14 +20,14 @@ interface Finding {
 }
 
 /** Judges an app's objects, and reads again only those that have changed or were not well. */
-export class Examiner {
+export class HealthChecker {
   readonly #tracked: WatchTargets;
   readonly #mask: Mask;
-  readonly #see: (key: Key) => Seen;
+  readonly #see: (key: Key) => CacheEntry;
   /** The version in which each was last found healthy. */
   readonly #healthy = new Map<Key, string>();
 
-  constructor(tracked: WatchTargets, mask: Mask, see: (key: Key) => Seen) {
+  constructor(tracked: WatchTargets, mask: Mask, see: (key: Key) => CacheEntry) {
     this.#tracked = tracked;
     this.#mask = mask;
     this.#see = see;

@@ -3,11 +3,11 @@ import { abortable, clipped, messageOf } from '../../base/index.ts';
 import type { DeployEvent, WatchTargets } from '../../deploy/index.ts';
 import type { Key } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
-import type { Lookout, Seen, Target } from '../clusters/index.ts';
-import { driftReason, type Host, troubleOf } from '../pipeline/index.ts';
+import type { CacheEntry, Destination, Subscription } from '../clusters/index.ts';
+import { driftReason, type ObjectContext, troubleOf } from '../pipeline/index.ts';
 import type { InstallationStatus } from './deployable.ts';
 import { Drift } from './drift.ts';
-import { Examiner, healthOf, inState, type Problem } from './health.ts';
+import { HealthChecker, healthOf, inState, type Problem } from './health.ts';
 
 /** Edits come in bursts, and one repair does for them all. */
 const gatherMs = 20;
@@ -17,10 +17,10 @@ const recheckMs = { first: 1000, duringWait: 3000, longest: 30_000 };
 
 /** Watches what an app has deployed: it asks for repairs, and keeps the health in the status up to date. */
 export class Monitor<Item, Status extends InstallationStatus> {
-  readonly #host: Host<Item, Status>;
+  readonly #context: ObjectContext<Item, Status>;
   readonly #drift = new Drift((key) => this.#see(key));
-  #lookouts = new Map<Key, Lookout>();
-  #watched: { tracked: WatchTargets; target: Target; examiner: Examiner } | undefined;
+  #subscriptions = new Map<Key, Subscription>();
+  #watched: { tracked: WatchTargets; destination: Destination; checker: HealthChecker } | undefined;
   /** What the engine is doing. While it writes, differences are its own doing. */
   #engine: 'idle' | 'writing' | 'waiting' = 'idle';
   #driftTimer: NodeJS.Timeout | undefined;
@@ -29,32 +29,32 @@ export class Monitor<Item, Status extends InstallationStatus> {
   /** Examinations go in turn, so that the last to end is the newest. */
   #examining: Promise<void> = Promise.resolve();
 
-  constructor(host: Host<Item, Status>) {
-    this.#host = host;
+  constructor(context: ObjectContext<Item, Status>) {
+    this.#context = context;
   }
 
   /** Whether any drift would be noticed. */
   get isWatching(): boolean {
-    return this.#watched !== undefined && [...this.#lookouts.values()].every(({ seen }) => seen !== 'blind');
+    return this.#watched !== undefined && [...this.#subscriptions.values()].every(({ seen }) => seen !== 'unwatched');
   }
 
-  beginPass(): void {
+  beginDeploy(): void {
     this.#engine = 'writing';
-    this.#drift.beginPass();
+    this.#drift.beginDeploy();
   }
 
-  track(tracked: WatchTargets, target: Target, mask: Mask): void {
-    this.#host.keepMask(mask);
-    const earlier = this.#lookouts;
-    const { sightings } = target.cluster;
-    this.#lookouts = new Map(
+  track(tracked: WatchTargets, destination: Destination, mask: Mask): void {
+    this.#context.keepMask(mask);
+    const earlier = this.#subscriptions;
+    const { metadataCache } = destination.cluster;
+    this.#subscriptions = new Map(
       tracked.members.map(({ key, type, hasHealthRule }) => [
         key,
-        sightings.watch(key, type, (isListed) => this.#onChange(key, hasHealthRule, isListed)),
+        metadataCache.watch(key, type, (isListed) => this.#onChange(key, hasHealthRule, isListed)),
       ]),
     );
-    for (const lookout of earlier.values()) lookout.stop();
-    this.#watched = { tracked, target, examiner: new Examiner(tracked, mask, (key) => this.#see(key)) };
+    for (const subscription of earlier.values()) subscription.stop();
+    this.#watched = { tracked, destination, checker: new HealthChecker(tracked, mask, (key) => this.#see(key)) };
     this.#drift.track(tracked);
   }
 
@@ -64,12 +64,12 @@ export class Monitor<Item, Status extends InstallationStatus> {
     this.#engine = 'waiting';
     this.#checkDriftIn(gatherMs);
     this.#examineIn(recheckMs.duringWait);
-    const { health } = this.#host.report.status;
+    const { health } = this.#context.report.status;
     if (health?.state !== 'Unhealthy') this.#publish(inState('Progressing', health));
   }
 
   /** Resolves once the health in the status is that of the pass's outcome. */
-  async endPass(signal: AbortSignal): Promise<void> {
+  async endDeploy(signal: AbortSignal): Promise<void> {
     this.#engine = 'idle';
     this.#checkDriftIn(gatherMs);
     this.#rechecks = 0;
@@ -81,18 +81,18 @@ export class Monitor<Item, Status extends InstallationStatus> {
   settle(): void {
     this.#drift.settle();
     this.#checkDrift();
-    if (this.#host.report.status.health?.state !== 'Healthy') this.#examineIn(0);
+    if (this.#context.report.status.health?.state !== 'Healthy') this.#examineIn(0);
   }
 
   stop(): void {
-    for (const lookout of this.#lookouts.values()) lookout.stop();
-    this.#lookouts = new Map();
+    for (const subscription of this.#subscriptions.values()) subscription.stop();
+    this.#subscriptions = new Map();
     this.#watched = undefined;
     clearTimeout(this.#driftTimer);
   }
 
-  #see(key: Key): Seen {
-    return this.#lookouts.get(key)?.seen ?? 'pending';
+  #see(key: Key): CacheEntry {
+    return this.#subscriptions.get(key)?.seen ?? 'pending';
   }
 
   #onChange(key: Key, hasHealthRule: boolean, isListed: boolean): void {
@@ -100,9 +100,9 @@ export class Monitor<Item, Status extends InstallationStatus> {
     // A list skips what came and went since the watch last spoke, such as the engine's own write.
     if (isListed && this.#engine !== 'writing') this.#drift.trust(key);
     if (this.#engine !== 'writing') this.#checkDriftIn(gatherMs);
-    if (!hasHealthRule && !this.#host.paused) return;
+    if (!hasHealthRule && !this.#context.paused) return;
     // When the controller's own API server goes away, every app would ask it at once, and none could tell the answer.
-    if (this.#see(key) === 'blind' && !this.#watched?.target.remote) return;
+    if (this.#see(key) === 'unwatched' && !this.#watched?.destination.remote) return;
     this.#rechecks = 0;
     this.#examineIn(this.#engine === 'idle' ? rolloutGatherMs : recheckMs.duringWait);
   }
@@ -114,9 +114,9 @@ export class Monitor<Item, Status extends InstallationStatus> {
 
   #checkDrift(): void {
     const { dueAt } = this.#drift;
-    if (dueAt === undefined || !this.#watched || this.#engine === 'writing' || this.#host.paused) return;
+    if (dueAt === undefined || !this.#watched || this.#engine === 'writing' || this.#context.paused) return;
     // Neither a stuck fetch nor a long wait may keep drift standing. The run that is cut short is taken up again.
-    if (dueAt <= Date.now()) this.#host.enqueue(driftReason, { interrupt: true });
+    if (dueAt <= Date.now()) this.#context.enqueue(driftReason, { interrupt: true });
     else this.#checkDriftIn(dueAt - Date.now());
   }
 
@@ -126,7 +126,7 @@ export class Monitor<Item, Status extends InstallationStatus> {
     clearTimeout(this.#recheck?.timer);
     const examine = () => {
       this.#recheck = undefined;
-      if (this.#engine !== 'writing') void this.#examine(this.#host.signal);
+      if (this.#engine !== 'writing') void this.#examine(this.#context.signal);
     };
     this.#recheck = { dueAt, timer: setTimeout(examine, ms).unref() };
   }
@@ -139,9 +139,9 @@ export class Monitor<Item, Status extends InstallationStatus> {
   async #examineNow(signal: AbortSignal): Promise<void> {
     const watched = this.#watched;
     if (!watched || signal.aborted) return;
-    const { tracked, target, examiner } = watched;
-    const before = () => this.#host.report.status.health;
-    const health = await examiner.examine(target.client, signal).then(
+    const { tracked, destination, checker } = watched;
+    const before = () => this.#context.report.status.health;
+    const health = await checker.examine(destination.client, signal).then(
       (problems) => healthOf([...this.#driftProblems(), ...problems], tracked.members.length, before()),
       (error) => ({
         ...inState('Unknown', before()),
@@ -157,7 +157,7 @@ export class Monitor<Item, Status extends InstallationStatus> {
   }
 
   #driftProblems(): Problem[] {
-    const unrepaired = this.#host.paused ? this.#drift.suspects : [];
+    const unrepaired = this.#context.paused ? this.#drift.suspects : [];
     const causeOf = (key: Key) =>
       `it was ${this.#see(key) === 'absent' ? 'deleted' : 'changed'}, and a paused app is not repaired`;
     const troubles = [
@@ -169,16 +169,16 @@ export class Monitor<Item, Status extends InstallationStatus> {
   }
 
   #publish(health: Health): void {
-    const host = this.#host;
-    const was = host.report.status.health?.state;
+    const context = this.#context;
+    const was = context.report.status.health?.state;
     const [problem] = health.problems ?? [];
-    host.report.amend({ health } as Partial<Status>);
+    context.report.amend({ health } as Partial<Status>);
     if (health.state === was) return;
-    if (health.state === 'Unhealthy') host.emit('Warning', 'Unhealthy', `${problem?.resource}: ${problem?.cause}`);
+    if (health.state === 'Unhealthy') context.emit('Warning', 'Unhealthy', `${problem?.resource}: ${problem?.cause}`);
     if (health.state !== 'Healthy' || !was) return;
-    if (was === 'Unhealthy') host.emit('Normal', 'Healthy', 'all resources are healthy again');
+    if (was === 'Unhealthy') context.emit('Normal', 'Healthy', 'all resources are healthy again');
     // What the last run gave up waiting for has come about.
-    const { failure, progress } = host.report.status;
-    if (!progress && (failure?.code === 'timeout' || failure?.code === 'unhealthy')) host.enqueue('health');
+    const { failure, progress } = context.report.status;
+    if (!progress && (failure?.code === 'timeout' || failure?.code === 'unhealthy')) context.enqueue('health');
   }
 }

@@ -1,11 +1,11 @@
 import { formatDuration, messageOf, StrakeError } from '../../base/index.ts';
-import type { Target } from '../clusters/index.ts';
+import type { Destination } from '../clusters/index.ts';
 
 /** A cluster that swallows packets would otherwise keep a deletion silent for a minute. */
 const probeMs = 6000;
 
 /** Throws `unavailable` unless the cluster answers promptly. */
-export async function probe({ client }: Target, signal: AbortSignal): Promise<void> {
+export async function probe({ client }: Destination, signal: AbortSignal): Promise<void> {
   const silence = new AbortController();
   const timer = setTimeout(() => silence.abort(new Error(`no answer in ${formatDuration(probeMs)}`)), probeMs);
   try {

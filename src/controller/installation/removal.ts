@@ -2,10 +2,17 @@ import { type DeleteSettings, withWaysOn } from '../../api/index.ts';
 import { type ErrorCode, formatDuration, StrakeError } from '../../base/index.ts';
 import { type AppRecord, type AppRef, type DeployEvent, deleteApp, findRecord } from '../../deploy/index.ts';
 import { findNamesake, homeOf } from '../../installs/index.ts';
-import { SharedFeed, type Target } from '../clusters/index.ts';
+import { type Destination, SharedFeed } from '../clusters/index.ts';
 import type { Ordering } from '../dependencies/index.ts';
 import { isGoing, reportOrphan } from '../orphans/index.ts';
-import { deletionTimeoutMs, followProgress, type Host, type Outcome, type Pass, succeeded } from '../pipeline/index.ts';
+import {
+  deletionTimeoutMs,
+  followProgress,
+  type ObjectContext,
+  type ObjectRun,
+  type Outcome,
+  succeeded,
+} from '../pipeline/index.ts';
 import type { Runtime, Served } from '../runtime/index.ts';
 import type { Deployable, InstallationStatus } from './deployable.ts';
 import { probe } from './probe.ts';
@@ -27,60 +34,69 @@ class Blocked extends Error {
 /** Deletes an app with its own identity, and lets go of it when that identity is gone for good. */
 export class Removal<Item extends Served, Status extends InstallationStatus> {
   readonly #runtime: Runtime;
-  readonly #host: Host<Item, Status>;
+  readonly #context: ObjectContext<Item, Status>;
   readonly #deployable: Deployable<Item>;
   readonly #ordering: Ordering;
   #blockedSince: number | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(runtime: Runtime, host: Host<Item, Status>, deployable: Deployable<Item>, ordering: Ordering) {
+  constructor(
+    runtime: Runtime,
+    context: ObjectContext<Item, Status>,
+    deployable: Deployable<Item>,
+    ordering: Ordering,
+  ) {
     this.#ordering = ordering;
     this.#runtime = runtime;
-    this.#host = host;
+    this.#context = context;
     this.#deployable = deployable;
     // Another process has found it blocked, and its clock is lost.
-    const { deletionTimestamp } = host.object.metadata;
-    const wasBlocked = host.report.status.failure?.waysOn?.some((wayOn) => wayOn.startsWith(patience));
+    const { deletionTimestamp } = context.object.metadata;
+    const wasBlocked = context.report.status.failure?.waysOn?.some((wayOn) => wayOn.startsWith(patience));
     if (deletionTimestamp && wasBlocked) this.#blockedSince = Date.parse(deletionTimestamp);
   }
 
   /** `record` and `lastTarget` are what this process knows of the app from before. */
-  async carryOut(pass: Pass<Item>, record: AppRecord | undefined, lastTarget: Target | undefined): Promise<Outcome> {
-    const settings = await this.#settingsFor(pass);
+  async carryOut(
+    run: ObjectRun<Item>,
+    record: AppRecord | undefined,
+    lastDestination: Destination | undefined,
+  ): Promise<Outcome> {
+    const settings = await this.#settingsFor(run);
     if (!settings) return succeeded;
     const wait = this.#ordering.beforeDelete();
-    if (!wait) await this.#deleteOrLetGo(pass, settings, record, lastTarget);
+    if (!wait) await this.#deleteOrLetGo(run, settings, record, lastDestination);
     return wait ?? succeeded;
   }
 
   async #deleteOrLetGo(
-    pass: Pass<Item>,
+    run: ObjectRun<Item>,
     settings: DeleteSettings | Blocked,
     record: AppRecord | undefined,
-    lastTarget: Target | undefined,
+    lastDestination: Destination | undefined,
   ): Promise<void> {
-    const { object, signal } = pass;
+    const { object, signal } = run;
     const endsWithNamespace = await isGoing(this.#runtime.client, object.metadata.namespace, signal);
     const isLocal = this.#deployable.runsAsAccount(object);
-    const leaver = { app: this.#homeRef(object), isLocal, known: record, server: lastTarget?.client.server };
-    const letGo = (why: string) => reportOrphan(this.#runtime, pass, leaver, why);
+    const leaver = { app: this.#homeRef(object), isLocal, known: record, server: lastDestination?.client.server };
+    const letGo = (why: string) => reportOrphan(this.#runtime, run, leaver, why);
     if (endsWithNamespace && isLocal) return letGo('its namespace is being deleted');
     try {
       if (settings instanceof Blocked) throw settings;
-      await this.#delete(pass, settings, record);
+      await this.#delete(run, settings, record);
     } catch (error) {
       if (!(error instanceof Blocked)) {
         if (!signal.aborted) this.#blockedSince = undefined;
         throw error;
       }
-      if (!record && (await this.#hasDeployedNothing(pass))) return;
+      if (!record && (await this.#hasDeployedNothing(run))) return;
       if (endsWithNamespace) return letGo(`its namespace is being deleted, and ${error.message}`);
       const timeoutMs = deletionTimeoutMs(object, this.#runtime);
       this.#blockedSince ??= Date.now();
       const leftMs = this.#blockedSince + timeoutMs - Date.now();
       if (leftMs <= 0) return letGo(`for ${formatDuration(timeoutMs)}, ${error.message}`);
       clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => this.#host.enqueue('timeout'), Math.min(leftMs + 10, 2 ** 31 - 1)).unref();
+      this.#timer = setTimeout(() => this.#context.enqueue('timeout'), Math.min(leftMs + 10, 2 ** 31 - 1)).unref();
       throw withWaysOn(error.cause, [
         ...error.cause.waysOn,
         ...this.#deployable.waysToFinishDeleting(object),
@@ -89,7 +105,7 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
     }
   }
 
-  async #settingsFor({ object, signal }: Pass<Item>): Promise<DeleteSettings | Blocked | undefined> {
+  async #settingsFor({ object, signal }: ObjectRun<Item>): Promise<DeleteSettings | Blocked | undefined> {
     try {
       return await this.#deployable.deleteSettings(object, signal);
     } catch (error) {
@@ -98,27 +114,27 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
     }
   }
 
-  async #delete(pass: Pass<Item>, settings: DeleteSettings, lastKnownRecord: AppRecord | undefined): Promise<void> {
-    const { object, signal, mask } = pass;
-    const progress = followProgress(this.#host, pass, 'delete');
-    const target = await this.#deployable.connect(pass).catch((error) => {
+  async #delete(run: ObjectRun<Item>, settings: DeleteSettings, lastKnownRecord: AppRecord | undefined): Promise<void> {
+    const { object, signal, mask } = run;
+    const progress = followProgress(this.#context, run, 'delete');
+    const destination = await this.#deployable.connect(run).catch((error) => {
       throw error instanceof StrakeError && !signal.aborted && error.code !== 'unavailable'
         ? new Blocked(error)
         : error;
     });
-    const { client, cluster, namespace, remote } = target;
-    const release = cluster.hold();
+    const { client, cluster, namespace, remote } = destination;
+    const release = cluster.retain();
     const app: AppRef = { kind: this.#deployable.kind, namespace, name: object.metadata.name };
     const onEvent = (event: DeployEvent) => {
       if (event.type === 'deleted') this.#blockedSince = undefined;
       progress.onEvent(event);
     };
     try {
-      if (remote) await pass.aside(() => probe(target, signal));
+      if (remote) await run.aside(() => probe(destination, signal));
       if (remote && (await findNamesake(client, app, homeOf(object), signal))) return;
       const { delete: remove = deleteApp } = this.#deployable;
-      const feed = new SharedFeed(client, cluster.sightings);
-      await remove(client, { ...settings, app, signal, mask, onEvent, feed, lastKnownRecord }, pass);
+      const feed = new SharedFeed(client, cluster.metadataCache);
+      await remove(client, { ...settings, app, signal, mask, onEvent, feed, lastKnownRecord }, run);
     } catch (error) {
       if (!(error instanceof StrakeError) || signal.aborted) throw error;
       throw lostIdentity.includes(error.code) || (remote && error.code === 'unavailable') ? new Blocked(error) : error;
@@ -129,8 +145,8 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
   }
 
   /** The finalizer may be kapp-controller's, which adds it before it knows that it can deploy. */
-  async #hasDeployedNothing({ object, signal }: Pass<Item>): Promise<boolean> {
-    if (this.#host.report.status.deploy?.kapp || !this.#deployable.runsAsAccount(object)) return false;
+  async #hasDeployedNothing({ object, signal }: ObjectRun<Item>): Promise<boolean> {
+    if (this.#context.report.status.deploy?.kapp || !this.#deployable.runsAsAccount(object)) return false;
     return !(await findRecord(this.#runtime.client, this.#homeRef(object), signal));
   }
 

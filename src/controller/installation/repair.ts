@@ -1,7 +1,7 @@
 import type { DeploySettings } from '../../api/index.ts';
 import type { Change, DeployEvent } from '../../deploy/index.ts';
 import { type Key, nameOf, parseKey } from '../../manifest/index.ts';
-import type { Run } from '../runtime/index.ts';
+import type { ReconcileRun } from '../runtime/index.ts';
 import { causeOf } from './drift.ts';
 
 /**
@@ -11,7 +11,7 @@ import { causeOf } from './drift.ts';
 const asFarAsItGets = { waitTimeoutMs: 1000, writeTimeoutMs: 1000 };
 
 /** What turns a deploy into a repair. `repaired` grows by a line for each object that is put back. */
-export function planRepair({ policy: { keepGoingAfter } }: DeploySettings, succeeded: boolean, run: Run) {
+export function planRepair({ policy: { keepGoingAfter } }: DeploySettings, succeeded: boolean, run: ReconcileRun) {
   const planned = new Map<Key, Change>();
   const repaired: string[] = [];
   const onEvent = (event: DeployEvent) => {

@@ -2,7 +2,7 @@ import { clippedLines, counted } from '../../base/index.ts';
 import { type AppRecord, type AppRef, describeApp, findRecord } from '../../deploy/index.ts';
 import { builtin, type KubeClient } from '../../kube/index.ts';
 import { type Key, nameOf, parseKey } from '../../manifest/index.ts';
-import type { Pass } from '../pipeline/index.ts';
+import type { ObjectRun } from '../pipeline/index.ts';
 import type { Runtime, Served } from '../runtime/index.ts';
 import { noteOrphan } from './note.ts';
 
@@ -19,7 +19,7 @@ interface AbandonedApp {
 /** Notes and reports what stays behind. Nothing is deleted, and the controller's own rights only read. */
 export async function reportOrphan(
   runtime: Runtime,
-  { object, signal, log }: Pass<Served>,
+  { object, signal, log }: ObjectRun<Served>,
   { app, isLocal, known, server }: AbandonedApp,
   why: string,
 ): Promise<void> {

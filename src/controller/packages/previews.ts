@@ -16,9 +16,9 @@ import {
 } from '../../installs/index.ts';
 import { builtin } from '../../kube/index.ts';
 import { Apps } from '../apps/index.ts';
-import type { Clusters, Target } from '../clusters/index.ts';
+import type { Clusters, Destination } from '../clusters/index.ts';
 import { type Preview, renderRunOf } from '../pipeline/index.ts';
-import type { Run, Runtime } from '../runtime/index.ts';
+import type { ReconcileRun, Runtime } from '../runtime/index.ts';
 import { CatalogView } from './catalog-view.ts';
 import { InstallOrigins } from './install/origins.ts';
 import { select } from './install/select.ts';
@@ -41,25 +41,29 @@ export class PackagePreviews {
     this.#apps = new Apps(runtime, clusters, new InstallOrigins(runtime, this.#catalog));
   }
 
-  async app(app: App, run: Run): Promise<Preview> {
-    const target = await this.#clusters.targetOf(app.metadata.namespace ?? '', app.spec, run);
-    return previewOf(await resolveApp(app, this.#apps.contextOf(app, target, run)), target, run);
+  async app(app: App, run: ReconcileRun): Promise<Preview> {
+    const destination = await this.#clusters.destinationOf(app.metadata.namespace ?? '', app.spec, run);
+    return previewOf(await resolveApp(app, this.#apps.contextOf(app, destination, run)), destination, run);
   }
 
   /** Of the App that the install would write, in place of the one that it has. */
-  async install(install: PackageInstall, app: App | undefined, run: Run): Promise<Preview & { version?: string }> {
+  async install(
+    install: PackageInstall,
+    app: App | undefined,
+    run: ReconcileRun,
+  ): Promise<Preview & { version?: string }> {
     if (app && isManuallyControlled(app)) return this.app(app, run);
     const decision = await select(install, app, { catalog: this.#catalog, clusters: this.#clusters, run });
     if (!decision?.deploy) throw new Error('no version was selected from a catalog that stands still');
-    const target = await this.#clusters.targetOf(install.metadata.namespace ?? '', install.spec, run);
-    const context = this.#apps.contextOf(install, target, run);
+    const destination = await this.#clusters.destinationOf(install.metadata.namespace ?? '', install.spec, run);
+    const context = this.#apps.contextOf(install, destination, run);
     const withLogins = (fetch: JsonObject[]) => fetch.map((step, index) => withLogin(step, app?.spec.fetch?.[index]));
     const resolved = await resolvePackageInstall({ install, package: decision.deploy, app, withLogins }, context);
-    return { ...previewOf(resolved, target, run), version: resolved.version };
+    return { ...previewOf(resolved, destination, run), version: resolved.version };
   }
 
   /** What a sync would change in the catalog, line by line. */
-  async repository(repository: PackageRepository, run: Run): Promise<string[]> {
+  async repository(repository: PackageRepository, run: ReconcileRun): Promise<string[]> {
     const runtime = this.#runtime;
     const { namespace = '' } = repository.metadata;
     const fetch = await this.#withPlaceholder(repository, run);
@@ -81,7 +85,7 @@ export class PackagePreviews {
     return [...written, ...dropped.map(([item]) => `${item} is no longer offered`)];
   }
 
-  async #withPlaceholder({ metadata, spec: { fetch } }: PackageRepository, run: Run): Promise<JsonObject> {
+  async #withPlaceholder({ metadata, spec: { fetch } }: PackageRepository, run: ReconcileRun): Promise<JsonObject> {
     const name = `${metadata.name}-fetch-0`;
     const placeholder = await run.read(builtin.secret, { namespace: metadata.namespace, name });
     const login = placeholder && { secretRef: { name } };
@@ -89,8 +93,15 @@ export class PackagePreviews {
   }
 }
 
-function previewOf({ desiredState }: ResolvedSpec<DesiredManifests>, target: Target, run: Run): Preview {
-  return { target, options: { ...desiredState(), evaluators: evaluatorsFor(run), signal: run.signal, mask: run.mask } };
+function previewOf(
+  { desiredState }: ResolvedSpec<DesiredManifests>,
+  destination: Destination,
+  run: ReconcileRun,
+): Preview {
+  return {
+    destination,
+    options: { ...desiredState(), evaluators: evaluatorsFor(run), signal: run.signal, mask: run.mask },
+  };
 }
 
 /** A step that names no pull Secret gets the placeholder that it has now. None is made. */

@@ -8,7 +8,7 @@ import {
   controllerName,
   type Informer,
   ownerReferenceTo,
-  type Run,
+  type ReconcileRun,
   type Runtime,
   type Served,
 } from '../runtime/index.ts';
@@ -37,7 +37,7 @@ export class PullSecrets {
   }
 
   /** The fetch steps, with a placeholder for each image or bundle that names no Secret. Missing ones are made. */
-  async provide(owner: Served, steps: readonly JsonObject[], run: Run): Promise<JsonObject[]> {
+  async provide(owner: Served, steps: readonly JsonObject[], run: ReconcileRun): Promise<JsonObject[]> {
     const provided = withPlaceholders(owner.metadata.name, steps);
     for (const name of provided.names) await this.#ensure(owner, name, run);
     return provided.steps;
@@ -52,7 +52,7 @@ export class PullSecrets {
   }
 
   /** It is made full, so that the first fetch does not fail for want of credentials. */
-  async #ensure(owner: Served, name: string, run: Run): Promise<void> {
+  async #ensure(owner: Served, name: string, run: ReconcileRun): Promise<void> {
     const { namespace = '' } = owner.metadata;
     const { client } = this.#runtime;
     const { signal } = run;
@@ -71,7 +71,7 @@ export class PullSecrets {
     });
   }
 
-  async #refill(known: LiveObject, run: Run): Promise<undefined> {
+  async #refill(known: LiveObject, run: ReconcileRun): Promise<undefined> {
     if (!isPlaceholder(known) || this.#audienceOf(known) !== undefined) return;
     const { data, mark } = await this.#contentFor(known.metadata.namespace ?? '', run);
     if (!mark && known.metadata.annotations?.[filledAnnotation] === undefined) return;
@@ -84,7 +84,7 @@ export class PullSecrets {
   }
 
   /** Where two exports have a login for one registry, the one whose name sorts last wins. */
-  async #contentFor(namespace: string, run: Run) {
+  async #contentFor(namespace: string, run: ReconcileRun) {
     const names = this.#secrets
       .list(this.#runtime.namespace)
       .filter((secret) => listsNamespace(this.#audienceOf(secret), namespace))
@@ -97,7 +97,7 @@ export class PullSecrets {
     };
   }
 
-  async #loginsIn(name: string, run: Run): Promise<JsonObject | undefined> {
+  async #loginsIn(name: string, run: ReconcileRun): Promise<JsonObject | undefined> {
     const secret = await run.read(builtin.secret, { namespace: this.#runtime.namespace, name });
     const text = Buffer.from(stringAt(secret, 'data', pullSecret.key) ?? '', 'base64').toString();
     try {

@@ -8,12 +8,12 @@ import {
   type Log,
   maskedLog,
   type Next,
+  type ReconcileRun,
   type Registration,
-  type Run,
   type Runtime,
   type Served,
 } from '../runtime/index.ts';
-import type { Controls, Course, Description, Host, Outcome, Pass } from './description.ts';
+import type { Controls, KindDefinition, ObjectContext, ObjectReconciler, ObjectRun, Outcome } from './kind.ts';
 import { Report } from './report.ts';
 
 /** Keeps objects that were made together from syncing together for ever. */
@@ -25,16 +25,16 @@ const retryMs = 30_000;
 const headStartMs = 400;
 
 /** One object, from when this replica takes it up until it lets go. */
-export class Lifecycle<Item extends Served, Status extends PipelineStatus> implements Host<Item, Status> {
+export class Lifecycle<Item extends Served, Status extends PipelineStatus> implements ObjectContext<Item, Status> {
   object: Item;
   paused = false;
   readonly report: Report<Status>;
   readonly log: Log;
   readonly #stop = new AbortController();
   readonly #runtime: Runtime;
-  readonly #description: Description<Item, Status>;
+  readonly #definition: KindDefinition<Item, Status>;
   readonly #registration: Registration<Item>;
-  readonly #course: Course<Item>;
+  readonly #reconciler: ObjectReconciler<Item>;
   /** What the last sync asked for, which a repair in between must not put off. */
   #scheduled: { at: number; failed: boolean } | undefined;
   /** Of the spec that the condition is about. */
@@ -49,18 +49,18 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
   constructor(
     object: Item,
     runtime: Runtime,
-    description: Description<Item, Status>,
+    definition: KindDefinition<Item, Status>,
     registration: Registration<Item>,
   ) {
     this.object = object;
     this.#runtime = runtime;
-    this.#description = description;
+    this.#definition = definition;
     this.#registration = registration;
     const { namespace = '', name, generation } = object.metadata;
     const { signal } = this.#stop;
     setMaxListeners(0, signal);
     this.log = maskedLog(runtime.log.child({ kind: object.kind, object: `${namespace}/${name}` }), () => this.#mask);
-    const { statusForm } = description;
+    const { statusForm } = definition;
     const formed = (status: Status) => {
       if (this.#shown.status !== status) this.#shown = { status, masked: this.#mask.fields(status) };
       return statusForm?.write(this.#shown.masked, this.object) ?? this.#shown.masked;
@@ -72,7 +72,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
       write: (status) => registration.status.write(this.object, formed(status), signal),
     });
     if (status.observedGeneration === generation) this.#specDigest = specDigestOf(object);
-    this.#course = description.open(this);
+    this.#reconciler = definition.open(this);
   }
 
   get signal(): AbortSignal {
@@ -100,39 +100,39 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     this.#stop.abort(new StrakeError('the object is no longer served here', { code: 'canceled' }));
   }
 
-  async reconcile(object: Item, run: Run): Promise<Next> {
+  async reconcile(object: Item, queued: ReconcileRun): Promise<Next> {
     this.object = object;
-    this.#masks.run = run.mask;
-    const { pausedAs, canceled, syncMs } = this.#description.controls(object);
-    const { reasons } = run;
+    this.#masks.run = queued.mask;
+    const { pausedAs, canceled, syncMs } = this.#definition.controls(object);
+    const { reasons } = queued;
     const isIdle = reasons.size === 1 && reasons.has('timer');
-    const pass: Pass<Item> = { ...run, object, isIdle, hold: () => this.#hold(run.signal) };
+    const run: ObjectRun<Item> = { ...queued, object, isIdle, addFinalizer: () => this.#addFinalizer(queued.signal) };
     if (this.#isTailed(object)) this.#outcomeAt = performance.now() + headStartMs;
     this.paused = pausedAs !== undefined;
-    if (object.metadata.deletionTimestamp) return this.#remove(pass, canceled);
+    if (object.metadata.deletionTimestamp) return this.#remove(run, canceled);
     if (pausedAs !== undefined) {
-      if ((await this.#course.pause?.(pass)) === false) return {};
+      if ((await this.#reconciler.pause?.(run)) === false) return {};
       const stillHolds = this.#specDigest === specDigestOf(object);
       await this.report.pause(object.metadata.generation, pausedAs, { stillHolds, canceled });
       return {};
     }
-    const repaired = reasons.has(driftReason) && (await this.#course.repair?.(pass));
+    const repaired = reasons.has(driftReason) && (await this.#reconciler.repair?.(run));
     if (repaired && reasons.size === 1 && this.#scheduled) {
       return { afterMs: Math.max(0, this.#scheduled.at - Date.now()), failed: this.#scheduled.failed };
     }
     if (!isIdle) this.#specDigest = specDigestOf(object);
-    return this.#sync(pass, syncMs);
+    return this.#sync(run, syncMs);
   }
 
-  async #sync(pass: Pass<Item>, syncMs: Controls['syncMs']): Promise<Next> {
+  async #sync(run: ObjectRun<Item>, syncMs: Controls['syncMs']): Promise<Next> {
     let periodMs: number | undefined;
-    const outcome = await this.#attempt(pass, () => {
+    const outcome = await this.#attempt(run, () => {
       periodMs = syncMs && pauseWithin(syncMs());
-      return this.#course.sync(pass).finally(() => this.#awaitTailers(pass));
+      return this.#reconciler.sync(run).finally(() => this.#awaitTailers(run));
     });
     if (outcome?.state === 'succeeded' && (await this.report.succeed(outcome.progress))) {
-      this.log.info({ reasons: [...pass.reasons] }, 'reconciled');
-      this.emit('Normal', 'ReconcileSucceeded', `generation ${pass.object.metadata.generation} is reconciled`);
+      this.log.info({ reasons: [...run.reasons] }, 'reconciled');
+      this.emit('Normal', 'ReconcileSucceeded', `generation ${run.object.metadata.generation} is reconciled`);
     }
     const failed = !outcome;
     const afterMs = failed ? Math.min(periodMs ?? retryMs, retryMs) : (outcome.afterMs ?? periodMs);
@@ -140,16 +140,16 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     return { afterMs: failed ? (periodMs ?? retryMs) : afterMs, failed };
   }
 
-  async #remove(pass: Pass<Item>, canceled = false): Promise<Next> {
-    const { finalizers } = this.#description;
-    if (!pass.object.metadata.finalizers?.some((name) => finalizers.includes(name))) return {};
+  async #remove(run: ObjectRun<Item>, canceled = false): Promise<Next> {
+    const { finalizers } = this.#definition;
+    if (!run.object.metadata.finalizers?.some((name) => finalizers.includes(name))) return {};
     const halted = canceled && this.#deletionBegan;
     this.#deletionBegan ||= !canceled;
-    const outcome = await this.#attempt(pass, async () => {
+    const outcome = await this.#attempt(run, async () => {
       if (halted) throw new StrakeError('it was canceled', { code: 'canceled', waysOn: ['unset spec.canceled'] });
-      const removal = await this.#course.remove(pass).finally(() => this.#awaitTailers(pass));
+      const removal = await this.#reconciler.remove(run).finally(() => this.#awaitTailers(run));
       if (removal.state === 'succeeded')
-        await this.#registration.finalizers(pass.object, { remove: finalizers }, pass.signal);
+        await this.#registration.finalizers(run.object, { remove: finalizers }, run.signal);
       return removal;
     });
     if (!outcome) return { afterMs: retryMs, failed: true };
@@ -160,23 +160,23 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
   }
 
   /** Reports a wait or a failure, and leaves a success to the caller. Undefined after a throw, which is to be retried. */
-  async #attempt(pass: Pass<Item>, work: () => Promise<Outcome>): Promise<Outcome | undefined> {
-    const { generation, deletionTimestamp, annotations: given } = pass.object.metadata;
+  async #attempt(run: ObjectRun<Item>, work: () => Promise<Outcome>): Promise<Outcome | undefined> {
+    const { generation, deletionTimestamp, annotations: given } = run.object.metadata;
     const deleting = deletionTimestamp !== undefined;
     const [earlierWait] = this.report.status.progress?.waitingFor ?? [];
     this.report.begin({ generation, request: given?.[annotations.reconcileRequest], deleting });
     let outcome: Outcome;
     try {
       outcome = await work();
-      if (!deleting) pass.signal.throwIfAborted();
+      if (!deleting) run.signal.throwIfAborted();
     } catch (error) {
-      if (pass.signal.aborted) {
+      if (run.signal.aborted) {
         this.report.abandon();
         throw error;
       }
       const failure = failureOf(this.#mask.error(error));
       this.#logFailure(
-        pass,
+        run,
         failure,
         error instanceof Error && !(error instanceof StrakeError) ? error.stack : undefined,
       );
@@ -184,7 +184,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
       return undefined;
     }
     if (outcome.state === 'failed') {
-      if (outcome.failure.message !== this.report.status.failure?.message) this.#logFailure(pass, outcome.failure);
+      if (outcome.failure.message !== this.report.status.failure?.message) this.#logFailure(run, outcome.failure);
       await this.report.fail(outcome.failure, outcome.progress);
     } else if (outcome.state === 'waiting') {
       const [wait] = outcome.progress?.waitingFor ?? [];
@@ -195,7 +195,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
   }
 
   /** Only a bug has a `stack`. */
-  #logFailure({ object, reasons }: Pass<Item>, { code, message, details = [] }: Failure, stack?: string): void {
+  #logFailure({ object, reasons }: ObjectRun<Item>, { code, message, details = [] }: Failure, stack?: string): void {
     this.log[stack ? 'error' : 'warn']({ reasons: [...reasons], code, cause: message, stack }, 'failed');
     const reason = object.metadata.deletionTimestamp ? 'DeleteFailed' : 'ReconcileFailed';
     this.emit('Warning', reason, [message, ...details.slice(0, 1)].join(': '));
@@ -205,22 +205,22 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
   #isTailed(object: Item): boolean {
     const { generation, deletionTimestamp, annotations: given } = object.metadata;
     const { observedGeneration, lastHandledRequest } = this.report.status;
-    const { tailed } = this.#description;
+    const { tailed } = this.#definition;
     if (!tailed || generation === observedGeneration) return false;
     if (deletionTimestamp || this.paused) return true;
     const isRequested = given?.[annotations.reconcileRequest] !== lastHandledRequest;
     return !isRequested && (tailed === 'changes' || this.#specDigest === specDigestOf(object));
   }
 
-  async #awaitTailers({ signal, stepAside }: Pass<Item>): Promise<void> {
+  async #awaitTailers({ signal, stepAside }: ObjectRun<Item>): Promise<void> {
     const ms = this.#outcomeAt - performance.now();
     if (ms <= 0) return;
     stepAside();
     await sleep(ms, signal);
   }
 
-  async #hold(signal: AbortSignal): Promise<void> {
-    const held = await this.#registration.finalizers(this.object, { add: this.#description.finalizers[0] }, signal);
+  async #addFinalizer(signal: AbortSignal): Promise<void> {
+    const held = await this.#registration.finalizers(this.object, { add: this.#definition.finalizers[0] }, signal);
     if (!held) throw new StrakeError('the object was deleted', { code: 'canceled' });
   }
 }

@@ -2,8 +2,8 @@ import { type PipelineStatus, statusLimits, type Trouble } from '../../api/index
 import { clipped, clippedLines, timestamp } from '../../base/index.ts';
 import { type DeployEvent, Progress } from '../../deploy/index.ts';
 import { type Key, nameOf, parseKey } from '../../manifest/index.ts';
-import type { Run } from '../runtime/index.ts';
-import type { Host } from './description.ts';
+import type { ReconcileRun } from '../runtime/index.ts';
+import type { ObjectContext } from './kind.ts';
 
 /** A wait that is over sooner is not worth an Event. */
 const remarkableWaitMs = 2000;
@@ -25,18 +25,18 @@ export function listed<Item>(items: readonly Item[]): [shown: Item[], omitted: n
 
 /** Turns the engine's events into progress, Events and `status.deploy.stdout`. Call `end` when the engine has returned. */
 export function followProgress<Item, Status extends PipelineStatus>(
-  host: Host<Item, Status>,
-  run: Run,
+  context: ObjectContext<Item, Status>,
+  run: ReconcileRun,
   step: 'deploy' | 'delete',
 ): { onEvent(event: DeployEvent): void; end(): void } {
-  const { report, log } = host;
+  const { report, log } = context;
   const progress = new Progress();
   const lines: string[] = [];
   let remark: NodeJS.Timeout | undefined;
   const remarkOnWait = () => {
     remark = undefined;
     const [wait] = progress.waits.values();
-    if (wait) host.emit('Normal', 'Waiting', `${nameOf(parseKey(wait.key))}: ${wait.cause}`);
+    if (wait) context.emit('Normal', 'Waiting', `${nameOf(parseKey(wait.key))}: ${wait.cause}`);
   };
   report.step(step);
 

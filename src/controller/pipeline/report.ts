@@ -1,7 +1,7 @@
 import type { ConditionType, Failure, PipelineStatus, ProgressStep, RunProgress, StepStatus } from '../../api/index.ts';
 import { failureText } from '../../api/index.ts';
 import { canonicalJson, clipped, timestamp } from '../../base/index.ts';
-import type { Outcome } from './description.ts';
+import type { Outcome } from './kind.ts';
 
 /** A run that has had nothing to say shows its progress all the same once a step has taken this long. */
 const slowStepMs = 10_000;
@@ -137,8 +137,8 @@ export class Report<Status extends PipelineStatus> {
   async succeed(progress?: Outcome['progress']): Promise<boolean> {
     this.#closeSection();
     const run = this.#end(progress);
-    const isNews = run !== undefined && (run.announced || this.condition !== 'ReconcileSucceeded');
-    if (isNews) {
+    const hasChanged = run !== undefined && (run.announced || this.condition !== 'ReconcileSucceeded');
+    if (hasChanged) {
       const consecutiveReconcileSuccesses = (this.#status.consecutiveReconcileSuccesses ?? 0) + 1;
       // A rollback skips these steps, and kctrl would take their last failure for the App's.
       for (const step of ['fetch', 'template'] as const)
@@ -147,7 +147,7 @@ export class Report<Status extends PipelineStatus> {
       this.#set({ consecutiveReconcileSuccesses, consecutiveReconcileFailures: undefined });
     }
     await this.#sink.write(this.#status);
-    return isNews;
+    return hasChanged;
   }
 
   /** Ends the run with the object still `Reconciling` or `Deleting`. A wait that is as before costs no write. */

@@ -2,7 +2,7 @@ import { annotations, durationAt, type PipelineStatus } from '../../api/index.ts
 import { parseDuration } from '../../base/index.ts';
 import { shortestSyncMs } from '../../installs/index.ts';
 import type { Registration, Runtime, Served } from '../runtime/index.ts';
-import type { Description } from './description.ts';
+import type { KindDefinition } from './kind.ts';
 import { Lifecycle } from './lifecycle.ts';
 
 const urgentAnnotations = [annotations.reconcileRequest, annotations.deletionTimeout];
@@ -10,17 +10,17 @@ const urgentAnnotations = [annotations.reconcileRequest, annotations.deletionTim
 /** Registers the one reconciler that all kinds share, for a kind. */
 export function servePipeline<Item extends Served, Status extends PipelineStatus>(
   runtime: Runtime,
-  description: Description<Item, Status>,
+  definition: KindDefinition<Item, Status>,
 ): Registration<Item> {
-  const urgent = [...urgentAnnotations, ...(description.urgentAnnotations ?? [])];
+  const urgent = [...urgentAnnotations, ...(definition.urgentAnnotations ?? [])];
   const lifecycles = new Map<string, Lifecycle<Item, Status>>();
   const registration: Registration<Item> = runtime.register<Item>({
-    type: description.type,
-    shardOf: description.shardOf,
-    namespaceOf: description.namespaceOf,
+    type: definition.type,
+    shardOf: definition.shardOf,
+    namespaceOf: definition.namespaceOf,
     reconcile(object, run) {
       const { uid } = object.metadata;
-      const lifecycle = lifecycles.get(uid) ?? new Lifecycle(object, runtime, description, registration);
+      const lifecycle = lifecycles.get(uid) ?? new Lifecycle(object, runtime, definition, registration);
       lifecycles.set(uid, lifecycle);
       return lifecycle.reconcile(object, run);
     },

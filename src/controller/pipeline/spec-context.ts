@@ -12,8 +12,8 @@ import {
 } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { type CloudIdentity, cloudLogin, type SourceContext } from '../../sources/index.ts';
-import type { Target } from '../clusters/index.ts';
-import type { Run, Runtime } from '../runtime/index.ts';
+import type { Destination } from '../clusters/index.ts';
+import type { ReconcileRun, Runtime } from '../runtime/index.ts';
 import type { Report } from './report.ts';
 
 type StepReport = Pick<Report<PipelineStatus>, 'step' | 'detail'>;
@@ -22,7 +22,7 @@ type StepReport = Pick<Report<PipelineStatus>, 'step' | 'detail'>;
  * Fetches for whoever may write in a namespace: with that namespace's Secrets and ConfigMaps, and with nothing of the
  * controller's own but what the cluster's manager grants.
  */
-export function tenantSources(runtime: Runtime, run: Run, namespace: string): SourceContext {
+export function tenantSources(runtime: Runtime, run: ReconcileRun, namespace: string): SourceContext {
   const sources: SourceContext = {
     cache: runtime.cache,
     mask: run.mask,
@@ -42,7 +42,7 @@ export function tenantSources(runtime: Runtime, run: Run, namespace: string): So
 }
 
 /** A preview has no `report`, since it is not the object's own run. */
-export function renderRunOf(runtime: Runtime, run: Run, namespace: string, report?: StepReport): RenderRun {
+export function renderRunOf(runtime: Runtime, run: ReconcileRun, namespace: string, report?: StepReport): RenderRun {
   return {
     sources: tenantSources(runtime, run, namespace),
     jobs: renderJobsFor(run),
@@ -65,7 +65,7 @@ export function renderRunOf(runtime: Runtime, run: Run, namespace: string, repor
 /** `namespace` is the object's own. Whoever may write a cluster-scoped one may fetch with the controller's identity. */
 export function specContextOf(
   runtime: Runtime,
-  run: Run,
+  run: ReconcileRun,
   { namespace, client, app }: { namespace: string | undefined; client: KubeClient; app: AppRef },
   report?: StepReport,
 ): SpecContext {
@@ -84,7 +84,7 @@ export function specContextOf(
 }
 
 /** Without a namespace, for an object that only the cluster's manager can write. */
-function cloudIdentityFor({ settings }: Runtime, run: Run, namespace: string | undefined): CloudIdentity {
+function cloudIdentityFor({ settings }: Runtime, run: ReconcileRun, namespace: string | undefined): CloudIdentity {
   const isGranted = namespace === undefined || listsNamespace(settings.strakeConfig.cloudIdentityNamespaces, namespace);
   const identity: CloudIdentity = {
     isGranted,
@@ -99,6 +99,6 @@ function cloudIdentityFor({ settings }: Runtime, run: Run, namespace: string | u
 
 /** The engine's options for a diff of what the controller would deploy, and the identity to make it with. */
 export interface Preview {
-  target: Target;
+  destination: Destination;
   options: DeployOptions;
 }

@@ -21,10 +21,10 @@ import {
 } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { Mask } from '../../mask/index.ts';
-import type { Target } from '../clusters/index.ts';
+import type { Destination } from '../clusters/index.ts';
 import type { Deployable, OwnShipment } from '../installation/index.ts';
-import type { Host, Pass } from '../pipeline/index.ts';
-import type { Run, Runtime } from '../runtime/index.ts';
+import type { ObjectContext, ObjectRun } from '../pipeline/index.ts';
+import type { ReconcileRun, Runtime } from '../runtime/index.ts';
 import { ensureNamespace } from './namespace.ts';
 import { observe } from './observed.ts';
 import type { Polls } from './polls.ts';
@@ -38,15 +38,20 @@ export class HelmDeployable implements Deployable<Release> {
   readonly wording = releaseWording;
   readonly connect: Deployable<Release>['connect'];
   readonly #runtime: Runtime;
-  readonly #host: Host<Release, Status>;
+  readonly #context: ObjectContext<Release, Status>;
   readonly #rollbacks: Rollbacks;
   readonly #resolver: ReleaseResolver;
   #held: { revision: number; mask: Mask } | undefined;
 
-  constructor(runtime: Runtime, host: Host<Release, Status>, polls: Polls, connect: Deployable<Release>['connect']) {
+  constructor(
+    runtime: Runtime,
+    context: ObjectContext<Release, Status>,
+    polls: Polls,
+    connect: Deployable<Release>['connect'],
+  ) {
     this.#runtime = runtime;
-    this.#host = host;
-    this.#rollbacks = new Rollbacks(host);
+    this.#context = context;
+    this.#rollbacks = new Rollbacks(context);
     this.#resolver = new ReleaseResolver(runtime, polls);
     this.connect = connect;
   }
@@ -60,19 +65,20 @@ export class HelmDeployable implements Deployable<Release> {
     return { input: { labels: input.labels }, policy };
   }
 
-  async resolve(pass: Pass<Release>, target: Target): Promise<OwnShipment & { id: string }> {
-    const { object, signal } = pass;
-    const { report } = this.#host;
+  async resolve(run: ObjectRun<Release>, destination: Destination): Promise<OwnShipment & { id: string }> {
+    const { object, signal } = run;
+    const { report } = this.#context;
     const { revision } = object.spec.rollback ?? {};
     if (revision !== this.#held?.revision) this.#held = revision ? { revision, mask: new Mask() } : undefined;
-    if (this.#held) return this.#heldShipment(object, target.namespace, this.#held);
+    if (this.#held) return this.#heldShipment(object, destination.namespace, this.#held);
     report.step('fetch');
     // The run that said so was cut short, and this one may not get as far.
-    if (report.status.atProvider?.state?.startsWith('pending-')) this.#noteState(await observe(object, target, signal));
+    if (report.status.atProvider?.state?.startsWith('pending-'))
+      this.#noteState(await observe(object, destination, signal));
     const { atProvider, release } = report.status;
     return this.#shipment(
       object,
-      await this.#resolver.resolve({ ...object, status: { atProvider, release } }, pass, target),
+      await this.#resolver.resolve({ ...object, status: { atProvider, release } }, run, destination),
     );
   }
 
@@ -97,7 +103,7 @@ export class HelmDeployable implements Deployable<Release> {
   #heldShipment(object: Release, namespace: string, held: { revision: number; mask: Mask }) {
     const app = { kind: 'release', namespace, name: object.metadata.name } as const;
     const onPlan = ({ operation }: ReleaseSummary) => {
-      if (operation !== 'none') this.#host.report.amend({ deployedGeneration: undefined });
+      if (operation !== 'none') this.#context.report.amend({ deployedGeneration: undefined });
     };
     const deploy: OwnShipment['deploy'] = async (client, callbacks, run) => {
       const options = this.#optionsFor(object, client, { ...callbacks, app, policy: {} }, run);
@@ -111,10 +117,10 @@ export class HelmDeployable implements Deployable<Release> {
     return { id: `revision ${held.revision}`, content: held, deploy };
   }
 
-  readonly restore = async (client: KubeClient, given: RunOptions, pass: Pass<Release>): Promise<RunResult> => {
-    const result = await repairRelease(client, this.#optionsFor(pass.object, client, given, pass));
+  readonly restore = async (client: KubeClient, given: RunOptions, run: ObjectRun<Release>): Promise<RunResult> => {
+    const result = await repairRelease(client, this.#optionsFor(run.object, client, given, run));
     if (result.release) return result;
-    this.#host.report.amend({ deployedGeneration: undefined });
+    this.#context.report.amend({ deployedGeneration: undefined });
     throw new StrakeError("Helm's record is no longer of the revision that was deployed", { code: 'conflict' });
   };
 
@@ -128,11 +134,11 @@ export class HelmDeployable implements Deployable<Release> {
     }
   }
 
-  readonly delete = (client: KubeClient, options: DeleteOptions, pass: Pass<Release>): Promise<RunResult> =>
+  readonly delete = (client: KubeClient, options: DeleteOptions, run: ObjectRun<Release>): Promise<RunResult> =>
     deleteRelease(client, {
       ...options,
-      release: this.#host.report.status.release ?? releaseNameOf(pass.object),
-      chartName: () => this.#resolver.chartName(pass.object, client, pass),
+      release: this.#context.report.status.release ?? releaseNameOf(run.object),
+      chartName: () => this.#resolver.chartName(run.object, client, run),
     });
 
   waysToFinishDeleting({ metadata }: Release): string[] {
@@ -141,7 +147,7 @@ export class HelmDeployable implements Deployable<Release> {
   }
 
   /** For work on the stored revisions: repairs and rollbacks. The given policy goes over the spec's. */
-  #optionsFor(object: Release, client: KubeClient, given: RunOptions, run: Run): ReleaseOptions {
+  #optionsFor(object: Release, client: KubeClient, given: RunOptions, run: ReconcileRun): ReleaseOptions {
     const { input, policy } = releaseSettingsOf(object, this.#runtime.settings);
     const release = releaseNameOf(object);
     return {
@@ -149,7 +155,7 @@ export class HelmDeployable implements Deployable<Release> {
       policy: { ...policy, ...given.policy },
       chartName: () => this.#resolver.chartName(object, client, run),
       track: (tracked) => {
-        this.#host.report.amend({ release });
+        this.#context.report.amend({ release });
         given.track?.(tracked);
       },
     };
@@ -160,10 +166,10 @@ export class HelmDeployable implements Deployable<Release> {
     client: KubeClient,
     desired: DesiredChart,
     options: ReleaseOptions,
-    run: Run,
+    run: ReconcileRun,
   ): Promise<RunResult> {
     const { log, reasons } = run;
-    const { report } = this.#host;
+    const { report } = this.#context;
     const { takeOwnership, chart } = object.spec.forProvider;
     const wasTaken = report.status.atProvider?.ownershipTaken;
     const onRelease = ({ operation, revision, reasons: differences, chart }: ReleaseSummary) => {
@@ -211,7 +217,7 @@ export class HelmDeployable implements Deployable<Release> {
   }
 
   #noteState(state: ReleaseState | undefined): void {
-    const { report } = this.#host;
+    const { report } = this.#context;
     const { ownershipTaken } = report.status.atProvider ?? {};
     report.amend({ atProvider: state && { ...atProviderOf(state), ownershipTaken } });
   }

@@ -10,8 +10,8 @@ export function watchHelmsRecords(runtime: Runtime, registrations: readonly Regi
     const record = after ?? before;
     if (!record) return;
     const { namespace, labels = {} } = record.metadata;
-    const isNews = !after || (!isSignedRecord(after) && labels.status !== before?.metadata.labels?.status);
-    if (!isNews || labels.status === 'superseded') return;
+    const hasChanged = !after || (!isSignedRecord(after) && labels.status !== before?.metadata.labels?.status);
+    if (!hasChanged || labels.status === 'superseded') return;
     for (const { store, enqueue } of registrations) {
       for (const release of store.list()) {
         const { metadata, status } = release;

@@ -7,13 +7,13 @@ import { observeRelease, type ReleaseName, type ReleaseState } from '../../helm/
 import type { KubeClient } from '../../kube/index.ts';
 import { identityOf, keyOf, splitApiVersion } from '../../manifest/index.ts';
 import { parseSections, resourcesIn } from '../../render/index.ts';
-import type { Target } from '../clusters/index.ts';
-import { look } from '../connections/index.ts';
+import type { Destination } from '../clusters/index.ts';
+import { lookUp } from '../connections/index.ts';
 import { healthOf } from '../installation/index.ts';
 import { troubleOf } from '../pipeline/index.ts';
 
 /** The Helm release that a Release's spec names. Undefined if it is not installed. */
-export function observe(object: Release, { client, namespace }: Target, signal: AbortSignal) {
+export function observe(object: Release, { client, namespace }: Destination, signal: AbortSignal) {
   const app = { kind: 'release', namespace, name: object.metadata.name } as const;
   return observeRelease(client, { app, release: releaseNameOf(object), signal });
 }
@@ -38,7 +38,7 @@ export async function observeHealth(
   const rules = { ...defaultHealthRules, cluster: new LiveFacts(client) };
   const problems = await mapConcurrently(manifests, 8, async ({ resource }) => {
     const wanted = { ...identityOf(resource), namespace: resource.metadata.namespace || namespace };
-    const { object, live } = await look(
+    const { object, live } = await lookUp(
       client,
       { object: wanted, version: splitApiVersion(resource.apiVersion).version },
       signal,

@@ -1,9 +1,9 @@
 import { type ProviderConfig, type Release, releaseAllows, releaseNameOf } from '../../api/index.ts';
 import { planRelease, type ReleasePlan } from '../../helm/index.ts';
 import { checkReleaseSpec, evaluatorsFor, resolveRelease } from '../../installs/index.ts';
-import type { Clusters, Target } from '../clusters/index.ts';
+import type { Clusters, Destination } from '../clusters/index.ts';
 import type { Preview } from '../pipeline/index.ts';
-import type { Run, Runtime } from '../runtime/index.ts';
+import type { ReconcileRun, Runtime } from '../runtime/index.ts';
 import { configRefOf, configTypes } from './configs/access.ts';
 import { ProviderConfigs } from './configs/provider-configs.ts';
 import { observe } from './observed.ts';
@@ -25,19 +25,20 @@ export class ReleasePreviews {
     return ref && this.#runtime.informer<ProviderConfig>(ref.type).get(ref);
   }
 
-  targetOf(release: Release, run: Run): Promise<Target> {
-    return this.#configs.targetOf(release, releaseNameOf(release).namespace, run);
+  destinationOf(release: Release, run: ReconcileRun): Promise<Destination> {
+    return this.#configs.destinationOf(release, releaseNameOf(release).namespace, run);
   }
 
   /** Undefined for a release that is only observed. */
-  async release(object: Release, run: Run): Promise<(Preview & { plan: ReleasePlan }) | undefined> {
+  async release(object: Release, run: ReconcileRun): Promise<(Preview & { plan: ReleasePlan }) | undefined> {
     checkReleaseSpec(object);
-    const target = await this.targetOf(object, run);
-    if (!releaseAllows(object, (await observe(object, target, run.signal)) ? 'Update' : 'Create')) return undefined;
-    const context = releaseContextOf(this.#runtime, object, target.client, run);
+    const destination = await this.destinationOf(object, run);
+    if (!releaseAllows(object, (await observe(object, destination, run.signal)) ? 'Update' : 'Create'))
+      return undefined;
+    const context = releaseContextOf(this.#runtime, object, destination.client, run);
     const desired = (await resolveRelease(object, context)).desiredState();
     const callbacks = { sources: context.sources, evaluators: evaluatorsFor(run), signal: run.signal };
-    const plan = await planRelease(target.client, { ...desired, ...callbacks, release: desired.input.release });
-    return { target, plan, options: plan.options };
+    const plan = await planRelease(destination.client, { ...desired, ...callbacks, release: desired.input.release });
+    return { destination, plan, options: plan.options };
   }
 }

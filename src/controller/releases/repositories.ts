@@ -18,10 +18,10 @@ export function serveHelmRepositories(runtime: Runtime): void {
       syncMs: () => syncPeriodMs(spec.syncPeriod, defaultSyncMs),
     }),
     open: ({ report }) => ({
-      async sync(pass) {
+      async sync(run) {
         report.step('fetch');
-        const sources = tenantSources(runtime, pass, pass.object.metadata.namespace ?? '');
-        report.amend(await pass.aside(() => readListing(pass.object, sources)));
+        const sources = tenantSources(runtime, run, run.object.metadata.namespace ?? '');
+        report.amend(await run.aside(() => readListing(run.object, sources)));
         return succeeded;
       },
       remove: async () => succeeded,

@@ -10,12 +10,17 @@ import {
 } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { readChartName } from '../../render/index.ts';
-import type { Target } from '../clusters/index.ts';
-import { type Pass, specContextOf } from '../pipeline/index.ts';
-import type { Run, Runtime } from '../runtime/index.ts';
+import type { Destination } from '../clusters/index.ts';
+import { type ObjectRun, specContextOf } from '../pipeline/index.ts';
+import type { ReconcileRun, Runtime } from '../runtime/index.ts';
 import type { Polls } from './polls.ts';
 
-export function releaseContextOf(runtime: Runtime, release: Release, client: KubeClient, run: Run): SpecContext {
+export function releaseContextOf(
+  runtime: Runtime,
+  release: Release,
+  client: KubeClient,
+  run: ReconcileRun,
+): SpecContext {
   const { namespace, name } = release.metadata;
   const app = { kind: 'release', namespace: releaseNameOf(release).namespace, name } as const;
   return specContextOf(runtime, run, { namespace, client, app });
@@ -34,19 +39,19 @@ export class ReleaseResolver {
   }
 
   /** `release` has the latest status. `content` is the same object as last time if nothing has changed. */
-  async resolve(release: Release, pass: Pass<Release>, target: Target) {
-    const context = releaseContextOf(this.#runtime, release, target.client, pass);
+  async resolve(release: Release, run: ObjectRun<Release>, destination: Destination) {
+    const context = releaseContextOf(this.#runtime, release, destination.client, run);
     const previous = this.#previous;
-    const chart = () => this.#chart(release, context, pass.isIdle ? previous : undefined);
+    const chart = () => this.#chart(release, context, run.isIdle ? previous : undefined);
     const resolved = await resolveRelease(release, context, { previous, chart });
-    const isSame = previous?.id === resolved.id && !(await this.#changedByHelm(release, pass, target));
+    const isSame = previous?.id === resolved.id && !(await this.#changedByHelm(release, run, destination));
     this.#previous = resolved;
     this.#content = (isSame && this.#content) || { mask: resolved.mask };
     return { ...resolved, content: this.#content };
   }
 
   /** What the chart calls itself. If it cannot be had, as when its repository is gone, what the spec calls it. */
-  async chartName(release: Release, client: KubeClient, run: Run): Promise<string | undefined> {
+  async chartName(release: Release, client: KubeClient, run: ReconcileRun): Promise<string | undefined> {
     try {
       const context = { ...releaseContextOf(this.#runtime, release, client, run), aside: undefined };
       return await readChartName((await fetchReleaseChart(release, undefined, context)).files, run.signal);
@@ -67,8 +72,8 @@ export class ReleaseResolver {
   }
 
   /** Helm may have made a revision that left every object as it was. In the controller's own cluster, a watch tells of that. */
-  async #changedByHelm(release: Release, { isIdle, signal }: Pass<Release>, target: Target) {
-    if (!isIdle || target.cluster.client === this.#runtime.client) return false;
-    return !(await standsAt(target.client, releaseNameOf(release), release.status?.atProvider?.revision, signal));
+  async #changedByHelm(release: Release, { isIdle, signal }: ObjectRun<Release>, destination: Destination) {
+    if (!isIdle || destination.cluster.client === this.#runtime.client) return false;
+    return !(await standsAt(destination.client, releaseNameOf(release), release.status?.atProvider?.revision, signal));
   }
 }

@@ -4,7 +4,7 @@ import type { DeployEvent, RunResult } from '../../deploy/index.ts';
 import { observeRelease, type ReleaseOptions, repairRelease, rollbackRelease } from '../../helm/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { nameOf, parseKey } from '../../manifest/index.ts';
-import type { Host } from '../pipeline/index.ts';
+import type { ObjectContext } from '../pipeline/index.ts';
 import type { Status } from './status.ts';
 
 interface Upgrade {
@@ -17,14 +17,14 @@ interface Upgrade {
 
 /** Rolls failed upgrades back, and gives one up at `rollbackLimit`. The count is in the status, and outlasts a restart. */
 export class Rollbacks {
-  readonly #host: Host<Release, Status>;
+  readonly #context: ObjectContext<Release, Status>;
 
-  constructor(host: Host<Release, Status>) {
-    this.#host = host;
+  constructor(context: ObjectContext<Release, Status>) {
+    this.#context = context;
   }
 
   async around(attempt: () => Promise<RunResult>, upgrade: Upgrade): Promise<RunResult> {
-    const { report } = this.#host;
+    const { report } = this.#context;
     const { client, options, id, limit = 0 } = upgrade;
     if (report.status.failedUpgrade?.id !== id) report.amend({ failed: undefined, failedUpgrade: undefined });
     const { failed = 0, failedUpgrade } = report.status;
@@ -51,7 +51,7 @@ export class Rollbacks {
   /** One that is cut short, or meets an outage, is taken up again. One that fails is not: each try would make a revision. */
   async #rollBack(upgrade: Upgrade): Promise<void> {
     const { client, options } = upgrade;
-    const host = this.#host;
+    const context = this.#context;
     const left: string[] = [];
     const onEvent = (event: DeployEvent) => {
       if (event.type === 'left') left.push(`${nameOf(parseKey(event.key))} was left standing: ${event.reason}`);
@@ -66,24 +66,24 @@ export class Rollbacks {
           `the upgrade failed, and revision ${release.revision} is a ${release.reasons.join()}`,
           ...left,
         ].join('; ');
-        host.log.warn(message);
-        host.emit('Warning', 'RolledBack', message);
+        context.log.warn(message);
+        context.emit('Warning', 'RolledBack', message);
       }
     } catch (error) {
       if (options.signal?.aborted || !(error instanceof StrakeError) || error.code === 'unavailable') throw error;
       rollbackFailure = failureOf(error, releaseWording);
     }
-    const { failedUpgrade } = host.report.status;
+    const { failedUpgrade } = context.report.status;
     if (!failedUpgrade) return;
     const { failure } = failedUpgrade;
     const details = left.length > 0 ? [...clippedLines(left, 10), ...(failure.details ?? [])] : failure.details;
-    host.report.amend({
+    context.report.amend({
       failedUpgrade: { ...failedUpgrade, failure: { ...failure, details }, rollingBack: undefined, rollbackFailure },
     });
   }
 
   #failure(limit: number): StrakeError {
-    const { failed = 0, failedUpgrade } = this.#host.report.status;
+    const { failed = 0, failedUpgrade } = this.#context.report.status;
     const { failure, rollbackFailure } = failedUpgrade ?? {};
     const { code = 'unhealthy', message, details = [] } = failure ?? {};
     const undone = rollbackFailure ? 'could not be rolled back' : 'was rolled back';

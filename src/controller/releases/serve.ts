@@ -15,9 +15,9 @@ import { servePipeline } from '../pipeline/index.ts';
 import type { Runtime } from '../runtime/index.ts';
 import { ProviderConfigs } from './configs/provider-configs.ts';
 import { trackUsers } from './configs/users.ts';
-import { ReleaseCourse } from './course.ts';
 import { watchHelmsRecords } from './helms-records.ts';
 import { Polls } from './polls.ts';
+import { ReleaseReconciler } from './reconciler.ts';
 import { serveHelmRepositories } from './repositories.ts';
 import { readStatus, type Status, writeStatus } from './status.ts';
 
@@ -47,7 +47,7 @@ export function serveReleases(runtime: Runtime, clusters: Clusters, dependencies
         pausedAs: isReleasePaused(release) ? 'Paused' : undefined,
         syncMs: () => pollMsOf(release),
       }),
-      open: (host) => new ReleaseCourse(host, shared),
+      open: (context) => new ReleaseReconciler(context, shared),
       statusForm: {
         read: readStatus,
         write: (status, release) => writeStatus(status, release, store.get(release.metadata)?.status?.conditions),

@@ -7,6 +7,6 @@ export { noted } from './inputs.ts';
 export { createLog, type Log, type LogLevel, logLevels, maskedLog } from './log.ts';
 export { Metrics } from './metrics.ts';
 export { ownerReferenceTo } from './owner.ts';
-export { driftReason, type Next, type Run } from './reconciler.ts';
+export { driftReason, type Next, type ReconcileRun } from './reconciler.ts';
 export { type Registration, Runtime, type RuntimeOptions } from './runtime.ts';
 export { controllerName } from './status-writer.ts';

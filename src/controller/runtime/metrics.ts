@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { RequestRecord } from '../../kube/index.ts';
 
-export type Outcome = 'succeeded' | 'failed' | 'canceled';
+export type RunOutcome = 'succeeded' | 'failed' | 'canceled';
 
 /** What `/metrics` serves. No label names an object, so the number of series does not grow with the cluster. */
 export class Metrics {
@@ -40,7 +40,7 @@ export class Metrics {
     });
   }
 
-  noteRun(kind: string, outcome: Outcome, ms: number): void {
+  noteRun(kind: string, outcome: RunOutcome, ms: number): void {
     this.#runs.inc({ kind, outcome });
     this.#durations.observe({ kind }, ms / 1000);
   }

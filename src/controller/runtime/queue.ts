@@ -8,7 +8,7 @@ import type { Informer, Served } from './informer.ts';
 import { type InputReader, type Inputs, noted } from './inputs.ts';
 import { type Log, maskedLog } from './log.ts';
 import type { Metrics } from './metrics.ts';
-import { driftReason, type Next, type Reason, type Reconciler, type Run } from './reconciler.ts';
+import { driftReason, type Next, type Reason, type ReconcileRun, type Reconciler } from './reconciler.ts';
 import { goesBefore, type RunSlots, type Urgency } from './slots.ts';
 
 const longestBackoffMs = 30_000;
@@ -196,7 +196,7 @@ export class Queue<Item extends Served> {
     for (const name of [object.metadata.name, object.metadata.namespace]) mask.allowName(name);
     const log = maskedLog(this.#context.log.child({ kind: object.kind, object: keyOf(object.metadata) }), () => mask);
     const onlyTimer = reasons.size === 1 && reasons.has('timer');
-    const run: Run = {
+    const run: ReconcileRun = {
       signal,
       reasons,
       log,

@@ -21,7 +21,7 @@ export type Reason =
 /** The reason for a run that is only to repair. Like a deletion, it goes before other changes. */
 export const driftReason = 'drift';
 
-export interface Run {
+export interface ReconcileRun {
   /** Aborts on a newer spec, a deletion, a changed input, a hand-over, a lapsed Lease and a shutdown. */
   readonly signal: AbortSignal;
   readonly reasons: ReadonlySet<Reason>;
@@ -49,7 +49,7 @@ export interface Reconciler<Item extends Served> {
    * Moves one object toward its spec. It never runs twice at once for a name, in this replica or across replicas.
    * A throw is logged and retried with back-off.
    */
-  reconcile(object: Item, run: Run): Promise<Next | undefined>;
+  reconcile(object: Item, run: ReconcileRun): Promise<Next | undefined>;
   /** The object is gone, or now another replica's: drop what is kept for it. No run of it is under way. */
   forget?(object: Item): void;
   /** Whether new labels or annotations cancel the run in flight, as a new generation does. By default they queue another. */

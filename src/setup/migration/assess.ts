@@ -10,7 +10,7 @@ import {
   releaseWording,
 } from '../../api/index.ts';
 import { clipped, clippedLines, isObject, type Wording } from '../../base/index.ts';
-import { diffText, type Preview, type Run } from '../../controller/index.ts';
+import { diffText, type Preview, type ReconcileRun } from '../../controller/index.ts';
 import { diffApp, type FieldChange, kappBookkeeping, type ObjectDiff } from '../../deploy/index.ts';
 import { describeRights, rightsLacking, rightsNeeded } from '../../installs/index.ts';
 import { keyOf } from '../../manifest/index.ts';
@@ -98,7 +98,11 @@ export function assessRelease(stage: Stage, release: Release, inCluster: boolean
   });
 }
 
-async function orFailure({ run }: Stage, wording: Wording, assess: (run: Run) => Promise<Outcome>): Promise<Outcome> {
+async function orFailure(
+  { run }: Stage,
+  wording: Wording,
+  assess: (run: ReconcileRun) => Promise<Outcome>,
+): Promise<Outcome> {
   const pulls = new CloudPulls();
   return assess({ ...run, standInForCloud: pulls.standIn }).then(
     (outcome) => ({ ...outcome, findings: [...outcome.findings, ...pulls.notes] }),
@@ -107,13 +111,16 @@ async function orFailure({ run }: Stage, wording: Wording, assess: (run: Run) =>
 }
 
 async function compare(preview: Preview, wording: Wording, peers: readonly Peer[]): Promise<Outcome> {
-  const { target, options } = preview;
+  const { destination, options } = preview;
   const findings: Finding[] = [];
   const note = (error: unknown) => void findings.push(findingOf(error, wording));
-  const release = target.cluster.hold();
+  const release = destination.cluster.retain();
   try {
     // What would need consent to be deleted is what most needs to be seen.
-    const proposal = await diffApp(target.client, { ...options, policy: { ...options.policy, allowDataLoss: true } });
+    const proposal = await diffApp(destination.client, {
+      ...options,
+      policy: { ...options.policy, allowDataLoss: true },
+    });
     if (proposal.changes.length > 0) await proposal.checkRights().catch(note);
     const diffs = (await proposal.diff())
       .map(withoutBookkeeping)
@@ -122,7 +129,7 @@ async function compare(preview: Preview, wording: Wording, peers: readonly Peer[
       .flatMap(({ deployments }) => deployments)
       .some(
         ({ namespace, name }) =>
-          !target.remote &&
+          !destination.remote &&
           proposal.changes.some(({ key }) => key === keyOf({ group: 'apps', kind: 'Deployment', namespace, name })),
       );
     if (holdsPeer)
@@ -159,7 +166,7 @@ function withoutBookkeeping(diff: ObjectDiff): ObjectDiff {
 }
 
 /** With InjectedIdentity the provider's account was widened for the charts, and Strake's must be too. */
-async function controllersRights({ target: { client, namespace }, options }: Preview): Promise<Finding[]> {
+async function controllersRights({ destination: { client, namespace }, options }: Preview): Promise<Finding[]> {
   const { signal } = options;
   const { manifests, phases, placement } = options.input;
   const resources = [...manifests, ...(phases?.before ?? []), ...(phases?.after ?? [])].map(({ resource }) => resource);

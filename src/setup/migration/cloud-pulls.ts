@@ -1,5 +1,5 @@
 // kapp-controller pulls from ECR, GAR and ACR with its pod's cloud identity, for every namespace and without a Secret.
-import type { Run } from '../../controller/index.ts';
+import type { ReconcileRun } from '../../controller/index.ts';
 import { ambientLogin, cloudOf } from '../../sources/index.ts';
 import { controllerApp } from '../install/presence.ts';
 import type { Finding } from './findings.ts';
@@ -10,7 +10,7 @@ export class CloudPulls {
   readonly #registries = new Map<string, string | undefined>();
 
   /** The dry run is not in the controller's pod, so where the identity is granted, the user's login stands in for it. */
-  readonly standIn: NonNullable<Run['standInForCloud']> = (identity) => ({
+  readonly standIn: NonNullable<ReconcileRun['standInForCloud']> = (identity) => ({
     ...identity,
     login: async (image, context) => {
       this.#registries.set(image.registry, identity.isGranted ? undefined : identity.wayOn);

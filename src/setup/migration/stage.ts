@@ -5,15 +5,15 @@ import { type App, globalNamespace, type Release } from '../../api/index.ts';
 import { abortable, Budget } from '../../base/index.ts';
 import {
   Clusters,
+  type Destination,
   Fence,
   type Log,
   Metrics,
   noted,
   PackagePreviews,
+  type ReconcileRun,
   ReleasePreviews,
-  type Run,
   Runtime,
-  type Target,
 } from '../../controller/index.ts';
 import { clusterConfig } from '../../deploy/index.ts';
 import { parseSettings, strakeValuesOf, valuesOf } from '../../installs/index.ts';
@@ -28,13 +28,13 @@ import type { Peer } from './peers.ts';
 
 export interface Stage {
   runtime: Runtime;
-  run: Run;
+  run: ReconcileRun;
   packages: PackagePreviews;
   releases: ReleasePreviews;
   peers: readonly Peer[];
   installs: Installs;
   /** The cluster that an App or a Release has its objects in, with the user's own rights where that is this one. */
-  siteOf(install: App | Release): Promise<Pick<Target, 'client' | 'namespace'>>;
+  siteOf(install: App | Release): Promise<Pick<Destination, 'client' | 'namespace'>>;
 }
 
 const silent: Log = { debug() {}, info() {}, warn() {}, error() {}, child: () => silent };
@@ -76,7 +76,7 @@ export async function withStage<Result>(
     };
     runtime.settings = parseSettings(sources, () => {});
     const mask = new Mask();
-    const run: Run = {
+    const run: ReconcileRun = {
       mask,
       signal,
       reasons: new Set(),
@@ -95,9 +95,9 @@ export async function withStage<Result>(
       if (isApp(install) && (install.spec.serviceAccountName || !install.spec.cluster))
         return { client: work.client, namespace };
       const target = await (isApp(install)
-        ? clusters.targetOf(namespace, install.spec, run)
-        : releases.targetOf(install, run));
-      target.cluster.hold();
+        ? clusters.destinationOf(namespace, install.spec, run)
+        : releases.destinationOf(install, run));
+      target.cluster.retain();
       return target.cluster === clusters.local ? { ...target, client: work.client } : target;
     };
     return await use({ runtime, run, packages, releases, peers, installs, siteOf });

@@ -16,7 +16,7 @@ import {
 import type { KubeClient } from '../../../kube/index.ts';
 import { nameOf, parseKey } from '../../../manifest/index.ts';
 import { diffText } from '../../installation/index.ts';
-import type { Run } from '../../runtime/index.ts';
+import type { ReconcileRun } from '../../runtime/index.ts';
 
 export type UpgradePreview = Omit<PendingUpgrade, 'id' | 'version' | 'since'>;
 
@@ -26,7 +26,7 @@ const longestLine = 300;
 /** What deploying a rendered version would do, as the install's own identity sees it. Nothing is written. */
 export async function previewOf(
   resolve: () => Promise<{ client: KubeClient; desired: DesiredManifests }>,
-  run: Run,
+  run: ReconcileRun,
 ): Promise<UpgradePreview> {
   const { signal, mask } = run;
   const callbacks = { signal, mask, evaluators: evaluatorsFor(run) };

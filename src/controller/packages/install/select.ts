@@ -3,7 +3,7 @@ import { StrakeError } from '../../../base/index.ts';
 import { choosePackage, requireRef } from '../../../catalog/index.ts';
 import { findRecord } from '../../../deploy/index.ts';
 import type { Clusters } from '../../clusters/index.ts';
-import type { Run } from '../../runtime/index.ts';
+import type { ReconcileRun } from '../../runtime/index.ts';
 import type { CatalogView } from '../catalog-view.ts';
 import { type Decision, decide, standingVersion } from './decide.ts';
 
@@ -11,7 +11,7 @@ import { type Decision, decide, standingVersion } from './decide.ts';
 export async function select(
   install: PackageInstall,
   app: App | undefined,
-  { catalog, clusters, run }: { catalog: CatalogView; clusters: Clusters; run: Run },
+  { catalog, clusters, run }: { catalog: CatalogView; clusters: Clusters; run: ReconcileRun },
 ): Promise<Decision | undefined> {
   const { namespace = '', annotations } = install.metadata;
   const { packageRef, serviceAccountName } = install.spec;
@@ -22,7 +22,7 @@ export async function select(
   const kubernetesVersion = async () => {
     const cluster = serviceAccountName
       ? clusters.local
-      : (await clusters.targetOf(namespace, install.spec, run)).cluster;
+      : (await clusters.destinationOf(namespace, install.spec, run)).cluster;
     return cluster.facts({ recent: true, signal }).version();
   };
   try {
@@ -31,8 +31,8 @@ export async function select(
     return decide(install, app, { best, versions, standing });
   } catch (error) {
     // An install is often applied together with its Package, and must not be seen to fail in between.
-    const isNews = currentCondition(install) !== 'ReconcileFailed';
-    if (isNews && (await catalog.hasMore(namespace, refName, known, signal))) return undefined;
+    const hasChanged = currentCondition(install) !== 'ReconcileFailed';
+    if (hasChanged && (await catalog.hasMore(namespace, refName, known, signal))) return undefined;
     throw error;
   }
 }
@@ -41,11 +41,16 @@ export async function select(
  * An install restored without status and App looks new, and only its record tells what is running. Where that cannot
  * be read, an install that asks for approvals fails; any other leaves it to its App to report the obstacle.
  */
-async function recordedVersion({ metadata, spec }: PackageInstall, refName: string, clusters: Clusters, run: Run) {
+async function recordedVersion(
+  { metadata, spec }: PackageInstall,
+  refName: string,
+  clusters: Clusters,
+  run: ReconcileRun,
+) {
   try {
-    const { client, cluster, namespace } = await clusters.targetOf(metadata.namespace ?? '', spec, run);
+    const { client, cluster, namespace } = await clusters.destinationOf(metadata.namespace ?? '', spec, run);
     const app = { kind: 'app', namespace, name: metadata.name } as const;
-    const record = await findRecord(client, app, run.signal).finally(cluster.hold());
+    const record = await findRecord(client, app, run.signal).finally(cluster.retain());
     // The App of an install describes each revision as `<refName> <version>`.
     const described = record?.head.revisions.map(({ description }) => description.split(' '));
     return described?.findLast(([name]) => name === refName)?.[1];

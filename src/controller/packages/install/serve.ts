@@ -2,7 +2,7 @@ import { annotations, carvel, finalizers, type PackageInstall, type PackageInsta
 import { omit } from '../../../base/index.ts';
 import { servePipeline } from '../../pipeline/index.ts';
 import { AppWriter } from './app-writer.ts';
-import { appChanged, PackageInstallCourse, type Shared } from './course.ts';
+import { appChanged, PackageInstallReconciler, type Shared } from './reconciler.ts';
 
 /** A sync writes a package's versions one by one. An install waits for a lull, so as not to take the first that comes. */
 const catalogLullMs = 250;
@@ -19,7 +19,7 @@ export function serveInstalls(shared: Omit<Shared, 'appWriter'>): void {
       pausedAs: paused || canceled ? 'Canceled/paused' : undefined,
       canceled: canceled && !metadata.deletionTimestamp,
     }),
-    open: (host) => new PackageInstallCourse(host, { ...shared, appWriter }),
+    open: (context) => new PackageInstallReconciler(context, { ...shared, appWriter }),
     statusForm: {
       read: ({ status = {} }) => status,
       write: (status) => omit(status, ['consecutiveReconcileSuccesses', 'consecutiveReconcileFailures']),

@@ -33,7 +33,7 @@ export async function readItems(client: KubeClient, namespace: string, signal: A
  * Writes catalogs, with the controller's own rights. All repositories of a namespace share one app, so a package passes
  * from one to another without ever being gone. Its record lies in the controller's namespace, out of a tenant's reach.
  */
-export class Publisher {
+export class CatalogPublisher {
   readonly #runtime: Runtime;
   readonly #repositories: Informer<PackageRepository>;
   /** The last good ones, by the repository's UID. */

@@ -12,11 +12,11 @@ import { type DeployEvent, Progress } from '../../../deploy/index.ts';
 import { evaluatorsFor, type Rendered, Renderer } from '../../../installs/index.ts';
 import type { Resolved } from '../../../sources/index.ts';
 import {
-  type Course,
   driftReason,
-  type Host,
+  type ObjectContext,
+  type ObjectReconciler,
+  type ObjectRun,
   type Outcome,
-  type Pass,
   renderRunOf,
   servePipeline,
   succeeded,
@@ -25,19 +25,19 @@ import {
 import type { Runtime } from '../../runtime/index.ts';
 import type { PullSecrets } from '../pull-secrets.ts';
 import { differenceBetween, itemOf, type Offer } from './offer.ts';
-import { Publisher, type Publishing } from './publisher.ts';
+import { CatalogPublisher, type Publishing } from './publisher.ts';
 import { recipeOf } from './recipe.ts';
 
 const defaultSyncMs = 10 * 60_000;
 
 interface Shared {
   runtime: Runtime;
-  publisher: Publisher;
+  publisher: CatalogPublisher;
   pullSecrets: PullSecrets;
 }
 
 export function serveRepositories(runtime: Runtime, pullSecrets: PullSecrets): void {
-  const publisher = new Publisher(runtime);
+  const publisher = new CatalogPublisher(runtime);
   const { store, enqueue } = servePipeline<PackageRepository, PackageRepositoryStatus>(runtime, {
     type: carvel.packageRepository,
     finalizers: [finalizers.packageRepository, finalizers.formerPackageRepository],
@@ -47,7 +47,7 @@ export function serveRepositories(runtime: Runtime, pullSecrets: PullSecrets): v
       pausedAs: spec.paused ? 'Paused' : undefined,
       syncMs: () => syncPeriodMs(spec.syncPeriod, defaultSyncMs),
     }),
-    open: (host) => new RepositoryCourse(host, { runtime, publisher, pullSecrets }),
+    open: (context) => new RepositoryReconciler(context, { runtime, publisher, pullSecrets }),
   });
   pullSecrets.onLoss(carvel.packageRepository.kind, (owner) => enqueue(owner, 'its pull Secret is gone'));
 
@@ -62,39 +62,39 @@ export function serveRepositories(runtime: Runtime, pullSecrets: PullSecrets): v
   }
 }
 
-class RepositoryCourse implements Course<PackageRepository> {
-  readonly #host: Host<PackageRepository, PackageRepositoryStatus>;
+class RepositoryReconciler implements ObjectReconciler<PackageRepository> {
+  readonly #context: ObjectContext<PackageRepository, PackageRepositoryStatus>;
   readonly #shared: Shared;
   readonly #renderer = new Renderer();
   /** What the catalog is known to hold. */
   #published: Rendered | undefined;
 
-  constructor(host: Host<PackageRepository, PackageRepositoryStatus>, shared: Shared) {
-    this.#host = host;
+  constructor(context: ObjectContext<PackageRepository, PackageRepositoryStatus>, shared: Shared) {
+    this.#context = context;
     this.#shared = shared;
-    host.signal.addEventListener('abort', () => shared.publisher.forget(host.object));
+    context.signal.addEventListener('abort', () => shared.publisher.forget(context.object));
   }
 
-  async sync(pass: Pass<PackageRepository>): Promise<Outcome> {
+  async sync(run: ObjectRun<PackageRepository>): Promise<Outcome> {
     const { runtime, publisher, pullSecrets } = this.#shared;
-    const { report } = this.#host;
-    const { object, signal } = pass;
-    const [fetch] = await pullSecrets.provide(object, [object.spec.fetch], pass);
+    const { report } = this.#context;
+    const { object, signal } = run;
+    const [fetch] = await pullSecrets.provide(object, [object.spec.fetch], run);
     const { recipe, offerIn } = recipeOf(object, fetch, runtime.client, signal);
     const rendered = await this.#renderer
-      .render(recipe, renderRunOf(runtime, pass, object.metadata.namespace ?? '', report))
+      .render(recipe, renderRunOf(runtime, run, object.metadata.namespace ?? '', report))
       .catch((error) => {
         throw worded(error, repositoryWording);
       });
-    if (pass.isIdle && rendered === this.#published) return succeeded;
+    if (run.isIdle && rendered === this.#published) return succeeded;
 
     this.#published = undefined;
     const offer = offerIn(rendered);
     const digest = digestOf(rendered.resolved[0], offer);
     if (digest !== report.status.catalog?.digest) report.announce();
     report.step('deploy');
-    await pass.hold();
-    await publisher.publish(object, offer, this.#publishing(pass));
+    await run.addFinalizer();
+    await publisher.publish(object, offer, this.#publishing(run));
     this.#published = rendered;
     if (!report.isAnnounced && report.condition === 'ReconcileSucceeded') return succeeded;
     const packages = [...offer.values()].filter(({ kind }) => kind === carvel.package.kind).length;
@@ -102,13 +102,13 @@ class RepositoryCourse implements Course<PackageRepository> {
     return succeeded;
   }
 
-  async repair(pass: Pass<PackageRepository>): Promise<boolean> {
-    const { object, signal } = pass;
+  async repair(run: ObjectRun<PackageRepository>): Promise<boolean> {
+    const { object, signal } = run;
     const { publisher } = this.#shared;
     const offer = publisher.offerBy(object);
     if (!offer) return false;
     try {
-      await publisher.publish(object, offer, { signal, evaluators: evaluatorsFor(pass) });
+      await publisher.publish(object, offer, { signal, evaluators: evaluatorsFor(run) });
       return true;
     } catch (error) {
       // A sync meets the same obstacle, and reports it.
@@ -117,21 +117,21 @@ class RepositoryCourse implements Course<PackageRepository> {
     }
   }
 
-  async remove(pass: Pass<PackageRepository>): Promise<Outcome> {
-    this.#host.report.step('delete');
-    await this.#shared.publisher.withdraw(pass.object, this.#publishing(pass));
+  async remove(run: ObjectRun<PackageRepository>): Promise<Outcome> {
+    this.#context.report.step('delete');
+    await this.#shared.publisher.withdraw(run.object, this.#publishing(run));
     return succeeded;
   }
 
-  #publishing(pass: Pass<PackageRepository>): Publishing {
-    const { report } = this.#host;
+  #publishing(run: ObjectRun<PackageRepository>): Publishing {
+    const { report } = this.#context;
     const progress = new Progress();
     const onEvent = (event: DeployEvent) => {
       progress.note(event);
       if (event.type === 'planned' && event.changes.length > 0) report.announce();
       if (event.type === 'done') report.progress({ done: progress.done, total: progress.total });
     };
-    return { signal: pass.signal, evaluators: evaluatorsFor(pass), onEvent };
+    return { signal: run.signal, evaluators: evaluatorsFor(run), onEvent };
   }
 }
 

@@ -4,8 +4,8 @@ import { keyedData } from '../../../api/index.ts';
 import { decodeText, readUserText, StrakeError } from '../../../base/index.ts';
 import { guardedConnection } from '../../../installs/index.ts';
 import { builtin, credentialsFromTokens, parseKubeconfig, resolveConnection } from '../../../kube/index.ts';
-import type { Cluster, Clusters, Target } from '../../clusters/index.ts';
-import type { Run, Runtime } from '../../runtime/index.ts';
+import type { Cluster, Clusters, Destination } from '../../clusters/index.ts';
+import type { ReconcileRun, Runtime } from '../../runtime/index.ts';
 import { checkAccess, configRefOf, describeConfig, trusts } from './access.ts';
 import { cloudTokens } from './cloud-tokens.ts';
 
@@ -20,7 +20,7 @@ export class ProviderConfigs {
   }
 
   /** Always `remote`: Releases from any namespace, or none, can meet in the one that holds their records. */
-  async targetOf(release: Release, namespace: string, run: Run): Promise<Target> {
+  async destinationOf(release: Release, namespace: string, run: ReconcileRun): Promise<Destination> {
     const [home, name] = [release.metadata.namespace, release.spec.serviceAccountName];
     if (home && name) {
       const account = await this.#clusters.asServiceAccount({ namespace: home, name }, run);
@@ -30,7 +30,7 @@ export class ProviderConfigs {
     return { client: cluster.client, cluster, namespace, remote: true };
   }
 
-  async #configOf(release: Release, { signal }: Run): Promise<ProviderConfig> {
+  async #configOf(release: Release, { signal }: ReconcileRun): Promise<ProviderConfig> {
     const ref = configRefOf(release);
     if (!ref) {
       throw new StrakeError('spec.providerConfigRef.kind is neither ProviderConfig nor ClusterProviderConfig', {
@@ -55,7 +55,7 @@ export class ProviderConfigs {
     return config;
   }
 
-  async #clusterOf(config: ProviderConfig, run: Run): Promise<Cluster> {
+  async #clusterOf(config: ProviderConfig, run: ReconcileRun): Promise<Cluster> {
     const { credentials, identity } = config.spec;
     if (credentials.source === 'InjectedIdentity') return this.#clusters.local;
     const kubeconfig = await readCredentials(credentials, 'credentials', config, run);
@@ -102,7 +102,7 @@ async function readCredentials(
   { source, secretRef, env, fs }: Credentials,
   field: string,
   config: ProviderConfig,
-  run: Run,
+  run: ReconcileRun,
 ): Promise<{ name: string; text: string }> {
   const missing = (what: string) =>
     new StrakeError(`${what}, which ${describeConfig(config)} needs for its ${field}`, { code: 'not-found' });

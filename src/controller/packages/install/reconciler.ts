@@ -5,7 +5,7 @@ import { ceilingOf, resolvePackageInstall } from '../../../installs/index.ts';
 import type { Apps } from '../../apps/index.ts';
 import type { Clusters } from '../../clusters/index.ts';
 import type { Dependencies, Ordering } from '../../dependencies/index.ts';
-import type { Course, Host, Outcome, Pass } from '../../pipeline/index.ts';
+import type { ObjectContext, ObjectReconciler, ObjectRun, Outcome } from '../../pipeline/index.ts';
 import type { Runtime } from '../../runtime/index.ts';
 import type { CatalogView } from '../catalog-view.ts';
 import type { PullSecrets } from '../pull-secrets.ts';
@@ -33,8 +33,8 @@ export const appChanged = 'its App changed';
 const watchIsBehind: Outcome = { state: 'waiting', afterMs: 1000 };
 
 /** A PackageInstall chooses a version and writes an App. The App deploys, and its outcome is the install's. */
-export class PackageInstallCourse implements Course<PackageInstall> {
-  readonly #host: Host<PackageInstall, PackageInstallStatus>;
+export class PackageInstallReconciler implements ObjectReconciler<PackageInstall> {
+  readonly #context: ObjectContext<PackageInstall, PackageInstallStatus>;
   readonly #shared: Shared;
   readonly #ordering: Ordering;
   /** As the present run has last read or written it. */
@@ -42,38 +42,38 @@ export class PackageInstallCourse implements Course<PackageInstall> {
   /** The App's revision that the pending upgrade was compared with, and how often in a row that has failed. */
   readonly #preview = { against: '', failures: 0 };
 
-  constructor(host: Host<PackageInstall, PackageInstallStatus>, shared: Shared) {
-    this.#host = host;
+  constructor(context: ObjectContext<PackageInstall, PackageInstallStatus>, shared: Shared) {
+    this.#context = context;
     this.#shared = shared;
-    this.#ordering = shared.dependencies.open(host);
+    this.#ordering = shared.dependencies.open(context);
   }
 
-  sync(pass: Pass<PackageInstall>): Promise<Outcome> {
-    return this.#withApp(pass, async (found) => {
+  sync(run: ObjectRun<PackageInstall>): Promise<Outcome> {
+    return this.#withApp(run, async (found) => {
       if (found && !this.#app) throw foreignApp(found);
-      await pass.hold();
-      const { outcome, pending } = await this.#updateApp(pass).catch((error) => {
+      await run.addFinalizer();
+      const { outcome, pending } = await this.#updateApp(run).catch((error) => {
         this.#note({ pendingUpgrade: undefined });
         throw error;
       });
-      return { ...outcome, ...(await this.#showPending(pass, pending)) };
+      return { ...outcome, ...(await this.#showPending(run, pending)) };
     });
   }
 
   /** The install is paused once its App is. */
-  async pause(pass: Pass<PackageInstall>): Promise<boolean> {
-    await this.sync(pass).catch((error) => {
+  async pause(run: ObjectRun<PackageInstall>): Promise<boolean> {
+    await this.sync(run).catch((error) => {
       // An install that cannot make its App has nothing to pause, and reports the cause when it is resumed.
-      if (this.#app || pass.signal.aborted || !(error instanceof StrakeError)) throw error;
+      if (this.#app || run.signal.aborted || !(error instanceof StrakeError)) throw error;
     });
     const app = this.#app;
     return !app || isManuallyControlled(app) || app.status?.observedGeneration === app.metadata.generation;
   }
 
-  remove(pass: Pass<PackageInstall>): Promise<Outcome> {
-    const install = pass.object;
+  remove(run: ObjectRun<PackageInstall>): Promise<Outcome> {
+    const install = run.object;
     const { noopDelete, canceled } = install.spec;
-    return this.#withApp(pass, async () => {
+    return this.#withApp(run, async () => {
       const app = this.#app;
       if (!app) return { state: 'succeeded' };
       const wait = app.metadata.deletionTimestamp || noopDelete ? undefined : this.#ordering.beforeDelete();
@@ -84,15 +84,15 @@ export class PackageInstallCourse implements Course<PackageInstall> {
       if (isManuallyControlled(app))
         draft.spec = { ...app.spec, noopDelete: noopDelete || app.spec.noopDelete, canceled };
       draft.metadata.annotations[appMarks.uninstalling] = '';
-      const written = await this.#write(pass, draft);
-      if (!written.metadata.deletionTimestamp) await this.#shared.appWriter.delete(written, pass.signal);
+      const written = await this.#write(run, draft);
+      if (!written.metadata.deletionTimestamp) await this.#shared.appWriter.delete(written, run.signal);
       return outcomeOf(install, written);
     });
   }
 
   /** Finds the App of the install's name, and afterwards brings the fields that follow the App's up to date. */
-  async #withApp(pass: Pass<PackageInstall>, work: (found: App | undefined) => Promise<Outcome>): Promise<Outcome> {
-    const found = await this.#shared.appWriter.find(pass.object, pass.signal);
+  async #withApp(run: ObjectRun<PackageInstall>, work: (found: App | undefined) => Promise<Outcome>): Promise<Outcome> {
+    const found = await this.#shared.appWriter.find(run.object, run.signal);
     this.#app = found && belongsToInstall(found) ? found : undefined;
     try {
       return await work(found);
@@ -100,21 +100,21 @@ export class PackageInstallCourse implements Course<PackageInstall> {
       if (error instanceof AppRace) return watchIsBehind;
       throw error;
     } finally {
-      this.#note(factsOf(pass.object, this.#app));
+      this.#note(factsOf(run.object, this.#app));
     }
   }
 
-  async #updateApp(pass: Pass<PackageInstall>): Promise<{ outcome: Outcome; pending?: Package }> {
+  async #updateApp(run: ObjectRun<PackageInstall>): Promise<{ outcome: Outcome; pending?: Package }> {
     const { pullSecrets, catalog, clusters } = this.#shared;
-    const [install, app] = [pass.object, this.#app];
+    const [install, app] = [run.object, this.#app];
     const { paused, canceled, rollback } = install.spec;
-    const follow = async (draft: AppDraft) => outcomeOf(install, await this.#write(pass, draft));
+    const follow = async (draft: AppDraft) => outcomeOf(install, await this.#write(run, draft));
     if (app && (isManuallyControlled(app) || app.metadata.deletionTimestamp))
       return { outcome: outcomeOf(install, app) };
     if (app && (paused || canceled || rollback)) return { outcome: await follow(draftHolding(install, app)) };
 
-    const decision = await select(install, app, { catalog, clusters, run: pass }).catch(async (error) => {
-      if (app && error instanceof StrakeError) await this.#write(pass, draftHolding(install, app));
+    const decision = await select(install, app, { catalog, clusters, run }).catch(async (error) => {
+      if (app && error instanceof StrakeError) await this.#write(run, draftHolding(install, app));
       throw error;
     });
     if (!decision) return { outcome: watchIsBehind };
@@ -125,7 +125,7 @@ export class PackageInstallCourse implements Course<PackageInstall> {
     const draft = appOf(install, deploy);
     const wait = isNewOccasion(install, app, draft) && this.#ordering.awaitDependencies();
     if (wait) return { outcome: wait, pending };
-    draft.spec.fetch &&= await pullSecrets.provide(install, draft.spec.fetch, pass);
+    draft.spec.fetch &&= await pullSecrets.provide(install, draft.spec.fetch, run);
     const namesakes = catalog.allNamed(install.metadata.namespace ?? '', deploy.spec.refName);
     const ceiling = ceilingOf(namesakes.filter(({ spec }) => spec.version === deploy.spec.version));
     const outcome = await follow(draft);
@@ -133,7 +133,7 @@ export class PackageInstallCourse implements Course<PackageInstall> {
     return { outcome, pending };
   }
 
-  async #write({ object, signal }: Pass<PackageInstall>, draft: AppDraft): Promise<App> {
+  async #write({ object, signal }: ObjectRun<PackageInstall>, draft: AppDraft): Promise<App> {
     const { appWriter, runtime } = this.#shared;
     const whole = finished(object, this.#app, draft, runtime.settings.packageInstallDefaultSyncMs);
     this.#app = await appWriter.write(object, this.#app, whole, signal);
@@ -141,24 +141,24 @@ export class PackageInstallCourse implements Course<PackageInstall> {
   }
 
   /** Keeps `status.pendingUpgrade` up to date. Gives when to try again, if no preview could be made. */
-  async #showPending(pass: Pass<PackageInstall>, pending: Package | undefined) {
+  async #showPending(run: ObjectRun<PackageInstall>, pending: Package | undefined) {
     if (!pending) return this.#note({ pendingUpgrade: undefined });
     const { apps, clusters, pullSecrets } = this.#shared;
-    const [install, app, id] = [pass.object, this.#app, packageIdOf(pending)];
-    const { pendingUpgrade: earlier } = this.#host.report.status;
+    const [install, app, id] = [run.object, this.#app, packageIdOf(pending)];
+    const { pendingUpgrade: earlier } = this.#context.report.status;
     const shown = earlier?.id === id ? earlier : undefined;
     const against = `${app?.metadata.uid} ${app?.status?.revision}`;
-    const onlyStatus = pass.reasons.size === 1 && pass.reasons.has(appChanged);
+    const onlyStatus = run.reasons.size === 1 && run.reasons.has(appChanged);
     if (!shown || !onlyStatus || this.#preview.against !== against) {
       this.#note({ pendingUpgrade: shown });
       const resolve = async () => {
-        const target = await clusters.targetOf(install.metadata.namespace ?? '', install.spec, pass);
-        const withLogins = (fetch: JsonObject[]) => pullSecrets.provide(install, fetch, pass);
+        const destination = await clusters.destinationOf(install.metadata.namespace ?? '', install.spec, run);
+        const withLogins = (fetch: JsonObject[]) => pullSecrets.provide(install, fetch, run);
         const subject = { install, package: pending, app, withLogins };
-        const resolved = await resolvePackageInstall(subject, apps.contextOf(install, target, pass));
-        return { client: target.client, desired: resolved.desiredState() };
+        const resolved = await resolvePackageInstall(subject, apps.contextOf(install, destination, run));
+        return { client: destination.client, desired: resolved.desiredState() };
       };
-      const preview = await previewOf(resolve, pass);
+      const preview = await previewOf(resolve, run);
       Object.assign(this.#preview, { against, failures: preview.error ? this.#preview.failures + 1 : 0 });
       const since = shown?.since ?? timestamp();
       this.#note({ pendingUpgrade: { version: pending.spec.version, id, since, ...preview } });
@@ -168,10 +168,10 @@ export class PackageInstallCourse implements Course<PackageInstall> {
   }
 
   #note(fields: PackageInstallStatus): undefined {
-    const { report } = this.#host;
+    const { report } = this.#context;
     const before = report.status;
     report.amend(fields);
-    for (const [reason, message] of eventsBetween(before, report.status)) this.#host.emit('Normal', reason, message);
+    for (const [reason, message] of eventsBetween(before, report.status)) this.#context.emit('Normal', reason, message);
   }
 }
 

@@ -5,7 +5,7 @@ import { groupKindOf, identityOf, type Key, keyOf, type LiveObject, parseKey } f
 import { follow, type Log } from '../runtime/index.ts';
 
 /** What an object's metadata says of it. It decides whom to wake, and is never shown to anyone. */
-export interface Sighting {
+export interface CachedMetadata {
   uid: string;
   resourceVersion: string;
   generation: number | undefined;
@@ -13,20 +13,14 @@ export interface Sighting {
   terminating: boolean;
 }
 
-/** `absent`: no such object has the label. `pending`: the first list is not in. `blind`: the watch does not work. */
-export type Seen = Sighting | 'absent' | 'pending' | 'blind';
+/** `absent`: no such object has the label. `pending`: the first list is not in. `unwatched`: the watch does not work. */
+export type CacheEntry = CachedMetadata | 'absent' | 'pending' | 'unwatched';
 
 /** `isListed`: the news comes from a list, and not from the watch's unbroken run of changes. */
 type OnChange = (isListed: boolean) => void;
 
-/** An eye on one object. */
-export interface Lookout {
-  readonly seen: Seen;
-  stop(): void;
-}
-
-/** A class, since there is one for every deployed object, and a literal with a getter is several times the size. */
-class Subscription implements Lookout {
+/** Follows one object. It is a class because there is one for every deployed object, and closures take more memory. */
+export class Subscription {
   readonly key: Key;
   readonly onChange: OnChange;
   #stream: Stream;
@@ -38,7 +32,7 @@ class Subscription implements Lookout {
     this.join(stream);
   }
 
-  get seen(): Seen {
+  get seen(): CacheEntry {
     const { state, objects } = this.#stream;
     return state === 'live' ? (objects.get(this.key) ?? 'absent') : state;
   }
@@ -59,8 +53,8 @@ class Subscription implements Lookout {
 }
 
 interface Stream {
-  state: 'pending' | 'live' | 'blind';
-  objects: Map<Key, Sighting>;
+  state: 'pending' | 'live' | 'unwatched';
+  objects: Map<Key, CachedMetadata>;
   subscriptions: Map<Key, Set<Subscription>>;
   close(): void;
   linger?: NodeJS.Timeout;
@@ -70,7 +64,7 @@ interface Stream {
 const lingerMs = 60_000;
 
 /** One metadata watch for each kind in a cluster, of the objects that carry an app's label. */
-export class Sightings {
+export class MetadataCache {
   readonly #client: KubeClient;
   readonly #log: Log;
   readonly #streams = new Map<string, Stream>();
@@ -82,7 +76,7 @@ export class Sightings {
     this.#log = log;
   }
 
-  watch(key: Key, type: ResourceType, onChange: OnChange): Lookout {
+  watch(key: Key, type: ResourceType, onChange: OnChange): Subscription {
     return new Subscription(key, this.#streamFor(type, key), onChange);
   }
 
@@ -135,15 +129,15 @@ export class Sightings {
 function take(stream: Stream, event: WatchEvent): void {
   if ('object' in event) {
     const key = keyOf(identityOf(event.object));
-    if (event.type === 'changed') stream.objects.set(key, sightingOf(event.object));
+    if (event.type === 'changed') stream.objects.set(key, cachedMetadataOf(event.object));
     else stream.objects.delete(key);
     tell(stream, [key], false);
   } else if (event.type === 'listed') {
     stream.state = 'live';
-    stream.objects = new Map(event.objects.map((object) => [keyOf(identityOf(object)), sightingOf(object)]));
+    stream.objects = new Map(event.objects.map((object) => [keyOf(identityOf(object)), cachedMetadataOf(object)]));
     tell(stream, [...stream.subscriptions.keys()], true);
-  } else if (stream.state !== 'blind') {
-    stream.state = 'blind';
+  } else if (stream.state !== 'unwatched') {
+    stream.state = 'unwatched';
     tell(stream, [...stream.subscriptions.keys()], false);
   }
 }
@@ -160,7 +154,7 @@ function withFingerprint(object: LiveObject): LiveObject {
   return { apiVersion, kind, metadata, fingerprint: fingerprintOf(object) };
 }
 
-function sightingOf(object: LiveObject): Sighting {
+function cachedMetadataOf(object: LiveObject): CachedMetadata {
   const { uid, resourceVersion, generation, deletionTimestamp } = object.metadata;
   const terminating = deletionTimestamp !== undefined;
   return { uid, resourceVersion, generation, fingerprint: stringAt(object, 'fingerprint') ?? '', terminating };

@@ -1,20 +1,20 @@
 import type { Failure, PipelineStatus, RunProgress } from '../../api/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
 import type { Mask } from '../../mask/index.ts';
-import type { Log, Run, Served } from '../runtime/index.ts';
+import type { Log, ReconcileRun, Served } from '../runtime/index.ts';
 import type { Report } from './report.ts';
 
 /**
  * What sets one kind apart. The pipeline does the rest: finalizer, pausing, timers, retries, progress, conditions,
  * Events and logs.
  */
-export interface Description<Item extends Served, Status extends PipelineStatus> {
+export interface KindDefinition<Item extends Served, Status extends PipelineStatus> {
   type: ResourceType;
   /** The first is added. All are removed. */
   finalizers: readonly [string, ...string[]];
   controls(object: Item): Controls;
   /** Called once for each object that this replica serves. */
-  open(host: Host<Item, Status>): Course<Item>;
+  open(context: ObjectContext<Item, Status>): ObjectReconciler<Item>;
   /** For a kind whose status has another form than an App's. */
   statusForm?: { read(object: Item): Status; write(status: Status, object: Item): object };
   /** Objects with the same value go to the same replica. */
@@ -50,19 +50,19 @@ export type Outcome = ({ state: 'succeeded' | 'waiting' } | { state: 'failed'; f
 export const succeeded: Outcome = { state: 'succeeded' };
 
 /** One object's way through the pipeline, and what is remembered of it between runs. A throw fails the run. */
-export interface Course<Item> {
+export interface ObjectReconciler<Item> {
   /** Moves the cluster toward the spec. */
-  sync(pass: Pass<Item>): Promise<Outcome>;
+  sync(run: ObjectRun<Item>): Promise<Outcome>;
   /** Undoes drift, with no fetch or render. False asks for a `sync` instead. */
-  repair?(pass: Pass<Item>): Promise<boolean>;
+  repair?(run: ObjectRun<Item>): Promise<boolean>;
   /** Runs in place of `sync` while the object is paused. The status says so only once this gives true. */
-  pause?(pass: Pass<Item>): Promise<boolean>;
+  pause?(run: ObjectRun<Item>): Promise<boolean>;
   /** Once it has succeeded, the finalizer is removed. */
-  remove(pass: Pass<Item>): Promise<Outcome>;
+  remove(run: ObjectRun<Item>): Promise<Outcome>;
 }
 
 /** What a course has for as long as its object is served here. */
-export interface Host<Item, Status extends PipelineStatus> {
+export interface ObjectContext<Item, Status extends PipelineStatus> {
   /** As it was when its latest run began. */
   readonly object: Item;
   readonly paused: boolean;
@@ -76,10 +76,10 @@ export interface Host<Item, Status extends PipelineStatus> {
   emit(type: 'Normal' | 'Warning', reason: string, message: string): void;
 }
 
-export interface Pass<Item> extends Run {
+export interface ObjectRun<Item> extends ReconcileRun {
   readonly object: Item;
   /** Only the sync period has passed: whatever watches would have told of is as it was. */
   readonly isIdle: boolean;
   /** Adds the finalizer. Call it before the first write, so that what has written nothing goes at once. */
-  hold(): Promise<void>;
+  addFinalizer(): Promise<void>;
 }

@@ -2,11 +2,17 @@ import { annotations, type Release, releaseAllows, releaseNameOf } from '../../a
 import { StrakeError } from '../../base/index.ts';
 import { isMarkedFor, type ReleaseName } from '../../helm/index.ts';
 import { checkReleaseSpec, waitTimeoutMsOf } from '../../installs/index.ts';
-import type { Target } from '../clusters/index.ts';
-import type { Connections, Publisher } from '../connections/index.ts';
+import type { Destination } from '../clusters/index.ts';
+import type { Connections, DetailsPublisher } from '../connections/index.ts';
 import type { Dependencies, Ordering } from '../dependencies/index.ts';
 import { Installation } from '../installation/index.ts';
-import { type Course, type Host, type Outcome, type Pass, succeeded } from '../pipeline/index.ts';
+import {
+  type ObjectContext,
+  type ObjectReconciler,
+  type ObjectRun,
+  type Outcome,
+  succeeded,
+} from '../pipeline/index.ts';
 import type { Runtime } from '../runtime/index.ts';
 import type { ProviderConfigs } from './configs/provider-configs.ts';
 import { HelmDeployable } from './deployable.ts';
@@ -24,42 +30,42 @@ interface Shared {
 }
 
 /** A Release is an installation, as far as its management policies let it be one. Beyond that it is only observed. */
-export class ReleaseCourse implements Course<Release> {
-  readonly #host: Host<Release, Status>;
+export class ReleaseReconciler implements ObjectReconciler<Release> {
+  readonly #context: ObjectContext<Release, Status>;
   readonly #configs: ProviderConfigs;
-  readonly #publisher: Publisher;
+  readonly #publisher: DetailsPublisher;
   readonly #installation: Installation<Release, Status>;
   readonly #ordering: Ordering;
-  #letGoOfCluster: (() => void) | undefined;
+  #releaseCluster: (() => void) | undefined;
 
-  constructor(host: Host<Release, Status>, { runtime, configs, connections, dependencies, polls }: Shared) {
-    this.#host = host;
+  constructor(context: ObjectContext<Release, Status>, { runtime, configs, connections, dependencies, polls }: Shared) {
+    this.#context = context;
     this.#configs = configs;
-    this.#publisher = connections.open(host);
-    this.#ordering = dependencies.open(host);
+    this.#publisher = connections.open(context);
+    this.#ordering = dependencies.open(context);
     this.#installation = new Installation(
       runtime,
-      host,
-      new HelmDeployable(runtime, host, polls, (pass) => this.#connect(pass)),
+      context,
+      new HelmDeployable(runtime, context, polls, (run) => this.#connect(run)),
       this.#ordering,
     );
-    host.signal.addEventListener('abort', () => this.#letGoOfCluster?.());
+    context.signal.addEventListener('abort', () => this.#releaseCluster?.());
   }
 
-  sync(pass: Pass<Release>): Promise<Outcome> {
-    return this.#ordering.answeringDependants(() => this.#sync(pass));
+  sync(run: ObjectRun<Release>): Promise<Outcome> {
+    return this.#ordering.answeringDependants(() => this.#sync(run));
   }
 
-  async #sync(pass: Pass<Release>): Promise<Outcome> {
-    const { object, signal } = pass;
-    const { report } = this.#host;
+  async #sync(run: ObjectRun<Release>): Promise<Outcome> {
+    const { object, signal } = run;
+    const { report } = this.#context;
     try {
       checkReleaseSpec(object, report.status.release);
       const isFullyManaged = releaseAllows(object, 'Create') && releaseAllows(object, 'Update');
-      const deploys = isFullyManaged || !(await this.#onlyObserves(pass));
-      const outcome = deploys ? await this.#installation.sync(pass) : succeeded;
+      const deploys = isFullyManaged || !(await this.#onlyObserves(run));
+      const outcome = deploys ? await this.#installation.sync(run) : succeeded;
       if (outcome.state !== 'succeeded') return outcome;
-      await this.#publisher.settle(pass, waitTimeoutMsOf(object));
+      await this.#publisher.settle(run, waitTimeoutMsOf(object));
       report.amend({ deployedGeneration: object.metadata.generation });
       return outcome;
     } finally {
@@ -68,13 +74,13 @@ export class ReleaseCourse implements Course<Release> {
     }
   }
 
-  async repair(pass: Pass<Release>): Promise<boolean> {
-    return releaseAllows(pass.object, 'Update') && this.#installation.repair(pass);
+  async repair(run: ObjectRun<Release>): Promise<boolean> {
+    return releaseAllows(run.object, 'Update') && this.#installation.repair(run);
   }
 
-  async remove(pass: Pass<Release>): Promise<Outcome> {
+  async remove(run: ObjectRun<Release>): Promise<Outcome> {
     this.#publisher.stop();
-    if (!this.#host.paused) return this.#installation.remove(pass);
+    if (!this.#context.paused) return this.#installation.remove(run);
     throw new StrakeError('a paused Release is not deleted', {
       code: 'canceled',
       waysOn: [`take out the annotation ${annotations.paused}, and see that spec.managementPolicies is not empty`],
@@ -83,32 +89,32 @@ export class ReleaseCourse implements Course<Release> {
 
   /** A deletion goes to the release that was written, whatever the spec has come to say. */
   #name(object: Release): ReleaseName {
-    return this.#host.report.status.release ?? releaseNameOf(object);
+    return this.#context.report.status.release ?? releaseNameOf(object);
   }
 
-  async #connect(pass: Pass<Release>): Promise<Target> {
-    const { metadata, spec } = pass.object;
-    const release = this.#name(pass.object);
-    const target = await this.#configs.targetOf(pass.object, release.namespace, pass);
-    if (metadata.deletionTimestamp) return target;
-    const former = this.#letGoOfCluster;
-    this.#letGoOfCluster = target.cluster.hold();
+  async #connect(run: ObjectRun<Release>): Promise<Destination> {
+    const { metadata, spec } = run.object;
+    const release = this.#name(run.object);
+    const destination = await this.#configs.destinationOf(run.object, release.namespace, run);
+    if (metadata.deletionTimestamp) return destination;
+    const former = this.#releaseCluster;
+    this.#releaseCluster = destination.cluster.retain();
     former?.();
-    this.#publisher.follow(spec, target, {
+    this.#publisher.follow(spec, destination, {
       namespace: release.namespace,
       confined: metadata.namespace !== undefined,
-      isMember: (live) => isMarkedFor(live, this.#name(this.#host.object)),
+      isMember: (live) => isMarkedFor(live, this.#name(this.#context.object)),
     });
-    return target;
+    return destination;
   }
 
   /** False where the policies allow what is to be done. */
-  async #onlyObserves(pass: Pass<Release>): Promise<boolean> {
-    const { object, signal } = pass;
-    const { report } = this.#host;
-    const target = await this.#connect(pass);
-    const { client, namespace } = target;
-    const state = await observe(object, target, signal);
+  async #onlyObserves(run: ObjectRun<Release>): Promise<boolean> {
+    const { object, signal } = run;
+    const { report } = this.#context;
+    const destination = await this.#connect(run);
+    const { client, namespace } = destination;
+    const state = await observe(object, destination, signal);
     const isBeingCreated = !state || (state.managed && state.status !== 'deployed' && !state.canRollBack);
     if ((isBeingCreated && releaseAllows(object, 'Create')) || (state && releaseAllows(object, 'Update'))) return false;
 
@@ -116,7 +122,7 @@ export class ReleaseCourse implements Course<Release> {
     if (state?.status !== 'deployed') report.amend({ deployedGeneration: undefined });
     report.amend({ atProvider: state && atProviderOf(state) });
     if (!state) throw notInstalled(releaseNameOf(object));
-    if (releaseAllows(object, 'Delete')) await pass.hold();
+    if (releaseAllows(object, 'Delete')) await run.addFinalizer();
     report.amend({ health: await observeHealth(client, state, { namespace, before: report.status.health, signal }) });
     if (state.status === 'deployed') return true;
     throw new StrakeError(`revision ${state.revision} of the Helm release is ${state.status}`, { code: 'unhealthy' });
