@@ -18,6 +18,8 @@ export type RunSettings = ConnectionSpec & {
 
   /** Strake's addition: deploys this revision of the history, with no fetch or render, until it is taken out. */
   rollback?: { revision: number };
+  /** Strake's addition: how often a failing upgrade is tried and rolled back before it is given up. */
+  rollbackLimit?: number;
 };
 
 export type KappDeploy = {

@@ -93,10 +93,10 @@ function valuesMarksOf(install: InstallDraft, template: readonly JsonObject[]): 
 /** They are the installer's alone: whatever a Package says of them is dropped. */
 export function runSettingsOf(spec: RunSettings): RunSettings {
   const { serviceAccountName, cluster, defaultNamespace, paused, canceled, noopDelete, syncPeriod, rollback } = spec;
-  const { connectionDetails, writeConnectionSecretToRef, writeConnectionDetailsToVault } = spec;
+  const { connectionDetails, writeConnectionSecretToRef, writeConnectionDetailsToVault, rollbackLimit } = spec;
   return {
     ...{ serviceAccountName, cluster, defaultNamespace, paused, canceled, noopDelete, syncPeriod, rollback },
-    ...{ connectionDetails, writeConnectionSecretToRef, writeConnectionDetailsToVault },
+    ...{ connectionDetails, writeConnectionSecretToRef, writeConnectionDetailsToVault, rollbackLimit },
   };
 }
 

@@ -76,7 +76,13 @@ export type DeployedStatus = OrderingStatus & {
   /** How often the upgrade in `failedUpgrade` has failed. */
   failed?: number;
   /** The upgrade that failed under `spec.rollbackLimit`. `id` changes with anything that it was made from. */
-  failedUpgrade?: { id: string; failure: Failure; rollingBack?: boolean; rollbackFailure?: Failure };
+  failedUpgrade?: {
+    id: string;
+    failure: Failure;
+    rollbackTo?: number;
+    rollingBack?: boolean;
+    rollbackFailure?: Failure;
+  };
 };
 
 export type StepStatus = { stderr?: string; exitCode?: number; error?: string; updatedAt?: string };

@@ -28,8 +28,8 @@ export interface ReleaseState {
   manifest: string;
   /** The latest revision is this app's, not Helm's or another app's. */
   managed: boolean;
-  /** There is an earlier revision that was deployed. */
-  canRollBack: boolean;
+  /** The last revision before this one that was deployed. */
+  previous?: number;
   /** The keys in which it differs from what is asked for; undefined where only a render could tell. */
   differsFrom(source: ReleaseSource): string[] | undefined;
 }
@@ -57,7 +57,7 @@ export async function observeRelease(
     values: rendered.config ?? {},
     manifest: rendered.manifest ?? '',
     managed: inSync,
-    canRollBack: history.living.slice(0, -1).some(wasDeployed),
+    previous: history.living.slice(0, -1).findLast(wasDeployed)?.version,
     differsFrom: (source) => inputs && differences(inputs, inputsOf(source)),
   };
 }

@@ -40,6 +40,11 @@ export const dependsOn = doc(
   },
 );
 
+export const rollbackLimit = doc('How often a failing upgrade is tried and rolled back before it is given up.', {
+  type: 'integer',
+  format: 'int32',
+});
+
 export const runSettings: Record<string, Schema> = {
   serviceAccountName: doc('The identity that deploys. Either this or cluster is needed.', text),
   cluster: doc('Deploys with a kubeconfig from a Secret, usually to another cluster.', cluster),
@@ -50,6 +55,7 @@ export const runSettings: Record<string, Schema> = {
   syncPeriod,
   ...connectionFields(true),
   dependsOn,
+  rollbackLimit,
   rollback: doc(
     'Deploys a revision of the history again, with no fetch or render, and holds it until this field is removed.',
     object({ revision: doc('Its number in the history.', { ...integer, minimum: 1 }) }, ['revision']),

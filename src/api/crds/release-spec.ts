@@ -1,9 +1,7 @@
 import { managementActions } from '../releases.ts';
-import { dependsOn } from './app-spec.ts';
+import { dependsOn, rollbackLimit } from './app-spec.ts';
 import { connectionFields, objectRef } from './connection.ts';
 import { choice, doc, flag, freeForm, list, object, type Schema, text } from './schema.ts';
-
-const count: Schema = { type: 'integer', format: 'int32' };
 
 /** Names a provider config, in the manner of either group. */
 export function providerConfigRef(namespaced: boolean): Schema {
@@ -90,7 +88,7 @@ export function releaseSpec(namespaced: boolean): Schema {
       ...list(choice(...managementActions, '*')),
       default: ['*'],
     }),
-    rollbackLimit: doc('How often a failing upgrade is tried and rolled back before it is given up.', count),
+    rollbackLimit,
     rollback: doc(
       'Holds the release at this revision of its history until it is taken out.',
       object({ revision: doc('Its number in the history.', { type: 'integer', minimum: 1 }) }, ['revision']),

@@ -43,7 +43,7 @@ export const deployedStatus = {
   }),
   failedUpgrade: doc(
     'The upgrade that failed, and how its rollback went.',
-    object({ id: text, failure, rollingBack: flag, rollbackFailure: failure }),
+    object({ id: text, failure, rollbackTo: integer, rollingBack: flag, rollbackFailure: failure }),
   ),
   change: doc(
     'Under dependsOn: the latest change of the spec, the sources or the values, and since when it waits.',

@@ -1,2 +1,3 @@
 // Serves the kind App.
-export { type AppOrigins, Apps } from './apps.ts';
+export { type AppOrigins, appContextOf } from './context.ts';
+export { serveApps } from './serve.ts';

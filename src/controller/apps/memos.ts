@@ -1,7 +1,8 @@
 import { messageOf } from '../../base/index.ts';
 import { findRecord, replaceMemo } from '../../deploy/index.ts';
-import { isRenderMemo, recallRendered } from '../../installs/index.ts';
-import type { ManifestShipment } from '../installation/index.ts';
+import { type DesiredManifests, isRenderMemo, recallRendered } from '../../installs/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
+import type { ReconcileRun } from '../runtime/index.ts';
 
 /** Keeps the memo of one App's last revision current where a render makes no new revision. */
 export class Memos {
@@ -14,7 +15,8 @@ export class Memos {
   };
 
   /** The engine has stored the memo if the deploy made a new revision. */
-  readonly settle: ManifestShipment['afterDeploy'] = async (client, { app, input, policy }, { revision }, run) => {
+  async settle(client: KubeClient, desired: DesiredManifests, revision: number | undefined, run: ReconcileRun) {
+    const { app, input, policy } = desired;
     const { memo, historyFirst } = input;
     const { prune, filter } = policy;
     const stored = this.#stored;
@@ -32,5 +34,5 @@ export class Memos {
       }
     }
     this.#stored = { revision, memo };
-  };
+  }
 }

@@ -1,5 +1,6 @@
 import { clippedLines } from '../../base/index.ts';
-import { type DeployOptions, diffApp, diffLines, type ObjectDiff } from '../../deploy/index.ts';
+import { diffLines, type ObjectDiff, type RunCallbacks } from '../../deploy/index.ts';
+import { type DesiredState, planInstall } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { nameOf, parseKey } from '../../manifest/index.ts';
 import { type Report, troubleOf } from '../pipeline/index.ts';
@@ -7,16 +8,15 @@ import type { InstallationStatus } from './deployable.ts';
 import { healthOf } from './health.ts';
 
 /** Reports what a deploy would change, and writes nothing. The health says that the changes are yet to be made. */
-export async function runDry<Status extends InstallationStatus>(
+export async function runDry(
   client: KubeClient,
-  options: DeployOptions,
-  report: Report<Status>,
+  desired: DesiredState,
+  callbacks: RunCallbacks,
+  report: Report<InstallationStatus>,
 ): Promise<void> {
   report.step('deploy');
-  const { diff, changes, unchanged } = await diffApp(client, {
-    ...options,
-    policy: { ...options.policy, allowDataLoss: true },
-  });
+  const policy = { ...desired.policy, allowDataLoss: true };
+  const { diff, changes, unchanged } = await planInstall(client, { ...desired, policy }, callbacks);
   const [diffs, total] = [await diff(), changes.length + unchanged];
   const lines = ['--diff-run: nothing was written', ...(diffText(diffs) || 'no changes').split('\n')];
   const stdout = clippedLines(lines, 200, 300).join('\n');
@@ -27,7 +27,7 @@ export async function runDry<Status extends InstallationStatus>(
     faulty: false,
   }));
   const health = problems.length > 0 ? healthOf(problems, total, report.status.health) : undefined;
-  report.amend({ health } as Partial<Status>);
+  report.amend({ health });
 }
 
 /** Updates first, since a cut should cost the new objects' text rather than theirs. */

@@ -1,5 +1,11 @@
-// The part of the pipeline that deploys with an app's own identity: drift, health, rollbacks and deletion.
-export type { Deployable, InstallationStatus, ManifestShipment, OwnShipment } from './deployable.ts';
+// Deploys an App or a Release with its own identity: order, rollbacks, drift, health and deletion.
+export {
+  authorOf,
+  type Candidate,
+  type Deployable,
+  type HelmOperations,
+  type InstallationStatus,
+} from './deployable.ts';
 export { diffText } from './dry-run.ts';
 export { healthOf } from './health.ts';
 export { Installation } from './installation.ts';

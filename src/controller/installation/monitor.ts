@@ -16,8 +16,8 @@ const rolloutGatherMs = 250;
 const recheckMs = { first: 1000, duringWait: 3000, longest: 30_000 };
 
 /** Watches what an app has deployed: it asks for repairs, and keeps the health in the status up to date. */
-export class Monitor<Item, Status extends InstallationStatus> {
-  readonly #context: ObjectContext<Item, Status>;
+export class Monitor {
+  readonly #context: ObjectContext<unknown, InstallationStatus>;
   readonly #drift = new Drift((key) => this.#see(key));
   #subscriptions = new Map<Key, Subscription>();
   #watched: { tracked: WatchTargets; destination: Destination; checker: HealthChecker } | undefined;
@@ -29,7 +29,7 @@ export class Monitor<Item, Status extends InstallationStatus> {
   /** Examinations go in turn, so that the last to end is the newest. */
   #examining: Promise<void> = Promise.resolve();
 
-  constructor(context: ObjectContext<Item, Status>) {
+  constructor(context: ObjectContext<unknown, InstallationStatus>) {
     this.#context = context;
   }
 
@@ -172,7 +172,7 @@ export class Monitor<Item, Status extends InstallationStatus> {
     const context = this.#context;
     const was = context.report.status.health?.state;
     const [problem] = health.problems ?? [];
-    context.report.amend({ health } as Partial<Status>);
+    context.report.amend({ health });
     if (health.state === was) return;
     if (health.state === 'Unhealthy') context.emit('Warning', 'Unhealthy', `${problem?.resource}: ${problem?.cause}`);
     if (health.state !== 'Healthy' || !was) return;

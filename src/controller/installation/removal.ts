@@ -1,5 +1,5 @@
 import { type DeleteSettings, withWaysOn } from '../../api/index.ts';
-import { type ErrorCode, formatDuration, StrakeError } from '../../base/index.ts';
+import { type ErrorCode, formatDuration, messageOf, StrakeError } from '../../base/index.ts';
 import { type AppRecord, type AppRef, type DeployEvent, deleteApp, findRecord } from '../../deploy/index.ts';
 import { findNamesake, homeOf } from '../../installs/index.ts';
 import { type Destination, SharedFeed } from '../clusters/index.ts';
@@ -13,13 +13,12 @@ import {
   type Outcome,
   succeeded,
 } from '../pipeline/index.ts';
-import type { Runtime, Served } from '../runtime/index.ts';
-import type { Deployable, InstallationStatus } from './deployable.ts';
-import { probe } from './probe.ts';
+import type { Runtime } from '../runtime/index.ts';
+import type { Deployable, Installable, InstallationStatus } from './deployable.ts';
 
 const lostIdentity: readonly ErrorCode[] = ['unauthorized', 'forbidden'];
-/** Begins the way on by which another process knows that the deletion was blocked. */
-const patience = 'or wait: after';
+/** A way on in the status begins with this while a deletion is blocked, which tells the next process so. */
+const waitForTimeout = 'or wait: after';
 
 /** A deletion cannot go on, because the identity, its rights or the cluster is gone, or its settings cannot be read. */
 class Blocked extends Error {
@@ -32,9 +31,9 @@ class Blocked extends Error {
 }
 
 /** Deletes an app with its own identity, and lets go of it when that identity is gone for good. */
-export class Removal<Item extends Served, Status extends InstallationStatus> {
+export class Removal<Item extends Installable> {
   readonly #runtime: Runtime;
-  readonly #context: ObjectContext<Item, Status>;
+  readonly #context: ObjectContext<Item, InstallationStatus>;
   readonly #deployable: Deployable<Item>;
   readonly #ordering: Ordering;
   #blockedSince: number | undefined;
@@ -42,7 +41,7 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
 
   constructor(
     runtime: Runtime,
-    context: ObjectContext<Item, Status>,
+    context: ObjectContext<Item, InstallationStatus>,
     deployable: Deployable<Item>,
     ordering: Ordering,
   ) {
@@ -50,13 +49,13 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
     this.#runtime = runtime;
     this.#context = context;
     this.#deployable = deployable;
-    // Another process has found it blocked, and its clock is lost.
+    // An earlier process found the deletion blocked. Since when is not stored, so it counts from the deletion's start.
     const { deletionTimestamp } = context.object.metadata;
-    const wasBlocked = context.report.status.failure?.waysOn?.some((wayOn) => wayOn.startsWith(patience));
+    const wasBlocked = context.report.status.failure?.waysOn?.some((wayOn) => wayOn.startsWith(waitForTimeout));
     if (deletionTimestamp && wasBlocked) this.#blockedSince = Date.parse(deletionTimestamp);
   }
 
-  /** `record` and `lastTarget` are what this process knows of the app from before. */
+  /** `record` and `lastDestination` are what this process knows of the app from before. */
   async carryOut(
     run: ObjectRun<Item>,
     record: AppRecord | undefined,
@@ -78,8 +77,8 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
     const { object, signal } = run;
     const endsWithNamespace = await isGoing(this.#runtime.client, object.metadata.namespace, signal);
     const isLocal = this.#deployable.runsAsAccount(object);
-    const leaver = { app: this.#homeRef(object), isLocal, known: record, server: lastDestination?.client.server };
-    const letGo = (why: string) => reportOrphan(this.#runtime, run, leaver, why);
+    const abandoned = { app: this.#homeRef(object), isLocal, known: record, server: lastDestination?.client.server };
+    const letGo = (why: string) => reportOrphan(this.#runtime, run, abandoned, why);
     if (endsWithNamespace && isLocal) return letGo('its namespace is being deleted');
     try {
       if (settings instanceof Blocked) throw settings;
@@ -100,7 +99,7 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
       throw withWaysOn(error.cause, [
         ...error.cause.waysOn,
         ...this.#deployable.waysToFinishDeleting(object),
-        `${patience} ${formatDuration(timeoutMs)}, it is let go, and strake list --orphaned shows what was left`,
+        `${waitForTimeout} ${formatDuration(timeoutMs)}, it is let go, and strake list --orphaned shows what was left`,
       ]);
     }
   }
@@ -132,7 +131,7 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
     try {
       if (remote) await run.aside(() => probe(destination, signal));
       if (remote && (await findNamesake(client, app, homeOf(object), signal))) return;
-      const { delete: remove = deleteApp } = this.#deployable;
+      const remove = this.#deployable.helm?.delete ?? deleteApp;
       const feed = new SharedFeed(client, cluster.metadataCache);
       await remove(client, { ...settings, app, signal, mask, onEvent, feed, lastKnownRecord }, run);
     } catch (error) {
@@ -153,5 +152,25 @@ export class Removal<Item extends Served, Status extends InstallationStatus> {
   /** Where the record of an app is that runs as a service account. */
   #homeRef({ metadata: { namespace = '', name } }: Item): AppRef {
     return { kind: this.#deployable.kind, namespace, name };
+  }
+}
+
+/** A cluster that swallows packets would otherwise keep a deletion silent for a minute. */
+const probeMs = 6000;
+
+/** Throws `unavailable` unless the cluster answers promptly. */
+async function probe({ client }: Destination, signal: AbortSignal): Promise<void> {
+  const silence = new AbortController();
+  const timer = setTimeout(() => silence.abort(new Error(`no answer in ${formatDuration(probeMs)}`)), probeMs);
+  try {
+    await client.request({ method: 'GET', path: '/version', signal: AbortSignal.any([signal, silence.signal]) });
+  } catch (cause) {
+    if (signal.aborted || (cause instanceof StrakeError && cause.code !== 'unavailable')) throw cause;
+    throw new StrakeError(`the cluster at ${client.server} cannot be reached: ${messageOf(cause)}`, {
+      code: 'unavailable',
+      cause,
+    });
+  } finally {
+    clearTimeout(timer);
   }
 }

@@ -15,7 +15,7 @@ import {
   resolvePackageInstall,
 } from '../../installs/index.ts';
 import { builtin } from '../../kube/index.ts';
-import { Apps } from '../apps/index.ts';
+import { appContextOf } from '../apps/index.ts';
 import type { Clusters, Destination } from '../clusters/index.ts';
 import { type Preview, renderRunOf } from '../pipeline/index.ts';
 import type { ReconcileRun, Runtime } from '../runtime/index.ts';
@@ -32,18 +32,18 @@ export class PackagePreviews {
   readonly #runtime: Runtime;
   readonly #clusters: Clusters;
   readonly #catalog: CatalogView;
-  readonly #apps: Apps;
+  readonly #forApps: { runtime: Runtime; origins: InstallOrigins };
 
   constructor(runtime: Runtime, clusters: Clusters) {
     this.#runtime = runtime;
     this.#clusters = clusters;
     this.#catalog = new CatalogView(runtime);
-    this.#apps = new Apps(runtime, clusters, new InstallOrigins(runtime, this.#catalog));
+    this.#forApps = { runtime, origins: new InstallOrigins(runtime, this.#catalog) };
   }
 
   async app(app: App, run: ReconcileRun): Promise<Preview> {
     const destination = await this.#clusters.destinationOf(app.metadata.namespace ?? '', app.spec, run);
-    return previewOf(await resolveApp(app, this.#apps.contextOf(app, destination, run)), destination, run);
+    return previewOf(await resolveApp(app, appContextOf(this.#forApps, app, destination, run)), destination, run);
   }
 
   /** Of the App that the install would write, in place of the one that it has. */
@@ -56,7 +56,7 @@ export class PackagePreviews {
     const decision = await select(install, app, { catalog: this.#catalog, clusters: this.#clusters, run });
     if (!decision?.deploy) throw new Error('no version was selected from a catalog that stands still');
     const destination = await this.#clusters.destinationOf(install.metadata.namespace ?? '', install.spec, run);
-    const context = this.#apps.contextOf(install, destination, run);
+    const context = appContextOf(this.#forApps, install, destination, run);
     const withLogins = (fetch: JsonObject[]) => fetch.map((step, index) => withLogin(step, app?.spec.fetch?.[index]));
     const resolved = await resolvePackageInstall({ install, package: decision.deploy, app, withLogins }, context);
     return { ...previewOf(resolved, destination, run), version: resolved.version };

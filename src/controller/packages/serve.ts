@@ -1,4 +1,4 @@
-import { Apps } from '../apps/index.ts';
+import { serveApps } from '../apps/index.ts';
 import type { Clusters } from '../clusters/index.ts';
 import type { Dependencies } from '../dependencies/index.ts';
 import type { Runtime } from '../runtime/index.ts';
@@ -13,9 +13,9 @@ import { serveRepositories } from './repository/serve.ts';
 export function servePackages(runtime: Runtime, clusters: Clusters, dependencies: Dependencies): void {
   const catalog = new CatalogView(runtime);
   const pullSecrets = new PullSecrets(runtime);
-  const apps = new Apps(runtime, clusters, new InstallOrigins(runtime, catalog));
-  apps.serve(dependencies);
+  const origins = new InstallOrigins(runtime, catalog);
+  serveApps({ runtime, clusters, origins, dependencies });
   announceSettings(runtime);
   serveRepositories(runtime, pullSecrets);
-  serveInstalls({ runtime, clusters, catalog, pullSecrets, dependencies, apps });
+  serveInstalls({ runtime, clusters, catalog, pullSecrets, dependencies, origins });
 }

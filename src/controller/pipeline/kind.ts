@@ -1,8 +1,8 @@
-import type { Failure, PipelineStatus, RunProgress } from '../../api/index.ts';
+import type { Failure, PipelineStatus } from '../../api/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import type { Log, ReconcileRun, Served } from '../runtime/index.ts';
-import type { Report } from './report.ts';
+import type { PendingProgress, Report } from './report.ts';
 
 /**
  * What sets one kind apart. The pipeline does the rest: finalizer, pausing, timers, retries, progress, conditions,
@@ -21,7 +21,7 @@ export interface KindDefinition<Item extends Served, Status extends PipelineStat
   shardOf?(object: Item): string;
   /** The namespace that a cluster-scoped object counts under. */
   namespaceOf?(object: Item): string | undefined;
-  /** What kctrl follows to its end, besides a deletion: every new spec, or only a pause that is set and taken out. */
+  /** The runs whose outcome kctrl waits for, besides a deletion: that of every new spec, or only that of its `kick`. */
   tailed?: 'changes' | 'kicks';
   /** A change to one of these cancels the run in flight. */
   urgentAnnotations?: readonly string[];
@@ -38,18 +38,18 @@ export interface Controls {
 
 /**
  * How a run ends, unless it throws. `waiting` leaves the object `Reconciling` or `Deleting` and holds no worker. `failed`
- * reports another object's failure. Neither is retried: the course must see to it that a watch enqueues the object.
+ * reports another object's failure. Neither is retried: the reconciler must have a watch that enqueues the object.
  */
 export type Outcome = ({ state: 'succeeded' | 'waiting' } | { state: 'failed'; failure: Failure }) & {
   /** Stays in the status after the run. */
-  progress?: Omit<RunProgress, 'since'> & { since?: string };
+  progress?: PendingProgress;
   /** When to run again, in place of the sync period. */
   afterMs?: number;
 };
 
 export const succeeded: Outcome = { state: 'succeeded' };
 
-/** One object's way through the pipeline, and what is remembered of it between runs. A throw fails the run. */
+/** Reconciles one object, and keeps what is known of it between runs. A throw fails the run, which is then retried. */
 export interface ObjectReconciler<Item> {
   /** Moves the cluster toward the spec. */
   sync(run: ObjectRun<Item>): Promise<Outcome>;
@@ -61,7 +61,7 @@ export interface ObjectReconciler<Item> {
   remove(run: ObjectRun<Item>): Promise<Outcome>;
 }
 
-/** What a course has for as long as its object is served here. */
+/** What an object's reconciler has for as long as its object is served here. */
 export interface ObjectContext<Item, Status extends PipelineStatus> {
   /** As it was when its latest run began. */
   readonly object: Item;
@@ -78,8 +78,8 @@ export interface ObjectContext<Item, Status extends PipelineStatus> {
 
 export interface ObjectRun<Item> extends ReconcileRun {
   readonly object: Item;
-  /** Only the sync period has passed: whatever watches would have told of is as it was. */
+  /** The run began only because the sync period has passed, so nothing that the controller watches has changed. */
   readonly isIdle: boolean;
-  /** Adds the finalizer. Call it before the first write, so that what has written nothing goes at once. */
+  /** Adds the finalizer. Call it before the first write, so that an object that has deployed nothing is deleted at once. */
   addFinalizer(): Promise<void>;
 }

@@ -1,7 +1,6 @@
 import type { ConditionType, Failure, PipelineStatus, ProgressStep, RunProgress, StepStatus } from '../../api/index.ts';
 import { failureText } from '../../api/index.ts';
 import { canonicalJson, clipped, timestamp } from '../../base/index.ts';
-import type { Outcome } from './kind.ts';
 
 /** A run that has had nothing to say shows its progress all the same once a step has taken this long. */
 const slowStepMs = 10_000;
@@ -22,6 +21,9 @@ const sections: Partial<Record<ProgressStep, 'fetch' | 'template' | 'deploy'>> =
   wait: 'deploy',
   delete: 'deploy',
 };
+
+/** What a run leaves in `status.progress`. Without `since`, a step that goes on keeps its time. */
+export type PendingProgress = Omit<RunProgress, 'since'> & { since?: string };
 
 export interface Sink<Status> {
   soon(status: Status): void;
@@ -128,13 +130,13 @@ export class Report<Status extends PipelineStatus> {
     this.#sink.soon(this.#status);
   }
 
-  /** Writes at once what a quick run would hide. If that fails, the run's result follows anyway. */
-  flush(): void {
-    this.#sink.write(this.#status).catch(() => {});
+  /** Writes the status now. A failure is ignored, since the run's result is written afterwards anyway. */
+  flush(): Promise<void> {
+    return this.#sink.write(this.#status).catch(() => {});
   }
 
   /** Gives whether there was news. Without any, nothing is written. */
-  async succeed(progress?: Outcome['progress']): Promise<boolean> {
+  async succeed(progress?: PendingProgress): Promise<boolean> {
     this.#closeSection();
     const run = this.#end(progress);
     const hasChanged = run !== undefined && (run.announced || this.condition !== 'ReconcileSucceeded');
@@ -151,14 +153,14 @@ export class Report<Status extends PipelineStatus> {
   }
 
   /** Ends the run with the object still `Reconciling` or `Deleting`. A wait that is as before costs no write. */
-  async wait(progress: Outcome['progress']): Promise<void> {
+  async wait(progress?: PendingProgress): Promise<void> {
     this.#closeSection();
     this.announce();
     this.#set({ ...this.#end(progress)?.draft });
     await this.#sink.write(this.#status);
   }
 
-  async fail(failure: Failure, progress?: Outcome['progress']): Promise<void> {
+  async fail(failure: Failure, progress?: PendingProgress): Promise<void> {
     this.#closeSection(failure);
     const run = this.#end(progress);
     if (!run) return;
@@ -200,7 +202,7 @@ export class Report<Status extends PipelineStatus> {
     if (section === 'deploy') this.detail(section, { finished: true });
   }
 
-  #end(left?: Outcome['progress']): Current | undefined {
+  #end(left?: PendingProgress): Current | undefined {
     const run = this.#run;
     this.#run = undefined;
     clearTimeout(this.#slow);

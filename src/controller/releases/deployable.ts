@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { type Release, releaseAllows, releaseNameOf, releaseWording } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import type { DeleteOptions, RunOptions, RunResult } from '../../deploy/index.ts';
+import type { RunCallbacks, RunOptions, RunResult } from '../../deploy/index.ts';
 import {
   deleteRelease,
   holdRelease,
@@ -12,36 +12,25 @@ import {
   type ReleaseSummary,
   repairRelease,
 } from '../../helm/index.ts';
-import {
-  type DesiredChart,
-  deployInstall,
-  type ResolvedRelease,
-  releaseSettingsOf,
-  waitTimeoutMsOf,
-} from '../../installs/index.ts';
-import type { KubeClient } from '../../kube/index.ts';
-import { Mask } from '../../mask/index.ts';
+import { type DesiredChart, deployInstall, releaseSettingsOf, waitTimeoutMsOf } from '../../installs/index.ts';
+import { alreadyExists, builtin, hasStatus, type KubeClient } from '../../kube/index.ts';
 import type { Destination } from '../clusters/index.ts';
-import type { Deployable, OwnShipment } from '../installation/index.ts';
+import { authorOf, type Deployable, type HelmOperations } from '../installation/index.ts';
 import type { ObjectContext, ObjectRun } from '../pipeline/index.ts';
-import type { ReconcileRun, Runtime } from '../runtime/index.ts';
-import { ensureNamespace } from './namespace.ts';
+import { controllerName, type Runtime } from '../runtime/index.ts';
 import { observe } from './observed.ts';
 import type { Polls } from './polls.ts';
 import { ReleaseResolver, releaseContextOf } from './resolver.ts';
-import { Rollbacks } from './rollbacks.ts';
 import { atProviderOf, type Status } from './status.ts';
 
-/** How a Release is deployed: by the Helm adapter, around the engine. */
+/** Deploys a Release, and keeps `status.atProvider` in step with Helm's record. */
 export class HelmDeployable implements Deployable<Release> {
   readonly kind = 'release';
   readonly wording = releaseWording;
   readonly connect: Deployable<Release>['connect'];
   readonly #runtime: Runtime;
-  readonly #context: ObjectContext<Release, Status>;
-  readonly #rollbacks: Rollbacks;
+  readonly #report: ObjectContext<Release, Status>['report'];
   readonly #resolver: ReleaseResolver;
-  #held: { revision: number; mask: Mask } | undefined;
 
   constructor(
     runtime: Runtime,
@@ -50,8 +39,7 @@ export class HelmDeployable implements Deployable<Release> {
     connect: Deployable<Release>['connect'],
   ) {
     this.#runtime = runtime;
-    this.#context = context;
-    this.#rollbacks = new Rollbacks(context);
+    this.#report = context.report;
     this.#resolver = new ReleaseResolver(runtime, polls);
     this.connect = connect;
   }
@@ -65,63 +53,73 @@ export class HelmDeployable implements Deployable<Release> {
     return { input: { labels: input.labels }, policy };
   }
 
-  async resolve(run: ObjectRun<Release>, destination: Destination): Promise<OwnShipment & { id: string }> {
+  async resolve(run: ObjectRun<Release>, destination: Destination) {
     const { object, signal } = run;
-    const { report } = this.#context;
-    const { revision } = object.spec.rollback ?? {};
-    if (revision !== this.#held?.revision) this.#held = revision ? { revision, mask: new Mask() } : undefined;
-    if (this.#held) return this.#heldShipment(object, destination.namespace, this.#held);
+    const report = this.#report;
     report.step('fetch');
-    // The run that said so was cut short, and this one may not get as far.
+    // An earlier run was cut short with this state in the status, and this one may fail before it can correct that.
     if (report.status.atProvider?.state?.startsWith('pending-'))
       this.#noteState(await observe(object, destination, signal));
     const { atProvider, release } = report.status;
-    return this.#shipment(
-      object,
-      await this.#resolver.resolve({ ...object, status: { atProvider, release } }, run, destination),
-    );
+    return this.#resolver.resolve({ ...object, status: { atProvider, release } }, run, destination);
   }
 
-  /** Apart from `resolve`, so that the closure keeps nothing of that run alive. */
-  #shipment(object: Release, { id, content, desiredState }: ResolvedRelease & Pick<OwnShipment, 'content'>) {
-    const deploy: OwnShipment['deploy'] = async (client, callbacks, run) => {
-      const desired = desiredState();
-      const options = this.#optionsFor(object, client, { ...callbacks, app: desired.app, policy: {} }, run);
-      const mayLackNamespace = !object.spec.forProvider.skipCreateNamespace && !this.runsAsAccount(object);
-      if (mayLackNamespace) await ensureNamespace(client, options.release.namespace, run.signal);
-      try {
-        const attempt = () => this.#deploy(object, client, desired, options, run);
-        return await this.#rollbacks.around(attempt, { client, options, id, limit: object.spec.rollbackLimit });
-      } catch (error) {
-        await this.#tryToNoteState(client, options);
-        throw error;
-      }
-    };
-    return { id, content, deploy };
+  async deploy(client: KubeClient, desired: DesiredChart, callbacks: RunCallbacks, run: ObjectRun<Release>) {
+    const { object, signal } = run;
+    const { takeOwnership, chart, skipCreateNamespace } = object.spec.forProvider;
+    const options = this.#optionsFor(client, { ...callbacks, app: desired.app, policy: {} }, run);
+    if (!skipCreateNamespace && !this.runsAsAccount(object))
+      await ensureNamespace(client, options.release.namespace, signal);
+    const { sources } = releaseContextOf(this.#runtime, object, client, run);
+    const onRelease = (summary: ReleaseSummary) => this.#notePlan(summary, run);
+    const result = await deployInstall(client, desired, { ...options, sources, onRelease }).catch(async (error) => {
+      await this.#tryToNoteState(client, options);
+      throw error;
+    });
+
+    const { release } = result;
+    if (release?.description) {
+      const { description } = release;
+      this.#report.amend({ atProvider: atProviderOf({ ...release, status: 'deployed', description }) });
+    } else this.#noteState(await observeRelease(client, options));
+    const { atProvider } = this.#report.status;
+    const [digest, ownershipTaken] = [chart.digest ?? atProvider?.digest, takeOwnership || undefined];
+    this.#report.amend({
+      atProvider: { ...atProvider, digest, ownershipTaken },
+      patchesSha: patchesShaOf(desired.input),
+    });
+    return result;
   }
 
-  #heldShipment(object: Release, namespace: string, held: { revision: number; mask: Mask }) {
-    const app = { kind: 'release', namespace, name: object.metadata.name } as const;
-    const onPlan = ({ operation }: ReleaseSummary) => {
-      if (operation !== 'none') this.#context.report.amend({ deployedGeneration: undefined });
-    };
-    const deploy: OwnShipment['deploy'] = async (client, callbacks, run) => {
-      const options = this.#optionsFor(object, client, { ...callbacks, app, policy: {} }, run);
-      const policy = { ...options.policy, helmWait: object.spec.forProvider.wait };
+  readonly helm: HelmOperations<Release> = {
+    hold: async (client, to, given, run) => {
+      const options = this.#optionsFor(client, given, run);
+      const policy = { ...options.policy, helmWait: given.policy.wait ?? run.object.spec.forProvider.wait };
+      const onPlan = ({ operation }: ReleaseSummary) => {
+        if (operation !== 'none') this.#report.amend({ deployedGeneration: undefined });
+      };
       try {
-        return await holdRelease(client, { ...options, to: held.revision, onPlan, policy });
+        return await holdRelease(client, { ...options, to, onPlan, policy });
       } finally {
         await this.#tryToNoteState(client, options);
       }
-    };
-    return { id: `revision ${held.revision}`, content: held, deploy };
-  }
-
-  readonly restore = async (client: KubeClient, given: RunOptions, run: ObjectRun<Release>): Promise<RunResult> => {
-    const result = await repairRelease(client, this.#optionsFor(run.object, client, given, run));
-    if (result.release) return result;
-    this.#context.report.amend({ deployedGeneration: undefined });
-    throw new StrakeError("Helm's record is no longer of the revision that was deployed", { code: 'conflict' });
+    },
+    repair: async (client, given, run): Promise<RunResult> => {
+      const result = await repairRelease(client, this.#optionsFor(client, given, run));
+      if (result.release) return result;
+      this.#report.amend({ deployedGeneration: undefined });
+      throw new StrakeError("Helm's record is no longer of the revision that was deployed", { code: 'conflict' });
+    },
+    rollbackTarget: async (destination, { object, signal }) => {
+      const state = await observe(object, destination, signal);
+      return state?.managed && state.status !== 'deployed' ? state.previous : undefined;
+    },
+    delete: (client, options, run) =>
+      deleteRelease(client, {
+        ...options,
+        release: this.#report.status.release ?? releaseNameOf(run.object),
+        chartName: () => this.#resolver.chartName(run.object, client, run),
+      }),
   };
 
   deleteSettings(release: Release) {
@@ -134,77 +132,42 @@ export class HelmDeployable implements Deployable<Release> {
     }
   }
 
-  readonly delete = (client: KubeClient, options: DeleteOptions, run: ObjectRun<Release>): Promise<RunResult> =>
-    deleteRelease(client, {
-      ...options,
-      release: this.#context.report.status.release ?? releaseNameOf(run.object),
-      chartName: () => this.#resolver.chartName(run.object, client, run),
-    });
-
   waysToFinishDeleting({ metadata }: Release): string[] {
     const how = metadata.namespace ? 'spec.managementPolicies: [Observe]' : 'spec.deletionPolicy: Orphan';
     return [`leave the release standing: set ${how}`];
   }
 
-  /** For work on the stored revisions: repairs and rollbacks. The given policy goes over the spec's. */
-  #optionsFor(object: Release, client: KubeClient, given: RunOptions, run: ReconcileRun): ReleaseOptions {
+  /** The given policy goes over the spec's. */
+  #optionsFor(client: KubeClient, given: RunOptions, run: ObjectRun<Release>): ReleaseOptions {
+    const { object } = run;
     const { input, policy } = releaseSettingsOf(object, this.#runtime.settings);
     const release = releaseNameOf(object);
     return {
-      ...{ ...given, release, input },
+      ...given,
+      release,
+      input: { ...input, by: authorOf(object) },
       policy: { ...policy, ...given.policy },
       chartName: () => this.#resolver.chartName(object, client, run),
       track: (tracked) => {
-        this.#context.report.amend({ release });
+        this.#report.amend({ release });
         given.track?.(tracked);
       },
     };
   }
 
-  async #deploy(
-    object: Release,
-    client: KubeClient,
-    desired: DesiredChart,
-    options: ReleaseOptions,
-    run: ReconcileRun,
-  ): Promise<RunResult> {
-    const { log, reasons } = run;
-    const { report } = this.#context;
-    const { takeOwnership, chart } = object.spec.forProvider;
-    const wasTaken = report.status.atProvider?.ownershipTaken;
-    const onRelease = ({ operation, revision, reasons: differences, chart }: ReleaseSummary) => {
-      log.info({ reasons: [...reasons], operation, revision, differences }, 'planned');
-      if (operation === 'none') return;
-      if (report.condition !== 'ReconcileFailed') report.announce();
-      report.amend({ deployedGeneration: undefined });
-      if (operation !== 'install' && operation !== 'upgrade') return;
-      const wasUninstalled = operation === 'install' && report.status.atProvider?.state === 'deployed';
-      const pending = atProviderOf({
-        revision,
-        chart,
-        status: `pending-${operation}`,
-        description: `The ${operation} is under way`,
-      });
-      report.amend({ atProvider: { ...pending, ownershipTaken: wasTaken } });
-      if (wasUninstalled) report.flush();
-    };
-    const { sources } = releaseContextOf(this.#runtime, object, client, run);
-    const result = await deployInstall(client, desired, { ...options, sources, onRelease });
-    const { release } = result;
-    if (release?.description) {
-      const { description } = release;
-      report.amend({ atProvider: atProviderOf({ ...release, status: 'deployed', description }) });
-    } else this.#noteState(await observeRelease(client, options));
-    const { atProvider } = report.status;
-    report.amend({
-      atProvider: {
-        ...atProvider,
-        digest: chart.digest ?? atProvider?.digest,
-        ownershipTaken: takeOwnership || undefined,
-      },
-      patchesSha: patchesShaOf(desired.input),
-    });
-    return result;
+  #notePlan({ operation, revision, reasons: differences, chart }: ReleaseSummary, run: ObjectRun<Release>): void {
+    const report = this.#report;
+    run.log.info({ reasons: [...run.reasons], operation, revision, differences }, 'planned');
+    if (operation === 'none') return;
+    if (report.condition !== 'ReconcileFailed') report.announce();
+    report.amend({ deployedGeneration: undefined });
+    if (operation !== 'install' && operation !== 'upgrade') return;
+    const { state, ownershipTaken } = report.status.atProvider ?? {};
+    const description = `The ${operation} is under way`;
+    const pending = atProviderOf({ revision, chart, status: `pending-${operation}`, description });
+    report.amend({ atProvider: { ...pending, ownershipTaken } });
+    // Someone has uninstalled the release. A quick reinstall must not hide that it was not ready meanwhile.
+    if (operation === 'install' && state === 'deployed') void report.flush();
   }
 
   /** The outcome that is reported is the deploy's, whether or not the record can be read. */
@@ -217,9 +180,8 @@ export class HelmDeployable implements Deployable<Release> {
   }
 
   #noteState(state: ReleaseState | undefined): void {
-    const { report } = this.#context;
-    const { ownershipTaken } = report.status.atProvider ?? {};
-    report.amend({ atProvider: state && { ...atProviderOf(state), ownershipTaken } });
+    const { ownershipTaken } = this.#report.status.atProvider ?? {};
+    this.#report.amend({ atProvider: state && { ...atProviderOf(state), ownershipTaken } });
   }
 }
 
@@ -227,4 +189,17 @@ export class HelmDeployable implements Deployable<Release> {
 function patchesShaOf({ patches = [] }: ReleaseSource): string | undefined {
   if (patches.length === 0) return undefined;
   return hash('sha256', JSON.stringify(patches.map(({ name, content, secret }) => (secret ? name : content))));
+}
+
+/** A release's record is kept in its namespace, so that must exist before the engine starts. It is never deleted. */
+async function ensureNamespace(client: KubeClient, name: string, signal: AbortSignal): Promise<void> {
+  const metadata = { name, labels: { name, 'app.kubernetes.io/managed-by': 'provider-helm' } };
+  const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata };
+  try {
+    if (await client.get(builtin.namespace, { name }, { metadataOnly: true, signal })) return;
+    await client.create(builtin.namespace, namespace, { fieldManager: controllerName, signal });
+  } catch (error) {
+    // An identity that is confined to the namespace may not even look at it.
+    if (!hasStatus(error, 403) && !alreadyExists(error)) throw error;
+  }
 }

@@ -34,7 +34,7 @@ export class ReleaseReconciler implements ObjectReconciler<Release> {
   readonly #context: ObjectContext<Release, Status>;
   readonly #configs: ProviderConfigs;
   readonly #publisher: DetailsPublisher;
-  readonly #installation: Installation<Release, Status>;
+  readonly #installation: Installation<Release>;
   readonly #ordering: Ordering;
   #releaseCluster: (() => void) | undefined;
 
@@ -115,7 +115,7 @@ export class ReleaseReconciler implements ObjectReconciler<Release> {
     const destination = await this.#connect(run);
     const { client, namespace } = destination;
     const state = await observe(object, destination, signal);
-    const isBeingCreated = !state || (state.managed && state.status !== 'deployed' && !state.canRollBack);
+    const isBeingCreated = !state || (state.managed && state.status !== 'deployed' && !state.previous);
     if ((isBeingCreated && releaseAllows(object, 'Create')) || (state && releaseAllows(object, 'Update'))) return false;
 
     this.#installation.disconnect();

@@ -9,6 +9,12 @@ export function standingVersion({ status }: PackageInstall, app: App | undefined
   return app.status?.rollback?.version ?? status?.lastAttemptedVersion ?? given;
 }
 
+/** The version that runs again after a failed upgrade was rolled back. Asking for that one is no downgrade. */
+function restoredVersion(app: App | undefined): string | undefined {
+  const { failedUpgrade: failed, lastSucceededVersion } = app?.status ?? {};
+  return failed && !failed.rollingBack && !failed.rollbackFailure ? lastSucceededVersion : undefined;
+}
+
 export interface Decision {
   /** What the App is to be made from. Without one it stays as it is. */
   deploy?: Package;
@@ -25,17 +31,15 @@ export function decide(
   if (standing === undefined) return { deploy: best };
   const { refName, version } = best.spec;
   const isSamePackage = (app?.metadata.annotations?.[annotations.packageRefName] ?? refName) === refName;
-  if (isSamePackage && isLowerVersion(version, standing) && given[annotations.downgradable] === undefined) {
-    throw new StrakeError(
-      `the best version on offer, ${version}, is lower than ${standing}, which was last attempted`,
-      {
-        code: 'needs-consent',
-        waysOn: [
-          `to go down, annotate the install with ${annotations.downgradable}: ""`,
-          'to have an earlier revision back, set spec.rollback',
-        ],
-      },
-    );
+  const floor = restoredVersion(app) ?? standing;
+  if (isSamePackage && isLowerVersion(version, floor) && given[annotations.downgradable] === undefined) {
+    throw new StrakeError(`the best version on offer, ${version}, is lower than ${floor}, which was last attempted`, {
+      code: 'needs-consent',
+      waysOn: [
+        `to go down, annotate the install with ${annotations.downgradable}: ""`,
+        'to have an earlier revision back, set spec.rollback',
+      ],
+    });
   }
 
   // During a rollback the App's mark is that of the version that was rolled away from.

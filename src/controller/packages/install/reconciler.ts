@@ -2,7 +2,7 @@ import type { App, AppDraft, Package, PackageInstall, PackageInstallStatus } fro
 import { appMarks, appOf, belongsToInstall, isManuallyControlled, packageIdOf } from '../../../api/index.ts';
 import { backoffMs, type JsonObject, StrakeError, timestamp } from '../../../base/index.ts';
 import { ceilingOf, resolvePackageInstall } from '../../../installs/index.ts';
-import type { Apps } from '../../apps/index.ts';
+import { type AppOrigins, appContextOf } from '../../apps/index.ts';
 import type { Clusters } from '../../clusters/index.ts';
 import type { Dependencies, Ordering } from '../../dependencies/index.ts';
 import type { ObjectContext, ObjectReconciler, ObjectRun, Outcome } from '../../pipeline/index.ts';
@@ -22,7 +22,7 @@ export interface Shared {
   catalog: CatalogView;
   dependencies: Dependencies;
   pullSecrets: PullSecrets;
-  apps: Apps;
+  origins: AppOrigins;
   appWriter: AppWriter;
 }
 
@@ -143,7 +143,7 @@ export class PackageInstallReconciler implements ObjectReconciler<PackageInstall
   /** Keeps `status.pendingUpgrade` up to date. Gives when to try again, if no preview could be made. */
   async #showPending(run: ObjectRun<PackageInstall>, pending: Package | undefined) {
     if (!pending) return this.#note({ pendingUpgrade: undefined });
-    const { apps, clusters, pullSecrets } = this.#shared;
+    const { clusters, pullSecrets } = this.#shared;
     const [install, app, id] = [run.object, this.#app, packageIdOf(pending)];
     const { pendingUpgrade: earlier } = this.#context.report.status;
     const shown = earlier?.id === id ? earlier : undefined;
@@ -155,7 +155,7 @@ export class PackageInstallReconciler implements ObjectReconciler<PackageInstall
         const destination = await clusters.destinationOf(install.metadata.namespace ?? '', install.spec, run);
         const withLogins = (fetch: JsonObject[]) => pullSecrets.provide(install, fetch, run);
         const subject = { install, package: pending, app, withLogins };
-        const resolved = await resolvePackageInstall(subject, apps.contextOf(install, destination, run));
+        const resolved = await resolvePackageInstall(subject, appContextOf(this.#shared, install, destination, run));
         return { client: destination.client, desired: resolved.desiredState() };
       };
       const preview = await previewOf(resolve, run);

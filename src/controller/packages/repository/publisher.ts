@@ -90,6 +90,7 @@ export class CatalogPublisher {
         manifests: [...settled.values()].map((resource) => ({ resource, origin })),
         placement: { defaultNamespace: namespace, allowed: { namespaces: [namespace], cluster: false } },
         description: `sync of ${self}`,
+        by: `${repository.kind} ${self}`,
       },
       policy: {
         filter: { only },
