@@ -53,7 +53,7 @@ export const commandTable: CommandTable = {
   },
   stack: {
     summary: 'deploy many apps to many clusters, from one file',
-    example: 'strake stack lock',
+    example: 'strake stack deploy -f strake.yaml',
     load: () => import('./commands/stack.ts'),
   },
   // Looking at apps

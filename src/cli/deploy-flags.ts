@@ -92,23 +92,24 @@ export function addDeployFlags(command: Command): Command {
 
 export function policyOptionsOf(flags: PolicyFlags, client: KubeClient): Omit<DeployOptions, 'input'> {
   const app = appOf(flags, client);
+  return { app, evaluators, policy: deployPolicyOf(flags, app.namespace) };
+}
+
+/** `home` is the namespace of an app that `--adopt-from` names without one. */
+export function deployPolicyOf(flags: Omit<PolicyFlags, 'app'>, home: string): DeployOptions['policy'] {
   const overrides = flags.dangerousOverrideOwnershipOfExistingResources;
   const adoptFrom = flags.adoptFrom?.map((text) => {
-    const [name = '', namespace = app.namespace] = text.split('/').reverse();
+    const [name = '', namespace = home] = text.split('/').reverse();
     return { namespace, name };
   });
   return {
-    app,
-    evaluators,
-    policy: {
-      ...runPolicyOf(flags),
-      ownership: overrides
-        ? { existing: flags.existing ?? 'adopt', adoptFrom: 'any' }
-        : { existing: flags.existing, adoptFrom },
-      allowDataLoss: flags.dangerousAllowDataLoss,
-      defaultUpdateStrategy: flags.applyDefaultUpdateStrategy || undefined,
-      revisionsToKeep: flags.appChangesMaxToKeep,
-    },
+    ...runPolicyOf(flags),
+    ownership: overrides
+      ? { existing: flags.existing ?? 'adopt', adoptFrom: 'any' }
+      : { existing: flags.existing, adoptFrom },
+    allowDataLoss: flags.dangerousAllowDataLoss,
+    defaultUpdateStrategy: flags.applyDefaultUpdateStrategy || undefined,
+    revisionsToKeep: flags.appChangesMaxToKeep,
   };
 }
 

@@ -19,6 +19,14 @@ export function addSafetyFlags(command: Command, { shown }: { shown: boolean }):
   return command;
 }
 
+/** Whoever names a plan has reviewed it. As under Helm, a rollback on failure implies --wait. */
+export function withSafetyImplied<Flags extends PlanFlags & { yes?: boolean; wait?: boolean }>(given: Flags): Flags {
+  const { yes, wait, plan, expect, rollbackOnFailure, test } = given;
+  if (wait === false && (rollbackOnFailure || test))
+    throw usage(`${test ? '--test' : '--rollback-on-failure'} has to wait for the outcome`, 'leave --wait=false out');
+  return { ...given, yes: yes || plan !== undefined || expect !== undefined, wait: rollbackOnFailure || wait };
+}
+
 export function addExpectFlag(command: Command): Command {
   return command.option('--expect <digest>', 'go on only if the plan has the digest that diff printed', digest);
 }
@@ -30,10 +38,10 @@ function digest(text: string): string {
 }
 
 /** Adds the flags that say what to deploy. A saved plan says that itself, and names its app. */
-export function refuseBesidePlan(command: Command, addInputFlags: () => void): void {
+export function refuseBesidePlan(command: Command, addInputFlags: () => void, tolerated: readonly string[] = []): void {
   const others = new Set(command.options);
   addInputFlags();
-  const harmless = ['logs', 'logsAll', 'dangerousAllowDataLoss'];
+  const harmless = ['logs', 'logsAll', 'dangerousAllowDataLoss', ...tolerated];
   const inputs = command.options.filter((option) => !others.has(option) && !harmless.includes(option.attributeName()));
   command.on('option:plan', () => command.options.find(({ long }) => long === '--app')?.makeOptionMandatory(false));
   command.hook('preAction', () => {

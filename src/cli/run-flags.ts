@@ -24,8 +24,9 @@ export interface RunFlags extends AppFlags, FilterFlags {
 }
 
 /** `diff` takes them too, so that it can be given a deploy's very flags, but does not show them. */
-export function addRunFlags(command: Command, { shown }: { shown: boolean }): Command {
+export function addWaitFlags(command: Command, { shown }: { shown: boolean }): Command {
   const options = [
+    new Option('-y, --yes', 'do not ask for confirmation'),
     new Option('--wait', 'wait for the outcome; --wait=false does not (default: true)'),
     new Option('--wait-timeout <duration>', 'give up waiting after this long (default: 5m)').argParser(duration),
     new Option('--wait-resource-timeout <duration>', 'give up on any one object after this long').argParser(duration),
@@ -33,8 +34,13 @@ export function addRunFlags(command: Command, { shown }: { shown: boolean }): Co
     new Option('--diff-run', 'show what would change, and stop'),
     new Option('--apply-concurrency <n>', 'writes under way at once (default: 32)').argParser(wholeNumber),
   ];
-  addAppFlags(command.addOption(new Option('-y, --yes', 'do not ask for confirmation').hideHelp(!shown)));
   for (const option of options) command.addOption(option.hideHelp(!shown));
+  return command;
+}
+
+/** Those, the flags that name the app, and kapp's. */
+export function addRunFlags(command: Command, { shown }: { shown: boolean }): Command {
+  addAppFlags(addWaitFlags(command, { shown }));
   addHidden(command, new Option('--apply-timeout <duration>').argParser(duration), '--diff-changes-yaml');
   addHidden(
     command,
@@ -70,7 +76,7 @@ export function addRunFlags(command: Command, { shown }: { shown: boolean }): Co
   return command;
 }
 
-export function runPolicyOf(flags: RunFlags): RunPolicy {
+export function runPolicyOf(flags: Omit<RunFlags, 'app'>): RunPolicy {
   return {
     filter: filterSpecOf(flags),
     wait: flags.wait,

@@ -56,6 +56,10 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
         foreign: [],
         continues: Boolean(stored?.head.deleting),
       });
+    if (options.policy.dryRun) {
+      await options.approve?.(proposal);
+      return { outcome: 'declined', changes: [] };
+    }
     const needs = [
       ...unreadNeeds(state.observed, () => [options.policy.orphan ? 'patch' : 'delete']),
       ...tasks.flatMap(({ step }) => needsOf(step)),

@@ -1,5 +1,6 @@
-import { canonicalJson, messageOf, uniqueBy } from '../base/index.ts';
-import { needsAssessing } from '../health/index.ts';
+import { canonicalJson, mapConcurrently, messageOf, uniqueBy } from '../base/index.ts';
+import { assess, needsAssessing } from '../health/index.ts';
+import { type Key, parseKey } from '../manifest/index.ts';
 import { blockedError, type CheckedPlan } from './checked-plan.ts';
 import type { ApplyContext } from './execute/apply.ts';
 import type { Composer } from './execute/composer.ts';
@@ -17,7 +18,7 @@ import { isPartial } from './options.ts';
 import type { Order } from './order/order.ts';
 import { removeKappRecord } from './ownership/kapp.ts';
 import type { DeployPlan } from './plan/plan-deploy.ts';
-import { isHook, isRemoval, phaseOf, writes as writesObject } from './plan/step.ts';
+import { isAwaitedShare, isHook, isRemoval, phaseOf, writes as writesObject } from './plan/step.ts';
 import type { Proposal } from './proposal.ts';
 import type { AppRecord } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
@@ -61,7 +62,7 @@ export class DeployRun {
     const { steps, rules } = this.#plan;
     const { changes } = this.proposal;
     const { head } = this.#record;
-    const writes = changes.length > 0 || this.#newRevision !== undefined || this.#changesRecord();
+    const writes = this.#writes();
     const checkpoint = this.#checkpoint();
     this.#noteIntent();
     const blocked = this.#plan.blocked.map(({ key, error }) => ({ key, cause: error.details[0] ?? error.message }));
@@ -113,6 +114,29 @@ export class DeployRun {
     if (closes) await writer.close().catch((error) => this.#excuseClosing(error));
     if (blocked.length > 0) throw blockedError(this.#plan.blocked);
     return { outcome: changes.length > 0 ? 'changed' : 'unchanged', changes, revision: revision?.number };
+  }
+
+  /** The objects that are, or are to be, the app's own. */
+  get keys(): Key[] {
+    return membersOf(this.#plan).map(({ key }) => key);
+  }
+
+  /** The live revision, if a run would have nothing to write and nothing to wait for. It reads only what has health. */
+  async settledRevision(): Promise<number | undefined> {
+    const { client, signal } = this.#session;
+    const last = this.#record.head.revisions.at(-1);
+    if (this.#writes() || last?.status !== 'succeeded' || this.#plan.steps.some(isAwaitedShare)) return undefined;
+    const awaited =
+      this.#options.policy.wait === false ? [] : membersOf(this.#plan).filter(({ hasHealthRule }) => hasHealthRule);
+    const healthy = await mapConcurrently(awaited, 16, async ({ key, type }) => {
+      const live = await client.get(type, parseKey(key), { signal });
+      return live !== undefined && (await assess(live, this.#plan.rules)).state === 'ready';
+    });
+    return healthy.every(Boolean) ? last.number : undefined;
+  }
+
+  #writes(): boolean {
+    return this.proposal.changes.length > 0 || this.#newRevision !== undefined || this.#changesRecord();
   }
 
   /** None for a run that changes no object, only repairs a revision that has succeeded, or adopts one as it is. */

@@ -58,19 +58,23 @@ async function deployOnce(
   return moved && new DeployRun(session, options, { ...plan, stored: moved }).carryOut();
 }
 
-/** What a deploy would do. It writes nothing and waits for nobody. `checkRights` throws where a deploy would. */
-export async function diffApp(
-  client: KubeClient,
-  options: DeployOptions,
-): Promise<Proposal & { checkRights(): Promise<void> }> {
+export interface Preview extends Proposal, Pick<DeployRun, 'keys' | 'settledRevision'> {
+  /** Throws if the client's identity may not carry the plan out. */
+  checkRights(): Promise<void>;
+}
+
+/** What a deploy would do. It writes nothing and waits for nobody. */
+export async function diffApp(client: KubeClient, options: DeployOptions): Promise<Preview> {
   const session = new Session(client, options);
   const read = (app: AppRef) => findRecord(client, app, session.signal);
-  const { proposal, checkRights } = await session.untilNotOvertaken(async () => {
+  const plan = await session.untilNotOvertaken(async () => {
     const stored = await read(options.app);
     const basis = (await findFormerRecord(session, options, stored, read)) ?? stored;
     return planUnlessOvertaken(session, { ...options, policy: { ...options.policy, wait: false } }, basis, 'diff');
   });
-  return { ...proposal, checkRights };
+  const deployment = new DeployRun(session, options, plan);
+  const { proposal, checkRights } = plan;
+  return { ...proposal, checkRights, keys: deployment.keys, settledRevision: () => deployment.settledRevision() };
 }
 
 /**

@@ -31,7 +31,12 @@ export const deployFromRecord: typeof deployment.deployFromRecord = (client, opt
 export const diffApp: typeof deployment.diffApp = async (client, options) => {
   const exit = new Exit(options);
   const proposal = await exit.run(client, options, deployment.diffApp);
-  return { ...exit.proposal(proposal), checkRights: () => exit.outcome(proposal.checkRights()) };
+  return {
+    ...exit.proposal(proposal),
+    keys: proposal.keys,
+    checkRights: () => exit.outcome(proposal.checkRights()),
+    settledRevision: () => exit.outcome(proposal.settledRevision()),
+  };
 };
 
 /** Leaves room for a few more words within a line of a status. */

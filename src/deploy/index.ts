@@ -7,12 +7,14 @@ export { type Evaluators, localEvaluators } from './config/evaluators.ts';
 export { withValue } from './config/path-pattern.ts';
 export { type Matches, withMatches } from './config/regex.ts';
 export { foreseeDeletion } from './delete.ts';
+export type { Preview } from './deploy.ts';
 export {
   diffLines,
   diffObjects,
   type FieldChange,
 } from './diff/index.ts';
 export { diffManifests } from './diff-manifests.ts';
+export { combined } from './errors.ts';
 export { type Change, type DeployEvent, Progress, type Waiting } from './events.ts';
 export { type Feed, type Followed, type Listener, WatchFeed } from './execute/feed.ts';
 export { readAgain } from './execute/read.ts';
@@ -78,10 +80,11 @@ export {
 } from './ownership/policy.ts';
 export { isMarkedBy, type Predecessor, predecessorObjectsOf } from './ownership/predecessor.ts';
 export type { Hook, HookPhase, HookRun, Journal, Phases, Prerequisite } from './phases.ts';
-export { asksForLogs, type UpdateStrategy, updateStrategies } from './prepare/annotations.ts';
+export { asksForLogs, isWaitedFor, type UpdateStrategy, updateStrategies } from './prepare/annotations.ts';
 export { schemaNarrowings } from './prepare/crd-upgrade.ts';
 export { kappBookkeeping } from './prepare/normalize.ts';
 export type { Placement } from './prepare/place.ts';
+export { UnknownKindError } from './prepare/types.ts';
 export type { ObjectDiff, Proposal, ProposedChanges } from './proposal.ts';
 export { type ObservedApp, observeApp, readApp } from './read-app.ts';
 export {

@@ -2,7 +2,7 @@
 import type { Json } from '../base/index.ts';
 import type { HealthRules } from '../health/index.ts';
 import type { ResourceType } from '../kube/index.ts';
-import type { Key, Manifest } from '../manifest/index.ts';
+import type { Key, Manifest, Resource } from '../manifest/index.ts';
 import type { Mask } from '../mask/index.ts';
 import type { Evaluators } from './config/evaluators.ts';
 import type { Consent } from './destruction/gate.ts';
@@ -115,6 +115,8 @@ export interface DeployPolicy extends RunPolicy {
 export interface DeletePolicy extends RunPolicy {
   /** The claims that the app's StatefulSets made go too, whatever their templates say. */
   withClaims?: boolean;
+  /** Ends once `approve` has seen the plan, whatever it says, and needs no right to delete. */
+  dryRun?: boolean;
   /** What holds data stays, and the record with it. For a removal that nobody has asked for by name. */
   keepData?: boolean;
   /** Leaves every object running, without Strake's marks, and deletes only the record and the history. No hook runs. */
@@ -129,6 +131,8 @@ export interface RunCallbacks {
   mask?: Mask;
   /** Asked before the first write, and asked again if another run gets in between. False ends the run unwritten. */
   approve?(proposal: Proposal): Promise<boolean>;
+  /** For a diff: the CRDs and Namespaces that other apps will have written before this one's turn. They count as there. */
+  upcoming?: readonly Resource[];
   /** The plan that was reviewed. If the run's own is another, it fails with the code `stale` before any write. */
   expect?: Expectation;
   /** Called before the first write to an object, in a deploy that changes one for the sake of its revision. */

@@ -134,7 +134,8 @@ async function renderAnew(
   const cluster = clusterReader(client, sources.signal);
   const crds = options.crds.map(({ resource }) => resource);
   const render = async (upgradeTo: number | undefined, cluster: ClusterReader) => {
-    const { warnings, ...plain } = await renderChart({ ...input, ...release, upgradeTo, cluster, crds }, options);
+    const request = { ...input, ...release, upgradeTo, cluster, crds };
+    const { warnings, ...plain } = await (options.renderChart ?? renderChart)(request, options);
     return { warnings, plain, patched: await applyPatches(plain, input.patches, options) };
   };
   const { warnings, plain, patched } = await render(installs ? undefined : nextRevision, cluster);

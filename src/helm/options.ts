@@ -1,6 +1,6 @@
 import type { AppRef, DeployInput, DeployPolicy, RunCallbacks } from '../deploy/index.ts';
 import type { Manifest } from '../manifest/index.ts';
-import type { Chart, ChartValues, ProgramContext, ValuesFile } from '../render/index.ts';
+import type { Chart, ChartValues, ProgramContext, renderChart, ValuesFile } from '../render/index.ts';
 
 /** Names a release as Helm does. Its objects go to that namespace unless they name another. */
 export type ReleaseName = { name: string; namespace: string };
@@ -55,4 +55,6 @@ export interface ReleaseOptions extends Omit<RunCallbacks, 'journal'> {
 
 export interface DeployReleaseOptions extends ReleaseOptions, ProgramContext {
   input: ReleaseInput & ReleaseSource;
+  /** For a caller that shares the renders of several releases. */
+  renderChart?: typeof renderChart;
 }

@@ -1,7 +1,15 @@
 // Files and values in, resources out: ytt, Helm, kustomize, cue, sops and image locks.
 
 export { type Assignment, parsePairs, spellOut, type TextAssignment } from './chart/assignments.ts';
-export { type Chart, type ChartName, localChart, readChartIdentity, readChartName } from './chart/chart.ts';
+export {
+  type Chart,
+  type ChartName,
+  localChart,
+  pathOf,
+  readChartFiles,
+  readChartIdentity,
+  readChartName,
+} from './chart/chart.ts';
 export { type ChartCrd, readChartCrds } from './chart/crds.ts';
 export {
   fetchChartWithDependencies,

@@ -39,6 +39,14 @@ export function allNeedsOf(node: Node, nodes: readonly Node[]): Set<string> {
   return needed;
 }
 
+/** Makes one node need another, unless that would close a cycle. It says whether the other now goes first. */
+export function addNeed(nodes: readonly { name: string; needs: string[] }[], name: string, needed: string): boolean {
+  const [node, other] = [name, needed].map((one) => nodes.find((candidate) => candidate.name === one));
+  if (!node || !other || node === other || allNeedsOf(other, nodes).has(name)) return false;
+  if (!node.needs.includes(needed)) node.needs.push(needed);
+  return true;
+}
+
 /** The same nodes, each needing those that needed it: the order of deletion and of rollback. */
 export function reversed<Item extends Node>(nodes: readonly Item[]): Item[] {
   const edges = nodes.flatMap(({ name, needs }) => needs.map((needed) => ({ name, needed })));

@@ -1,7 +1,10 @@
 import { createHash } from 'node:crypto';
-import { onTestFinished } from 'vitest';
-import { packed } from '../support/files.ts';
+import { join } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { folderOf, packed, writeFiles } from '../support/files.ts';
+import { readKubeconfig } from '../support/kubeconfig.ts';
 import { respond, startWebServer } from '../support/servers.ts';
+import { startStrake } from '../support/strake.ts';
 
 export const stackOf = (spec, name = 'platform') => ({
   apiVersion: 'strake.dev/v1alpha1',
@@ -30,3 +33,68 @@ export async function startChartRepository() {
   };
   return { url: web.url, take: web.take, publish };
 }
+
+/** A kubeconfig with a context for each of these kubeconfigs. Its current context leads nowhere. */
+function joinKubeconfigs(contexts: Record<string, string>): string {
+  const parts = Object.entries(contexts).map(([name, path]) => ({ name, ...readKubeconfig(path) }));
+  const config = {
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': 'none',
+    contexts: parts.map(({ name }) => ({ name, context: { cluster: name, user: name } })),
+    clusters: parts.map(({ name, cluster }) => ({ name, cluster })),
+    users: parts.map(({ name, user }) => ({ name, user })),
+  };
+  return join(folderOf({ config: JSON.stringify(config) }), 'config');
+}
+
+/** A folder with a stack, and its commands. `contexts` gives a kubeconfig for each context's name. */
+export function stackIn(name: string, contexts: Record<string, string>, variables = {}) {
+  const cwd = folderOf();
+  const env = { KUBECONFIG: joinKubeconfigs(contexts), ...variables };
+  const start = (args: string[], options = {}) => {
+    const run = startStrake(['stack', ...args], { cwd, ...options, env: { ...env, ...options.env } });
+    onTestFinished(() => void run.child.kill('SIGKILL'));
+    return run;
+  };
+  const run = (...args: string[]) => start(args).done;
+  return {
+    cwd,
+    start,
+    run,
+    /** An app's `objects` become a file of manifests. The targets are the contexts, unless `spec` has others. */
+    write({ apps, ...spec }, files = {}) {
+      const own = apps.flatMap(({ name, objects }) =>
+        objects ? [[`${name}.json`, JSON.stringify({ kind: 'List', items: objects })]] : [],
+      );
+      const listed = apps.map(({ objects, ...app }) => (objects ? { ...app, files: [`${app.name}.json`] } : app));
+      const targets = Object.keys(contexts).map((context) => ({ name: context, context }));
+      const stack = JSON.parse(JSON.stringify(stackOf({ targets, ...spec, apps: listed }, name)));
+      writeFiles(cwd, { 'strake.yaml': stack, ...Object.fromEntries(own), ...files });
+    },
+    /** Runs a command that must end with `code`. */
+    async ends(code: number, ...args: string[]) {
+      const result = await run(...args);
+      expect(result.code, result.stdout + result.stderr).toBe(code);
+      return result;
+    },
+  };
+}
+
+/** A chart whose values list its objects. */
+export const objectsChart = (folder: string, more = '') => ({
+  [`${folder}/Chart.yaml`]: { apiVersion: 'v2', name: 'objects', version: '1.0.0' },
+  [`${folder}/templates/all.yaml`]: `{{ range .Values.objects }}\n---\n{{ toYaml . }}\n{{ end }}\n---\n${more}`,
+});
+
+export const eventsOf = ({ stdout }) =>
+  stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+
+/** `TARGET/APP STATE` for each of the events that has one of these states, in order. */
+export const statesOf = (result, ...states: string[]) =>
+  eventsOf(result).flatMap(({ type, target, app, state }) =>
+    type === 'app' && states.includes(state) ? `${target}/${app} ${state}` : [],
+  );

@@ -10,7 +10,7 @@ import { evaluators } from '../evaluators.ts';
 import { usage } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { mask } from '../output.ts';
-import { addExpectFlag, addSafetyFlags, type PlanFlags, refuseBesidePlan } from '../plan-flags.ts';
+import { addExpectFlag, addSafetyFlags, type PlanFlags, refuseBesidePlan, withSafetyImplied } from '../plan-flags.ts';
 import { type PreparedDeploy, runApp, setExitStatus } from '../run-app.ts';
 import { addRunFlags } from '../run-flags.ts';
 import { printWarning, showPlan } from '../show-diff.ts';
@@ -22,18 +22,7 @@ export function define(command: Command): void {
   command.addOption(new Option('--plan <file>', 'apply a plan that diff --save wrote, and nothing else'));
   refuseBesidePlan(command, () => addChartFlags(addDeployFlags(addFileFlag(command))));
   command.action(async () => {
-    const given = command.optsWithGlobals<Flags>();
-    if (given.wait === false && (given.rollbackOnFailure || given.test))
-      throw usage(
-        `${given.test ? '--test' : '--rollback-on-failure'} has to wait for the outcome`,
-        'leave --wait=false out',
-      );
-    // Whoever names a plan has reviewed it. As under Helm, a rollback on failure implies --wait.
-    const flags = {
-      ...given,
-      yes: given.yes || given.plan !== undefined || given.expect !== undefined,
-      wait: given.rollbackOnFailure || given.wait,
-    };
+    const flags = withSafetyImplied(command.optsWithGlobals<Flags>());
     const signal = interruptSignal();
     const client = await connect(flags);
     const prepared =

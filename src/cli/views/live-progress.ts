@@ -16,9 +16,14 @@ export interface Snapshot {
 
 /** Keeps a run's progress at the foot of the terminal, until the function that it returns is called. */
 export function showLive(snapshot: () => Snapshot): () => void {
+  return keepDrawing((elapsedMs) => frame(snapshot(), elapsedMs));
+}
+
+/** The same, for a view of another form. */
+export function keepDrawing(frame: (elapsedMs: number) => string): () => void {
   const draw = createLogUpdate(process.stdout, { showCursor: true });
   const began = Date.now();
-  const timer = setInterval(() => draw(frame(snapshot(), Date.now() - began)), frameMs);
+  const timer = setInterval(() => draw(frame(Date.now() - began)), frameMs);
   outputSettings.makeRoom = draw.clear;
   return () => {
     clearInterval(timer);
@@ -27,10 +32,13 @@ export function showLive(snapshot: () => Snapshot): () => void {
   };
 }
 
+export function spinnerAt(elapsedMs: number): string {
+  return colors.cyan(spinner.charAt(Math.floor(elapsedMs / frameMs) % spinner.length));
+}
+
 function frame({ step, total, done, waits }: Snapshot, elapsedMs: number): string {
   const filled = Math.floor((barWidth * done) / Math.max(1, total));
   const bar = colors.green('━'.repeat(filled)) + colors.dim('─'.repeat(barWidth - filled));
-  const turning = colors.cyan(spinner.charAt(Math.floor(elapsedMs / frameMs) % spinner.length));
   const lines = waits.flatMap(({ name, since, cause, details }) => [
     `  ${colors.yellow('…')} ${name} ${colors.dim(`(${formatDuration(Date.now() - since)})`)}: ${printable(cause)}`,
     ...(waits.length <= 3 ? details.map((detail) => colors.dim(`      ${printable(detail)}`)) : []),
@@ -42,5 +50,5 @@ function frame({ step, total, done, waits }: Snapshot, elapsedMs: number): strin
       ? [...lines.slice(0, room - 1), colors.dim(`  and ${lines.length - room + 1} more lines`)]
       : lines;
   const state = [step, (total > 0 || !step) && `${bar} ${done} of ${total} done`].filter(Boolean).join(' ');
-  return [`${turning} ${state}, ${formatDuration(elapsedMs)}`, ...shown].join('\n');
+  return [`${spinnerAt(elapsedMs)} ${state}, ${formatDuration(elapsedMs)}`, ...shown].join('\n');
 }

@@ -62,14 +62,14 @@ export function progressView(flags: { json?: boolean; debug?: boolean }): Progre
 
 const pastTense = { create: 'created', update: 'updated', adopt: 'adopted', replace: 'replaced' };
 
-function waitingLine({ key, since, cause, details }: Waiting): string {
+export function waitingLine({ key, since, cause, details }: Waiting): string {
   const waited = Date.now() - since;
   const line = `waiting${waited >= 1000 ? ` ${formatDuration(waited)}` : ''} for ${objectName(key)}: ${printable(cause)}`;
   return [line, ...details.map((detail) => `  ${printable(detail)}`)].join('\n');
 }
 
 // No default branch: a new type of event fails to compile until it is handled.
-function plainLine(event: DeployEvent): string | undefined {
+export function plainLine(event: DeployEvent): string | undefined {
   switch (event.type) {
     case 'locked':
       return `waiting for another run to finish writing this app: process ${event.holder.pid} on ${printable(event.holder.host)}`;

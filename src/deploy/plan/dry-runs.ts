@@ -102,7 +102,16 @@ export class DryRuns {
       );
       return (refusal && isMalformed(refusal) && (await this.#finalError(refusal, want))) || { ...step, ...cleared };
     }
-    const { refusal, ...cleared } = await this.#pastHolders(step, object, await dryRun(object), dryRun);
+    const first = await dryRun(object);
+    if (
+      first?.status === 404 &&
+      first.subject.kind === 'namespaces' &&
+      this.#isUpcoming('Namespace', want.identity.namespace)
+    ) {
+      this.#newNamespaces.add(want.identity.namespace);
+      return this.#create(step);
+    }
+    const { refusal, ...cleared } = await this.#pastHolders(step, object, first, dryRun);
     // What holds a hook's name, or a terminating object's, also holds its port and its share of any quota.
     const isOwnDoing =
       isTaken(object) && refusal && (!isMalformed(refusal) || /already allocated/.test(refusal.serverMessage));
@@ -202,7 +211,12 @@ export class DryRuns {
     return { displaces: [...new Set([...holders, ...freeing].map(({ step }) => step.entry.key))] };
   }
 
+  #isUpcoming(kind: string, name: string): boolean {
+    return this.#context.options.upcoming?.some((one) => one.kind === kind && one.metadata.name === name) ?? false;
+  }
+
   async #finalError(refusal: ApiError, want: Want): Promise<StrakeError | undefined> {
+    if (this.#isUpcoming('CustomResourceDefinition', `${want.type.plural}.${want.type.group}`)) return undefined;
     const relabelled = await this.#relabellingOfCrd(want);
     const steps = this.#steps.filter((step) => step !== relabelled);
     const error = isFinal(refusal, want, steps) && refusalOf(refusal, want);

@@ -113,7 +113,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     const early = startSurveyEarly(client, options, { record, discovery, signal });
     // Requests leave only when the event loop turns, and preparing does not let it.
     if (early) await sleep(1, signal);
-    const types = new Types(discovery, everything);
+    const types = new Types(discovery, everything, options.upcoming);
     const placement = placementOf(options);
     const nullLabels = record.head.nullLabels ?? 'absent';
     const placeAll = (some: readonly Manifest[]) =>

@@ -6,7 +6,7 @@ import { isCrd, isStorage, isWorkload } from '../kinds.ts';
 import { parseOrdering } from '../prepare/annotations.ts';
 import type { Want } from '../prepare/want.ts';
 import { hasWebhook } from './exclusive.ts';
-import { isHook, type Step, writes } from './step.ts';
+import { isAwaitedShare, isHook, type Step, writes } from './step.ts';
 
 const byWebhook = /admission webhook "([^"]*)"/;
 const byPolicy = /ValidatingAdmissionPolicy/;
@@ -26,7 +26,7 @@ export function isMalformed({ status, code, serverMessage }: ApiError): boolean 
 /** Whether `want` would be refused in the same way when its turn comes among `steps`. */
 export function isFinal(refusal: ApiError, want: Want, steps: readonly Step[]): boolean {
   const { status, subject, serverMessage: message } = refusal;
-  const changes = steps.filter((step) => step.entry.key !== want.key && (writes(step) || isAwaited(step)));
+  const changes = steps.filter((step) => step.entry.key !== want.key && (writes(step) || isAwaitedShare(step)));
   const crd = `${want.type.plural}.${want.type.group}`;
   if (changes.some(({ entry }) => isCrd(parseKey(entry.key)) && parseKey(entry.key).name === crd)) return false;
   if (isMalformed(refusal)) return !(isImmutable(refusal) && changes.some((step) => mayDelete(step, want)));
@@ -43,11 +43,6 @@ export function isFinal(refusal: ApiError, want: Want, steps: readonly Step[]): 
   if (webhook && steps.some((step) => step.want && hasWebhook(step.want.resource, webhook))) return false;
   if (byPolicy.test(message) && changes.some((step) => isParameter(step, steps))) return false;
   return !changes.some((step) => setsRulesFor(step, want, message) || isNamedIn(message, step, want));
-}
-
-/** Someone else is to make it, and the run waits for that. */
-function isAwaited(step: Step): boolean {
-  return step.action === 'share' && !step.live;
 }
 
 /** Whether one of the app's admission policies takes its parameters from objects of this kind. */

@@ -150,3 +150,8 @@ export function isOurs(key: Key, live: LiveObject, { owner, entries, takenFrom }
 export function writes({ action }: Step): boolean {
   return action !== 'keep' && action !== 'share' && action !== 'retain' && action !== 'forget';
 }
+
+/** Someone else is to make it, and the run waits for that. */
+export function isAwaitedShare(step: Step): boolean {
+  return step.action === 'share' && !step.live;
+}

@@ -57,8 +57,12 @@ export function parseDirectives(manifest: Manifest): Directives {
     versioned: has('versioned') ? { keep, keepOriginal: has('versioned-keep-original') } : undefined,
     nonce: kappAnnotation(manifest.resource, 'nonce') === '',
     renewAfterMs: read('renew-duration', (field) => field.duration()),
-    wait: !has('disable-wait'),
+    wait: isWaitedFor(manifest.resource),
   };
+}
+
+export function isWaitedFor(resource: Resource): boolean {
+  return kappAnnotation(resource, 'disable-wait') === undefined;
 }
 
 export function parseOrdering(manifest: Manifest): { groups: string[]; rules: ChangeRule[] } {

@@ -9,7 +9,7 @@ import { isStatefulSet, podPathOf } from '../kinds.ts';
 import { kappAnnotation, parseDirectives } from './annotations.ts';
 import { normalize } from './normalize.ts';
 import type { NullLabels } from './nulls.ts';
-import type { Types } from './types.ts';
+import { type Types, UnknownKindError } from './types.ts';
 import { hashOf, type Want, wantOf } from './want.ts';
 
 export interface Placement {
@@ -47,7 +47,11 @@ export function place(manifests: readonly Manifest[], context: Context): Want[] 
       errors.push(error);
     }
   }
-  if (errors.length > 0) throw combined(errors, `${errors.length} resources cannot be deployed as they are`);
+  if (errors.length > 0) {
+    const error = combined(errors, `${errors.length} resources cannot be deployed as they are`);
+    const unknown = errors.every((one) => one instanceof UnknownKindError) ? errors[0] : undefined;
+    throw unknown ? new UnknownKindError(unknown.kind, error.message, error) : error;
+  }
   return [...wants.values()];
 }
 

@@ -1,4 +1,4 @@
-import { asText, nearest, objectAt, objectsAt, StrakeError, stringAt } from '../../base/index.ts';
+import { asText, type ErrorDetail, nearest, objectAt, objectsAt, StrakeError, stringAt } from '../../base/index.ts';
 import { apiVersionOf, type Discovery, type ResourceType } from '../../kube/index.ts';
 import {
   type GroupKind,
@@ -11,19 +11,29 @@ import {
 import { isCrd, kindDefinedBy } from '../kinds.ts';
 import { findRemoval } from './removed-apis.ts';
 
-/** The kinds that a deploy can use: what the server serves now, and what the app's own CRDs will add. */
+/** No CRD is known for a kind. Another app may be about to bring one. */
+export class UnknownKindError extends StrakeError {
+  readonly kind: string;
+
+  constructor(kind: string, message: string, detail: ErrorDetail) {
+    super(message, detail);
+    this.kind = kind;
+  }
+}
+
+/** The kinds that a deploy can use: what the server serves now, and what the app's own and upcoming CRDs will add. */
 export class Types {
   readonly discovery: Discovery;
   readonly #crds = new Map<string, Resource>();
 
-  constructor(discovery: Discovery, manifests: readonly Manifest[]) {
+  constructor(discovery: Discovery, manifests: readonly Manifest[], upcoming: readonly Resource[] = []) {
     this.discovery = discovery;
-    for (const { resource } of manifests) {
+    for (const resource of [...upcoming, ...manifests.map((manifest) => manifest.resource)]) {
       if (isCrd(identityOf(resource))) this.#crds.set(groupKindOf(kindDefinedBy(resource)), resource);
     }
   }
 
-  /** The app's own CRD for a kind. */
+  /** The CRD that is about to be written for a kind. */
   crdOf(groupKind: GroupKind): Resource | undefined {
     return this.#crds.get(groupKindOf(groupKind));
   }
@@ -90,7 +100,8 @@ export class Types {
     );
     const guess = meant ?? (elsewhere && `apiVersion ${apiVersionOf(elsewhere)}`);
     const wayOn = guess ? `did you mean ${guess}?` : `install the CRD for ${kind} first, or add it to this app`;
-    return fail('kind', `the cluster knows no kind ${kind} in ${apiVersion}`, wayOn);
+    const detail = { code: 'invalid' as const, at: origin.at(['kind']), waysOn: [wayOn] };
+    return new UnknownKindError(kind, `the cluster knows no kind ${kind} in ${apiVersion}`, detail);
   }
 }
 

@@ -1,5 +1,12 @@
 import type { AppRef, Checkpoint, DeployInput, DeployPolicy, RunCallbacks } from '../../deploy/index.ts';
-import type { ReleaseInput, ReleaseName, ReleasePolicy, ReleaseSource, ReleaseSummary } from '../../helm/index.ts';
+import type {
+  DeployReleaseOptions,
+  ReleaseInput,
+  ReleaseName,
+  ReleasePolicy,
+  ReleaseSource,
+  ReleaseSummary,
+} from '../../helm/index.ts';
 import type { ProgramContext } from '../../render/index.ts';
 
 /** What an install should be, whoever asks. A diff, an approval and a run all start from it. */
@@ -21,6 +28,7 @@ export interface DesiredChart {
 
 /** `sources` and `limits` are for rendering a chart, which by default is done as the user who runs this process. */
 export interface InstallCallbacks extends Omit<RunCallbacks, 'journal' | 'onCheckpoint'>, Partial<ProgramContext> {
+  renderChart?: DeployReleaseOptions['renderChart'];
   /** Told what is to become of a chart's release, before `approve` is asked. */
   onRelease?(release: ReleaseSummary): void;
   /** Called before the first write to an object, in a run that `undoDeploy` can take back. */

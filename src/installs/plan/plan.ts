@@ -1,5 +1,5 @@
 // Plans and runs a desired state, of manifests or of a chart.
-import { deployApp, diffApp, identifyCluster, type Proposal } from '../../deploy/index.ts';
+import { deployApp, diffApp, identifyCluster, type Preview } from '../../deploy/index.ts';
 import type { ReleaseResult, ReleaseSummary } from '../../helm/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Manifest } from '../../manifest/index.ts';
@@ -8,15 +8,13 @@ import { type DesiredManifests, type DesiredState, type InstallCallbacks, withUn
 import { type SavedPlan, type SavedState, secretsIn } from './saved-plan.ts';
 
 /** What a deploy would do. */
-export interface Plan extends Proposal {
+export interface Plan extends Preview {
   /** The app's own objects, as rendered. */
   manifests: readonly Manifest[];
   /** The CRDs that the run makes or upgrades first, and that are shared with other apps. */
   prerequisites: readonly Manifest[];
   /** For a chart. */
   release?: ReleaseSummary;
-  /** Throws if the client's identity may not carry the plan out. */
-  checkRights(): Promise<void>;
   /**
    * Deploys what was rendered for this plan. The cluster is looked at again, so only `expect` holds the run to the
    * plan's changes. Without it, a chart is rendered again if its release has had a revision since.

@@ -8,8 +8,8 @@ import { gunzipped, readAll, readTar } from '../../sources/index.ts';
 import { ignoredIn } from './helmignore.ts';
 
 export interface Chart {
-  /** Of an archive, or of a folder. */
-  path: string;
+  /** Of an archive, or of a folder. A function fetches a chart that is known by its digest, once its files are needed. */
+  path: string | (() => Promise<string>);
   /** Equal digests mean equal charts. */
   digest: string;
 }
@@ -21,6 +21,10 @@ export const maxChartBytes = 100 * 2 ** 20;
 export const maxArchiveDepth = 8;
 
 const packedSubchart = /^(?:charts\/[^/]+\/)*charts\/[^/]+\.tgz$/;
+
+export async function pathOf({ path }: Pick<Chart, 'path'>): Promise<string> {
+  return typeof path === 'string' ? path : path();
+}
 
 /** A chart on this machine. `given` is what messages call it. */
 export function localChart(place: string, given = place): Chart {
@@ -76,10 +80,11 @@ export function* filesUnder(root: string): Generator<string> {
 
 /** The files that `wanted` picks, by their paths from the chart's root. A packed sub-chart is read as a folder. */
 export async function readChartFiles(
-  { path }: Pick<Chart, 'path'>,
+  chart: Pick<Chart, 'path'>,
   wanted: RegExp,
   signal: AbortSignal,
 ): Promise<Map<string, Uint8Array>> {
+  const path = await pathOf(chart);
   const files = new Map<string, Uint8Array>();
   let room = maxChartBytes;
   const visit = async (name: string, read: () => Promise<Uint8Array>, depth: number) => {

@@ -23,7 +23,7 @@ import {
   selectChartVersion,
   showUrl,
 } from '../../sources/index.ts';
-import { type Chart, chartNameIn, maxArchiveDepth, maxChartBytes, readChartFiles } from './chart.ts';
+import { type Chart, chartNameIn, maxArchiveDepth, maxChartBytes, pathOf, readChartFiles } from './chart.ts';
 
 export interface RepositoryAccess {
   /** The URL that `@NAME` or `alias:NAME` stands for. */
@@ -60,7 +60,7 @@ const fetchesAtOnce = 4;
 
 /** The chart itself if it holds all its dependencies, else a copy in the cache that does. */
 export async function withDependencies(chart: Chart, context: DependencyContext): Promise<Chart> {
-  const files = await filesWithDependencies(chart.path, context);
+  const files = await filesWithDependencies(await pathOf(chart), context);
   if (!files) return chart;
   const hash = createHash('sha256');
   for (const [name, bytes] of files) hash.update(`${name}\0${bytes.length}\0`).update(bytes);

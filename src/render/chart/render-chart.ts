@@ -2,7 +2,7 @@ import { devNull } from 'node:os';
 import { findProgram, type JsonObject, StrakeError } from '../../base/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { type Program, type ProgramContext, withProgramAt } from '../programs/program.ts';
-import type { Chart } from './chart.ts';
+import { type Chart, pathOf } from './chart.ts';
 import { type ClusterReader, withRelay } from './relay.ts';
 import { findOutwardSchema, schemasSkipped } from './schemas.ts';
 import { withUpcoming } from './upcoming.ts';
@@ -50,7 +50,8 @@ export async function renderChart(
 ): Promise<RenderedChart & { warnings: string[] }> {
   const { chart, name, namespace, upgradeTo, cluster, crds = [] } = request;
   const { tenantGuard, signal } = context.sources;
-  const outward = tenantGuard && (await findOutwardSchema(chart.path, signal));
+  const path = await pathOf(chart);
+  const outward = tenantGuard && (await findOutwardSchema(path, signal));
   const render = (helm: Program, kubeconfig: string) => {
     const args = [
       ...(upgradeTo ? ['upgrade', '--reset-values'] : ['install']),
@@ -58,7 +59,7 @@ export async function renderChart(
       ...(outward ? ['--skip-schema-validation'] : []),
       ...valuesFlags(helm, request),
     ];
-    return helm.output([...args, '--', name, chart.path], undefined, {
+    return helm.output([...args, '--', name, path], undefined, {
       KUBECONFIG: helm.privateFile('kubeconfig', kubeconfig),
       // A cache that lasts for one run would only cost the time to write it.
       KUBECACHEDIR: devNull,

@@ -1,7 +1,7 @@
 import { findProgram } from '../../base/index.ts';
 import type { Manifest } from '../../manifest/index.ts';
 import { type ProgramContext, withProgramAt } from '../programs/program.ts';
-import type { Chart } from './chart.ts';
+import { type Chart, pathOf } from './chart.ts';
 import { readChartCrds } from './crds.ts';
 import { applyPatches } from './patches.ts';
 import { parseSections, resourcesIn } from './sections.ts';
@@ -24,6 +24,7 @@ export interface TemplateRequest extends ChartValues {
 export async function templateChart(request: TemplateRequest, context: ProgramContext): Promise<Manifest[]> {
   const { chart, name, namespace, kubernetesVersion, apiVersions = [] } = request;
   addSecretValues(context.sources.mask, request);
+  const path = await pathOf(chart);
   const manifest = await withProgramAt(findProgram('helm'), 'helm', context, (helm) => {
     const flags = [
       `--namespace=${namespace}`,
@@ -32,7 +33,7 @@ export async function templateChart(request: TemplateRequest, context: ProgramCo
       ...apiVersions.map((api) => `--api-versions=${api}`),
       ...valuesFlags(helm, request),
     ];
-    return helm.output(['template', ...flags, '--', name, chart.path]);
+    return helm.output(['template', ...flags, '--', name, path]);
   });
   const patched = await applyPatches({ chart: { metadata: {} }, info: {}, manifest }, request.patches, context);
   const crds = request.skipCRDs ? [] : await readChartCrds(chart, request, context);

@@ -1,6 +1,15 @@
 // From the sections of a file whose shape has been checked, to each target with its own apps.
 import { dirname } from 'node:path';
-import { isObject, type Json, type JsonObject, numberAt, objectAt, setKey, valueAt } from '../../base/index.ts';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  numberAt,
+  objectAt,
+  type StrakeError,
+  setKey,
+  valueAt,
+} from '../../base/index.ts';
 import { originNamed } from '../../manifest/index.ts';
 import { sortByNeeds } from '../schedule.ts';
 import { AppReader, durationOf, textOf } from './app.ts';
@@ -96,7 +105,7 @@ function appsOf(named: ReadonlyMap<string, Section>, target: Section, scope: Sco
           `in that target's overrides, disable ${app.name} too${output ? '' : ', or give it other needs'}`,
         );
       }
-      if (output !== undefined) checkOutput(needed, output, place);
+      if (output !== undefined && !needed.outputs.has(output)) throw noSuchOutput(needed, output, place);
     }
   }
   const sorted = sortByNeeds([...apps.values()]);
@@ -106,6 +115,6 @@ function appsOf(named: ReadonlyMap<string, Section>, target: Section, scope: Sco
   throw (mention ?? target).place.error(`apps need each other in a cycle: ${sorted.cycle.join(' → ')}`);
 }
 
-export function checkOutput({ name, outputs }: StackApp, output: string, place: Place): void {
-  if (!outputs.has(output)) throw place.error(`${name} has no output ${output}`, ...suggest(output, outputs.keys()));
+export function noSuchOutput({ name, outputs }: StackApp, output: string, place: Place): StrakeError {
+  return place.error(`${name} has no output ${output}`, ...suggest(output, outputs.keys()));
 }
