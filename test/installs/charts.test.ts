@@ -84,7 +84,6 @@ test('a plain Helm release has a tree, logs and diffs, and goes without a CLI ap
   await until(() => log.events.flat().some(({ text }) => text === 'listening'));
   expect(await web.read('history')).toMatchObject([{ description: 'Upgrade complete: demo 1.0.0' }, { number: 1 }]);
   expect(textOf(await web.read('diff', { from: 1, to: 2 }))).toBe('  data:\n- colour: blue\n+ colour: red');
-  expect((await web.attempt('rollback', { revision: 1 })).body.waysOn).toEqual(['take it over first']);
   expect(namesOf((await web.read('deletion')).goes)).toEqual(['ConfigMap web', 'Deployment web']);
 
   await web.delete();

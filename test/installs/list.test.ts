@@ -59,6 +59,8 @@ test('every kind of install is listed once, with its state, version and upgrade'
       { name: 'plain', kind: 'helm', state: 'deployed', source: 'demo', version: '1.1.0' },
       { name: 'rendered', kind: 'cli', state: 'deployed', source: 'demo', version: '1.0.0' },
       { name: 'web', kind: 'packageInstall', state: 'ready', version: '1.0.0', upgrade: { version: '1.2.0' } },
+      // Only its name is that of a generated account.
+      { name: 'web.access', kind: 'cli' },
       { name: `wide-${namespace}`, kind: 'clusterRelease', namespace, state: 'paused' },
     ],
   });
