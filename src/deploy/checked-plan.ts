@@ -4,7 +4,7 @@ import { nameOf, parseKey } from '../manifest/index.ts';
 import { combined } from './errors.ts';
 import { Composer } from './execute/composer.ts';
 import { checkExpectation } from './expectation.ts';
-import type { DeployOptions } from './options.ts';
+import { consentOf, type DeployOptions } from './options.ts';
 import { type Order, orderDeploy } from './order/order.ts';
 import { DryRuns } from './plan/dry-runs.ts';
 import { type DeployPlan, planDeploy, setAsideInRepair } from './plan/plan-deploy.ts';
@@ -38,7 +38,7 @@ export async function makeCheckedPlan(
 ): Promise<CheckedPlan> {
   const { client, signal, warn } = session;
   const record = stored ? { ...stored, head: structuredClone(stored.head) } : newRecord(options.app);
-  // Asked before the plan adds the app's own Secrets.
+  // Read before planning adds the app's own Secrets to the mask, after which it is never empty.
   const hasSecretInputs = options.mask?.isUnused === false;
   let plan = await planDeploy({ client, record, isNew: !stored, options, signal, warn });
   const { state, types } = plan;
@@ -58,9 +58,23 @@ export async function makeCheckedPlan(
   if (newRevision && options.input.mode !== 'takeover') plan = { ...plan, steps: plan.steps.map(withJobRunAgain) };
 
   const author = newRevision && purpose === 'deploy' ? (options.input.by ?? client.userName({ signal })) : undefined;
-  const dryRuns = new DryRuns({ client, composer, config, options, state, types, signal, warn }, plan.steps);
+  const dryRuns = new DryRuns(
+    {
+      client,
+      composer,
+      config,
+      consent: consentOf(options),
+      upcoming: options.upcoming,
+      defaultUpdateStrategy: options.policy.defaultUpdateStrategy,
+      state,
+      types,
+      signal,
+      warn,
+    },
+    plan.steps,
+  );
   const checkRights = () => checkDeployRights(client, plan, options, !stored, signal);
-  // A first install has nothing to spoil, and dry runs would add a third to its time. Its diff makes up for them.
+  // A first install can damage nothing, and dry runs would add a third to its time. They are sent only if a diff is asked for.
   const skipsDryRuns = !stored && plan.steps.every((step) => step.action === 'create' || !writes(step));
   if (plan.steps.some(writes)) {
     const [settled] = await Promise.all([
@@ -110,7 +124,7 @@ export async function makeCheckedPlan(
   return { stored, record, plan, order, composer, newRevision, proposal: { ...changes, ...snapshots }, checkRights };
 }
 
-/** An upgrade makes whatever is missing, as under Helm and kapp. */
+/** A new revision runs a Job again that has finished and deleted itself, as under Helm and kapp. */
 function withJobRunAgain(step: Step): Step {
   return (step.action === 'retain' && step.ifUpgraded) || step;
 }

@@ -107,7 +107,7 @@ async function unlessMoved({ client, signal }: Session, record: AppRecord | unde
   return successor?.head.id === record?.head.id ? undefined : record;
 }
 
-/** What outlives the app with no write to it. */
+/** The objects that stay after the deletion and need no write, as changes to show in its plan. */
 function leftStanding({ steps, survivors }: DeletePlan): Change[] {
   const forgotten = steps.flatMap((step): Change | [] =>
     step.action === 'forget' && step.reason ? { key: step.entry.key, action: 'release', reason: step.reason } : [],
@@ -193,7 +193,7 @@ async function carryOut(execution: Execution, deletion: Deletion): Promise<void>
   await writer.close();
 }
 
-/** An object that cannot be asked about may well exist, and only the record knows of it. */
+/** Throws if an object could not be read. It may still exist, and without the record nobody would know that it was the app's. */
 function refuseToForget({ observed }: CurrentState): void {
   const unknown = [
     ...observed.unreachable,

@@ -1,17 +1,17 @@
 import { canonicalJson, mapConcurrently, messageOf, uniqueBy } from '../base/index.ts';
 import { assess, needsAssessing } from '../health/index.ts';
+import { hasStatus, type KubeClient } from '../kube/index.ts';
 import { type Key, parseKey } from '../manifest/index.ts';
 import { blockedError, type CheckedPlan } from './checked-plan.ts';
-import type { ApplyContext } from './execute/apply.ts';
-import type { Composer } from './execute/composer.ts';
+import { type Composer, createOnly } from './execute/composer.ts';
 import { EarlyPruning } from './execute/early-pruning.ts';
 import { Execution } from './execute/execute.ts';
 import { Hooks } from './execute/perform-hooks.ts';
 import { Removals } from './execute/perform-removal.ts';
 import { Upserts } from './execute/perform-upsert.ts';
-import { makeRecordNamespace } from './execute/record-namespace.ts';
-import { deadWebhookOf } from './execute/refusal.ts';
+import { deadWebhookOf, refusalOf } from './execute/refusal.ts';
 import { cleansUpAfterItself } from './execute/self-deleting-job.ts';
+import type { ApplyContext } from './execute/step-context.ts';
 import { digestExpected } from './expectation.ts';
 import type { Checkpoint, DeployOptions, WatchTargets } from './options.ts';
 import { isPartial } from './options.ts';
@@ -19,11 +19,13 @@ import type { Order } from './order/order.ts';
 import { removeKappRecord } from './ownership/kapp.ts';
 import type { DeployPlan } from './plan/plan-deploy.ts';
 import { isAwaitedShare, isHook, isRemoval, phaseOf, writes as writesObject } from './plan/step.ts';
+import { namespaceKey } from './plan/wanted.ts';
 import type { Proposal } from './proposal.ts';
 import type { AppRecord } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
 import { keepHistory, type NewRevision } from './revision.ts';
 import { type RunResult, type Session, tryOpen } from './session.ts';
+import { fieldManager } from './stamp.ts';
 
 /** Carries out one plan that has passed its checks. */
 export class DeployRun {
@@ -94,7 +96,7 @@ export class DeployRun {
     const history = this.#newRevision && keepHistory(client, writer, this.#newRevision, this.#options, warn);
     try {
       await execution.journaled(async () => {
-        // What a journal records may hold values made by chance, which a resumed run must find again.
+        // Generated values, such as passwords, are stored before they are applied, so that a resumed run uses the same.
         if (this.#options.journal || this.#options.input.historyFirst) await history;
         await this.#perform(execution);
       });
@@ -106,7 +108,7 @@ export class DeployRun {
       throw error;
     }
     await history;
-    // An earlier run gave up waiting for what has now turned out well.
+    // If an earlier run timed out and the app is healthy now, the record is opened only to mark the revision as succeeded.
     const closes = writes || (revision?.status !== 'succeeded' && (await tryOpen(writer)));
     if (revision) revision.status = 'succeeded';
     if (head.plan) head.plan.applied = true;
@@ -231,5 +233,23 @@ function membersOf({ steps, rules }: DeployPlan): WatchTargets['members'] {
     if (!want || action === 'share' || phaseOf(step)) return [];
     const hasHealthRule = want.directives.wait && needsAssessing(want.resource, rules);
     return { key: want.key, type: want.type, hasHealthRule, selfDeleting: cleansUpAfterItself(want) };
+  });
+}
+
+/**
+ * Creates the namespace of a new app's record, if the manifests bring it. This is the one create that comes before the
+ * intent, since the intent needs a place. It can leave no orphan: that namespace is never deleted.
+ */
+async function makeRecordNamespace(
+  client: KubeClient,
+  { steps, state }: DeployPlan,
+  composer: Composer,
+  signal: AbortSignal,
+): Promise<void> {
+  const step = steps.find(({ entry }) => entry.key === namespaceKey(state.owner.app.namespace));
+  if (step?.action !== 'create') return;
+  const object = createOnly(composer.forCreate(step));
+  await client.apply(step.want.type, object, { fieldManager, signal }).catch((error) => {
+    if (!hasStatus(error, 409)) throw refusalOf(error, step.want);
   });
 }

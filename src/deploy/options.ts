@@ -209,3 +209,7 @@ export function consentOf({ policy, input }: DeployOptions): Consent {
 export function kappNamesOf(app: AppRef, { kappName, formerKappName }: TakeoverInput): (string | undefined)[] {
   return [kappName ?? (app.kind === 'cli' ? app.name : undefined), formerKappName];
 }
+
+export function placementOf({ input: { placement }, app }: DeployOptions): Placement {
+  return { ...placement, defaultNamespace: placement?.defaultNamespace || app.namespace };
+}

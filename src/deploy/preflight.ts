@@ -2,8 +2,8 @@ import type { KubeClient } from '../kube/index.ts';
 import { parseConfig } from './config/config.ts';
 import { coversFields, ourEntry, trackedPart } from './fields/field-set.ts';
 import { isCrd, isCustomResource } from './kinds.ts';
-import type { DeployOptions } from './options.ts';
-import { type DeployPlan, placementOf } from './plan/plan-deploy.ts';
+import { type DeployOptions, placementOf } from './options.ts';
+import type { DeployPlan } from './plan/plan-deploy.ts';
 import { checksCrdUpgrades } from './plan/reading.ts';
 import { type ApplyStep, isApply } from './plan/step.ts';
 import { checkCrdUpgrade } from './prepare/crd-upgrade.ts';
@@ -64,7 +64,7 @@ export function checkDeployRights(
   );
 }
 
-/** Without its record nothing can be planned, but the identity can still be told all that it is going to need. */
+/** For an identity that may not read the record, so that nothing can be planned: lists every right that the deploy will need. */
 export async function checkRightsBlindly(
   client: KubeClient,
   options: DeployOptions,

@@ -4,7 +4,7 @@ import type { Key, LiveObject } from '../manifest/index.ts';
 import type { Mask } from '../mask/index.ts';
 import { type Config, recordedConfig } from './config/config.ts';
 import type { Evaluators } from './config/evaluators.ts';
-import { LiveFacts } from './inspect/index.ts';
+import { LiveFacts } from './inspect/cluster-facts.ts';
 import { withDiscovery } from './observe.ts';
 import { notOursBecause } from './plan/unwanted.ts';
 import type { AppRecord, Entry } from './record/record.ts';

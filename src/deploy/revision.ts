@@ -2,13 +2,11 @@ import { abortable, canonicalJson, messageOf, StrakeError, timestamp } from '../
 import { ApiError, hasStatus, type KubeClient } from '../kube/index.ts';
 import { identityOf, type Key, keyOf, type Resource } from '../manifest/index.ts';
 import { Mask } from '../mask/index.ts';
-import { type Config, isConfigDocument } from './config/config.ts';
-import { shortDigest } from './digest.ts';
+import { isConfigDocument } from './config/config.ts';
 import { isSecret } from './kinds.ts';
 import { type DeployOptions, isPartial } from './options.ts';
 import type { DeployPlan } from './plan/plan-deploy.ts';
 import { writes } from './plan/step.ts';
-import type { Want } from './prepare/want.ts';
 import {
   deleteRevision,
   expiredRevisions,
@@ -63,7 +61,7 @@ export async function draftRevision(
     return undefined;
   }
   const keepsManifests = options.policy.keepsManifests !== false;
-  // The search reads the history and every text, and can only find what a secret input or a mask rule has brought.
+  // Searching the revision for secret values is slow, and finds nothing unless there are secret inputs or mask rules.
   const mayFind =
     hasSecretInputs || state.config.maskRules.length > 0 || head.revisions.some((one) => one.secretInputs);
   if (mayFind) await abortable(mask.complete(), signal);
@@ -84,10 +82,6 @@ export async function draftRevision(
       secretInputs: secrets.length > 0 || undefined,
     },
   };
-}
-
-export function digestOf(placed: readonly Want[], { documents }: Config): string {
-  return shortDigest(canonicalJson([placed.map(({ hash }) => hash).sort(), documents]));
 }
 
 function isSame(a: RevisionContent, b: RevisionContent): boolean {
@@ -117,7 +111,7 @@ export async function keepHistory(
         ? `this identity may not create Secrets in ${head.app.namespace}`
         : messageOf(error);
     warn(`no history is kept of this deploy, so it cannot be rolled back to: ${why}`);
-    // Parts that may have been stored before the refusal stay named, so that they go when the revision does.
+    // The count of parts is cleared only if none can have been stored. Otherwise they are deleted with the revision.
     if (error instanceof ApiError && error.status === 403 && sent === 1 && !error.wasRepeated) revision.parts = 0;
   }
   for (const expired of expiredRevisions(head.revisions, Math.max(1, revisionsToKeep))) {

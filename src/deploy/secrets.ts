@@ -12,7 +12,7 @@ import type { AppRecord, Head, Revision } from './record/record.ts';
 
 /** Fields that name an object, be it the one that they stand in or one that it refers to. */
 const nameField = /^(?:name|namespace|secretName|claimName|serviceAccountName|\w+ClassName)$/;
-/** The server refuses most other names, so those never become public. */
+/** A name that the server would accept is public. Any other text in such a field may be a misplaced secret, and stays masked. */
 const acceptedName = /^[a-z\d][a-z\d.:-]*$/;
 
 const recentRevisions = 3;
@@ -66,7 +66,7 @@ export function addRepeatedRevision(mask: Mask, client: KubeClient, head: Head, 
   );
 }
 
-/** They are read only if there is something to say. A revision that is gone, is damaged or may not be read adds nothing. */
+/** Revisions are read only when some output has to be masked. A revision that is gone, is damaged or may not be read adds nothing. */
 function addRevisions(mask: Mask, client: KubeClient, head: Head, revisions: Iterable<Revision | undefined>): void {
   for (const revision of revisions) {
     if (!revision || revision.secretless) continue;

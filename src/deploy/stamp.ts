@@ -45,7 +45,7 @@ export function hasStampOf(object: Resource, { id, app }: Owner): boolean {
   return stamped?.id === id && stamped.app.namespace === app.namespace;
 }
 
-/** Whether what was decided about `seen` holds for `live`: it is that object with that stamp, or has the owner's by now. */
+/** Whether a step that was planned for `seen` may act on `live`: it has the same UID and stamp, or the owner's stamp by now. */
 export function isStillOurs(seen: Resource | undefined, live: Resource, owner: Owner): boolean {
   const stampOf = ({ metadata }: Resource) => metadata.annotations?.[stampAnnotation];
   const unchanged = seen !== undefined && seen.metadata.uid === live.metadata.uid && stampOf(seen) === stampOf(live);

@@ -1,4 +1,4 @@
-// From what is to become of a release, to the engine's options.
+// Turns the decision about a release (install, upgrade, roll back, …) into the engine's options.
 import type { DeployOptions, Hook, Journal, Phases, Prerequisite, RevisionSource } from '../deploy/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { type Manifest, originNamed } from '../manifest/index.ts';
@@ -18,7 +18,7 @@ export interface ReleaseAction {
   operation: Operation | 'takeover' | 'none';
   revision: number;
   content: ReleaseContent;
-  /** It names keys, and never a value. */
+  /** Why the run is needed, for messages. These name the keys that differ, and never a value. */
   reasons: string[];
   /** The events whose hooks an earlier attempt at this revision has run. */
   done?: readonly string[];
@@ -118,7 +118,7 @@ export async function deployOptionsFor(
   };
 }
 
-/** What has just been given is used as it is, for the sake of its positions in errors. */
+/** A Config that this run was given keeps its origin, so that an error in it names the file and the line. */
 function configOf({ kappConfig = [] }: ReleaseContent, input: ReleaseInput): Manifest[] {
   const origin = originNamed("the revision's kapp Config");
   return kappConfig.map(

@@ -22,13 +22,13 @@ import type { DeployReleaseOptions, ReleaseOptions } from './options.ts';
 import type { ReleaseContent, ReleaseRecords } from './records.ts';
 import { differencesFrom } from './takeover.ts';
 
-/** The course that leaves the present revision standing; none unless that is this app's, and was rolled out in full. */
+/** The action that makes no new revision. Undefined unless the present one is this app's, and was rolled out in full. */
 export function steadyAction({ inSync, content, latest, foreign }: ReleaseRecords): ReleaseAction | undefined {
   if (!inSync || !content || latest?.status !== 'deployed') return undefined;
   return { operation: foreign.length > 0 ? 'takeover' : 'none', revision: latest.version, content, reasons: [] };
 }
 
-/** Renders only if the release is to be made from something else than its last revision was. */
+/** Chooses what to do with a release. The chart is rendered only if the inputs differ from the last revision's. */
 export async function decide(
   client: KubeClient,
   records: ReleaseRecords,
@@ -65,7 +65,7 @@ export async function decide(
   const installs = !history.living.some(wasDeployed);
   const crds = await readCrds(options);
   const prerequisites = await crdsOf(client, crds, records, options);
-  // Rendering again would make new passwords, beside objects that may hold the first.
+  // An unfinished revision is resumed as it was stored. A new render would generate other passwords than its objects hold.
   const neverBegun = last?.status !== 'succeeded' && (latest?.version ?? 0) < (last?.number ?? 0);
   if (isSame && content && last && (inSync || neverBegun) && (!installs || content.operation === 'install')) {
     const done = inSync ? latest?.done.filter((event) => !event.endsWith('-delete')) : [];
@@ -143,7 +143,7 @@ async function renderAnew(
   const renderAgain = async () => {
     // A timestamp must come out differently, and most are in whole seconds.
     await sleep(1000 - (Date.now() % 1000), sources.signal);
-    // A chart may insist on finding something that it did not make.
+    // Without `lookup` a chart generates its values anew. One that needs an object to be there is rendered as a later upgrade.
     return render(undefined, withoutObjects(cluster)).catch(() => render(nextRevision + 1, cluster));
   };
   const operation = installs ? 'install' : 'upgrade';
@@ -165,7 +165,7 @@ async function renderAnew(
   if (!present || policy.force || reasons.length > 0)
     return { operation, revision: nextRevision, content: keep(patched), reasons };
 
-  // Helm's number will do unless the app has had a revision of that number, or a later one.
+  // The takeover keeps Helm's revision number, unless the app's history has already used it.
   const revision = present.version > (last?.number ?? 0) ? present.version : nextRevision;
   return {
     operation: 'takeover',
@@ -175,7 +175,7 @@ async function renderAnew(
   };
 }
 
-/** Without what no later run needs, and what makes records outgrow their Secrets. */
+/** Drops the chart's templates and files, which no later run needs and which make a record too large for its Secret. */
 export function trimmedForStorage({
   chart: { metadata, values },
   config,

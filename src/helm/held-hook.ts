@@ -2,7 +2,10 @@ import { StrakeError } from '../base/index.ts';
 import type { DeployEvent, Phases } from '../deploy/index.ts';
 import { identityOf, nameOf, parseKey } from '../manifest/index.ts';
 
-/** Under Helm's `wait`, pods that need a post-hook's work never get it. So a wait, and its end, say which hook it holds back. */
+/**
+ * Under Helm's `wait`, post-hooks run only once the pods are healthy, so pods that need a hook's work wait for ever. This
+ * adds the name of the hook that is held back to each `waiting` event, and to the timeout.
+ */
 export class HeldHook {
   phases: Phases | undefined;
   #note: string | undefined;

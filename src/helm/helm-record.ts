@@ -73,7 +73,7 @@ function isRecord(value: unknown): boolean {
   });
 }
 
-/** From what Helm's commands miss least to what they miss most. Strake's own history lacks nothing. */
+/** What is left out of a record that is too large, least useful first. Strake's own history keeps all of it. */
 const omissions: [what: string, without: (record: HelmRecord) => HelmRecord][] = [
   [
     "the chart's files",

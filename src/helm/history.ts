@@ -30,7 +30,7 @@ export interface HelmRevision {
   writtenAt: number;
 }
 
-/** What is left out stays as it was. */
+/** The annotations that Strake puts on a revision's Secret. One that is left out keeps its value. */
 type Notes = Partial<Pick<HelmRevision, 'keptBy' | 'done'>>;
 
 /** Helm's records of one release, as they were read and as this run has changed them since. */
@@ -69,7 +69,7 @@ export class HelmHistory {
     return [...this.#secrets].map(revisionOf).sort((a, b) => a.version - b.version);
   }
 
-  /** Those since it was last uninstalled with its history kept. */
+  /** The revisions of the present install: those after the last `helm uninstall --keep-history`. */
   get living(): HelmRevision[] {
     const { revisions } = this;
     return revisions.slice(revisions.findLastIndex(({ status }) => status === 'uninstalled') + 1);
@@ -81,7 +81,7 @@ export class HelmHistory {
     return living.slice(Math.max(0, living.findLastIndex(wasDeployed)));
   }
 
-  /** The revisions but one that say that they are deployed, or under way. */
+  /** The other revisions whose status is deployed or pending. A release in good order has none. */
   activeBesides(version: number): HelmRevision[] {
     return this.revisions.filter((one) => one.version !== version && /^(deployed|pending-)/.test(one.status));
   }
@@ -112,7 +112,7 @@ export class HelmHistory {
       if (!alreadyExists(error)) throw error;
       const present = await this.#client.get(builtin.secret, secretNameOf(record, record.version), { signal });
       const keeper = present?.metadata.annotations?.[keptByAnnotation];
-      // Ours after a lost reply.
+      // Our own create has succeeded, and its reply was lost.
       if (keeper === annotationsOf(notes)[keptByAnnotation]) return this.#write('replace', record, notes, signal);
       throw new StrakeError(
         `another program is writing revision ${record.version} of the Helm release ${record.name}`,

@@ -108,8 +108,8 @@ export class HelmJournal implements Journal {
 }
 
 /**
- * For a revision that stands as it is. One of Helm's changes hands once all of its objects have. A run of Helm's that
- * was taken for dead may have ended since, and marked its own revision as deployed.
+ * For a run that makes no new revision. Once it has succeeded, the revision is marked as this app's and as the only one
+ * that is deployed: a run of Helm that was taken for dead may have ended since, and marked its own as deployed.
  */
 export function signingJournal(history: HelmHistory, version: number, app: AppRef): Journal {
   const nothing = async () => {};

@@ -28,7 +28,7 @@ export function manifestForHelm({ manifest }: RenderedChart): string | undefined
   return sections.some(isConfig) ? formatSections(sections.filter((section) => !isConfig(section))) : manifest;
 }
 
-/** A revision that stands as Helm's record has it, with the kapp Config that such a record lacks. */
+/** Helm's record of a revision, with the kapp Config of a new render added, since Helm's record never holds one. */
 export function withConfigOf(record: RenderedChart, { manifest = '' }: RenderedChart): RenderedChart {
   const configs = parseSections(manifest).filter(isConfig);
   return configs.length > 0
@@ -47,7 +47,7 @@ function marksOf({ name, namespace }: ReleaseName): Predecessor['marks'] {
   };
 }
 
-/** With the marks by which Helm knows them for the release's. */
+/** The release's objects, with the label and annotations by which Helm recognises them. */
 export function objectsOf(
   rendered: RenderedChart,
   release: ReleaseName,

@@ -73,7 +73,7 @@ export async function findRecordToMove(client: KubeClient, options: ReleaseOptio
   return record && isSameChart ? asMoved(record, app) : undefined;
 }
 
-/** The name of another chart than this app's, if the revisions that it has not taken over are of one. */
+/** The chart's name, if someone else has installed a different chart under this release's name. */
 export async function findOtherChart(
   { history, foreign, last, content }: ReleaseRecords,
   { app, chartName }: ReleaseOptions,
@@ -115,7 +115,7 @@ export async function checkOwnership(
       ? { kind: 'adoptFrom', goal: 'move it here', value: `${namespace}/${name}` }
       : { kind: 'adopt', goal: 'replace it', caveat: 'that deletes those of its objects that this chart lacks' };
   throw new StrakeError(
-    `${subject} ${otherKeeper ? `is content by ${describeApp(otherKeeper)}` : "exists, and is not this app's"}`,
+    `${subject} ${otherKeeper ? `is kept by ${describeApp(otherKeeper)}` : "exists, and is not this app's"}`,
     {
       code: 'exists',
       details: otherKeeper ? [] : [`${subject} exists: it is of another chart, ${otherChart}`],

@@ -17,10 +17,10 @@ import type { Inputs } from './inputs.ts';
 import { hookNamesIn, manifestForHelm, type Operation } from './objects.ts';
 import type { ReleaseName, ReleaseOptions } from './options.ts';
 
-/** What is kept with each of the app's revisions. Helm's record is a copy, which may lack what does not fit. */
+/** The rendered release, which is stored with each of the app's revisions. Helm's record is a copy of it, cut to fit a Secret. */
 export type ReleaseContent = {
   rendered: RenderedChart;
-  /** Unknown for what only Helm has rendered. */
+  /** The chart and values that it was rendered from. Unknown where Helm rendered it. */
   inputs?: Inputs;
   operation: Operation;
   description: string;
@@ -28,21 +28,21 @@ export type ReleaseContent = {
   helmsHooks: string[];
   /** The kapp Config documents that were given beside the chart. */
   kappConfig?: Resource[];
-  /** Its `crds/` were left out on request, so a deploy that no longer asks for that has them still to see to. */
+  /** The chart's `crds/` were skipped. The first deploy that stops skipping them installs them, even if nothing else differs. */
   skippedCrds?: boolean;
 };
 
-/** Where a release stands, by the app's record and by Helm's. */
+/** What the app's record and Helm's records together say about a release. */
 export interface ReleaseRecords {
   history: HelmHistory;
   /** Helm's latest revision, unless the release is not installed. */
   latest: HelmRevision | undefined;
-  /** The app's latest revision, and what is kept with it. */
+  /** The app's latest revision, and the rendered release that is stored with it. */
   last: Revision | undefined;
   content: ReleaseContent | undefined;
-  /** Whether those two are the same revision, made or taken over by this app. */
+  /** Whether Helm's latest revision is the app's latest, and this app made it or has taken it over. */
   inSync: boolean;
-  /** The revisions in effect that are not this app's work, and whose objects are to be taken over. */
+  /** Helm's revisions that may have live objects and that this app did not make. Their objects are taken over. */
   foreign: HelmRecord[];
   helmsHooks: string[];
   /** The app that had the record before, while its move to this one is not complete. */
@@ -84,7 +84,7 @@ export async function readRecords(
   const others = history.inEffect.filter((revision) => !isOurs(revision));
   const loaded = await mapConcurrently(others, 4, ({ version }) => history.load(version, signal));
   const foreign = loaded.filter((one) => one !== undefined);
-  // So it is after helm test, which writes the record anew, and in the middle of a takeover.
+  // Our own revision can lack our annotation: helm test rewrites the record without it, and a takeover adds it last.
   const isUnsigned =
     !latest?.keptBy && foreign.length === 1 && content && foreign[0]?.manifest === manifestForHelm(content.rendered);
   return {

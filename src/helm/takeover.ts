@@ -22,7 +22,7 @@ type Objects = Record<string, Json>;
 
 const differs = (a: Json | undefined, b: Json | undefined) => canonicalJson(a) !== canonicalJson(b);
 
-/** What sets a new render apart from a revision of which there is only Helm's record. */
+/** Names what differs between a new render and a revision whose inputs are unknown. Empty if it can be taken over as it is. */
 export async function differencesFrom(record: HelmRecord, render: Comparison): Promise<string[]> {
   const { inputs, plain, patched } = render;
   const hasObjects = Boolean(record.manifest) === Boolean(patched.manifest);

@@ -30,7 +30,7 @@ export async function passThroughGate(steps: readonly Step[], context: GateConte
   const hooks = steps.filter(isHook).filter(({ entry }) => entry.uid);
   if (removals.length === 0 && hooks.length === 0) return { steps: [...steps], refused: [], survivors: [] };
 
-  // A hook that was made to be deleted, by a run that did not get that far, holds nothing that was meant to last.
+  // A hook that an interrupted run should have deleted holds no data that needs consent.
   const isScratch = (key: Key) => state.entries.get(key)?.hook === 'passing';
   const finder = new DataFinder(client, signal);
   const [pruned, rerun] = await Promise.all([

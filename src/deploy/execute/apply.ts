@@ -1,35 +1,20 @@
 import { backoffMs, sleep } from '../../base/index.ts';
 import { ApiError, hasStatus } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import type { Config } from '../config/config.ts';
 import { isSecret } from '../kinds.ts';
 import { conflictError } from '../ownership/conflict.ts';
 import { findKeepers } from '../ownership/keepers.ts';
-import { type EffectiveOwnership, tenureFor } from '../ownership/policy.ts';
+import { tenureFor } from '../ownership/policy.ts';
 import { type ApplyStep, phaseOf } from '../plan/step.ts';
 import { madeNamespace } from '../plan/wanted.ts';
-import type { Types } from '../prepare/types.ts';
-import type { Want } from '../prepare/want.ts';
 import type { Entry } from '../record/record.ts';
 import { isStillOurs } from '../stamp.ts';
-import type { Composer } from './composer.ts';
 import { readAgain } from './read.ts';
 import { isInvalid, isStale, mayRefuseCreateOnly, refusalOf } from './refusal.ts';
 import { untilGone } from './remove.ts';
 import { putBack, removeForReplacement } from './replace.ts';
-import { keepsChanging, mostConflicts, type StepContext, writePastWebhooks } from './step-context.ts';
+import { type ApplyContext, keepsChanging, mostConflicts, writePastWebhooks } from './step-context.ts';
 import { hasOutdatedManagers, rewriteManagerVersions, sendCreate, sendUpdate } from './write.ts';
-
-export interface ApplyContext extends StepContext {
-  composer: Composer;
-  config: Config;
-  types: Types;
-  policy: EffectiveOwnership;
-  /** Whether the reply must hold the whole object, for its health to be judged. */
-  needsBody(want: Want): boolean;
-  /** Prunes ahead of its turn what a refusal shows to be in the way. False if that is nothing. */
-  makeWay?(want: Want, refusal: string): Promise<boolean>;
-}
 
 export interface Applied {
   live: LiveObject;

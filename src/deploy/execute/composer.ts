@@ -44,7 +44,7 @@ export interface ComposerOptions {
 export interface Update {
   /** It carries the UID and the version of the live object, so it is refused unless that is what it would change. */
   object: Resource;
-  /** The live object: whole, unless it can have no leftovers. */
+  /** The live object. It is only its metadata where no other manager or default can have left fields in it. */
   current: LiveObject;
   leftovers: Leftovers;
   /** Set where the server would accept the update, and keep a value that the manifest has dropped. */
@@ -144,7 +144,7 @@ export class Composer {
     return whole ?? live;
   }
 
-  /** What the app only keeps up to date is not adopted: the fields of its maker stay. */
+  /** When the object was adopted, if ever. An inherited one never is, so the fields of whoever made it stay. */
   #adoptionOf({ action, entry }: ApplyStep, live: LiveObject): Provenance['adopted'] {
     if (entry.tenure !== 'adopted' && !(entry.tenure === 'created' && action === 'adopt')) return 'never';
     return stampedBy(live)?.id === this.#options.owner.id ? 'earlier' : 'now';
@@ -162,7 +162,10 @@ export class Composer {
     return { ...resource, metadata: { ...metadata, labels: { ...metadata.labels, ...marks.labels }, annotations } };
   }
 
-  /** Latest last. Our own `managedFields` entry tells what ours had, unless fields were taken out of it or never sent. */
+  /**
+   * The manifests that were applied before, latest last. Ours is read from the history only if our `managedFields` entry
+   * cannot stand in for it: after someone's edit, or for fields that apply does not track.
+   */
   async #previousManifests(step: ApplyStep, live: LiveObject, isAdoption: boolean): Promise<Resource[]> {
     const { want, entry } = step;
     const nullLabels = this.#options.owner.nullLabels ?? 'absent';
@@ -173,7 +176,7 @@ export class Composer {
       ? hasEmptyList({ ...live, status: undefined })
       : hasRepeatedItems(live);
     if (!isEdited && !hasUntracked) return others;
-    // Only a repair can turn out to be needless, and its manifest is the one that was applied.
+    // This step only undoes an edit, so the wanted manifest is also the one that was applied last.
     if (step.action === 'update' && step.ifHarmless) return [...others, want.resource];
     this.#previous ??= this.#options.loadPrevious();
     const history = await this.#previous;

@@ -9,7 +9,7 @@ import { stampedBy } from '../stamp.ts';
 import { refusalTo } from './refusal.ts';
 import type { StepContext } from './step-context.ts';
 
-/** What the app's workloads have made, as it was before the first of them in a namespace was deleted. */
+/** Finds the pods and claims of workloads that are being deleted. Each namespace's pods are listed once, before any goes. */
 export class Dependants {
   readonly #run: StepContext;
   readonly #families = new Map<string, Promise<Family>>();

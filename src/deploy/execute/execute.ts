@@ -95,7 +95,7 @@ export class Execution {
     }
   }
 
-  /** Runs `work` between the journal's first and last word, where there is one. */
+  /** Runs `work`, and tells the journal, if there is one, when it begins and how it ends. */
   async journaled(work: () => Promise<void>): Promise<void> {
     const { journal, mask } = this.run.options;
     if (!journal) return work();

@@ -9,12 +9,12 @@ import type { HookRun } from '../phases.ts';
 import { hooksInTheWay, isOwnHook } from '../plan/phases.ts';
 import { type ApplyStep, type HookStep, isHook, type Step } from '../plan/step.ts';
 import type { Want } from '../prepare/want.ts';
-import { type ApplyContext, ObjectWrite } from './apply.ts';
+import { ObjectWrite } from './apply.ts';
 import { readAgain } from './read.ts';
 import { Readiness } from './readiness.ts';
 import { refusalTo } from './refusal.ts';
 import { untilGone } from './remove.ts';
-import { writePastWebhooks } from './step-context.ts';
+import { type ApplyContext, writePastWebhooks } from './step-context.ts';
 
 interface Ran extends HookRun {
   step: HookStep;
@@ -68,7 +68,7 @@ export class Hooks {
     if (step === this.#steps.findLast(({ phase }) => phase === step.phase)) await this.#endPhase(step);
   }
 
-  /** A dry run tells even an identity that may not read Namespaces. Any other refusal is for the real write to report. */
+  /** Asks by a dry run, which needs no right to read Namespaces. Any other refusal is left for the real write to report. */
   async #hasNamespace({ want: { type, resource } }: HookStep): Promise<boolean> {
     const { client, signal } = this.#run;
     try {
@@ -135,7 +135,7 @@ export class Hooks {
     return ruling.outcome === 'destroy' ? undefined : ruling.reason;
   }
 
-  /** Whether it lingers. */
+  /** True if the object is still terminating. */
   async #delete({ key, type, identity }: Want, { metadata: { uid } }: LiveObject): Promise<boolean> {
     const run = this.#run;
     const send = (signal: AbortSignal) =>

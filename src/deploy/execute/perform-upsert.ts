@@ -5,11 +5,12 @@ import { baselineOf, fingerprintOf, hasSameData } from '../fields/drift.ts';
 import { isSecret, isWebhookConfiguration, isWorkload } from '../kinds.ts';
 import { isApply, phaseOf, type Step } from '../plan/step.ts';
 import type { Want } from '../prepare/want.ts';
-import { type Applied, type ApplyContext, ObjectWrite } from './apply.ts';
+import { type Applied, ObjectWrite } from './apply.ts';
 import { readAgain } from './read.ts';
 import { Readiness } from './readiness.ts';
 import { stamp } from './remove.ts';
 import type { Reach } from './schedule.ts';
+import type { ApplyContext } from './step-context.ts';
 import { upgradeCrd } from './upgrade-crd.ts';
 
 /** How long a webhook on pods is held back for the app's own pods. It may be what they wait for. */

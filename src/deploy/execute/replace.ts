@@ -7,10 +7,10 @@ import { holdsData, runsToAnEnd } from '../kinds.ts';
 import type { ApplyStep } from '../plan/step.ts';
 import type { Want } from '../prepare/want.ts';
 import { fieldManager } from '../stamp.ts';
-import type { ApplyContext } from './apply.ts';
 import { readAgain } from './read.ts';
 import { isStale, refusalOf } from './refusal.ts';
 import { untilGone } from './remove.ts';
+import type { ApplyContext } from './step-context.ts';
 
 /**
  * Deletes an object so that it can be made anew, and gives the whole of it. Undefined if it has changed since it was read,

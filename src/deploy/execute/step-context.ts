@@ -1,9 +1,14 @@
 import { backoffMs, formatDuration, StrakeError } from '../../base/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { type Key, type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
+import type { Config } from '../config/config.ts';
 import type { Emit } from '../events.ts';
 import type { DeletePolicy, DeployInput, DeployPolicy, RunCallbacks } from '../options.ts';
+import type { EffectiveOwnership } from '../ownership/policy.ts';
+import type { Types } from '../prepare/types.ts';
+import type { Want } from '../prepare/want.ts';
 import type { AppRecord } from '../record/record.ts';
+import type { Composer } from './composer.ts';
 import { deadWebhookOf } from './refusal.ts';
 import type { Waits } from './waits.ts';
 
@@ -28,12 +33,24 @@ export interface StepContext {
   doomed: Set<string>;
 }
 
+/** What the steps that write a wanted object need besides. */
+export interface ApplyContext extends StepContext {
+  composer: Composer;
+  config: Config;
+  types: Types;
+  policy: EffectiveOwnership;
+  /** Whether the reply must hold the whole object, for its health to be judged. */
+  needsBody(want: Want): boolean;
+  /** Prunes ahead of its turn what a refusal shows to be in the way. False if that is nothing. */
+  makeWay?(want: Want, refusal: string): Promise<boolean>;
+}
+
 /** An object that changes between every read and write is given up on after so many tries. */
 export const mostConflicts = 12;
 
 /**
- * Writes, and waits out a webhook that does not answer. `onHeldUp` lets the steps go ahead that were only being polite:
- * one of them may be what brings the webhook back.
+ * Writes, and waits out a webhook that does not answer. `onHeldUp` starts the steps that follow this one only by a default
+ * order, since one of them may be what brings the webhook back.
  */
 export async function writePastWebhooks<Result>(
   run: StepContext,

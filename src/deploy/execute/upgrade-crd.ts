@@ -1,20 +1,14 @@
 // A shared CRD is patched, not applied: whoever made it holds its fields, and apply would leave those that the new one drops.
+
 import { canonicalJson, StrakeError } from '../../base/index.ts';
 import { builtin, type KubeClient } from '../../kube/index.ts';
 import { type LiveObject, nameOf, type Resource } from '../../manifest/index.ts';
 import type { UpdateStep } from '../plan/step.ts';
+import { upgradedCrd } from '../prepare/crd-upgrade.ts';
 import { fieldManager } from '../stamp.ts';
 import { readAgain } from './read.ts';
 import { isStale, refusalTo } from './refusal.ts';
 import { keepsChanging, mostConflicts, type StepContext, writePastWebhooks } from './step-context.ts';
-
-/** `live` with the spec of `crd`, and with its labels and annotations added. */
-export function upgradedCrd(live: LiveObject, crd: Resource): Resource {
-  const labels = { ...live.metadata.labels, ...crd.metadata.labels };
-  const annotations = { ...live.metadata.annotations, ...crd.metadata.annotations };
-  const metadata = { ...live.metadata, annotations, ...(Object.keys(labels).length > 0 && { labels }) };
-  return { ...live, metadata, spec: crd.spec };
-}
 
 /** Unless it is a dry run, it fails with 409 if the CRD is no longer `live`. */
 export function sendCrdUpgrade(

@@ -41,11 +41,11 @@ interface Pending {
   cause: string;
   details: string[];
   reported?: string;
-  /** The cause as it is told: followed down to the pods where that could be done. */
+  /** The cause to report: that of a pod or container where one was found, else `cause`. */
   shown: string;
   live?: LiveObject;
   onTick?(): void;
-  /** Asks the server itself. Set for as long as the feed has said nothing. */
+  /** Reads the object from the server. Set until the feed has delivered a first state. */
   catchUp?(limit: AbortSignal): Promise<void>;
   fail(error: unknown): void;
 }
@@ -65,7 +65,7 @@ export class Waits {
     });
   }
 
-  /** Resolves when the judge is content. A `failed` verdict ends the wait at once. */
+  /** Resolves when `judge` says ready. A `failed` verdict ends the wait at once. */
   async until(wait: Wait): Promise<void> {
     const first = await abortable(Promise.resolve(wait.judge(wait.known)), this.#options.signal);
     if (first.state === 'ready') return;
@@ -152,7 +152,7 @@ export class Waits {
       const isOverdue = ({ since }: Pending) => expired || (objectTimeoutMs ? now - since >= objectTimeoutMs : false);
       const isLast = [...this.#pending].some(isOverdue);
       if (isLast || now >= explainAt) {
-        // One that no longer ticks is getting its last look already.
+        // A wait without `onTick` has failed, and its cause is being traced already.
         const pendings = [...this.#pending].filter(({ onTick }) => isLast || onTick);
         await this.#trace(pendings, isLast);
         explainAt = Date.now() + Math.min(slowestExplanationMs, round * 250);

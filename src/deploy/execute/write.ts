@@ -9,11 +9,11 @@ import { mergeLocally } from '../fields/merge.ts';
 import { isCustomResource } from '../kinds.ts';
 import type { ApplyStep } from '../plan/step.ts';
 import { kappAnnotation } from '../prepare/annotations.ts';
+import { upgradedCrd } from '../prepare/crd-upgrade.ts';
 import type { Want } from '../prepare/want.ts';
 import { fieldManager } from '../stamp.ts';
 import { type Composer, createOnly, type Update } from './composer.ts';
 import { mayRefuseCreateOnly } from './refusal.ts';
-import { upgradedCrd } from './upgrade-crd.ts';
 
 export interface WriteContext {
   client: KubeClient;
@@ -167,7 +167,7 @@ export async function dryRunUpdate(
   const certain = (outcome: UpdateDryRun['outcome']) => ({ estimated: false, outcome, merge: outcome });
   // The upgrade of a shared CRD has had its dry run, and holds what the server made of it.
   if (step.phase === 'prerequisite') return certain((before) => upgradedCrd(before, want.resource));
-  // A refusal of this comes again below, and is reported from there.
+  // If this is refused, the dry run below is too, and reports it.
   const managed = await withManagers(context.client, want, live, { dryRun: true, signal }).catch((error) => {
     if (!(error instanceof ApiError)) throw error;
     return live;

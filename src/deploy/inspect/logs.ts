@@ -86,7 +86,7 @@ export async function followLogs(
       for (const log of logsByPod.get(uid)?.values() ?? []) log.follow(undefined).catch(fail);
       logsByPod.delete(uid);
     };
-    // Only what ran before we came is cut to its last lines.
+    // Only containers that were running at the start are cut to their last lines. Later ones are shown whole.
     let tailLines = options.lines;
     for await (const event of client.watch(builtin.pod, { namespace, signal })) {
       if (event.type === 'interrupted') options.onInterrupted(event.cause);

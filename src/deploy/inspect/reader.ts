@@ -2,7 +2,7 @@ import { StrakeError } from '../../base/index.ts';
 import { hasStatus, type KubeClient, type ListOptions } from '../../kube/index.ts';
 import { type GroupKind, groupKindOf, type LiveObject } from '../../manifest/index.ts';
 
-/** How much a look at the cluster may cost. */
+/** Bounds the requests that one explanation or tree may send. */
 export interface Effort {
   /** Lists, beyond which the rest goes unread. */
   lists: number;
@@ -25,7 +25,7 @@ export const lastLook: Effort = { ...glance, logMs: 6000 };
 /** For a look that a person asked for. */
 export const thorough: Effort = { lists: 5000, objects: 100_000, explanations: 200, clusterWide: true, logMs: 6000 };
 
-/** Reads what is nice to know. What it may not or cannot read is noted in `gaps`, and is no error. */
+/** Reads the objects that help to explain a fault. What it may not or cannot read is noted in `gaps`, and is no error. */
 export class Reader {
   readonly client: KubeClient;
   readonly signal: AbortSignal;

@@ -13,7 +13,7 @@ interface HealthReport {
   explanation?: Explanation;
 }
 
-/** How each member stands, in their order, with the unhealthy ones followed down to their causes. */
+/** The health of each member, in their order, with the unhealthy ones followed down to their causes. */
 export async function reportHealth(
   client: KubeClient,
   members: readonly Member[],

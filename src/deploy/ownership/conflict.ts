@@ -2,9 +2,8 @@ import { counted, StrakeError, type WayOn } from '../../base/index.ts';
 import { identityOf, type LiveObject, nameOf } from '../../manifest/index.ts';
 import { kappAnnotation } from '../prepare/annotations.ts';
 import { type AppRef, describeApp, fieldManager, stampedBy } from '../stamp.ts';
-import type { Keeper } from './keepers.ts';
 import { areCounterparts } from './move-install.ts';
-import { type EffectiveOwnership, isProtected } from './policy.ts';
+import { type EffectiveOwnership, isProtected, type Keeper } from './policy.ts';
 
 /** An object that the manifests name, and that the app may not have. */
 export interface Conflict {

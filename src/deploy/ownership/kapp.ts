@@ -143,7 +143,7 @@ function entryFor(live: LiveObject, { version, plural }: ResourceType, app: Kapp
   };
 }
 
-/** kapp adopts in silence and notes nothing. Times have whole seconds, so within one, who wrote first decides. */
+/** Whether the object is older than the kapp app, which records no adoption. Within one second, its first manager decides. */
 function predates({ metadata }: LiveObject, app: KappApp): boolean {
   const created = metadata.creationTimestamp ?? '';
   const began = beginningOf(app);

@@ -2,18 +2,10 @@ import { mapConcurrently, StrakeError } from '../../base/index.ts';
 import { builtin, hasStatus, type KubeClient } from '../../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject } from '../../manifest/index.ts';
 import { findRecord } from '../record/store.ts';
-import { type AppRef, describeApp, stampedBy } from '../stamp.ts';
+import { describeApp, stampedBy } from '../stamp.ts';
 import { kappAppOf, kappLabelOf, kappRecordLabel } from './kapp.ts';
+import type { Keeper } from './policy.ts';
 import { isMarkedBy, type Predecessor } from './predecessor.ts';
-
-/** A live app or release, of Strake, kapp or Helm, that holds an object. */
-export interface Keeper {
-  description: string;
-  /** Unknown where its record may not be read. */
-  app?: { namespace: string; name: string };
-  /** Set where it is one of Strake's. */
-  ref?: AppRef;
-}
 
 /** Who holds each of these objects. Where the identity may not check whether an app still lives, it is taken to. */
 export async function findKeepers(

@@ -3,7 +3,7 @@ import { builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import { identityOf, type LiveObject } from '../../manifest/index.ts';
 import { isConfigMap, isNamespace, isRbac, isServiceAccount } from '../kinds.ts';
 import { recordLabel } from '../record/format.ts';
-import type { Keeper } from './keepers.ts';
+import type { AppRef } from '../stamp.ts';
 
 /** What happens to an object that exists and is not ours, from the strictest to the loosest. */
 export const existingPolicies = ['refuse', 'share-namespaces', 'adopt'] as const;
@@ -85,6 +85,15 @@ export function isNamespaceDefault(object: LiveObject): boolean {
   const identity = identityOf(object);
   if (isServiceAccount(identity)) return identity.name === 'default';
   return isConfigMap(identity) && ['kube-root-ca.crt', 'openshift-service-ca.crt'].includes(identity.name);
+}
+
+/** A live app or release, of Strake, kapp or Helm, that holds an object. */
+export interface Keeper {
+  description: string;
+  /** Unknown where its record may not be read. */
+  app?: { namespace: string; name: string };
+  /** Set where it is one of Strake's. */
+  ref?: AppRef;
 }
 
 export interface ExistingObject {

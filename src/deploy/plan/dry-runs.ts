@@ -1,10 +1,11 @@
 // Asks the server about each create and update before the first write, and settles what only its answers can tell.
+
 import { canonicalJson, mapConcurrently, StrakeError, valueAt } from '../../base/index.ts';
 import type { ApiError } from '../../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, nameOf, parseKey, type Resource } from '../../manifest/index.ts';
 import { withValue } from '../config/path-pattern.ts';
 import { DataFinder } from '../destruction/data.ts';
-import { type Destruction, gate, refusalError } from '../destruction/gate.ts';
+import { type Consent, type Destruction, gate, refusalError } from '../destruction/gate.ts';
 import { obstacleToReplacing, refusalOfSuccessor, replacementOf } from '../destruction/replacement.ts';
 import { deletesClaims } from '../destruction/stateful-sets.ts';
 import { diffObjects } from '../diff/index.ts';
@@ -12,7 +13,7 @@ import { isInvalid, refusalOf } from '../execute/refusal.ts';
 import { dryRunCreate, dryRunUpdate, type UpdateDryRun, type WriteContext } from '../execute/write.ts';
 import { baselineOf } from '../fields/drift.ts';
 import { holdsData, isCrd, isNamespace, isPod, isStatefulSet } from '../kinds.ts';
-import { consentOf, type DeployOptions } from '../options.ts';
+import type { UpdateStrategy } from '../prepare/annotations.ts';
 import type { Types } from '../prepare/types.ts';
 import type { Want } from '../prepare/want.ts';
 import { contestedAddresses, freeingQuota, leaving, sharesAddress, withoutAddressesOf } from './exclusive.ts';
@@ -30,7 +31,9 @@ import {
 } from './step.ts';
 
 export interface DryRunContext extends WriteContext {
-  options: DeployOptions;
+  consent: Consent;
+  defaultUpdateStrategy?: UpdateStrategy;
+  upcoming?: readonly Resource[];
   state: CurrentState;
   types: Types;
   signal: AbortSignal;
@@ -81,7 +84,7 @@ export class DryRuns {
   }
 
   async #create(step: CreateStep): Promise<Step | StrakeError> {
-    const { composer, types, state, signal, options } = this.#context;
+    const { composer, types, state, signal } = this.#context;
     const { want } = step;
     if (!types.discovery.find(want.type, want.type.version)) return step;
     const object = composer.forCreate(step);
@@ -92,7 +95,8 @@ export class DryRuns {
     if (this.#newNamespaces.has(want.identity.namespace)) {
       // Validation is the same in every namespace, but for a pod, which takes its defaults from the one that it is in.
       if (isPod(want.type)) return step;
-      const namespace = this.#newNamespaces.has(options.app.namespace) ? 'default' : options.app.namespace;
+      const home = state.owner.app.namespace;
+      const namespace = this.#newNamespaces.has(home) ? 'default' : home;
       const dryRunElsewhere = (standIn: Resource) => dryRun(withValue(standIn, ['metadata', 'namespace'], namespace));
       const { refusal, ...cleared } = await this.#pastHolders(
         step,
@@ -112,14 +116,14 @@ export class DryRuns {
       return this.#create(step);
     }
     const { refusal, ...cleared } = await this.#pastHolders(step, object, first, dryRun);
-    // What holds a hook's name, or a terminating object's, also holds its port and its share of any quota.
+    // An earlier hook or a terminating object of this name will be gone by then, and with it its port and its share of any quota.
     const isOwnDoing =
       isTaken(object) && refusal && (!isMalformed(refusal) || /already allocated/.test(refusal.serverMessage));
     return (refusal && !isOwnDoing && (await this.#finalError(refusal, want))) || { ...step, ...cleared };
   }
 
   async #update(planned: UpdateStep): Promise<Step | StrakeError> {
-    const { options, signal } = this.#context;
+    const { consent, defaultUpdateStrategy, signal } = this.#context;
     const { want } = planned;
     if (planned.phase) return planned;
     const retry = async (resource: Resource) =>
@@ -129,10 +133,10 @@ export class DryRuns {
     const step = { ...planned, ...cleared };
     const error = refusal && (await this.#finalError(refusal, want));
 
-    const strategy = want.directives.updateStrategy ?? options.policy.defaultUpdateStrategy;
+    const strategy = want.directives.updateStrategy ?? defaultUpdateStrategy;
     if (error && isInvalid(refusal) && strategy?.endsWith('replace')) return this.#replace(step);
     // A claim that the failed upgrade has enlarged cannot shrink again.
-    if (error) return options.input.rollback && holdsData(want.type) ? this.#spare(step, error.message) : error;
+    if (error) return consent.rollback && holdsData(want.type) ? this.#spare(step, error.message) : error;
     if (strategy === 'always-replace') {
       const { before, after } = await this.preview(step);
       if (diffObjects(before, after, []).length > 0) return this.#replace(step);
@@ -141,13 +145,13 @@ export class DryRuns {
   }
 
   async #replace(step: UpdateStep): Promise<Step | StrakeError> {
-    const { client, state, options, signal } = this.#context;
+    const { client, state, consent, signal } = this.#context;
     const old = await this.#bodyOf(step);
     const refusal = await refusalOfSuccessor(this.#context, step, old, signal);
     const error = refusal && !step.displaces && (await this.#finalError(refusal, step.want));
     if (error) return error;
     const destruction = await replacementOf(this.#finder, step, old);
-    const ruling = gate(destruction, consentOf(options));
+    const ruling = gate(destruction, consent);
     if (ruling.outcome === 'refuse') return refusalError([{ ...destruction, ...ruling }]);
     if (ruling.outcome !== 'destroy') return this.#spare(step, `it would have to be replaced, and ${ruling.reason}`);
     const scope = { client, signal, record: state, doomed: new Set<string>() };
@@ -160,7 +164,7 @@ export class DryRuns {
     if (!deletesClaims(after, 'whenScaled')) return step;
     const data = await this.#finder.ofScaling(before, after);
     const destruction: Destruction = { act: 'scale down', live: before, tenure: entry.tenure, data };
-    const ruling = gate(destruction, consentOf(this.#context.options));
+    const ruling = gate(destruction, this.#context.consent);
     if (ruling.outcome === 'destroy') return { ...step, data };
     if (ruling.outcome === 'refuse') return refusalError([{ ...destruction, ...ruling }]);
     this.#context.warn(`${nameOf(want.identity)} is not scaled down: ${ruling.reason}`);
@@ -172,7 +176,7 @@ export class DryRuns {
     return { ...step, want: { ...want, resource } };
   }
 
-  /** Takes the object as it stands for what the revision asks, so that no repair tries again. */
+  /** Leaves the object as it is, and records it as up to date so that no repair tries the update again. */
   async #spare(step: UpdateStep, why: string): Promise<Step> {
     const { want, entry } = step;
     const live = await this.#bodyOf(step);
@@ -180,7 +184,10 @@ export class DryRuns {
     return { action: 'keep', want, live, entry: { ...entry, ...baselineOf(live), hash: want.hash } };
   }
 
-  /** If `refusal` is for an address or a share of a quota that this run frees: who must let go, and what remains of it. */
+  /**
+   * A dry run can be refused for a port or a share of a quota that this very run frees. Gives the objects that must go or
+   * change first, or else the refusal that would remain.
+   */
   async #pastHolders(
     { want }: ApplyStep,
     object: Resource,
@@ -212,7 +219,7 @@ export class DryRuns {
   }
 
   #isUpcoming(kind: string, name: string): boolean {
-    return this.#context.options.upcoming?.some((one) => one.kind === kind && one.metadata.name === name) ?? false;
+    return this.#context.upcoming?.some((one) => one.kind === kind && one.metadata.name === name) ?? false;
   }
 
   async #finalError(refusal: ApiError, want: Want): Promise<StrakeError | undefined> {

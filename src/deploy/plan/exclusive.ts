@@ -1,4 +1,4 @@
-// What only one object at a time can have. A new object that needs it cannot come before the old one goes.
+// Ports, addresses and other things that only one object at a time can have. A new object that needs it cannot come before the old one goes.
 import {
   asText,
   type Json,
@@ -68,7 +68,7 @@ export function contestedAddresses(steps: readonly Step[]): Blocked[] {
   );
 }
 
-/** For a dry run that is to be refused only for what will still stand in the way once `holders` have let go. */
+/** The resource without the addresses that `holders` will give up, so that a dry run shows only its other faults. */
 export function withoutAddressesOf(resource: Resource, holders: readonly Resource[]): Resource {
   const held = new Set(holders.flatMap(addressesOf).map(({ id }) => id));
   return addressesOf(resource)

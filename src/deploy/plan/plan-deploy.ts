@@ -1,6 +1,6 @@
-import { mapConcurrently, StrakeError, sleep, uniqueBy } from '../../base/index.ts';
+import { canonicalJson, StrakeError, sleep, uniqueBy } from '../../base/index.ts';
 import { type HealthRules, loadHealthRules } from '../../health/index.ts';
-import { builtin, type Discovery, type KubeClient, unlessForbidden } from '../../kube/index.ts';
+import type { Discovery, KubeClient } from '../../kube/index.ts';
 import {
   identityOf,
   type Key,
@@ -14,13 +14,14 @@ import {
   splitApiVersion,
 } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
-import { findConfigDocuments, isConfigDocument, parseConfig } from '../config/config.ts';
+import { type Config, findConfigDocuments, isConfigDocument, parseConfig } from '../config/config.ts';
 import { refusalError } from '../destruction/gate.ts';
 import { passThroughGate } from '../destruction/plan.ts';
+import { shortDigest } from '../digest.ts';
 import { parseFilter } from '../filter.ts';
 import { LiveFacts } from '../inspect/index.ts';
 import { observe, withDiscovery } from '../observe.ts';
-import { consentOf, type DeployOptions, kappNamesOf } from '../options.ts';
+import { consentOf, type DeployOptions, kappNamesOf, placementOf } from '../options.ts';
 import { argoWarnings } from '../order/sync-waves.ts';
 import { conflictError } from '../ownership/conflict.ts';
 import { findKappApp, type KappApp } from '../ownership/kapp.ts';
@@ -28,11 +29,10 @@ import { findKeepers } from '../ownership/keepers.ts';
 import { refuseWhileReconciled } from '../ownership/move-install.ts';
 import { effectivePolicy, readClusterCeiling } from '../ownership/policy.ts';
 import { lacksNullLabels } from '../ownership/predecessor.ts';
-import { type Placement, place, placedNamespace } from '../prepare/place.ts';
+import { place } from '../prepare/place.ts';
 import { Types } from '../prepare/types.ts';
 import type { Want } from '../prepare/want.ts';
 import type { AppRecord } from '../record/record.ts';
-import { digestOf } from '../revision.ts';
 import { checkRights } from '../rights/check.ts';
 import { needsOf, recordNeeds, unreadNeeds } from '../rights/needs.ts';
 import { addHistory, addObjects, addRepeatedRevision } from '../secrets.ts';
@@ -40,9 +40,9 @@ import { describeApp } from '../stamp.ts';
 import { knowsAll, survey } from '../survey.ts';
 import { findFilledSecrets } from './filled-secrets.ts';
 import { withoutFormerRules } from './former-rules.ts';
-import { refusePruneBesideEmptyFiles } from './half-inputs.ts';
+import { refuseEmpty, refuseMirrored, refusePruneBesideEmptyFiles } from './input-checks.ts';
 import { manifestsOf, type PhasedWant, placePhases, planPhases } from './phases.ts';
-import { type PrerequisiteWant, placePrerequisites, planPrerequisites } from './prerequisites.ts';
+import { missingNamespaces, type PrerequisiteWant, placePrerequisites, planPrerequisites } from './prerequisites.ts';
 import { awaitedAmong, lookupOf, needsContent, readChangedBodies, startSurveyEarly } from './reading.ts';
 import type { Blocked, DeployState, Step } from './step.ts';
 import { planUnwanted } from './unwanted.ts';
@@ -60,9 +60,9 @@ export interface DeployPlan {
   awaits(want: Want): boolean;
   /** The kapp app that this run takes over. */
   kapp: KappApp | undefined;
-  /** Of all that is asked for. */
+  /** Of the wanted objects and the kapp Config. An equal digest makes no new revision. */
   digest: string;
-  /** What a repair has set aside, so as to get on with the rest. */
+  /** The objects that a repair cannot put right. It repairs the others, and then fails with these. */
   blocked: Blocked[];
   /** The claims of pruned StatefulSets that outlive them. */
   survivors: Key[];
@@ -90,7 +90,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
   );
   const ceilings = readClusterCeiling(client, signal);
   ceilings.catch(() => {});
-  const [kapp, namespaces] = await Promise.all([findPredecessor(context), missingNamespaces(context)]);
+  const [kapp, namespaces] = await Promise.all([findPredecessor(context), missingNamespaces(client, options, signal)]);
   const { mask = new Mask() } = options;
   const { predecessor } = options.input;
   const phases = {
@@ -111,7 +111,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
   };
   const look = async (discovery: Discovery): Promise<DeployPlan> => {
     const early = startSurveyEarly(client, options, { record, discovery, signal });
-    // Requests leave only when the event loop turns, and preparing does not let it.
+    // Preparing the manifests blocks the event loop, so the survey's requests get a turn to leave first.
     if (early) await sleep(1, signal);
     const types = new Types(discovery, everything, options.upcoming);
     const placement = placementOf(options);
@@ -171,7 +171,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
       ceilings: [...(options.policy.ownership?.ceilings ?? []), ...(await ceilings)],
     });
     const state = { ...known, keepers: await findKeepers(client, foreign, signal, predecessor), policy, now };
-    // What a filter passes over is still named by the manifests, as is what is only named.
+    // Objects that a filter leaves out, and those annotated `noop`, are not written, but must not be pruned either.
     const named = new Set([...retained, ...all.filter(hasPlainName).map(({ key }) => key)]);
     const lasting = (phases.lasting ?? []).flatMap((hook) => (types.find(hook.resource) ? placeAll([hook]) : []));
     const decided = await decide(context, { wants: managed, prerequisites, phased, lasting, named, digest }, state);
@@ -279,51 +279,13 @@ function configIn({ yieldRules }: DeployOptions['policy']) {
   return yieldRules ? [{ resource: { yieldRules }, origin: originNamed("the install's yield rules") }] : [];
 }
 
-export function placementOf({ input: { placement }, app }: DeployOptions): Placement {
-  return { ...placement, defaultNamespace: placement?.defaultNamespace || app.namespace };
-}
-
-function refuseEmpty({ policy: { allowEmpty } }: DeployOptions): void {
-  if (allowEmpty) return;
-  throw new StrakeError('the input holds no resources, and deploying it would delete all of the app', {
-    code: 'needs-consent',
-    waysOn: ['check what produced the input', { kind: 'allowEmpty', goal: 'if that is what you mean, allow it' }],
-  });
-}
-
-function refuseMirrored({ head: { app, mirroredIn } }: AppRecord): void {
-  if (!mirroredIn) return;
-  throw new StrakeError(`${describeApp(app)} is a ${mirroredIn} release, and cannot be deployed from plain manifests`, {
-    code: 'usage',
-    waysOn: [
-      'deploy it from its chart',
-      { kind: 'adoptFrom', goal: 'move its objects to an app of another name', value: `${app.namespace}/${app.name}` },
-    ],
-  });
-}
-
-/** The namespace of the record and that of the objects, where they are absent and the policy asks for them. */
-async function missingNamespaces({ client, options, signal }: PlanContext): Promise<Manifest[]> {
-  const { createNamespace } = options.policy;
-  if (!createNamespace) return [];
-  const names = new Set([
-    options.app.namespace,
-    placedNamespace(undefined, placementOf(options)) ?? options.app.namespace,
-  ]);
-  const labels = createNamespace === true ? undefined : createNamespace.labels;
-  const absent = await mapConcurrently([...names], 2, async (name) => {
-    // An identity that is confined to a namespace may not look at it, and could not make it either.
-    const isAbsent = await client
-      .get(builtin.namespace, { name }, { metadataOnly: true, signal })
-      .then((live) => !live, unlessForbidden);
-    return isAbsent ? [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name, ...(labels && { labels }) } }] : [];
-  });
-  return absent.flat().map((resource) => ({ resource, origin: originNamed("the app's namespace") }));
-}
-
 function findPredecessor({ client, record, isNew, options, signal }: PlanContext): Promise<KappApp | undefined> {
   const names = isNew
     ? [...kappNamesOf(options.app, options.input), options.input.previousName]
     : [record.head.takingOver];
   return findKappApp(client, options.app.namespace, names, signal);
+}
+
+function digestOf(placed: readonly Want[], { documents }: Config): string {
+  return shortDigest(canonicalJson([placed.map(({ hash }) => hash).sort(), documents]));
 }

@@ -1,6 +1,9 @@
-import { groupBy } from '../../base/index.ts';
-import type { Key, LiveObject, Manifest } from '../../manifest/index.ts';
+import { groupBy, mapConcurrently } from '../../base/index.ts';
+import { builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
+import { type Key, type LiveObject, type Manifest, originNamed } from '../../manifest/index.ts';
+import { type DeployOptions, placementOf } from '../options.ts';
 import type { Prerequisite } from '../phases.ts';
+import { placedNamespace } from '../prepare/place.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry } from '../record/record.ts';
 import { type CurrentState, isOurs, type Step } from './step.ts';
@@ -40,4 +43,27 @@ function releaseIfOurs({ key, type }: Want, live: LiveObject, state: CurrentStat
   const entry = state.entries.get(key);
   if (!entry || !isOurs(key, live, state)) return [];
   return [{ action: 'release', entry, type, live, reason: 'the chart now shares it with other releases' }];
+}
+
+/** The namespace of the record and that of the objects, where they are absent and the policy asks for them. */
+export async function missingNamespaces(
+  client: KubeClient,
+  options: DeployOptions,
+  signal: AbortSignal,
+): Promise<Manifest[]> {
+  const { createNamespace } = options.policy;
+  if (!createNamespace) return [];
+  const names = new Set([
+    options.app.namespace,
+    placedNamespace(undefined, placementOf(options)) ?? options.app.namespace,
+  ]);
+  const labels = createNamespace === true ? undefined : createNamespace.labels;
+  const absent = await mapConcurrently([...names], 2, async (name) => {
+    // An identity that is confined to a namespace may not look at it, and could not make it either.
+    const isAbsent = await client
+      .get(builtin.namespace, { name }, { metadataOnly: true, signal })
+      .then((live) => !live, unlessForbidden);
+    return isAbsent ? [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name, ...(labels && { labels }) } }] : [];
+  });
+  return absent.flat().map((resource) => ({ resource, origin: originNamed("the app's namespace") }));
 }

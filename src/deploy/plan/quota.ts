@@ -1,4 +1,4 @@
-// What a quota makes of several objects that come and go together. A dry run asks about one, beside all that is there now.
+// Works out a quota's usage after several creates and deletes. A dry run cannot: it adds one object to what is there now.
 import { asText, type Json, numberAt, objectAt, objectsAt, stringAt, valueAt } from '../../base/index.ts';
 import { identityOf, type Resource } from '../../manifest/index.ts';
 import { isPod, podPathOf } from '../kinds.ts';

@@ -47,7 +47,7 @@ export function checksCrdUpgrades({ preflightChecks }: Config, { checkCrdUpgrade
   return checkCrdUpgrades ?? preflightChecks.includes('CRDUpgradeSafety');
 }
 
-/** Reads the bodies that the metadata calls for, and returns the objects that are not ours. */
+/** Reads in full our objects whose generation has moved, and kapp's. Returns the wanted objects that exist and are not ours. */
 export async function readChangedBodies(
   client: KubeClient,
   wants: readonly Want[],

@@ -11,7 +11,7 @@ import { isAwaitedShare, isHook, type Step, writes } from './step.ts';
 const byWebhook = /admission webhook "([^"]*)"/;
 const byPolicy = /ValidatingAdmissionPolicy/;
 const byQuota = /(exceeded|failed) quota/;
-/** The check of rights reports these, and all of them at once. */
+/** Missing rights are not reported from a dry run, since the check of rights lists them all together. */
 const byRbac = /cannot \w+ resource|attempting to grant/;
 /** These are about the dry run or the create-only apply, and not about the object. */
 const aboutRequest = /support dry ?run|resourceVersion/i;

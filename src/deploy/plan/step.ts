@@ -4,15 +4,14 @@ import type { Key, LiveObject } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
 import type { Data, Destruction } from '../destruction/gate.ts';
 import type { Observation } from '../observe.ts';
-import type { Keeper } from '../ownership/keepers.ts';
-import type { EffectiveOwnership } from '../ownership/policy.ts';
+import type { EffectiveOwnership, Keeper } from '../ownership/policy.ts';
 import type { PredecessorObject } from '../ownership/predecessor.ts';
 import type { Hook, HookPhase } from '../phases.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry, Head } from '../record/record.ts';
 import { hasStampOf, type Owner } from '../stamp.ts';
 
-/** Everything that a plan depends on, besides what is wanted. */
+/** The record and the cluster as a plan finds them. */
 export interface CurrentState {
   owner: Owner;
   entries: ReadonlyMap<Key, Entry>;
@@ -54,7 +53,7 @@ export interface CreateStep extends Applying {
   want: Want;
   /** An object of that name that is being deleted, and must be gone first. */
   terminating?: LiveObject;
-  /** Set where it is none of the app's own objects. */
+  /** Set for a hook or a prerequisite, which is not one of the app's own objects. */
   phase?: 'prerequisite' | HookPhase;
   hook?: Hook;
 }
@@ -71,7 +70,7 @@ export interface UpdateStep extends Applying {
   entry: Entry;
   want: Want;
   live: LiveObject;
-  /** Set where the manifest is not what changed. */
+  /** Why it is written although its manifest is unchanged. */
   reason?: string;
   /** Set where someone's edit is the only reason: the step to take if that edit turns out to need no repair. */
   ifHarmless?: Step;
@@ -86,7 +85,7 @@ export interface RemoveStep extends Destroying {
   type: ResourceType;
   live: LiveObject;
   reason?: string;
-  /** Why a Namespace or CRD would have to stay if its turn were now. */
+  /** For a Namespace or CRD: what it holds now that would keep it from being deleted. That is checked again at its turn. */
   occupant?: string;
   want?: undefined;
 }

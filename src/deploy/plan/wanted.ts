@@ -85,10 +85,10 @@ async function decide(want: Want, state: DeployState, options: PlanOptions): Pro
       live,
       keeper,
       inOwnNamespace,
-      // Marks that no record bears out, as on what an earlier life kept, allow using an object but not deleting it.
+      // Helm's marks without Helm's record, as on an object kept by an earlier uninstall, allow updating it but not deleting it.
       updateIfPresent: directives.updateIfPresent || isMarkedBy(options.input.predecessor, live),
     });
-    // kapp had taken a part of the cluster itself, which is given back.
+    // kapp had adopted one of the cluster's own objects. Strake never owns those, and only uses it.
     if (tenure === 'shared' || (recorded?.tenure === 'shared' && isProtected(live) && !isNamespace(type)))
       return share();
     if (tenure === 'conflict') return { live, keeper };
@@ -143,8 +143,8 @@ function hasFinished(want: Want, state: DeployState, { input }: PlanOptions): bo
 }
 
 /**
- * The app's own object, for which only the record or only the stamp still speaks. It may be written again, which makes
- * both agree; until then it is never deleted.
+ * Recognises the app's own object where either its entry in the record or its stamp has been lost. Writing it again
+ * restores both; until then it is never deleted.
  */
 function regain(
   live: LiveObject,
@@ -163,7 +163,7 @@ function regain(
   return { tenure: isMarkedBy(predecessor, live) ? 'created' : 'inherited', reason: 'the record had lost it' };
 }
 
-/** An object on its way out is no conflict if a namespace, or if an earlier life of this app left it. */
+/** Whether to wait for a terminating object instead of reporting a conflict: a Namespace, or one from an earlier install of this app. */
 function mayOutwait(live: LiveObject, { owner }: DeployState): boolean {
   const former = stampedBy(live);
   return isNamespace(identityOf(live)) || (former !== undefined && isSameApp(former.app, owner.app));

@@ -68,3 +68,11 @@ function narrowings(old: Json | undefined, next: Json | undefined, path: string)
     ...narrowings(old.additionalProperties, next.additionalProperties, `${path}.*`),
   ];
 }
+
+/** `live` with the spec of `crd`, and with its labels and annotations added. */
+export function upgradedCrd(live: LiveObject, crd: Resource): Resource {
+  const labels = { ...live.metadata.labels, ...crd.metadata.labels };
+  const annotations = { ...live.metadata.annotations, ...crd.metadata.annotations };
+  const metadata = { ...live.metadata, annotations, ...(Object.keys(labels).length > 0 && { labels }) };
+  return { ...live, metadata, spec: crd.spec };
+}

@@ -54,7 +54,7 @@ export async function storeRevision(
     };
     await send('create', secret).catch((error) => {
       if (!alreadyExists(error)) throw error;
-      // Ours after a lost reply, or left from before the record was restored to an earlier state.
+      // Our own create has succeeded and its reply was lost, or the Secret is newer than a record that was restored from a backup.
       return send('replace', secret);
     });
   }

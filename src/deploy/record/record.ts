@@ -39,7 +39,7 @@ export interface Entry {
   carried?: CarriedLabels[];
   /** A hook whose run has not ended well. A `passing` one is deleted once it is not wanted; a `lasting` one stays. */
   hook?: 'passing' | 'lasting';
-  /** A rollback has left it standing for its data. Until a deploy names it again, none needs consent to go past it. */
+  /** A rollback did not prune it because it holds data. Later deploys leave it too, without asking, until one names it again. */
   spared?: boolean;
   /** For a Job that deletes itself when it has finished: whether a run has seen it complete. */
   selfDeleting?: 'started' | 'completed';
@@ -66,13 +66,13 @@ export interface Revision {
   source?: RevisionSource;
   /** The user who deployed it, as the API server names them. */
   by?: string;
-  /** Of all the hashes that it asked for. */
+  /** A digest of its objects' hashes and its kapp Config. Secrets' values are no part of it. */
   digest: string;
   /** How many Secrets hold its manifests; none if they could not be stored. */
   parts: number;
-  /** They hold no secret value, so masking need not read them. */
+  /** Its manifests hold no secret value, so masking need not read them. */
   secretless?: boolean;
-  /** Some of their texts came from a secret input, other than the Secrets among them. */
+  /** Its manifests hold values from a secret input, outside of their Secrets. */
   secretInputs?: boolean;
 }
 
@@ -93,9 +93,9 @@ export interface Head extends Owner {
   movedTo?: AppRef;
   /** The kapp app that this one takes over from, until that is complete. */
   takingOver?: string;
-  /** The tool whose record is kept in step with this one. A deploy that knows nothing of it would leave that behind. */
+  /** `Helm` for a release. Plain manifests may not be deployed over it, since Helm's record would then be wrong. */
   mirroredIn?: string;
-  /** Absent where the app began without its labels that have no value. Selectors are immutable, so that is for life. */
+  /** Set if a label with a null value is sent as empty, and absent if it is left out. Selectors are immutable, so it never changes. */
   nullLabels?: 'empty';
 }
 

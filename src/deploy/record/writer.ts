@@ -8,9 +8,9 @@ import { type AppRecord, randomToken } from './record.ts';
 
 /** How long writes under way may go on after a cancellation, and how long the record's last write may take then. */
 const graceMs = 1000;
-/** A controller must make way for the next run at once. A command can see its record through: Ctrl-C again ends it. */
+/** The same for a command, which has no next run to make way for. A second Ctrl-C ends it at once. */
 const commandGraceMs = 5000;
-/** A run that waits looks for a newer one less and less often, down to this: a controller can have thousands waiting. */
+/** A waiting run checks whether a newer one has taken over, at growing intervals up to this: a controller can have thousands. */
 const slowestLookMs = 15_000;
 
 export interface WriterOptions extends HeadStoreOptions {
@@ -160,7 +160,7 @@ export class RecordWriter {
     });
   }
 
-  /** A deletion stores the inventory only for its hooks: naming what is gone does no harm, and new parts would be creates. */
+  /** A deletion stores the inventory only if it has hooks to note. Stale entries do no harm, and a deletion may create no parts. */
   #storeAll(): Promise<void> {
     const { record } = this;
     const { signal } = this.#stop;

@@ -38,8 +38,8 @@ export function ageOf(crd: ChartCrd, present: Resource, earlier: readonly ChartN
   const directions = earlier.map((chart) => compareCharts(crd.charts, [chart]));
   if (directions.at(-1) === -1) return 'older';
   const goesFurther = directions.includes(1) && !directions.includes(-1);
-  // Where the content leaves it open, an edit of the chart that wrote it counts as newer. So does a release that goes
-  // further than it has been, unless another chart has written the CRD.
+  // If the content does not decide, the CRD counts as newer when it comes from the very chart version that wrote the present
+  // one. If no chart's note is on that, it counts as newer when the release moves to a higher version than it has had.
   const advances = origin.length > 0 ? canonicalJson(origin) === canonicalJson(crd.charts) : goesFurther;
   const [ours, theirs] = [offersOf(crd.resource), offersOf(present)];
   for (const kind of ['fields', 'choices'] as const) {

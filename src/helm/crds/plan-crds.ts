@@ -11,6 +11,7 @@ import {
   valueAt,
 } from '../../base/index.ts';
 import {
+  findKeepers,
   isCrd,
   isSameApp,
   kindDefinedBy,
@@ -28,7 +29,6 @@ import type { ChartCrd, ChartName } from '../../render/index.ts';
 import { isMarkedFor } from '../objects.ts';
 import type { ReleaseOptions } from '../options.ts';
 import { ageOf, hasSameSpec, withOrigin } from './age.ts';
-import { keeperOf } from './keeper.ts';
 import { breakingChanges, droppedVersions, harmTo, readableVersion } from './stranded.ts';
 
 export interface CrdContext extends Pick<ReleaseOptions, 'app' | 'release' | 'evaluators' | 'onEvent'> {
@@ -174,4 +174,20 @@ async function harmToStored(
     if (found.length >= mostObstacles) break;
   }
   return found.slice(0, mostObstacles);
+}
+
+/** The labels and annotations by which other tools mark what they keep, and would put back. */
+const toolMarks = {
+  'argocd.argoproj.io/tracking-id': 'an Argo CD application',
+  'kustomize.toolkit.fluxcd.io/name': 'a Flux Kustomization',
+  'olm.managed': 'the Operator Lifecycle Manager',
+  'addonmanager.kubernetes.io/mode': "the cluster's add-on manager",
+};
+
+/** The app, release or tool whose own object a CRD is, if any. */
+async function keeperOf(client: KubeClient, crd: LiveObject, signal: AbortSignal): Promise<string | undefined> {
+  const { labels, annotations, ownerReferences: [owner] = [] } = crd.metadata;
+  const [app] = (await findKeepers(client, [crd], signal)).values();
+  const tool = Object.entries(toolMarks).find(([mark]) => mark in { ...labels, ...annotations });
+  return app?.description ?? (owner ? `${owner.kind} ${owner.name}` : tool?.[1]);
 }
