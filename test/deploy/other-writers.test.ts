@@ -3,7 +3,8 @@ import { describe, expect } from 'vitest';
 import { deleteApp, deployApp, diffApp } from '../../src/deploy/index.ts';
 import { originNamed } from '../../src/manifest/index.ts';
 import { createAuthority } from '../../src/sandbox/index.ts';
-import { addDeployer, app, settled, untilEvent } from '../controller/support.ts';
+import { addClusterDeployer, addDeployer, app, settled, untilEvent, yamlOf } from '../controller/support.ts';
+import { atRevision, chart, installed, isReady, kick, prepare, release, untilRelease } from '../releases/support.ts';
 import { until } from '../support/cluster.ts';
 import { test } from '../support/controller.ts';
 import { failure } from '../support/failure.ts';
@@ -128,8 +129,10 @@ describe.concurrent('by default', () => {
     expect(await cluster.get('ServiceAccount', 'runner')).toMatchObject(named('third', theirs));
     await cluster.patch('ServiceAccount', 'runner', named('third', theirs, 'stranger'));
     await deploy(version('third'), 'repair');
-
     expect(await cluster.get('ServiceAccount', 'runner')).toMatchObject(named('third', theirs));
+    await deploy([object('v1', 'ServiceAccount', 'runner')]);
+
+    expect(await cluster.get('ServiceAccount', 'runner')).toMatchObject(named(theirs));
   });
 
   test("what is filled into a Secret's empty key stays until the manifest has a value", async ({ cluster }) => {
@@ -265,6 +268,32 @@ describe.concurrent('a yield rule', () => {
     expect((await dataOf(cluster)).colour).toBe('red 6');
     await untilEvent(cluster, 'DriftRepaired');
   });
+});
+
+test('a Release stays Ready, and repairs nothing, while istiod and a named manager rewrite its objects', async ({
+  cluster,
+}) => {
+  const objects = [webhooks(cluster, { failurePolicy: 'Ignore', caBundle: '' }), configMap('page', { colour: 'blue' })];
+  const templates = [yamlOf(JSON.parse(JSON.stringify(objects)))];
+  const repository = await prepare(cluster, { '1.0.0': chart('1.0.0', templates), '2.0.0': chart('2.0.0', templates) });
+  await addClusterDeployer(cluster);
+  const forProvider = { kappConfig: { yieldRules: [{ fieldManagers: ['tuner'] }] } };
+  await installed(cluster, release(repository, { forProvider }));
+
+  for (let round = 0; round < 7; round++) {
+    await setOnWebhook(cluster, 'pilot-discovery', 'failurePolicy', 'Fail');
+    await setOnWebhook(cluster, 'pilot-discovery', 'clientConfig/caBundle', btoa(`authority ${round}`));
+    await cluster.patch('ConfigMap', 'page', { data: { colour: `red ${round}` } }, { fieldManager: 'tuner' });
+  }
+  expect(isReady(await kick(cluster))).toBe(true);
+  await cluster.apply(release(repository, { forProvider, chart: { version: '2.0.0' } }));
+  await untilRelease(cluster, atRevision(2));
+
+  expect(await liveWebhooks(cluster)).toMatchObject([
+    { failurePolicy: 'Fail', clientConfig: { caBundle: btoa('authority 6') } },
+  ]);
+  expect((await cluster.get('ConfigMap', 'page')).data.colour).toBe('red 6');
+  expect((await cluster.list('Event')).map(({ reason }) => reason)).not.toContain('DriftRepaired');
 });
 
 describe.concurrent("an app's own Namespace", () => {

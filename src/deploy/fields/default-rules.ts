@@ -118,8 +118,8 @@ function withExclusionsOfAks({ wanted, live }: HeldField): Json {
   return Object.fromEntries(parts.filter(([, part]) => Object.keys(part ?? {}).length > 0));
 }
 
-/** A list that the manifest lacks is left to the usual rules, since others may have put more into it. */
-function withPullSecretsOfOpenShift({ wanted, live }: HeldField, { metadata: { name = '' } }: Resource) {
+/** A list that is neither in the manifest nor ours is left to the usual rules, since others may have put more into it. */
+function withPullSecretsOfOpenShift({ wanted, live, isOurs }: HeldField, { metadata: { name = '' } }: Resource) {
   // A long name is cut short, and a hash is put after it.
   const start = name.length > 47 ? name.slice(0, 38) : `${name}-dockercfg-`;
   const isOfOpenShift = (item: JsonObject) => {
@@ -127,7 +127,9 @@ function withPullSecretsOfOpenShift({ wanted, live }: HeldField, { metadata: { n
     return secret.startsWith(start) && secret.includes('-dockercfg-');
   };
   const present = objectsAt(live);
-  return wanted && present.some(isOfOpenShift) ? withAdditions(objectsAt(wanted), present, isOfOpenShift) : undefined;
+  return (wanted || isOurs) && present.some(isOfOpenShift)
+    ? withAdditions(objectsAt(wanted), present, isOfOpenShift)
+    : undefined;
 }
 
 /** The manifest's items and the platform's. Where the live list holds just those, its order stays too. */
