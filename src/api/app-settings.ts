@@ -26,7 +26,7 @@ export function deploySettingsOf({ metadata, spec }: AppLike, context: SettingsC
   const asked = given[annotations.existing];
   const existing = asked === undefined ? undefined : parsePolicy(asked, `the annotation ${annotations.existing}`);
   const override = options.policy.ownership;
-  // The annotation is the installer's word, and the option may be the package's or the manager's.
+  // The installer's annotation wins over the raw option, which may come from the package or the manager.
   const ownership = existing && existing !== 'adopt' ? { existing } : { existing, ...override };
   return {
     input: {

@@ -37,7 +37,7 @@ export const appMarks = {
   /** The Secrets whose values must fit the Package's schema, with commas between. */
   valuesToCheck: 'strake.dev/values-to-check',
   /** The state of the install that the App was last asked to answer. */
-  occasion: 'strake.dev/install-state',
+  installState: 'strake.dev/install-state',
   /** The install itself deletes the App, so its resources are to go too. */
   uninstalling: 'strake.dev/uninstalling',
 } as const;
@@ -90,7 +90,7 @@ function valuesMarksOf(install: InstallDraft, template: readonly JsonObject[]): 
   return { [appMarks.values]: values.join(), ...(isChecked && { [appMarks.valuesToCheck]: checked.join() }) };
 }
 
-/** They are the installer's alone: whatever a Package says of them is dropped. */
+/** The fields that only the installer may set. A Package's own values for them are dropped. */
 export function runSettingsOf(spec: RunSettings): RunSettings {
   const { serviceAccountName, cluster, defaultNamespace, paused, canceled, noopDelete, syncPeriod, rollback } = spec;
   const { connectionDetails, writeConnectionSecretToRef, writeConnectionDetailsToVault, rollbackLimit } = spec;

@@ -11,7 +11,7 @@ export type Condition = { type: string; status: string; reason?: string; message
 /** How long the lists of a status may get; their writers cut them, and say how much they left out. */
 export const statusLimits = { listed: 10, reviewed: 100 } as const;
 
-/** One object that is waited for, or is not well. */
+/** One object that is waited for, or is not healthy. */
 export type Trouble = {
   /** As messages name it: `Deployment shop/web`. */
   resource: string;

@@ -137,7 +137,7 @@ function packageVersion(): Resource {
     version: doc('A semantic version, without a v.', { ...text, maxLength: 256, pattern: versionPattern }),
     template: doc(
       'The App that an install of this package becomes.',
-      object({ spec: doc("The App's spec. An identity or a cluster in it is not used.", appSpec) }, ['spec']),
+      object({ spec: doc("The App's spec. Only fetch, template and deploy are used.", appSpec) }, ['spec']),
     ),
     valuesSchema: doc(
       'The values that an install may give.',

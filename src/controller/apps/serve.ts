@@ -9,7 +9,7 @@ export function serveApps(parts: Omit<Shared, 'connections'>): void {
   servePipeline<App, AppStatus>(runtime, {
     type: carvel.app,
     finalizers: [finalizers.app],
-    tailed: 'kicks',
+    kctrlWaitsFor: 'kicks',
     controls: ({ spec: { paused, canceled, syncPeriod } }) => ({
       pausedAs: paused || canceled ? 'Canceled/paused' : undefined,
       canceled,

@@ -16,7 +16,7 @@ export interface CachedMetadata {
 /** `absent`: no such object has the label. `pending`: the first list is not in. `unwatched`: the watch does not work. */
 export type CacheEntry = CachedMetadata | 'absent' | 'pending' | 'unwatched';
 
-/** `isListed`: the news comes from a list, and not from the watch's unbroken run of changes. */
+/** `isListed`: the state comes from a list, so changes before it may have been missed. */
 type OnChange = (isListed: boolean) => void;
 
 /** Follows one object. It is a class because there is one for every deployed object, and closures take more memory. */

@@ -25,10 +25,10 @@ interface Streak {
 export class Drift {
   readonly #see: (key: Key) => CacheEntry;
   #tracked: WatchTargets | undefined;
-  /** States that are no reason to look: the engine has seen them, or they are from before its write. */
+  /** Cached states that call for no repair: the engine has looked at them already, or they date from before its write. */
   readonly #dismissed = new Map<Key, { state: State; isOverwritten: boolean }>();
   readonly #streaks = new Map<Key, Streak>();
-  /** The suspects that the engine's present pass began with. */
+  /** The suspects that the engine's present run began with. */
   #examined = new Set<Key>();
 
   constructor(see: (key: Key) => CacheEntry) {
@@ -42,19 +42,19 @@ export class Drift {
     for (const { key } of tracked.members) if (!entries.get(key)?.hash) this.#dismiss(key, true);
   }
 
-  /** Call it whenever an object's sighting changes. */
+  /** Call it whenever an object's cached metadata changes. */
   notice(key: Key): void {
     const seen = this.#see(key);
     if (isKnown(seen) && !isSame(seen, this.#dismissed.get(key)?.state)) this.#dismissed.delete(key);
   }
 
-  /** The sighting is newer than the engine's write. If it is as before that write, the write has been undone. */
+  /** Call it once the cache is newer than the engine's write. A state from before that write then means that it was undone. */
   trust(key: Key): void {
     const dismissed = this.#dismissed.get(key);
     if (dismissed?.isOverwritten || dismissed?.state === 'absent') this.#dismissed.delete(key);
   }
 
-  /** For long after the last write, when the watch cannot be merely late. */
+  /** For a periodic sync, which comes so long after the last write that the cache must have caught up. */
   settle(now = Date.now()): void {
     for (const key of this.#dismissed.keys()) this.trust(key);
     for (const [key, streak] of this.#streaks) if (isOver(streak, now)) this.#streaks.delete(key);

@@ -30,7 +30,7 @@ export async function runDry(
   report.amend({ health });
 }
 
-/** Updates first, since a cut should cost the new objects' text rather than theirs. */
+/** Updates come first, so that a diff which is cut short loses only the text of new objects. */
 export function diffText(diffs: readonly ObjectDiff[]): string {
   const textOf = ({ action, replaces, key, fields }: ObjectDiff) => {
     const lines = Array.from(diffLines(fields), ([sign, text]) => `${sign === '~' ? ' ' : sign} ${text}`);

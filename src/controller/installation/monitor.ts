@@ -68,7 +68,7 @@ export class Monitor {
     if (health?.state !== 'Unhealthy') this.#publish(inState('Progressing', health));
   }
 
-  /** Resolves once the health in the status is that of the pass's outcome. */
+  /** Resolves once the health in the status is that of the deploy's outcome. */
   async endDeploy(signal: AbortSignal): Promise<void> {
     this.#engine = 'idle';
     this.#checkDriftIn(gatherMs);
@@ -97,11 +97,11 @@ export class Monitor {
 
   #onChange(key: Key, hasHealthRule: boolean, isListed: boolean): void {
     this.#drift.notice(key);
-    // A list skips what came and went since the watch last spoke, such as the engine's own write.
+    // After a relist, the cache may never show the engine's own write, if someone has undone that meanwhile.
     if (isListed && this.#engine !== 'writing') this.#drift.trust(key);
     if (this.#engine !== 'writing') this.#checkDriftIn(gatherMs);
     if (!hasHealthRule && !this.#context.paused) return;
-    // When the controller's own API server goes away, every app would ask it at once, and none could tell the answer.
+    // When the controller's own API server is down, every app would ask it at once, and none could write its status.
     if (this.#see(key) === 'unwatched' && !this.#watched?.destination.remote) return;
     this.#rechecks = 0;
     this.#examineIn(this.#engine === 'idle' ? rolloutGatherMs : recheckMs.duringWait);
@@ -149,7 +149,7 @@ export class Monitor {
       }),
     );
     if (watched !== this.#watched || signal.aborted) return;
-    // The engine waits for more than the app's own objects, and has the last word.
+    // The engine also waits for hooks, so the app is not healthy before the engine has returned.
     if (health.state === 'Healthy' && this.#engine !== 'idle') return;
     this.#publish(health);
     if (health.state === 'Healthy') return;
@@ -177,7 +177,7 @@ export class Monitor {
     if (health.state === 'Unhealthy') context.emit('Warning', 'Unhealthy', `${problem?.resource}: ${problem?.cause}`);
     if (health.state !== 'Healthy' || !was) return;
     if (was === 'Unhealthy') context.emit('Normal', 'Healthy', 'all resources are healthy again');
-    // What the last run gave up waiting for has come about.
+    // The last run gave up waiting for health, so another can now succeed.
     const { failure, progress } = context.report.status;
     if (!progress && (failure?.code === 'timeout' || failure?.code === 'unhealthy')) context.enqueue('health');
   }

@@ -1,5 +1,4 @@
-// The one reconciler that Apps, Releases and repositories describe: fetch, render, status, retries and deletion.
-
+// The lifecycle that every served kind shares: pausing, finalizers, retries, status and Events.
 export { driftReason } from '../runtime/index.ts';
 export { type ObjectContext, type ObjectReconciler, type ObjectRun, type Outcome, succeeded } from './kind.ts';
 export { followProgress, listed, troubleOf } from './progress.ts';

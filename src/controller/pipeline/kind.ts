@@ -22,7 +22,7 @@ export interface KindDefinition<Item extends Served, Status extends PipelineStat
   /** The namespace that a cluster-scoped object counts under. */
   namespaceOf?(object: Item): string | undefined;
   /** The runs whose outcome kctrl waits for, besides a deletion: that of every new spec, or only that of its `kick`. */
-  tailed?: 'changes' | 'kicks';
+  kctrlWaitsFor?: 'changes' | 'kicks';
   /** A change to one of these cancels the run in flight. */
   urgentAnnotations?: readonly string[];
 }

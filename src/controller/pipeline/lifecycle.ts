@@ -21,10 +21,10 @@ const jitterMs = 5000;
 /** Syncs fall due on a beat. Waking the process costs more than one that finds nothing new. */
 const beatMs = 1000;
 const retryMs = 30_000;
-/** kctrl makes a change and only then starts to watch. It hangs, or fails, on an outcome that beats it to that. */
+/** kctrl starts to watch only after it has made its change, and hangs or fails if the outcome is there already. */
 const headStartMs = 400;
 
-/** One object, from when this replica takes it up until it lets go. */
+/** Does what every kind needs around its reconciler: pausing, the finalizer, timers, the status, Events and the log. */
 export class Lifecycle<Item extends Served, Status extends PipelineStatus> implements ObjectContext<Item, Status> {
   object: Item;
   paused = false;
@@ -35,15 +35,15 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
   readonly #definition: KindDefinition<Item, Status>;
   readonly #registration: Registration<Item>;
   readonly #reconciler: ObjectReconciler<Item>;
-  /** What the last sync asked for, which a repair in between must not put off. */
+  /** When the next sync is due. A repair in between must not put it off. */
   #scheduled: { at: number; failed: boolean } | undefined;
-  /** Of the spec that the condition is about. */
+  /** A digest of the spec that the condition is about. */
   #specDigest: string | undefined;
   readonly #masks: { run?: Mask; deploy?: Mask } = {};
   /** Spares an idle sync the masking of a status that has not changed. */
   #shown: { status: Status; masked: Status };
   #deletionBegan = false;
-  /** No outcome is told before this time. */
+  /** The run's outcome is not written before this time, so that kctrl sees it. */
   #outcomeAt = 0;
 
   constructor(
@@ -79,7 +79,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     return this.#stop.signal;
   }
 
-  /** All that is said of the object passes it: the status, Events and the log. */
+  /** Applied to the object's status, Events and log lines. */
   get #mask(): Mask {
     return new Mask().include(this.#masks.run, this.#masks.deploy);
   }
@@ -107,7 +107,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     const { reasons } = queued;
     const isIdle = reasons.size === 1 && reasons.has('timer');
     const run: ObjectRun<Item> = { ...queued, object, isIdle, addFinalizer: () => this.#addFinalizer(queued.signal) };
-    if (this.#isTailed(object)) this.#outcomeAt = performance.now() + headStartMs;
+    if (this.#mayBeWatchedByKctrl(object)) this.#outcomeAt = performance.now() + headStartMs;
     this.paused = pausedAs !== undefined;
     if (object.metadata.deletionTimestamp) return this.#remove(run, canceled);
     if (pausedAs !== undefined) {
@@ -128,7 +128,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     let periodMs: number | undefined;
     const outcome = await this.#attempt(run, () => {
       periodMs = syncMs && pauseWithin(syncMs());
-      return this.#reconciler.sync(run).finally(() => this.#awaitTailers(run));
+      return this.#reconciler.sync(run).finally(() => this.#giveKctrlHeadStart(run));
     });
     if (outcome?.state === 'succeeded' && (await this.report.succeed(outcome.progress))) {
       this.log.info({ reasons: [...run.reasons] }, 'reconciled');
@@ -147,7 +147,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     this.#deletionBegan ||= !canceled;
     const outcome = await this.#attempt(run, async () => {
       if (halted) throw new StrakeError('it was canceled', { code: 'canceled', waysOn: ['unset spec.canceled'] });
-      const removal = await this.#reconciler.remove(run).finally(() => this.#awaitTailers(run));
+      const removal = await this.#reconciler.remove(run).finally(() => this.#giveKctrlHeadStart(run));
       if (removal.state === 'succeeded')
         await this.#registration.finalizers(run.object, { remove: finalizers }, run.signal);
       return removal;
@@ -201,18 +201,18 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     this.emit('Warning', reason, [message, ...details.slice(0, 1)].join(': '));
   }
 
-  /** Strake's own clients ask for a run by annotation, and find its outcome whenever they look. */
-  #isTailed(object: Item): boolean {
+  /** Whether kctrl may be about to watch this run. Strake's own clients ask by annotation, and need no head start. */
+  #mayBeWatchedByKctrl(object: Item): boolean {
     const { generation, deletionTimestamp, annotations: given } = object.metadata;
     const { observedGeneration, lastHandledRequest } = this.report.status;
-    const { tailed } = this.#definition;
-    if (!tailed || generation === observedGeneration) return false;
+    const { kctrlWaitsFor } = this.#definition;
+    if (!kctrlWaitsFor || generation === observedGeneration) return false;
     if (deletionTimestamp || this.paused) return true;
     const isRequested = given?.[annotations.reconcileRequest] !== lastHandledRequest;
-    return !isRequested && (tailed === 'changes' || this.#specDigest === specDigestOf(object));
+    return !isRequested && (kctrlWaitsFor === 'changes' || this.#specDigest === specDigestOf(object));
   }
 
-  async #awaitTailers({ signal, stepAside }: ObjectRun<Item>): Promise<void> {
+  async #giveKctrlHeadStart({ signal, stepAside }: ObjectRun<Item>): Promise<void> {
     const ms = this.#outcomeAt - performance.now();
     if (ms <= 0) return;
     stepAside();

@@ -2,7 +2,7 @@ import type { ConditionType, Failure, PipelineStatus, ProgressStep, RunProgress,
 import { failureText } from '../../api/index.ts';
 import { canonicalJson, clipped, timestamp } from '../../base/index.ts';
 
-/** A run that has had nothing to say shows its progress all the same once a step has taken this long. */
+/** A run that has found nothing new shows its progress all the same once a step has taken this long. */
 const slowStepMs = 10_000;
 
 const descriptions: Record<ConditionType, string> = {
@@ -30,15 +30,15 @@ export interface Sink<Status> {
   write(status: Status): Promise<void>;
 }
 
-/** What a run answers. */
-export interface Occasion {
+/** The state of the object that a run's outcome is about. */
+export interface RunSubject {
   generation: number | undefined;
   request: string | undefined;
   deleting: boolean;
 }
 
-interface Current extends Occasion {
-  /** What its steps have to say. It is dropped if the run finds nothing new. */
+interface RunInProgress extends RunSubject {
+  /** The `fetch`, `template` and `deploy` sections so far. They are dropped if the run finds nothing new. */
   draft: PipelineStatus;
   progress?: RunProgress;
   /** What the run before it was left waiting at. */
@@ -48,13 +48,13 @@ interface Current extends Occasion {
 }
 
 /**
- * One object's status. A run is silent until it has news: a new generation or request, a change, a wait or a failure.
+ * One object's status. A run writes nothing until it has a new generation or request, a change, a wait or a failure.
  * The generation and the condition are only ever set together.
  */
 export class Report<Status extends PipelineStatus> {
   #status: Status;
   readonly #sink: Sink<Status>;
-  #run: Current | undefined;
+  #run: RunInProgress | undefined;
   #slow: NodeJS.Timeout | undefined;
 
   constructor(status: Status, sink: Sink<Status>) {
@@ -70,20 +70,20 @@ export class Report<Status extends PipelineStatus> {
     return this.#status.conditions?.find(({ status }) => status === 'True')?.type;
   }
 
-  /** Whether the run under way has said that it has something to do. */
+  /** Whether the run under way has set the condition to `Reconciling` or `Deleting`. */
   get isAnnounced(): boolean {
     return this.#run?.announced ?? false;
   }
 
-  begin(occasion: Occasion): void {
-    this.#run = { ...occasion, draft: {}, earlier: this.#status.progress, announced: false, showsProgress: false };
+  begin(subject: RunSubject): void {
+    this.#run = { ...subject, draft: {}, earlier: this.#status.progress, announced: false, showsProgress: false };
     const { observedGeneration, lastHandledRequest } = this.#status;
-    const outcomes = occasion.deleting ? ['DeleteFailed'] : ['ReconcileSucceeded', 'ReconcileFailed'];
-    const isAnswered = observedGeneration === occasion.generation && lastHandledRequest === occasion.request;
+    const outcomes = subject.deleting ? ['DeleteFailed'] : ['ReconcileSucceeded', 'ReconcileFailed'];
+    const isAnswered = observedGeneration === subject.generation && lastHandledRequest === subject.request;
     if (!isAnswered || !outcomes.includes(this.condition ?? '')) this.announce();
   }
 
-  /** The run has something to do, so the last one's result no longer holds. */
+  /** Sets the condition to `Reconciling` or `Deleting`: the run has something to do, so the last result no longer holds. */
   announce(): void {
     const run = this.#run;
     if (!run || run.announced) return;
@@ -108,7 +108,7 @@ export class Report<Status extends PipelineStatus> {
     this.#publish();
   }
 
-  /** `show` has even a silent run's progress written; its condition stays. */
+  /** With `show`, the progress is written even if the run is not announced. The condition stays as it is. */
   progress(fields: Partial<RunProgress>, { show = false } = {}): void {
     const run = this.#run;
     if (!run?.progress) return;
@@ -135,7 +135,7 @@ export class Report<Status extends PipelineStatus> {
     return this.#sink.write(this.#status).catch(() => {});
   }
 
-  /** Gives whether there was news. Without any, nothing is written. */
+  /** False if the run found nothing new, which leaves the status as it was. */
   async succeed(progress?: PendingProgress): Promise<boolean> {
     this.#closeSection();
     const run = this.#end(progress);
@@ -170,12 +170,12 @@ export class Report<Status extends PipelineStatus> {
     await this.#sink.write(this.#status);
   }
 
-  /** The run was canceled. The one that follows takes over from what has been said. */
+  /** Ends a run that was canceled, with no write. The next run goes on from the status as it is. */
   abandon(): void {
     this.#end();
   }
 
-  /** `stillHolds`: the condition is about this very spec, but for the pause. A run that is `canceled` has failed. */
+  /** With `stillHolds`, only the pause has changed the spec, so the last result stays. A run that is `canceled` has failed. */
   pause(generation: number | undefined, description: string, how: { stillHolds: boolean; canceled?: boolean }) {
     const wasRunning = this.condition === 'Reconciling';
     if (wasRunning && how.canceled) {
@@ -202,7 +202,7 @@ export class Report<Status extends PipelineStatus> {
     if (section === 'deploy') this.detail(section, { finished: true });
   }
 
-  #end(left?: PendingProgress): Current | undefined {
+  #end(left?: PendingProgress): RunInProgress | undefined {
     const run = this.#run;
     this.#run = undefined;
     clearTimeout(this.#slow);
@@ -211,7 +211,7 @@ export class Report<Status extends PipelineStatus> {
     return run;
   }
 
-  #conclude(run: Current, type: ConditionType, failure?: Failure): void {
+  #conclude(run: RunInProgress, type: ConditionType, failure?: Failure): void {
     this.#set({ ...run.draft, ...conditionOf(type, run.generation, failure), lastHandledRequest: run.request });
   }
 

@@ -7,7 +7,7 @@ import { Lifecycle } from './lifecycle.ts';
 
 const urgentAnnotations = [annotations.reconcileRequest, annotations.deletionTimeout];
 
-/** Registers the one reconciler that all kinds share, for a kind. */
+/** Serves a kind: each of its objects gets a `Lifecycle`, for as long as this replica has it. */
 export function servePipeline<Item extends Served, Status extends PipelineStatus>(
   runtime: Runtime,
   definition: KindDefinition<Item, Status>,

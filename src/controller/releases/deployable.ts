@@ -19,8 +19,7 @@ import { authorOf, type Deployable, type HelmOperations } from '../installation/
 import type { ObjectContext, ObjectRun } from '../pipeline/index.ts';
 import { controllerName, type Runtime } from '../runtime/index.ts';
 import { observe } from './observed.ts';
-import type { Polls } from './polls.ts';
-import { ReleaseResolver, releaseContextOf } from './resolver.ts';
+import { type Polls, ReleaseResolver, releaseContextOf } from './resolver.ts';
 import { atProviderOf, type Status } from './status.ts';
 
 /** Deploys a Release, and keeps `status.atProvider` in step with Helm's record. */

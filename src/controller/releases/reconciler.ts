@@ -17,7 +17,7 @@ import type { Runtime } from '../runtime/index.ts';
 import type { ProviderConfigs } from './configs/provider-configs.ts';
 import { HelmDeployable } from './deployable.ts';
 import { notInstalled, observe, observeHealth } from './observed.ts';
-import type { Polls } from './polls.ts';
+import type { Polls } from './resolver.ts';
 import { atProviderOf, type Status } from './status.ts';
 
 /** What all Releases have in common. */
@@ -108,7 +108,7 @@ export class ReleaseReconciler implements ObjectReconciler<Release> {
     return destination;
   }
 
-  /** False where the policies allow what is to be done. */
+  /** Reports on a release that the management policies forbid to install or upgrade. False if they allow it. */
   async #onlyObserves(run: ObjectRun<Release>): Promise<boolean> {
     const { object, signal } = run;
     const { report } = this.#context;

@@ -1,5 +1,5 @@
 import { keepsVersion, type Release, releaseNameOf } from '../../api/index.ts';
-import { StrakeError } from '../../base/index.ts';
+import { canonicalJson, StrakeError } from '../../base/index.ts';
 import { standsAt } from '../../helm/index.ts';
 import {
   fetchReleaseChart,
@@ -13,7 +13,6 @@ import { readChartName } from '../../render/index.ts';
 import type { Destination } from '../clusters/index.ts';
 import { type ObjectRun, specContextOf } from '../pipeline/index.ts';
 import type { ReconcileRun, Runtime } from '../runtime/index.ts';
-import type { Polls } from './polls.ts';
 
 export function releaseContextOf(
   runtime: Runtime,
@@ -76,4 +75,28 @@ export class ReleaseResolver {
     if (!isIdle || destination.cluster.client === this.#runtime.client) return false;
     return !(await standsAt(destination.client, releaseNameOf(release), release.status?.atProvider?.revision, signal));
   }
+}
+
+/** Well within the shortest interval between two polls of one Release. */
+const freshForMs = 4000;
+
+/** Lets Releases that are polled at about the same time for the same chart, with the same login, share one answer. */
+export class Polls {
+  readonly #digests = new Map<string, string>();
+
+  /** The digest that the source has just given for this Release's chart, if anyone has asked. */
+  recent(release: Release, keptVersion: string | undefined): string | undefined {
+    return this.#digests.get(keyOf(release, keptVersion));
+  }
+
+  note(release: Release, keptVersion: string | undefined, digest: string): void {
+    const key = keyOf(release, keptVersion);
+    if (!this.#digests.has(key)) setTimeout(() => this.#digests.delete(key), freshForMs).unref();
+    this.#digests.set(key, digest);
+  }
+}
+
+function keyOf({ metadata, spec: { forProvider } }: Release, keptVersion: string | undefined): string {
+  const { chart, insecureSkipTLSVerify, plainHTTP } = forProvider;
+  return canonicalJson([metadata.namespace, chart, keptVersion, insecureSkipTLSVerify, plainHTTP]);
 }

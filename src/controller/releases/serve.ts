@@ -8,17 +8,18 @@ import {
   releaseAllows,
   releaseNameOf,
 } from '../../api/index.ts';
+import { isSignedRecord } from '../../helm/index.ts';
+import { builtin } from '../../kube/index.ts';
 import type { Clusters } from '../clusters/index.ts';
 import { Connections } from '../connections/index.ts';
 import type { Dependencies } from '../dependencies/index.ts';
 import { servePipeline } from '../pipeline/index.ts';
-import type { Runtime } from '../runtime/index.ts';
+import type { Registration, Runtime } from '../runtime/index.ts';
 import { ProviderConfigs } from './configs/provider-configs.ts';
 import { trackUsers } from './configs/users.ts';
-import { watchHelmsRecords } from './helms-records.ts';
-import { Polls } from './polls.ts';
 import { ReleaseReconciler } from './reconciler.ts';
 import { serveHelmRepositories } from './repositories.ts';
+import { Polls } from './resolver.ts';
 import { readStatus, type Status, writeStatus } from './status.ts';
 
 const defaultPollMs = 10 * 60_000;
@@ -55,6 +56,25 @@ export function serveReleases(runtime: Runtime, clusters: Clusters, dependencies
     });
   });
   trackUsers(runtime, registrations);
-  watchHelmsRecords(runtime, registrations);
+  watchHelmRecords(runtime, registrations);
   serveHelmRepositories(runtime);
+}
+
+/** Runs a Release in the controller's own cluster when the `helm` program changes its records, even if no object drifts. */
+function watchHelmRecords(runtime: Runtime, registrations: readonly Registration<Release>[]): void {
+  runtime.informer(builtin.secret, { metadataOnly: true, labels: { owner: 'helm' } }).onChange((after, before) => {
+    const record = after ?? before;
+    if (!record) return;
+    const { namespace, labels = {} } = record.metadata;
+    const hasChanged = !after || (!isSignedRecord(after) && labels.status !== before?.metadata.labels?.status);
+    if (!hasChanged || labels.status === 'superseded') return;
+    for (const { store, enqueue } of registrations) {
+      for (const release of store.list()) {
+        const { metadata, status } = release;
+        const written = status?.release ?? releaseNameOf(release);
+        if (status && written.namespace === namespace && written.name === labels.name && !metadata.deletionTimestamp)
+          enqueue(metadata, `Helm's record was ${after ? 'written' : 'deleted'}`);
+      }
+    }
+  });
 }

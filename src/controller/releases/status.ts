@@ -11,7 +11,7 @@ export type Status = InstallationStatus & ReleaseFacts;
 
 type Verdict = { holds: boolean; reason: string; message?: string };
 
-/** The rest of the pipeline's status holds counts and times, which would make every retry a write. */
+/** The fields that a Release's status has. The pipeline's others hold counts and times, which would make every retry a write. */
 const stored = [
   'observedGeneration',
   'progress',
@@ -31,14 +31,14 @@ const stored = [
   'syncedForDependants',
 ] as const;
 
-/** Of a status that provider-helm left, the conditions mean nothing here: they never looked at a workload. */
+/** The conditions that provider-helm left are dropped, since it never checked the health of a workload. */
 export function readStatus({ status = {} }: Release): Status {
   const { phase } = status;
   if (!phase) return { atProvider: status.atProvider };
   return { ...pick(status, stored), conditions: [{ type: phase, status: 'True' }] };
 }
 
-/** `before` are the conditions that the server has, whose times stand while their truth does. */
+/** `before` are the stored conditions. Each keeps its `lastTransitionTime` until its status changes. */
 export function writeStatus(
   status: Status,
   release: Release,

@@ -1,4 +1,4 @@
-// What reconcilers plug into: stores, the queue, sharing among replicas, status, Events, inputs and settings.
+// What the reconcilers share: stores, the queue, sharing among replicas, status, Events, inputs and settings.
 
 export { Fence } from './fence.ts';
 export { follow } from './follow.ts';

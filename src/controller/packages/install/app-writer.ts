@@ -74,7 +74,7 @@ export function foreignApp({ metadata }: App): StrakeError {
   });
 }
 
-/** Someone made or deleted the App meanwhile, which the watch is about to tell. */
+/** Someone has made or deleted the App meanwhile. The watch will report that, and start another run. */
 export class AppRace extends StrakeError {}
 
 function asRace(cause: unknown): never {

@@ -10,10 +10,10 @@ import {
 import { pick } from '../../../base/index.ts';
 
 /**
- * The App with what it deploys left as it is, and only the install's settings passed on. A rollback outlasts its release
- * here, since the App's own spec is still that of the version that was rolled away from.
+ * The App with its present fetch and template steps, and the install's settings. The App's `rollback` is kept even if the
+ * install has none, since without it the App would deploy the very version that it was rolled back from.
  */
-export function draftHolding({ metadata, spec }: PackageInstall, app: App): AppDraft {
+export function draftKeepingSource({ metadata, spec }: PackageInstall, app: App): AppDraft {
   const handed = pick(metadata.annotations, handedAnnotations);
   const kept = pick(app.metadata.annotations, [appMarks.packageId, appMarks.valuesToCheck]);
   return {
@@ -24,31 +24,31 @@ export function draftHolding({ metadata, spec }: PackageInstall, app: App): AppD
   };
 }
 
-/** All that the App must have answered before its result counts as the install's. */
-function occasionOf({ metadata }: PackageInstall, draft: AppDraft): string {
+/** The install's generation, Package and reconcile request. The App's result counts only once it has run for these. */
+function installStateOf({ metadata }: PackageInstall, draft: AppDraft): string {
   const request = metadata.annotations?.[annotations.reconcileRequest];
   return [metadata.generation, draft.metadata.annotations[appMarks.packageId], request].filter(Boolean).join(' ');
 }
 
-export function isNewOccasion(install: PackageInstall, app: App | undefined, draft: AppDraft): boolean {
-  return occasionOf(install, draft) !== app?.metadata.annotations?.[appMarks.occasion];
+export function hasNewState(install: PackageInstall, app: App | undefined, draft: AppDraft): boolean {
+  return installStateOf(install, draft) !== app?.metadata.annotations?.[appMarks.installState];
 }
 
 /**
  * Adds a reconcile request for each new state of the install. The App's generation would not do: a new version or a new
  * constraint can leave its spec the same. Between such states, a request made of the App itself is left alone.
  */
-export function finished(
+export function withRunRequest(
   install: PackageInstall,
   app: App | undefined,
   draft: AppDraft,
   defaultSyncMs: number,
 ): AppDraft {
-  const occasion = occasionOf(install, draft);
-  const standing = isNewOccasion(install, app, draft)
+  const state = installStateOf(install, draft);
+  const request = hasNewState(install, app, draft)
     ? undefined
     : app?.metadata.annotations?.[annotations.reconcileRequest];
-  const requests = { [appMarks.occasion]: occasion, [annotations.reconcileRequest]: standing ?? occasion };
+  const requests = { [appMarks.installState]: state, [annotations.reconcileRequest]: request ?? state };
   return {
     ...draft,
     metadata: { ...draft.metadata, annotations: { ...draft.metadata.annotations, ...requests } },

@@ -11,6 +11,7 @@ import type { AppOrigins } from '../../apps/index.ts';
 import type { Informer, Runtime } from '../../runtime/index.ts';
 import type { CatalogView } from '../catalog-view.ts';
 
+/** Finds the PackageInstall and the Packages behind an App, from the controller's watches. */
 export class InstallOrigins implements AppOrigins {
   readonly #runtime: Runtime;
   readonly #catalog: CatalogView;

@@ -10,7 +10,7 @@ import type { Runtime } from '../../runtime/index.ts';
 import type { CatalogView } from '../catalog-view.ts';
 import type { PullSecrets } from '../pull-secrets.ts';
 import { AppRace, type AppWriter, foreignApp } from './app-writer.ts';
-import { draftHolding, finished, isNewOccasion } from './draft.ts';
+import { draftKeepingSource, hasNewState, withRunRequest } from './draft.ts';
 import { previewOf } from './preview.ts';
 import { select } from './select.ts';
 import { eventsBetween, factsOf, outcomeOf } from './status.ts';
@@ -29,7 +29,7 @@ export interface Shared {
 /** The reason for a run that only the App's status calls for. */
 export const appChanged = 'its App changed';
 
-/** The server has shown something that the controller's watch is about to tell of. */
+/** The server has a newer App or Package than the controller's watch, which is about to catch up. */
 const watchIsBehind: Outcome = { state: 'waiting', afterMs: 1000 };
 
 /** A PackageInstall chooses a version and writes an App. The App deploys, and its outcome is the install's. */
@@ -80,7 +80,7 @@ export class PackageInstallReconciler implements ObjectReconciler<PackageInstall
       if (wait) return wait;
 
       // The install says how to delete, even for an App that is otherwise controlled by hand.
-      const draft = draftHolding(install, app);
+      const draft = draftKeepingSource(install, app);
       if (isManuallyControlled(app))
         draft.spec = { ...app.spec, noopDelete: noopDelete || app.spec.noopDelete, canceled };
       draft.metadata.annotations[appMarks.uninstalling] = '';
@@ -111,19 +111,19 @@ export class PackageInstallReconciler implements ObjectReconciler<PackageInstall
     const follow = async (draft: AppDraft) => outcomeOf(install, await this.#write(run, draft));
     if (app && (isManuallyControlled(app) || app.metadata.deletionTimestamp))
       return { outcome: outcomeOf(install, app) };
-    if (app && (paused || canceled || rollback)) return { outcome: await follow(draftHolding(install, app)) };
+    if (app && (paused || canceled || rollback)) return { outcome: await follow(draftKeepingSource(install, app)) };
 
     const decision = await select(install, app, { catalog, clusters, run }).catch(async (error) => {
-      if (app && error instanceof StrakeError) await this.#write(run, draftHolding(install, app));
+      if (app && error instanceof StrakeError) await this.#write(run, draftKeepingSource(install, app));
       throw error;
     });
     if (!decision) return { outcome: watchIsBehind };
     const { deploy, pending } = decision;
-    if (!deploy) return { outcome: app ? await follow(draftHolding(install, app)) : awaitingApproval, pending };
+    if (!deploy) return { outcome: app ? await follow(draftKeepingSource(install, app)) : awaitingApproval, pending };
 
     // A change that reaches the App directly, such as new values, waits for the dependencies in the App's own run.
     const draft = appOf(install, deploy);
-    const wait = isNewOccasion(install, app, draft) && this.#ordering.awaitDependencies();
+    const wait = hasNewState(install, app, draft) && this.#ordering.awaitDependencies();
     if (wait) return { outcome: wait, pending };
     draft.spec.fetch &&= await pullSecrets.provide(install, draft.spec.fetch, run);
     const namesakes = catalog.allNamed(install.metadata.namespace ?? '', deploy.spec.refName);
@@ -135,7 +135,7 @@ export class PackageInstallReconciler implements ObjectReconciler<PackageInstall
 
   async #write({ object, signal }: ObjectRun<PackageInstall>, draft: AppDraft): Promise<App> {
     const { appWriter, runtime } = this.#shared;
-    const whole = finished(object, this.#app, draft, runtime.settings.packageInstallDefaultSyncMs);
+    const whole = withRunRequest(object, this.#app, draft, runtime.settings.packageInstallDefaultSyncMs);
     this.#app = await appWriter.write(object, this.#app, whole, signal);
     return this.#app;
   }

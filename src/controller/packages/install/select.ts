@@ -31,8 +31,8 @@ export async function select(
     return decide(install, app, { best, versions, standing });
   } catch (error) {
     // An install is often applied together with its Package, and must not be seen to fail in between.
-    const hasChanged = currentCondition(install) !== 'ReconcileFailed';
-    if (hasChanged && (await catalog.hasMore(namespace, refName, known, signal))) return undefined;
+    const isFirstFailure = currentCondition(install) !== 'ReconcileFailed';
+    if (isFirstFailure && (await catalog.hasMore(namespace, refName, known, signal))) return undefined;
     throw error;
   }
 }

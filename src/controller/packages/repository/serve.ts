@@ -41,7 +41,7 @@ export function serveRepositories(runtime: Runtime, pullSecrets: PullSecrets): v
   const { store, enqueue } = servePipeline<PackageRepository, PackageRepositoryStatus>(runtime, {
     type: carvel.packageRepository,
     finalizers: [finalizers.packageRepository, finalizers.formerPackageRepository],
-    tailed: 'changes',
+    kctrlWaitsFor: 'changes',
     shardOf: ({ metadata }) => metadata.namespace ?? '',
     controls: ({ spec }) => ({
       pausedAs: spec.paused ? 'Paused' : undefined,

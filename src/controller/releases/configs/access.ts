@@ -31,7 +31,7 @@ export function trusts({ strakeConfig }: ManagerSettings, namespace: string): bo
   return listsNamespace(strakeConfig.trustedNamespaces, namespace);
 }
 
-/** What is the controller's own, a tenant gets only by the word of the cluster's manager. */
+/** A tenant may use the controller's own credentials only where the cluster's manager has allowed that. */
 export function checkAccess(config: ProviderConfig, tenant: string | undefined, settings: ManagerSettings): void {
   const isTrusted = tenant !== undefined && trusts(settings, tenant);
   const sources = [config.spec.credentials.source, config.spec.identity?.source];
