@@ -15,7 +15,11 @@ export async function refuseEmptiedValuesFile(
   const own = `Secret/${generatedName({ namespace, name }, 'values')}/`;
   const present = (await readValues(client, install, { signal })).filter((file) => file.name.startsWith(own));
   if (present.every(({ name, bytes }) => isBlank(decodeText(bytes, name)))) return;
-  throw new StrakeError("--values-file is empty, and the install's values would be reset", {
+  throw emptiedValuesFile();
+}
+
+export function emptiedValuesFile(): StrakeError {
+  return new StrakeError("--values-file is empty, and the install's values would be reset", {
     code: 'needs-consent',
     waysOn: ['check what produced it', 'to take the values away, use --values=false'],
   });

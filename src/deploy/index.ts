@@ -77,10 +77,17 @@ export {
   type OwnershipRequest,
   parsePolicy,
   readClusterCeiling,
+  systemNamespaces,
 } from './ownership/policy.ts';
 export { isMarkedBy, type Predecessor, predecessorObjectsOf } from './ownership/predecessor.ts';
 export type { Hook, HookPhase, HookRun, Journal, Phases, Prerequisite } from './phases.ts';
-export { asksForLogs, isWaitedFor, type UpdateStrategy, updateStrategies } from './prepare/annotations.ts';
+export {
+  asksForLogs,
+  asksToBeKept,
+  isWaitedFor,
+  type UpdateStrategy,
+  updateStrategies,
+} from './prepare/annotations.ts';
 export { schemaNarrowings } from './prepare/crd-upgrade.ts';
 export { kappBookkeeping } from './prepare/normalize.ts';
 export type { Placement } from './prepare/place.ts';

@@ -46,7 +46,7 @@ export { readReleaseValues } from './desired/release-values.ts';
 export { describeResolved, type Rendered, Renderer, type RenderRequest } from './desired/renderer.ts';
 export { packageInstallDraft, releaseDraft } from './drafts/controlled.ts';
 export { directChartDraft, directPackageDraft, lackingToKeepRecords } from './drafts/direct.ts';
-export { checkNewName, type Draft, type DraftContext, type DraftRequest } from './drafts/draft.ts';
+export { checkNewName, checkWritable, type Draft, type DraftContext, type DraftRequest } from './drafts/draft.ts';
 export { deployDraft, reviewDraft } from './drafts/review.ts';
 export {
   findInstall,

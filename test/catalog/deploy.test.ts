@@ -86,15 +86,15 @@ test('a chart keeps only its override, takes new defaults, and is upgraded in on
   expect(Object.values(await secretOf(cluster, `web-${cluster.namespace}-values`))).toEqual([request.values]);
 
   // Its account and its values have the names that a PackageInstall web would get.
-  const { ok, no } = commandsOn(cluster);
+  const { no } = commandsOn(cluster);
   const [orphans, deletion, refusal] = await Promise.all([
     cluster.strake(['list', '--orphaned', '-n', cluster.namespace]),
-    ok('package installed delete -i web -y'),
+    no('package installed delete -i web -y'),
     no('package install -i web -p web.example.com'),
   ]);
   expect(orphans.stdout).toContain('No app has left anything behind');
   expect(orphans.stderr).not.toContain('deprecated');
-  expect(deletion).toContain('nothing to delete');
+  expect(deletion).toContain('strake delete -a web');
   expect(refusal).toContain('has the account or the values');
 });
 

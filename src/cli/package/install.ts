@@ -25,6 +25,7 @@ import {
   addWaitFlags,
   type Job,
   refuseSharedNamespace,
+  releaseInPlaceOf,
   runJob,
   type SharedNamespaceFlag,
   type TargetFlags,
@@ -34,6 +35,7 @@ import { showingWaits, waitForRun } from '../reconciled/wait.ts';
 import { userSourceContext } from '../source-context.ts';
 import { printGrants } from '../views/reconciled.ts';
 import { printResources } from '../views/resources.ts';
+import { installChart } from './install-chart.ts';
 import { addWishFlags, type WishFlags, wishOf } from './wish-flags.ts';
 
 interface Flags extends TargetFlags, WishFlags, SharedNamespaceFlag {
@@ -49,7 +51,7 @@ interface Flags extends TargetFlags, WishFlags, SharedNamespaceFlag {
 type Install = Job<'packageInstall', Flags>;
 
 export function define(command: Command): void {
-  addTargetFlags(command, 'packageInstall').option('-p, --package <name>', "the package's name");
+  addTargetFlags(command, 'packageInstall').option('-p, --package <name>', "the package's name, or REPOSITORY/CHART");
   addWishFlags(command)
     .option(
       '--service-account-name <name>',
@@ -64,18 +66,29 @@ export function define(command: Command): void {
     .option('--allow-downgrade', 'accept a version below the last one')
     .option('--dry-run', 'print what would be applied, values included, and write nothing');
   addSharedNamespaceFlag(addWaitFlags(command, '30m'));
-  runJob<'packageInstall', Flags>(command, 'packageInstall', async (job) => {
-    const { client, target, flags, signal } = job;
-    const live = await (command.name() === 'update' ? readTarget : findTarget)(client, target, signal);
-    if (!live && !flags.package) {
-      const waysOn = ['name it with -p; strake package available list shows what is on offer'];
-      throw new StrakeError('a new install needs a package', { code: 'usage', waysOn });
-    }
-    if (!live && !flags.dryRun) refuseSharedNamespace(job);
-    const wish = { ...(await wishOf(flags, signal)), ...settingsOf(flags) };
-    if (live) await refuseEmptiedValuesFile(client, live, wish, signal);
-    await install(job, wish);
-  });
+  runJob<'packageInstall', Flags>(
+    command,
+    'packageInstall',
+    async (job) => {
+      const { client, target, flags, signal } = job;
+      const release = await releaseInPlaceOf(job);
+      if (flags.package ? flags.package.includes('/') && (release || command.name() !== 'update') : release) {
+        if (!release && !flags.dryRun) refuseSharedNamespace(job);
+        const request = { ...(await wishOf(flags, signal)), ...settingsOf(flags) };
+        return installChart({ ...job, target: { ...target, kind: 'release' } }, request, release);
+      }
+      const live = await (command.name() === 'update' ? readTarget : findTarget)(client, target, signal);
+      if (!live && !flags.package) {
+        const waysOn = ['name it with -p; strake package available list shows what is on offer'];
+        throw new StrakeError('a new install needs a package', { code: 'usage', waysOn });
+      }
+      if (!live && !flags.dryRun) refuseSharedNamespace(job);
+      const wish = { ...(await wishOf(flags, signal)), ...settingsOf(flags) };
+      if (live) await refuseEmptiedValuesFile(client, live, wish, signal);
+      await install(job, wish);
+    },
+    { takesCharts: true },
+  );
 }
 
 async function install(job: Install, wish: PackageInstallRequest): Promise<void> {

@@ -1,8 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Release } from '../../api/index.ts';
 import { parseDuration, StrakeError } from '../../base/index.ts';
 import type { ControlledKind } from '../../installs/index.ts';
 import {
   type Deployable,
+  findTarget,
   type Install,
   noSuchTarget,
   readTarget,
@@ -11,7 +13,7 @@ import {
   type TargetKind,
   targetTypes,
 } from '../../installs/index.ts';
-import type { KubeClient } from '../../kube/index.ts';
+import { type KubeClient, unlessOutOfReach } from '../../kube/index.ts';
 import type { NamespaceFlags } from '../app-flags.ts';
 import { connect } from '../connect.ts';
 import { duration } from '../flags.ts';
@@ -91,6 +93,7 @@ export function runJob<Kind extends TargetKind, Flags extends TargetFlags = Targ
   command: Command,
   kind: Kind,
   run: (job: Job<Kind, Flags>) => Promise<void>,
+  { takesCharts = false } = {},
 ): void {
   command.action(async () => {
     const flags = command.optsWithGlobals() as Flags;
@@ -100,8 +103,25 @@ export function runJob<Kind extends TargetKind, Flags extends TargetFlags = Targ
     const place = { namespace: flags.namespace || client.namespace, name };
     const isOffline = 'dryRun' in flags && flags.dryRun;
     const found = kind === 'packageRepository' && !isOffline && (await repositoryKindOf(client, place, signal));
-    await run({ client, target: { kind: (found || kind) as Kind, ...place }, flags, signal });
+    const job = { client, target: { kind: (found || kind) as Kind, ...place }, flags, signal };
+    if (!takesCharts && (await releaseInPlaceOf(job))) {
+      const verb = ['get', 'approve'].includes(command.name()) ? 'status' : command.name();
+      throw new StrakeError(`${name} is the install of a chart, which is a Release`, {
+        code: 'usage',
+        waysOn: [`strake ${verb} -a ${name} -n ${place.namespace}`],
+      });
+    }
+    await run(job);
   });
+}
+
+/** The Release that has the name of a PackageInstall which does not exist, as `package install` of a chart makes one. */
+export async function releaseInPlaceOf({ client, target, signal }: Job): Promise<Release | undefined> {
+  if (target.kind !== 'packageInstall') return undefined;
+  const find = <Kind extends ControlledKind>(kind: Kind) =>
+    findTarget(client, { ...target, kind }, signal).catch(unlessOutOfReach);
+  const release = await find('release');
+  return release && !(await find('packageInstall')) ? release : undefined;
 }
 
 export interface SharedNamespaceFlag {

@@ -70,7 +70,7 @@ export function parsePolicy(text: string, where: string): ExistingPolicy {
   });
 }
 
-const systemNamespaces = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
+export const systemNamespaces = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
 
 /** Never owned, under any policy. */
 export function isProtected(object: LiveObject): boolean {

@@ -1,8 +1,8 @@
 import { objectsAt, stringAt, stringsAt } from '../../base/index.ts';
-import type { Placement } from '../../deploy/index.ts';
+import type { AppRef, Placement } from '../../deploy/index.ts';
 import { planRelease, type ReleasePlan } from '../../helm/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import type { Manifest } from '../../manifest/index.ts';
+import type { Manifest, Resource } from '../../manifest/index.ts';
 import { type ProgramContext, resourcesIn } from '../../render/index.ts';
 import type { DesiredState } from '../plan/desired-state.ts';
 
@@ -10,6 +10,10 @@ import type { DesiredState } from '../plan/desired-state.ts';
 export interface InstallObjects {
   manifests: readonly Manifest[];
   placement?: Partial<Placement>;
+  /** Those of them that are never deleted. */
+  permanent?: readonly Resource[];
+  /** The app, if it uses a Namespace that exists as it is. One that adopts may come to change and delete it. */
+  sharingApp?: AppRef;
 }
 
 /** It compares nothing with the cluster, so it succeeds where a plan would fail on a conflict. */
@@ -18,11 +22,19 @@ export async function objectsOf(
   desired: DesiredState,
   { sources, limits }: ProgramContext,
 ): Promise<InstallObjects> {
-  if (desired.format === 'manifests') return desired.input;
+  const { existing, adoptFrom = [] } = desired.policy.ownership ?? {};
+  const adopts =
+    existing === 'adopt' ||
+    adoptFrom.length > 0 ||
+    (desired.format === 'chart' && Boolean(desired.policy.takeOwnership));
+  const sharingApp = adopts ? undefined : desired.app;
+  if (desired.format === 'manifests') return { ...desired.input, sharingApp };
   const { release } = desired.input;
   const plan = await planRelease(client, { ...desired, release, sources, limits, signal: sources.signal });
   const { phases, manifests, placement } = plan.options.input;
-  return { manifests: [...(phases?.prerequisites ?? []), ...manifests, ...hooksOf(plan)], placement };
+  const prerequisites = phases?.prerequisites ?? [];
+  const permanent = prerequisites.map(({ resource }) => resource);
+  return { manifests: [...prerequisites, ...manifests, ...hooksOf(plan)], placement, permanent, sharingApp };
 }
 
 /** For a diff: what a run would need consent to delete is what a reviewer most needs to see. */

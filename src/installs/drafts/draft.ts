@@ -50,12 +50,10 @@ export interface Draft {
   write?(access: AccessPlan | undefined): Promise<void>;
 }
 
+type Scope = Pick<DraftContext, 'client' | 'namespace' | 'signal'>;
+
 /** A PackageInstall and a Release get the same names generated for their accounts and values, so they cannot share one. */
-export async function checkNewName(
-  { client, namespace, signal }: DraftContext,
-  name: string,
-  longest: number,
-): Promise<void> {
+export async function checkNewName({ client, namespace, signal }: Scope, name: string, longest: number): Promise<void> {
   if (name.length > longest || !/^[a-z\d]([-a-z\d]*[a-z\d])?$/.test(name)) {
     throw new StrakeError(`a name takes up to ${longest} lower-case letters, digits and inner hyphens`, {
       code: 'invalid',
@@ -73,7 +71,7 @@ export async function checkNewName(
 
 /** By a dry run, which admission control sees too. */
 export async function checkWritable(
-  { client, namespace, signal }: DraftContext,
+  { client, namespace, signal }: Scope,
   type: ResourceType,
   object: Resource,
   isNew: boolean,

@@ -90,7 +90,9 @@ export async function planRollback(
   );
   if (target.kind === 'app') return { target, revision };
   const app = await findTarget(client, { ...target, kind: 'app' }, signal);
-  const rendered = async () => ({ manifests, placement: placementOf(app?.spec ?? spec, target.namespace) });
+  const placement = placementOf(app?.spec ?? spec, target.namespace);
+  // The revision is one that the app has run, so it has adopted already what it ever will.
+  const rendered = async () => ({ manifests, placement, sharingApp: { ...target, kind: 'app' as const } });
   return { target, revision, access: await planAccess(client, { ...target, spec, isNew: false }, rendered, signal) };
 }
 

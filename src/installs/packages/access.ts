@@ -55,11 +55,15 @@ export async function planAccess(
   const record = await findRecord(client, accessApp(install), signal);
   if (!record && !install.isNew) return undefined;
 
-  const { manifests, placement } = await objects();
+  const { manifests, placement, permanent, sharingApp } = await objects();
   const resources = manifests.map(({ resource }) => resource);
   const discovery = await client.discover({ fresh: true, signal });
-  const all = rightsNeeded(resources, { discovery, recordNamespace: install.namespace, placement });
-  const needed = await withinReach(client, all, signal);
+  const context = { discovery, recordNamespace: install.namespace, placement, permanent };
+  const namespaces = await namespacesToMake(client, resources, rightsNeeded(resources, context), record, signal);
+  // An install that adopts must still leave alone those that are made for its account.
+  const existing = sharingApp ? await othersNamespaces(client, resources, sharingApp, signal) : [];
+  const sharedNamespaces = [...existing, ...namespaces.map(({ metadata }) => metadata.name ?? '')];
+  const needed = await withinReach(client, rightsNeeded(resources, { ...context, sharedNamespaces }), signal);
   const members = record ? (await observeApp(client, record, { signal })).members : [];
   return {
     install: { namespace: install.namespace, name: install.name },
@@ -67,7 +71,7 @@ export async function planAccess(
     held: liveObjectsOf(members)
       .filter(isRole)
       .flatMap((role) => rightsOfRole(role)),
-    namespaces: await namespacesToMake(client, resources, needed, record, signal),
+    namespaces,
   };
 }
 
@@ -77,6 +81,25 @@ async function withinReach(client: KubeClient, rights: Right[], signal: AbortSig
   if (essential.length === rights.length || essential.some(({ namespace }) => !namespace)) return rights;
   const lacking = await rightsLacking(client, rightsTo(['create'], builtin.clusterRole, ''), signal);
   return lacking.length > 0 ? essential : rights;
+}
+
+/** The Namespaces among the resources that exist and are not the app's own. It never changes or deletes those. */
+async function othersNamespaces(
+  client: KubeClient,
+  resources: readonly Resource[],
+  app: AppRef,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const namespaces = resources.filter(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Namespace');
+  const record = namespaces.length > 0 ? await findRecord(client, app, signal) : undefined;
+  const names: string[] = [];
+  for (const resource of namespaces) {
+    const { name = '' } = resource.metadata;
+    const { tenure = 'shared' } = record?.entries.get(keyOf(identityOf(resource))) ?? {};
+    if (tenure === 'shared' && (await client.get(builtin.namespace, { name }, { signal }).catch(unlessForbidden)))
+      names.push(name);
+  }
+  return names;
 }
 
 async function namespacesToMake(

@@ -15,6 +15,7 @@ import type { KubeClient } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { parseConstraints } from '../../sources/index.ts';
 import { desiredStateOfPackageInstall, type UserOptions } from '../desired/as-user.ts';
+import { objectsOf } from '../desired/objects.ts';
 import { kubernetesVersionAt, withSite } from '../objects/site.ts';
 import { describeTarget, findTarget, type Target } from '../objects/target.ts';
 import { type AccessPlan, planAccess } from './access.ts';
@@ -106,13 +107,13 @@ export async function planPackageInstall(
 }
 
 async function objectsOfDraft(client: KubeClient, draft: PackageInstallDraft, options: UserOptions) {
-  const { input } = await withSite(
+  const desired = await withSite(
     client,
     { ...draft.target, spec: draft.install.spec },
     options.sources.signal,
     (site) => desiredStateOfPackageInstall(client, draft, site, { ...options, unwritten: draft.secrets }),
   );
-  return input;
+  return objectsOf(client, desired, options);
 }
 
 function changeFor(

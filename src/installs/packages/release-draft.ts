@@ -36,6 +36,7 @@ export interface ReleaseRequest {
   /** A new Release without one gets an account with the rights that it needs. */
   serviceAccountName?: string;
   takeOwnership?: boolean;
+  dependsOn?: Release['spec']['dependsOn'];
 }
 
 /** A Release as it would be. Making one writes nothing. */
@@ -73,7 +74,13 @@ export async function draftRelease(
   const type = helmKinds[target.kind];
   const serviceAccountName =
     request.serviceAccountName ?? (live ? live.spec.serviceAccountName : generatedName(target, 'sa'));
-  const spec = { ...live?.spec, rollback: undefined, forProvider, ...(type.namespaced && { serviceAccountName }) };
+  const spec = {
+    ...live?.spec,
+    rollback: undefined,
+    forProvider,
+    ...(request.dependsOn && { dependsOn: request.dependsOn }),
+    ...(type.namespaced && { serviceAccountName }),
+  };
   const release = { ...typeMetaOf(type), metadata: { namespace, name }, ...live, spec } as Release;
   return { target, live, release, valuesSecret: secret };
 }

@@ -1,5 +1,5 @@
 import { objectsAt, StrakeError, stringAt } from '../../base/index.ts';
-import type { Placement } from '../../deploy/index.ts';
+import { asksToBeKept, type Placement, systemNamespaces } from '../../deploy/index.ts';
 import { isKind } from '../../health/index.ts';
 import { builtin, type Discovery, type ResourceType } from '../../kube/index.ts';
 import { groupKindOf, identityOf, isCustomResource, nameOf, type Resource } from '../../manifest/index.ts';
@@ -12,6 +12,10 @@ export interface RightsContext {
   recordNamespace: string;
   /** By default, resources that name no namespace go to the record's. */
   placement?: Partial<Placement>;
+  /** Namespaces that exist and that the app uses as they are. */
+  sharedNamespaces?: readonly string[];
+  /** Those of the resources that are made and never deleted, such as a chart's `crds/`. */
+  permanent?: readonly Resource[];
 }
 
 type Target = Pick<ResourceType, 'group' | 'plural'>;
@@ -42,7 +46,7 @@ export function rightsNeeded(resources: readonly Resource[], context: RightsCont
   return rightsBeyond([
     ...[builtin.configMap, builtin.secret].flatMap((type) => rightsTo(recordVerbs, type, context.recordNamespace)),
     ...placed.flatMap(({ resource, type, namespace }) => [
-      ...toManage(resource, type, namespace),
+      ...toManage(resource, type, namespace, context),
       ...toExplain(resource, namespace),
       ...toGrant(resource, namespace, roles),
     ]),
@@ -69,13 +73,20 @@ function place(resources: readonly Resource[], context: RightsContext) {
     });
 }
 
-function toManage({ metadata }: Resource, type: Served, namespace: string): Right[] {
+function toManage(resource: Resource, type: Served, namespace: string, context: RightsContext): Right[] {
+  const { metadata } = resource;
+  const { sharedNamespaces = [], permanent = [] } = context;
   const has = (annotation: string) => metadata.annotations?.[`kapp.k14s.io/${annotation}`] !== undefined;
-  if (has('exists') || has('noop')) return rightsTo(reading, type, namespace);
+  const isShared =
+    isKind(resource, 'Namespace') && [...systemNamespaces, ...sharedNamespaces].includes(metadata.name ?? '');
+  if (isShared || has('exists') || has('noop')) return rightsTo(reading, type, namespace);
   const name = type.namespaced || has('versioned') ? undefined : metadata.name;
+  const stays =
+    asksToBeKept(resource) ||
+    permanent.some((one) => one.kind === resource.kind && one.metadata.name === metadata.name);
   return [
     ...rightsTo([...reading, 'create'], type, namespace),
-    ...rightsTo(['patch', 'delete'], type, namespace, name),
+    ...rightsTo(stays ? ['patch'] : ['patch', 'delete'], type, namespace, name),
   ];
 }
 
