@@ -6,7 +6,7 @@ export { deleteSettingsOf, deploySettingsOf, kappNamesOf, placementOf } from './
 export type { ConnectionDetail, ConnectionSpec, VaultRef } from './connection.ts';
 export { carvelDefinitions } from './crds/definitions.ts';
 export { helmDefinitions } from './crds/helm-definitions.ts';
-export { catalogSpecOf } from './crds/prune.ts';
+export { specOf } from './crds/prune.ts';
 export type { Dependency, DependencyKind } from './dependencies.ts';
 export { formatDependency, parseDependency } from './dependencies.ts';
 export { failureOf, failureText, withWaysOn } from './failure.ts';
@@ -40,7 +40,15 @@ export type {
 } from './packages.ts';
 export type { DeleteSettings, DeploySettings } from './raw-options.ts';
 export { parseRawOptions } from './raw-options.ts';
-export { durationAt, isReleasePaused, keepsVersion, releaseAllows, releaseNameOf } from './release-settings.ts';
+export {
+  type ConfigRef,
+  configRefOf,
+  durationAt,
+  isReleasePaused,
+  keepsVersion,
+  releaseAllows,
+  releaseNameOf,
+} from './release-settings.ts';
 export type {
   ChartSpec,
   CloudIdentity,

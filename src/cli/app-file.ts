@@ -1,7 +1,17 @@
-import { formatPosition, type Json, type JsonPath, objectAt, StrakeError, stringAt, valueAt } from '../base/index.ts';
+import { specOf } from '../api/index.ts';
+import {
+  formatPosition,
+  type Json,
+  type JsonPath,
+  objectAt,
+  omit,
+  StrakeError,
+  stringAt,
+  valueAt,
+} from '../base/index.ts';
 import { decrypted, readLocalInput } from '../installs/index.ts';
 import { builtin, type KubeClient } from '../kube/index.ts';
-import { type Origin, parseDocuments } from '../manifest/index.ts';
+import { type Origin, parseDocuments, type Resource } from '../manifest/index.ts';
 import type { AppMetadata } from '../render/index.ts';
 import { Fields, type KeyedData, type Place, type SourceContext, vendirApiVersion } from '../sources/index.ts';
 import { connect } from './connect.ts';
@@ -143,4 +153,15 @@ function keyedData(object: Fields, kind: 'Secret' | 'ConfigMap'): KeyedData {
   });
   const plain = Object.entries(object.textMap(plainField) ?? {}).map(([key, text]) => [key, Buffer.from(text)]);
   return { type: object.text('type'), data: Object.fromEntries([...encoded, ...plain]) };
+}
+
+/** A Secret, a ConfigMap or a Package of the user's files, as the cluster would hold it. */
+export function standInOf(document: Document): Resource | undefined {
+  const [type, resource] = [typeOf(document), { metadata: {}, ...objectAt(document.value) } as Resource];
+  if (type === 'data.packaging.carvel.dev/v1alpha1 Package') return { ...resource, spec: specOf(resource).spec };
+  if (type !== 'v1 Secret' && type !== 'v1 ConfigMap') return undefined;
+  const isSecret = type === 'v1 Secret';
+  const { data } = keyedData(new Fields(document.value, placeOf(document)), isSecret ? 'Secret' : 'ConfigMap');
+  const encoded = Object.entries(data).map(([key, bytes]) => [key, Buffer.from(bytes).toString('base64')]);
+  return { ...omit(resource, ['data', 'stringData']), [isSecret ? 'data' : 'binaryData']: Object.fromEntries(encoded) };
 }

@@ -39,8 +39,11 @@ export function addReleaseFlags(command: Command, { history }: { history: boolea
   return history ? command.addOption(historyMax()) : command;
 }
 
-/** A command that only renders takes a deploy's very flags, and does not show those that mean nothing to it. */
-export function addChartFlags(command: Command, { deploys = true } = {}): Command {
+/**
+ * A command that only renders takes a deploy's very flags, and does not show those that mean nothing to it. `alsoWithout`
+ * gives the flags that the command has a use for when no chart is named.
+ */
+export function addChartFlags(command: Command, { deploys = true, alsoWithout = (): string[] => [] } = {}): Command {
   const list = (flags: string, description: string) => new Option(flags, description).argParser(repeated);
   const options = [
     new Option('--repo <url>', "the chart's repository: http(s)://, oci:// or s3://"),
@@ -73,7 +76,8 @@ export function addChartFlags(command: Command, { deploys = true } = {}): Comman
   );
   for (const option of [chart, ...options]) command.addOption(option.helpGroup(heading));
   return command.hook('preAction', () => {
-    const stray = options.find((option) => command.getOptionValueSource(option.attributeName()) === 'cli');
+    const given = options.filter((option) => command.getOptionValueSource(option.attributeName()) === 'cli');
+    const stray = given.find(({ long = '' }) => !alsoWithout().includes(long));
     if (stray && command.getOptionValue('chart') === undefined) {
       throw new StrakeError(`${stray.long} is for a chart, and none is named`, {
         code: 'usage',

@@ -23,6 +23,7 @@ export {
   deploySavedRelease,
   holdRelease,
   planRelease,
+  planRepair,
   planSavedRelease,
   repairRelease,
   rollbackRelease,

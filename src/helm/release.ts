@@ -124,6 +124,21 @@ export function repairRelease(client: KubeClient, options: Planned<ReleaseOption
   return carryOut(client, options, async (records) => steadyAction(records));
 }
 
+/** What `repairRelease` would do. It writes nothing, and throws where a repair would leave the release alone. */
+export async function planRepair(client: KubeClient, options: ReleaseOptions): Promise<ReleasePlan> {
+  const standing = await readOwnStanding(client, await findRecord(client, options.app, options.signal), options);
+  const course = steadyCourse(standing);
+  if (course) return planOf(client, course, standing, options);
+  const { namespace, name } = options.release;
+  throw new StrakeError(
+    `the last revision of the Helm release ${namespace}/${name} is Helm's own, or is not complete`,
+    {
+      code: 'conflict',
+      waysOn: ['compare the release with a chart instead'],
+    },
+  );
+}
+
 /** Makes a new revision of a stored one: by default, of the last that was deployed before the present one. */
 export function rollbackRelease(
   client: KubeClient,

@@ -1,12 +1,6 @@
 // What an install means, for every kind of install.
 
 export { appSettingsOf, resolveApp } from './desired/app.ts';
-export {
-  desiredStateOfApp,
-  desiredStateOfPackageInstall,
-  desiredStateOfRelease,
-  type UserOptions,
-} from './desired/as-user.ts';
 export { clusterFacts } from './desired/cluster-facts.ts';
 export {
   type AppContext,
@@ -171,6 +165,7 @@ export { deployInstall, type Plan, planInstall } from './plan/plan.ts';
 export { type PlanFile, readPlanFile, writePlanFile } from './plan/plan-file.ts';
 export { applySavedPlan, checkSavedPlan, type SavedPlan } from './plan/saved-plan.ts';
 export { type Undone, undoDeploy } from './plan/undo.ts';
+export { declaredKindOf, type PreviewOptions, previewDeclared, previewInstall, previewObject } from './preview.ts';
 export { describeNewGrants } from './rights/granted.ts';
 export { inTheirNamespaces, rightsNeeded } from './rights/needed.ts';
 export {

@@ -12,10 +12,12 @@ import type {
 } from '../deploy/index.ts';
 import type { ReleasePlan, ReleasePolicy } from '../helm/index.ts';
 import type { KubeClient, ResourceType } from '../kube/index.ts';
-import type { LiveObject } from '../manifest/index.ts';
+import type { LiveObject, Resource } from '../manifest/index.ts';
+import type { UserOptions } from './desired/as-user.ts';
 import type { Holdable } from './objects/controls.ts';
 import type { Obstacle } from './objects/outcome.ts';
 import type { Deletion, DeletionRequest } from './objects/remove.ts';
+import type { DesiredState } from './plan/desired-state.ts';
 import type { InstallRef, Listing } from './summary.ts';
 
 /** Who asks, in which cluster. Everything is read and written with this client's rights. */
@@ -34,6 +36,12 @@ export interface Kind {
   source: Source;
   /** Undefined if there is none of that name. It throws if the caller may not ask. */
   find(caller: Caller, name: { namespace: string; name: string }): Promise<Install | undefined>;
+  /** Set where an object declares it: what that object, stored or not, is to deploy, and a client for that cluster. */
+  desiredStateOf?(
+    caller: Caller,
+    object: Resource,
+    options: UserOptions,
+  ): Promise<{ client: KubeClient; desired: DesiredState }>;
 }
 
 /** The objects that a list of installs is made from, whether it is read once or watched. */

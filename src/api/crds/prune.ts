@@ -6,28 +6,30 @@ import {
   type JsonObject,
   type JsonPath,
   objectAt,
+  stringAt,
   stringsAt,
 } from '../../base/index.ts';
-import type { Resource } from '../../manifest/index.ts';
+import { type Resource, splitApiVersion } from '../../manifest/index.ts';
 import { typeProblem } from '../schema-keywords.ts';
 import { carvelDefinitions } from './definitions.ts';
+import { helmDefinitions } from './helm-definitions.ts';
 
 const dateTime = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$/i;
 
 let specSchemas: Map<unknown, JsonObject | undefined> | undefined;
 
 /**
- * The spec of a Package or PackageMetadata as the server would keep it, without unknown fields and nulls; and what the
- * server would refuse in it.
+ * The spec of one of the served kinds as the server would keep it, without nulls and without the fields whose paths are
+ * `unknown`; and what the server would refuse in it.
  */
-export function catalogSpecOf({ kind, spec }: Resource): { spec: Json; problems: string[] } {
+export function specOf({ apiVersion, kind, spec }: Resource): { spec: Json; problems: string[]; unknown: string[] } {
   specSchemas ??= new Map(
-    carvelDefinitions().map((crd) => [
-      objectAt(crd, 'spec', 'names')?.kind,
+    [...carvelDefinitions(), ...helmDefinitions()].map((crd) => [
+      `${stringAt(crd, 'spec', 'group')} ${stringAt(crd, 'spec', 'names', 'kind')}`,
       objectAt(crd, 'spec', 'versions', 0, 'schema', 'openAPIV3Schema', 'properties', 'spec'),
     ]),
   );
-  const problems: string[] = [];
+  const [problems, unknown]: [string[], string[]] = [[], []];
   const pruned = (value: Json, schema: JsonObject | undefined, path: JsonPath): Json => {
     if (!schema) return value;
     const problem = problemWith(value, schema);
@@ -37,11 +39,13 @@ export function catalogSpecOf({ kind, spec }: Resource): { spec: Json; problems:
     if (!isObject(value) || schema['x-kubernetes-preserve-unknown-fields']) return value;
     const members = Object.entries(value).flatMap(([key, member = null]) => {
       const field = objectAt(schema, 'properties', key) ?? objectAt(schema, 'additionalProperties');
+      if (!field) unknown.push(formatPath([...path, key]));
       return field && member !== null ? [[key, pruned(member, field, [...path, key])]] : [];
     });
     return Object.fromEntries(members);
   };
-  return { spec: pruned(spec ?? {}, specSchemas.get(kind), ['spec']), problems };
+  const schema = specSchemas.get(`${splitApiVersion(apiVersion).group} ${kind}`);
+  return { spec: pruned(spec ?? {}, schema, ['spec']), problems, unknown };
 }
 
 function problemWith(value: Json, schema: JsonObject): string | undefined {

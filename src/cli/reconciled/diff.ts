@@ -1,54 +1,59 @@
 import type { Command } from 'commander';
 import {
-  addNamedSecrets,
   type Deployable,
-  desiredStateOfApp,
-  desiredStateOfPackageInstall,
   draftPackageInstall,
+  type PackageInstallRequest,
+  previewObject,
   readTarget,
-  withConsentToDataLoss,
-  withSite,
 } from '../../installs/index.ts';
-import { evaluators } from '../evaluators.ts';
-import { mask, printNotice } from '../output.ts';
+import { diffInstall, previewOptionsOf } from '../diff-install.ts';
+import { usage } from '../flags.ts';
+import { callerOf } from '../named-install.ts';
 import { addWishFlags, type WishFlags, wishOf } from '../package/wish-flags.ts';
-import { showDiff } from '../show-diff.ts';
-import { userSourceContext } from '../source-context.ts';
+import { reportingInMarkdown, showPlan } from '../show-diff.ts';
+import { addSpecFlags, type SpecFlags } from '../spec-flags.ts';
 import { printPendingUpgrade } from '../views/reconciled.ts';
 import { addTargetFlags, type Job, runJob, type TargetFlags } from './flags.ts';
 
-type Flags = TargetFlags & WishFlags & { markdown?: boolean };
+type Flags = TargetFlags & WishFlags & SpecFlags & { markdown?: boolean };
 
 export function define(command: Command, kind: Deployable['kind']): void {
   addTargetFlags(command, kind)
     .option('--markdown', 'print Markdown, for a pull request')
     .addHelpText('after', '\nExits with 0 if nothing would change, 3 if something would, and 1 on failure.');
   if (kind === 'packageInstall') addWishFlags(command);
+  addSpecFlags(command, { asFile: true });
   runJob<Deployable['kind'], Flags>(command, kind, async (job) => {
-    process.exitCode = (await diff(job)) ? 3 : 0;
+    process.exitCode = (await reportingInMarkdown(job.flags, job.target.name, () => diff(job))) ? 3 : 0;
   });
 }
 
-async function diff({ client, target, flags, signal }: Job<Deployable['kind'], Flags>): Promise<boolean> {
-  const live = await readTarget(client, target, signal);
-  if (live.spec.rollback) printNotice('notice', 'a rollback holds it; this is what releasing the hold would change');
-  const wish = await wishOf(flags, signal);
-  const pending = live.status && 'pendingUpgrade' in live.status ? live.status.pendingUpgrade : undefined;
-  // The controller has made this diff already, so it takes no access to the package's source.
-  if (pending?.diff && !flags.markdown && Object.values(wish).every((part) => part === undefined)) {
-    printPendingUpgrade(pending, flags);
-    return true;
-  }
+async function diff(job: Job<Deployable['kind'], Flags>): Promise<boolean> {
+  const { client, target, flags, signal } = job;
+  const { kind, name: app } = target;
+  const request = await wishOf(flags, signal);
+  if (Object.values(request).some((part) => part !== undefined)) return diffUpdate(job, request);
 
-  await addNamedSecrets(mask, client, live, signal);
-  const draft =
-    target.kind === 'packageInstall' &&
-    (await draftPackageInstall(client, { ...target, kind: target.kind }, wish, signal));
-  return withSite(client, { ...target, spec: live.spec }, signal, async (site) => {
-    const options = { sources: userSourceContext(flags, signal) };
-    const desired = draft
-      ? await desiredStateOfPackageInstall(client, draft, site, { ...options, unwritten: draft.secrets })
-      : await desiredStateOfApp(client, live, site, options);
-    return showDiff(site.client, { ...withConsentToDataLoss(desired), evaluators, signal }, flags);
-  });
+  const isAsStored = !(flags.spec ?? flags.ref ?? flags.from);
+  if (kind === 'packageInstall' && isAsStored && !flags.markdown) {
+    // The controller has made this diff already, so it takes no access to the package's source.
+    const pending = (await readTarget(client, { ...target, kind }, signal)).status?.pendingUpgrade;
+    if (pending?.diff) {
+      printPendingUpgrade(pending, flags);
+      return true;
+    }
+  }
+  return diffInstall(client, { ...flags, kind, app }, signal);
+}
+
+/** What `package installed update` would change with the same flags. */
+async function diffUpdate(job: Job<Deployable['kind'], Flags>, request: PackageInstallRequest): Promise<boolean> {
+  const { client, flags, signal } = job;
+  const target = { ...job.target, kind: 'packageInstall' } as const;
+  if (flags.spec) throw usage('-f gives the whole install, and other flags change it', 'make that change in the file');
+  await readTarget(client, target, signal);
+  const { install, secrets } = await draftPackageInstall(client, target, request, signal);
+  const options = { ...previewOptionsOf({ ...flags, version: undefined }, signal), unwritten: secrets };
+  const { client: site, app, plan } = await previewObject(callerOf(client, signal), target.kind, install, options);
+  return showPlan(site, app, plan, flags);
 }

@@ -57,8 +57,8 @@ export class PackagePreviews {
     if (!decision?.deploy) throw new Error('no version was selected from a catalog that stands still');
     const destination = await this.#clusters.destinationOf(install.metadata.namespace ?? '', install.spec, run);
     const context = appContextOf(this.#forApps, install, destination, run);
-    const withLogins = (fetch: JsonObject[]) => fetch.map((step, index) => withLogin(step, app?.spec.fetch?.[index]));
-    const resolved = await resolvePackageInstall({ install, package: decision.deploy, app, withLogins }, context);
+    const editFetch = (fetch: JsonObject[]) => fetch.map((step, index) => withLogin(step, app?.spec.fetch?.[index]));
+    const resolved = await resolvePackageInstall({ install, package: decision.deploy, app, editFetch }, context);
     return { ...previewOf(resolved, destination, run), version: resolved.version };
   }
 

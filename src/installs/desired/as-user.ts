@@ -1,8 +1,25 @@
 // Desired states for whoever is not the controller: the same functions, given what a user's own rights can read.
 
-import { type App, type AppLike, carvel, type PackageInstall, type Release } from '../../api/index.ts';
-import { StrakeError } from '../../base/index.ts';
-import { checkValues, globalNamespaceOf, readPackages } from '../../catalog/index.ts';
+import {
+  type App,
+  type AppLike,
+  carvel,
+  type InstallDraft,
+  type Package,
+  type PackageInstall,
+  type Release,
+  releaseAllows,
+} from '../../api/index.ts';
+import { type JsonObject, objectAt, omit, StrakeError, stringAt } from '../../base/index.ts';
+import {
+  checkValues,
+  choosePackage,
+  globalNamespaceOf,
+  mergeCatalog,
+  readCatalog,
+  readPackages,
+  requireRef,
+} from '../../catalog/index.ts';
 import { builtin, type KubeClient, type ResourceType, unlessForbidden, unlessOutOfReach } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { localChart } from '../../render/index.ts';
@@ -24,10 +41,14 @@ export interface UserOptions extends Pick<SpecContext, 'sources' | 'jobs' | 'lim
   checkValues?: AppContext['checkValues'];
   /** Where the controller's configuration is, unless that is `strake-system`. */
   systemNamespace?: string;
-  /** Secrets and ConfigMaps that stand in for the cluster's of the same names. */
+  /** Secrets, ConfigMaps and Packages that stand in for the cluster's of the same names. */
   unwritten?: readonly Resource[];
   /** A local folder that stands in for what an App fetches, or for a Release's chart. */
   folder?: string;
+  /** A git ref that stands in for the one that an App fetches. */
+  gitRef?: string;
+  /** A version or a range that stands in for that of a PackageInstall or a Release. */
+  version?: string;
   /** A placeholder Secret may be made for a moment, to get the registry logins that are exported to the namespace. */
   borrowsLogins?: boolean;
 }
@@ -38,7 +59,47 @@ export async function desiredStateOfApp(
   site: Site,
   options: UserOptions,
 ): Promise<DesiredManifests> {
-  return (await resolveApp(app, await appContext(client, app, site, options))).desiredState();
+  if (options.version) throw new StrakeError('an App has no version that could be replaced', { code: 'usage' });
+  const spec = { ...app.spec, fetch: atGitRef(app.spec.fetch ?? [], options) };
+  return (await resolveApp({ ...app, spec }, await appContext(client, app, site, options))).desiredState();
+}
+
+function atGitRef(fetch: JsonObject[], { gitRef }: UserOptions): JsonObject[] {
+  if (gitRef === undefined) return fetch;
+  const urls = new Set(fetch.flatMap((step) => stringAt(step, 'git', 'url') ?? []));
+  if (urls.size !== 1) {
+    throw new StrakeError(`it fetches from ${urls.size || 'no'} git repositories, and a ref needs just one`, {
+      code: 'usage',
+      waysOn: ['change its spec in a file instead'],
+    });
+  }
+  return fetch.map((step) => {
+    const git = objectAt(step, 'git');
+    return git ? { ...step, git: { ...omit(git, ['refSelection']), ref: gitRef } } : step;
+  });
+}
+
+/** The version that the controller will choose for an install, or offer for approval. */
+export async function choosePackageFor(
+  client: KubeClient,
+  { metadata, spec: { packageRef } }: InstallDraft,
+  site: Site,
+  { version, unwritten, sources: { signal } }: UserOptions,
+): Promise<Package> {
+  const { refName } = requireRef(packageRef);
+  const [entry] = await readCatalog(client, metadata.namespace ?? '', { refName, signal });
+  const shelves = [packagesAmong(unwritten, [refName]), entry?.versions ?? []];
+  const versionSelection = { ...packageRef?.versionSelection, ...(version && { constraints: version }) };
+  return choosePackage(mergeCatalog(shelves.map((packages) => ({ packages, metadata: [] })))[0]?.versions ?? [], {
+    packageRef: version ? { refName, versionSelection } : packageRef,
+    annotations: metadata.annotations,
+    kubernetesVersion: clusterFacts(async () => site.client, signal).version,
+  });
+}
+
+function packagesAmong(resources: readonly Resource[] = [], refNames: readonly string[]): Package[] {
+  const packages = resources.filter(({ kind }) => kind === carvel.package.kind) as Package[];
+  return packages.filter(({ spec }) => refNames.includes(spec.refName));
 }
 
 /** A registry that refuses the user is tried again with the logins that the controller has for the install. */
@@ -51,9 +112,10 @@ export async function desiredStateOfPackageInstall(
   const { name = '', namespace = '' } = subject.install.metadata;
   const { signal } = options.sources;
   const app = await find<App>(client, carvel.app, subject.install, signal);
-  const resolve = async (given: UserOptions, withLogins?: PackageInstallSubject['withLogins']) => {
+  const resolve = async (given: UserOptions, withLogins = (fetch: JsonObject[]) => fetch) => {
+    const editFetch = (fetch: JsonObject[]) => withLogins(atGitRef(fetch, options));
     const context = await appContext(client, subject.install, site, given);
-    return (await resolvePackageInstall({ ...subject, app, withLogins }, context)).desiredState();
+    return (await resolvePackageInstall({ ...subject, app, editFetch }, context)).desiredState();
   };
   try {
     return await resolve(options);
@@ -71,11 +133,22 @@ export async function desiredStateOfPackageInstall(
 
 export async function desiredStateOfRelease(
   client: KubeClient,
-  release: Release,
+  given: Release,
   site: Site,
   options: UserOptions,
 ): Promise<DesiredChart> {
-  const { folder } = options;
+  const { folder, gitRef, version, sources } = options;
+  if (gitRef !== undefined) {
+    const waysOn = ['check that ref out, and name the folder of its chart'];
+    throw new StrakeError("a Release's chart does not come from git", { code: 'usage', waysOn });
+  }
+  if (!releaseAllows(given, 'Update')) {
+    const message = 'spec.managementPolicies lacks Update, so the controller changes no release that is installed';
+    sources.onEvent?.({ type: 'warning', message });
+  }
+  const { forProvider } = given.spec;
+  const pinned = { ...forProvider, chart: { ...forProvider.chart, version } };
+  const release = version ? { ...given, spec: { ...given.spec, forProvider: pinned } } : given;
   const chart = folder ? async () => ({ files: await localChart(folder) }) : undefined;
   return (await resolveRelease(release, await userContext(client, site, options), { chart })).desiredState();
 }
@@ -112,13 +185,14 @@ async function appContext(
     ...(await userContext(client, site, options)),
     cluster: clusterFacts(async () => site.client, signal),
     lookups: previewReader(site.client, { namespace, name: spec.serviceAccountName }, signal),
-    originOf: (app) => readOrigin(client, app, signal),
+    originOf: (app) => readOrigin(client, app, options),
     checkValues: options.checkValues ?? checkValues,
     folder: options.folder,
   };
 }
 
-async function readOrigin(client: KubeClient, app: AppLike, signal: AbortSignal): Promise<PackageOrigin> {
+async function readOrigin(client: KubeClient, app: AppLike, options: UserOptions): Promise<PackageOrigin> {
+  const { signal } = options.sources;
   const install = await find<PackageInstall>(client, carvel.packageInstall, app, signal);
   const refNames = packageNamesOf(app, install);
   if (refNames.length === 0) return { install, packages: [] };
@@ -126,7 +200,8 @@ async function readOrigin(client: KubeClient, app: AppLike, signal: AbortSignal)
   const reads = namespaces.flatMap((namespace) =>
     refNames.map((refName) => readPackages(client, namespace, { refName, signal }).catch(unlessOutOfReach)),
   );
-  return { install, packages: (await Promise.all(reads)).flatMap((packages) => packages ?? []) };
+  const stored = (await Promise.all(reads)).flatMap((packages) => packages ?? []);
+  return { install, packages: [...packagesAmong(options.unwritten, refNames), ...stored] };
 }
 
 /** The object of this type that has another's name. Undefined also where the user may not read it. */

@@ -20,8 +20,8 @@ export interface PackageInstallSubject {
   package: Package;
   /** The App that it has now, whose UID, labels and annotations a template can read through the downward API. */
   app: App | undefined;
-  /** Gives the fetch steps their registry logins. */
-  withLogins?(fetch: JsonObject[]): Promise<JsonObject[]> | JsonObject[];
+  /** Changes the Package's fetch steps, as to give them their registry logins. */
+  editFetch?(fetch: JsonObject[]): Promise<JsonObject[]> | JsonObject[];
 }
 
 /** The controller takes these annotations off an App when its install no longer asks for them. */
@@ -32,14 +32,14 @@ const withdrawn = [
 
 /** What the install's App would deploy once the controller has written it from this Package. */
 export async function resolvePackageInstall(subject: PackageInstallSubject, context: AppContext): Promise<ResolvedApp> {
-  const { install, app, withLogins = (fetch) => fetch } = subject;
+  const { install, app, editFetch = (fetch) => fetch } = subject;
   if (app && isManuallyControlled(app)) return resolveApp(app, context);
   const { metadata, spec } = appOf(install, subject.package);
   const kept = omit(app?.metadata.annotations ?? {}, withdrawn);
   return resolveApp(
     {
       metadata: { ...app?.metadata, ...metadata, annotations: { ...kept, ...metadata.annotations } },
-      spec: { ...spec, fetch: spec.fetch && (await withLogins(spec.fetch)) },
+      spec: { ...spec, fetch: spec.fetch && (await editFetch(spec.fetch)) },
     },
     context,
   );

@@ -1,15 +1,15 @@
 // Reviews a draft, and deploys it only while it still comes to what was reviewed.
 
 import { hash } from 'node:crypto';
-import { annotations } from '../../api/index.ts';
 import { canonicalJson, StrakeError } from '../../base/index.ts';
 import type { DeployEvent, ObjectDiff } from '../../deploy/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import { identityOf, keyOf } from '../../manifest/index.ts';
-import { type InstallObjects, objectsOf, withConsentToDataLoss } from '../desired/objects.ts';
+import { type InstallObjects, objectsOf } from '../desired/objects.ts';
 import { type AccessPlan, newRightsOf, planAccess } from '../packages/access.ts';
 import type { DesiredState } from '../plan/desired-state.ts';
 import { type Plan, planInstall } from '../plan/plan.ts';
+import { callbacksOf, planForController } from '../preview.ts';
 import { inTheirNamespaces, rightsNeeded } from '../rights/needed.ts';
 import { describeRights, rightsLacking, rightsTo } from '../rights/right.ts';
 import type { Draft, DraftContext } from './draft.ts';
@@ -93,21 +93,12 @@ function expected(error: unknown): StrakeError {
   throw error;
 }
 
-function callbacksOf({ sources, limits, evaluators, signal }: DraftContext) {
-  return { sources, limits, evaluators, signal, mask: sources.mask };
-}
-
 async function planOf(draft: Draft, desired: DesiredState, warnings: string[], context: DraftContext) {
   const onEvent = (event: DeployEvent) => {
     if (event.type === 'warning' && !warnings.includes(event.message)) warnings.push(event.message);
   };
-  const callbacks = { ...callbacksOf(context), onEvent };
-  const plan = await planInstall(context.client, desired, callbacks).catch((error) => {
-    if (!(error instanceof StrakeError) || error.code !== 'needs-consent' || !draft.write) throw error;
-    const consent = `The controller waits until the install is annotated with ${annotations.allowDataLoss}: "true".`;
-    warnings.push(`This would delete data: ${error.details.join('; ')}. ${consent}`);
-    return planInstall(context.client, withConsentToDataLoss(desired), callbacks);
-  });
+  const planner = draft.write ? planForController : planInstall;
+  const plan = await planner(context.client, desired, callbacksOf({ ...context, onEvent }));
   if (draft.isNew && plan.release && plan.release.operation !== 'install') {
     warnings.push(`A Helm release named ${draft.name} is already here. This takes it over.`);
   }

@@ -3,6 +3,7 @@ import { type App, annotations, deleteSettingsOf, type PackageInstall, type RunS
 import { StrakeError } from '../../base/index.ts';
 import { unlessForbidden } from '../../kube/index.ts';
 import { toYaml } from '../../manifest/index.ts';
+import { desiredStateOfApp } from '../desired/as-user.ts';
 import type { Caller, Install, Kind, Location } from '../install.ts';
 import { asked, holdAt, planRollback } from '../objects/controls.ts';
 import { obstacleOf } from '../objects/outcome.ts';
@@ -27,6 +28,10 @@ export const app: Kind = {
   noun: 'App',
   recordKind: 'app',
   source: objectsOf('app', listingOf),
+  async desiredStateOf(caller, object, options) {
+    const site = await reachSite(caller, object as App);
+    return { client: site.client, desired: await desiredStateOfApp(caller.client, object as App, site, options) };
+  },
   async find(caller, { namespace, name }) {
     const target = { kind: 'app', namespace, name } as const;
     const object = await findObject(caller, target);
@@ -104,6 +109,13 @@ export async function appInstall(caller: Caller, target: Deployable, object: App
       return deletion;
     },
   } satisfies Partial<Install>;
+}
+
+/** Throws where it deploys to another cluster, and the caller follows no kubeconfig. */
+export async function reachSite({ client, signal, followsKubeconfigs }: Caller, object: App | PackageInstall) {
+  const { namespace = '', name } = object.metadata;
+  if (isRemote(object.spec) && !followsKubeconfigs) throw new StrakeError(elsewhere, { code: 'unsupported' });
+  return openSite(client, { namespace, name, spec: object.spec }, signal);
 }
 
 async function locateApp(caller: Caller, target: Deployable, spec: RunSettings): Promise<Location> {

@@ -1,9 +1,10 @@
 // A PackageInstall. Its record and objects are those of the App that it writes.
 import { type PackageInstall, valuesSecretsOf } from '../../api/index.ts';
+import { choosePackageFor, desiredStateOfPackageInstall } from '../desired/as-user.ts';
 import type { Caller, Kind, ValuesSource } from '../install.ts';
 import { readValues } from '../packages/secrets.ts';
 import type { Listing } from '../summary.ts';
-import { appInstall, runFacts } from './app.ts';
+import { appInstall, reachSite, runFacts } from './app.ts';
 import { findObject, generatedDeletions, objectsOf, reportOf, summaryOf } from './controlled.ts';
 import { packageNotes } from './from-catalog.ts';
 
@@ -11,6 +12,13 @@ export const packageInstall: Kind = {
   noun: 'PackageInstall',
   recordKind: 'app',
   source: objectsOf('packageInstall', listingOf),
+  async desiredStateOf(caller, object, options) {
+    const install = object as PackageInstall;
+    const site = await reachSite(caller, install);
+    const chosen = await choosePackageFor(caller.client, install, site, options);
+    const desired = await desiredStateOfPackageInstall(caller.client, { install, package: chosen }, site, options);
+    return { client: site.client, desired };
+  },
   async find(caller, { namespace, name }) {
     const target = { kind: 'packageInstall', namespace, name } as const;
     const object = await findObject(caller, target);

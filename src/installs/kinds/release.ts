@@ -5,6 +5,7 @@ import { deleteRelease, type ReleaseName } from '../../helm/index.ts';
 import type { ObjectName, ResourceType } from '../../kube/index.ts';
 import { toYaml } from '../../manifest/index.ts';
 import { showUrl } from '../../sources/index.ts';
+import { desiredStateOfRelease } from '../desired/as-user.ts';
 import { readReleaseValues } from '../desired/release-values.ts';
 import { revisionToRestore } from '../history.ts';
 import type { Caller, Install, Kind, Location, ValuesSource } from '../install.ts';
@@ -18,6 +19,7 @@ import {
   deleteGenerated,
   releaseRecord,
 } from '../objects/remove.ts';
+import { reachRelease } from '../objects/site.ts';
 import { describeTarget, patchTarget, type Target, targetTypes } from '../objects/target.ts';
 import type { Listing } from '../summary.ts';
 import {
@@ -44,6 +46,12 @@ function releaseKind(kind: ReleaseTarget['kind']): Kind {
     noun: 'Release',
     recordKind: 'release',
     source: objectsOf(kind, listingOf),
+    async desiredStateOf(caller, given, options) {
+      const object = given as Release;
+      const { record, app } = await locateRelease(caller, object);
+      const client = record ? caller.client : await reachRelease(caller.client, object, caller);
+      return { client, desired: await desiredStateOfRelease(caller.client, object, { client, app }, options) };
+    },
     async find(caller, { namespace, name }) {
       const object = await findObject(caller, { kind, namespace, name });
       return object && targetOf(object).namespace === namespace ? installOf(caller, object) : undefined;

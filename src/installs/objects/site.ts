@@ -1,4 +1,4 @@
-import type { RunSettings } from '../../api/index.ts';
+import { configRefOf, type ProviderConfig, type Release, type RunSettings } from '../../api/index.ts';
 import { decodeText, StrakeError, stringAt } from '../../base/index.ts';
 import type { AppRef } from '../../deploy/index.ts';
 import { builtin, createClient, type KubeClient } from '../../kube/index.ts';
@@ -31,14 +31,45 @@ export function siteIn(client: KubeClient, { namespace, name, spec }: SiteOwner)
 export async function openSite(client: KubeClient, owner: SiteOwner, signal?: AbortSignal): Promise<Site> {
   if (!isRemote(owner.spec)) return siteIn(client, owner);
   const { name = '', key } = owner.spec.cluster?.kubeconfigSecretRef ?? {};
-  const label = `the kubeconfig Secret ${owner.namespace}/${name}`;
-  const secret = name ? await client.get(builtin.secret, { namespace: owner.namespace, name }, { signal }) : undefined;
+  return siteIn(await connectThrough(client, { namespace: owner.namespace, name, key }, signal), owner);
+}
+
+/** A client for the cluster that a Release deploys to: this one, or the one in its provider config's kubeconfig. */
+export async function reachRelease(
+  client: KubeClient,
+  release: Release,
+  { signal, followsKubeconfigs }: { signal: AbortSignal; followsKubeconfigs?: boolean },
+): Promise<KubeClient> {
+  const ref = configRefOf(release);
+  if (!ref) return client;
+  const config = (await client.get(ref.type, ref, { signal })) as ProviderConfig | undefined;
+  if (!config) throw new StrakeError(`the ${ref.type.kind} ${ref.name} does not exist`, { code: 'not-found' });
+  const { credentials, identity } = config.spec;
+  const { source, secretRef } = credentials;
+  if (source === 'InjectedIdentity') return client;
+  if (followsKubeconfigs && source === 'Secret' && secretRef && !identity)
+    return connectThrough(client, { ...secretRef, namespace: ref.namespace ?? secretRef.namespace }, signal);
+  throw new StrakeError(
+    `it deploys through the ${ref.type.kind} ${ref.name}, whose credentials are not used from here`,
+    {
+      code: 'unsupported',
+    },
+  );
+}
+
+async function connectThrough(
+  client: KubeClient,
+  { namespace, name, key }: { namespace: string; name: string; key?: string },
+  signal: AbortSignal | undefined,
+): Promise<KubeClient> {
+  const label = `the kubeconfig Secret ${namespace}/${name}`;
+  const secret = name ? await client.get(builtin.secret, { namespace, name }, { signal }) : undefined;
   const encoded = stringAt(secret, 'data', key || 'value');
   if (!encoded) throw new StrakeError(`${label} is gone, or has no key ${key || 'value'}`, { code: 'not-found' });
 
   // Someone else wrote it, so it may neither read the caller's files nor run programs as the caller.
   const text = decodeText(Buffer.from(encoded, 'base64'), label);
-  const connection = await tenantConnection(text, `the Secret ${owner.namespace}/${name}`, []).catch((cause) => {
+  const connection = await tenantConnection(text, `the Secret ${namespace}/${name}`, []).catch((cause) => {
     if (!(cause instanceof StrakeError) || cause.code !== 'forbidden') throw cause;
     throw new StrakeError(`${cause.message}, so it is not used from here`, {
       code: 'unsupported',
@@ -46,7 +77,7 @@ export async function openSite(client: KubeClient, owner: SiteOwner, signal?: Ab
       cause,
     });
   });
-  return siteIn(createClient(connection), owner);
+  return createClient(connection);
 }
 
 export async function withSite<Result>(

@@ -1,6 +1,6 @@
 // What the dry run has to say of an old controller itself.
 
-import { catalogSpecOf, globalNamespace } from '../../api/index.ts';
+import { globalNamespace, specOf } from '../../api/index.ts';
 import { clippedLines, objectsAt, stringsAt } from '../../base/index.ts';
 import { builtin } from '../../kube/index.ts';
 import { identityOf, nameOf } from '../../manifest/index.ts';
@@ -102,7 +102,7 @@ function catalogFindings(catalog: readonly CatalogItem[]): Finding[] {
     ...finding(
       true,
       "its catalog has entries that Strake's CRDs refuse",
-      lines(({ copy }) => catalogSpecOf(copy).problems),
+      lines(({ copy }) => specOf(copy).problems),
     ),
     ...finding(false, "its catalog has fields that Strake's CRDs lack, which would be lost", lines(lost)),
     ...finding(

@@ -1,6 +1,6 @@
 // kapp-controller keeps its catalog in two internal CRDs, which outlive it and show the true namespaces.
 
-import { annotations, carvel, catalogSpecOf, packageName } from '../../api/index.ts';
+import { annotations, carvel, packageName, specOf } from '../../api/index.ts';
 import { canonicalJson, groupBy, isObject, mapConcurrently, objectAt, stringAt } from '../../base/index.ts';
 import {
   deployApp,
@@ -50,7 +50,7 @@ export async function readPeerCatalog({ client, signal }: Work): Promise<Catalog
 
 function copyOf(type: ResourceType, stored: LiveObject): CatalogItem['copy'] {
   const { name, namespace, labels, annotations: given, ownerReferences } = stored.metadata;
-  const { spec } = catalogSpecOf({ ...stored, kind: type.kind });
+  const { spec } = specOf({ ...stored, kind: type.kind });
   // kapp-controller writes this field whether or not the author did.
   if (isObject(spec) && canonicalJson(spec.valuesSchema) === '{}') delete spec.valuesSchema;
   const own = type === carvel.package ? packageName(...namesIn(stored)) : name;

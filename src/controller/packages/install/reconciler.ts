@@ -153,8 +153,8 @@ export class PackageInstallReconciler implements ObjectReconciler<PackageInstall
       this.#note({ pendingUpgrade: shown });
       const resolve = async () => {
         const destination = await clusters.destinationOf(install.metadata.namespace ?? '', install.spec, run);
-        const withLogins = (fetch: JsonObject[]) => pullSecrets.provide(install, fetch, run);
-        const subject = { install, package: pending, app, withLogins };
+        const editFetch = (fetch: JsonObject[]) => pullSecrets.provide(install, fetch, run);
+        const subject = { install, package: pending, app, editFetch };
         const resolved = await resolvePackageInstall(subject, appContextOf(this.#shared, install, destination, run));
         return { client: destination.client, desired: resolved.desiredState() };
       };

@@ -1,4 +1,4 @@
-import { annotations, carvel, catalogSpecOf, isRefName, packageName } from '../../../api/index.ts';
+import { annotations, carvel, isRefName, packageName, specOf } from '../../../api/index.ts';
 import { canonicalJson, counted, type JsonObject, objectAt, StrakeError, stringAt } from '../../../base/index.ts';
 import { apiVersionOf } from '../../../kube/index.ts';
 import type { Resource } from '../../../manifest/index.ts';
@@ -29,7 +29,7 @@ export function offerOf(resources: readonly Resource[], { namespace, name, origi
   for (const resource of resources.filter(isCatalogKind)) {
     const { apiVersion, kind, metadata } = resource;
     const { refName, version } = kind === 'Package' ? namesOf(resource) : { refName: metadata.name ?? '' };
-    const { spec, problems: inSpec } = catalogSpecOf(resource);
+    const { spec, problems: inSpec } = specOf(resource);
     const problem = problemWith(metadata.name, refName, version) ?? inSpec[0];
     const item = {
       apiVersion,

@@ -1,23 +1,11 @@
-// Which provider config a Release means, and whether it may use it.
+// Whether a Release may use the provider config that it names.
 
-import { annotations, helmKinds, type ProviderConfig, type Release } from '../../../api/index.ts';
+import { annotations, type ConfigRef, helmKinds, type ProviderConfig } from '../../../api/index.ts';
 import { StrakeError } from '../../../base/index.ts';
 import type { ManagerSettings } from '../../../installs/index.ts';
 import { listsNamespace } from '../../../installs/index.ts';
-import type { ResourceType } from '../../../kube/index.ts';
-
-export type ConfigRef = { type: ResourceType; namespace?: string; name: string };
 
 export const configTypes = [helmKinds.legacyProviderConfig, helmKinds.clusterProviderConfig, helmKinds.providerConfig];
-
-/** Undefined for a Release that runs as a service account, or names a kind that does not exist. */
-export function configRefOf({ metadata: { namespace }, spec }: Release): ConfigRef | undefined {
-  const { kind = helmKinds.clusterProviderConfig.kind, name = 'default' } = spec.providerConfigRef ?? {};
-  if (!namespace) return { type: helmKinds.legacyProviderConfig, name };
-  if (spec.serviceAccountName) return undefined;
-  if (kind === helmKinds.providerConfig.kind) return { type: helmKinds.providerConfig, namespace, name };
-  return kind === helmKinds.clusterProviderConfig.kind ? { type: helmKinds.clusterProviderConfig, name } : undefined;
-}
 
 export function describeConfig({
   kind,

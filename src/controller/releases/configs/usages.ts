@@ -1,9 +1,9 @@
+import type { ConfigRef } from '../../../api/index.ts';
 import { helmKinds, type Release } from '../../../api/index.ts';
 import { mapConcurrently, stringAt } from '../../../base/index.ts';
 import { apiVersionOf, hasStatus } from '../../../kube/index.ts';
 import type { Resource } from '../../../manifest/index.ts';
 import { controllerName, ownerReferenceTo, type Runtime } from '../../runtime/index.ts';
-import type { ConfigRef } from './access.ts';
 
 const nameLabel = 'crossplane.io/provider-config';
 const kindLabel = 'crossplane.io/provider-config-kind';
