@@ -59,6 +59,8 @@ export type PendingUpgrade = {
   version: string;
   /** What an approval must name. It changes with the Package, so nothing is approved unseen. */
   id: string;
+  /** Of the plan that the diff shows. It changes with the values and the cluster too. */
+  digest?: string;
   since: string;
   changes?: { create: number; update: number; delete: number };
   /** With Secrets' values masked. */

@@ -20,7 +20,6 @@ export {
   strakeValuesOf,
   valuesOf,
 } from './desired/manager-settings.ts';
-export { withConsentToDataLoss } from './desired/objects.ts';
 export { resolvePackageInstall } from './desired/package-install.ts';
 export { ceilingOf, packageNamesOf } from './desired/package-rules.ts';
 export {
@@ -70,6 +69,7 @@ export { versionOf } from './kinds/records.ts';
 export { installKinds, kinds } from './kinds/table.ts';
 export {
   approveUpgrade,
+  checkStillPending,
   holdAt,
   kick,
   pause,
@@ -165,7 +165,14 @@ export { deployInstall, type Plan, planInstall } from './plan/plan.ts';
 export { type PlanFile, readPlanFile, writePlanFile } from './plan/plan-file.ts';
 export { applySavedPlan, checkSavedPlan, type SavedPlan } from './plan/saved-plan.ts';
 export { type Undone, undoDeploy } from './plan/undo.ts';
-export { declaredKindOf, type PreviewOptions, previewDeclared, previewInstall, previewObject } from './preview.ts';
+export {
+  declaredKindOf,
+  type PreviewOptions,
+  planForController,
+  previewDeclared,
+  previewInstall,
+  previewObject,
+} from './preview.ts';
 export { describeNewGrants } from './rights/granted.ts';
 export { inTheirNamespaces, rightsNeeded } from './rights/needed.ts';
 export {

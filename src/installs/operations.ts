@@ -3,7 +3,14 @@ import { StrakeError } from '../base/index.ts';
 import { type Change, foreseeDeletion, type RunResult } from '../deploy/index.ts';
 import type { Controlled, Install, RollbackRequest } from './install.ts';
 import { inventoryOf } from './inventory.ts';
-import { approveUpgrade, kick, pause, releaseHold } from './objects/controls.ts';
+import {
+  approveUpgrade,
+  checkStillPending,
+  kick,
+  pause,
+  type ReviewedUpgrade,
+  releaseHold,
+} from './objects/controls.ts';
 import type { Deletion, DeletionRequest } from './objects/remove.ts';
 
 function refuseKept({ title, keptBy }: Install): void {
@@ -37,22 +44,13 @@ export function endHold(install: Install): Promise<void> {
   return releaseHold(install.caller.client, controlOf(install).target, install.caller.signal);
 }
 
-/** `id` is that of the upgrade which was reviewed. */
-export async function approveInstall(install: Install, id: string): Promise<void> {
+export async function approveInstall(install: Install, reviewed: ReviewedUpgrade): Promise<void> {
   const { target } = controlOf(install);
   const { pendingUpgrade } = await install.describe();
   if (!pendingUpgrade)
     throw new StrakeError(`no upgrade of ${install.title} waits for approval`, { code: 'not-found' });
-  if (pendingUpgrade.id !== id) {
-    throw new StrakeError(
-      `another upgrade, to ${pendingUpgrade.version}, has taken the place of the one that was reviewed`,
-      {
-        code: 'conflict',
-        waysOn: ['review that one'],
-      },
-    );
-  }
-  await approveUpgrade(install.caller.client, target, id, install.caller.signal);
+  checkStillPending(reviewed, pendingUpgrade);
+  await approveUpgrade(install.caller.client, target, reviewed.id, install.caller.signal);
 }
 
 export function rollBackInstall(install: Install, request: RollbackRequest): Promise<RunResult> {

@@ -7,7 +7,6 @@ import { planRepair, type ReleaseSummary } from '../helm/index.ts';
 import { apiVersionOf, type KubeClient } from '../kube/index.ts';
 import type { Manifest, Resource } from '../manifest/index.ts';
 import type { UserOptions } from './desired/as-user.ts';
-import { withConsentToDataLoss } from './desired/objects.ts';
 import type { Caller, Install } from './install.ts';
 import { installKinds, kinds } from './kinds/table.ts';
 import { explainUnserved } from './objects/target.ts';
@@ -129,6 +128,11 @@ export function planForController(
     });
     return plan;
   });
+}
+
+/** For a diff: what a run would need consent to delete is what a reviewer most needs to see. */
+function withConsentToDataLoss<State extends DesiredState>(desired: State): State {
+  return { ...desired, policy: { ...desired.policy, allowDataLoss: true } };
 }
 
 export function callbacksOf({ sources, limits, evaluators, onEvent }: PreviewOptions): InstallCallbacks {

@@ -1,9 +1,10 @@
 import { expect } from 'vitest';
-import { chartOf } from '../helm/support.ts';
+import { chartOf, randomSecret } from '../helm/support.ts';
 import { commandsOn } from '../kctrl/support.ts';
-import { aPackage } from '../packaging/objects.ts';
+import { aPackage, aSecret } from '../packaging/objects.ts';
 import { pageOf, untilVersion } from '../packaging/support.ts';
-import { atRevision, dataOf, helm, kind, release, secretOf, untilRelease } from '../releases/support.ts';
+import { atRevision, chart, dataOf, helm, kind, release, secretOf, untilRelease } from '../releases/support.ts';
+import { until } from '../support/cluster.ts';
 import { test } from '../support/dashboard.ts';
 import { demoChart, offerChart, offerPackage, pathIn, tenant, webPackage } from './support.ts';
 
@@ -59,6 +60,47 @@ test("a namespace's admin installs a package, upgrades it past an approval, and 
   expect(await upgrade.refusal(back)).toMatchObject({ code: 'needs-consent' });
   await upgrade.deploy({ ...back, allowDowngrade: true });
   await untilVersion(cluster, 'web', '1.0.0');
+});
+
+test('what changes after a review is neither deployed nor approved', async ({ cluster, admin }) => {
+  await offerPackage(cluster, { '1.0.0': 'hello' });
+  const install = formFor(admin, cluster, webPackage);
+  const request = { name: 'web', constraint: '>=1.0.0', approval: 'Manual' };
+  const refusalAfter = async (change: () => Promise<unknown>) => {
+    const { digest } = await install.preview(request);
+    await change();
+    return (await install.refusal({ ...request, digest })).code;
+  };
+
+  expect(await install.refusal(request)).toMatchObject({ code: 'stale' });
+  expect(await refusalAfter(() => cluster.apply(aPackage('1.1.0')))).toBe('stale');
+  expect(await refusalAfter(() => cluster.apply(aPackage('1.1.0', { files: { 'more.yml': '# More' } })))).toBe('stale');
+  expect([...(await cluster.list('PackageInstall')), ...(await cluster.list('Role'))]).toEqual([]);
+  await install.deploy(request);
+  await untilVersion(cluster, 'web', '1.1.0');
+
+  const pending = async () => (await cluster.get('PackageInstall', 'web')).status.pendingUpgrade;
+  const approve = ({ id, digest }) =>
+    admin.call(pathIn(cluster, 'installs/packageInstall/web/approve'), { body: { id, digest } });
+  await cluster.create(aPackage('1.2.0'));
+  const reviewed = await until(pending);
+  const named = { kind: 'packageInstall', name: 'web' };
+  expect((await admin.ok(pathIn(cluster, 'deploy/pending', named))).digest).toBe(reviewed.digest);
+  await cluster.create(aSecret('values', { 'values.yml': 'name: other' }));
+  await cluster.patch('PackageInstall', 'web', { spec: { values: [{ secretRef: { name: 'values' } }] } });
+  await until(async () => (await pending()).digest !== reviewed.digest);
+  expect((await approve(reviewed)).body).toMatchObject({ code: 'stale' });
+  await until(async () => (await approve(await pending())).status === 200);
+  await untilVersion(cluster, 'web', '1.2.0');
+});
+
+test('a chart that draws a new password with each render can be reviewed and deployed', async ({ cluster, admin }) => {
+  const server = await offerChart(cluster);
+  const install = formFor(admin, cluster, demoChart);
+  const request = { name: 'web', constraint: '3.0.0' };
+  server.versions['3.0.0'] = chart('3.0.0', [randomSecret]);
+
+  expect(await install.deploy(request)).toEqual({ kind: 'release', name: 'web' });
 });
 
 test('a chart keeps only its override, takes new defaults, and is upgraded in one revision', async ({ cluster }) => {

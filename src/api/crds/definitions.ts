@@ -60,6 +60,7 @@ function packageInstall(): Resource {
   const pendingUpgrade = object({
     version: text,
     id: doc('To approve, set the annotation strake.dev/approved to this.', text),
+    digest: doc('Of the plan that the diff shows.', text),
     since: time,
     changes: object({ create: integer, update: integer, delete: integer }),
     diff: text,

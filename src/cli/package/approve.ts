@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { printable, StrakeError } from '../../base/index.ts';
 import {
   approveUpgrade,
+  checkStillPending,
   deployAccess,
   describeRights,
   newRightsOf,
@@ -38,6 +39,7 @@ export function define(command: Command): void {
     const access = plan?.package.spec.version === pending.version ? plan.access : undefined;
     if (access && !flags.json) printGrants(live.spec.serviceAccountName, describeRights(newRightsOf(access)));
     await requireConsent(job, `Upgrade to ${printable(pending.version)}?`);
+    checkStillPending(pending, pendingUpgradeOf(target, await readTarget(client, target, signal)));
 
     if (access) await deployAccess(client, access, 'widen', { signal });
     await approveUpgrade(client, target, pending.id, signal);

@@ -37,11 +37,6 @@ export async function objectsOf(
   return { manifests: [...prerequisites, ...manifests, ...hooksOf(plan)], placement, permanent, sharingApp };
 }
 
-/** For a diff: what a run would need consent to delete is what a reviewer most needs to see. */
-export function withConsentToDataLoss<State extends DesiredState>(desired: State): State {
-  return { ...desired, policy: { ...desired.policy, allowDataLoss: true } };
-}
-
 /** Those of later events too: an account must also be able to roll back and to uninstall. */
 function hooksOf({ options }: ReleasePlan): Manifest[] {
   return objectsAt(options.input.attachment, 'rendered', 'hooks')

@@ -124,6 +124,23 @@ export function pendingUpgradeOf(target: Target, { spec, status }: PackageInstal
   });
 }
 
+/** A review that showed no diff has no digest. */
+export type ReviewedUpgrade = Pick<PendingUpgrade, 'id' | 'digest'>;
+
+/** Throws unless the upgrade that waits is the one that was reviewed, with the same plan. */
+export function checkStillPending({ id, digest }: ReviewedUpgrade, pending: PendingUpgrade): void {
+  const waysOn = ['review it again, as it is now'];
+  if (pending.id !== id) {
+    const message = `another upgrade, to ${pending.version}, has taken the place of the one that was reviewed`;
+    throw new StrakeError(message, { code: 'conflict', waysOn });
+  }
+  if (digest === undefined || pending.digest === digest) return;
+  throw new StrakeError(`the upgrade to ${pending.version} would no longer do what was reviewed`, {
+    code: 'stale',
+    waysOn,
+  });
+}
+
 /** `id` is that of the pending upgrade which was reviewed; if another has taken its place, that one goes on waiting. */
 export async function approveUpgrade(
   client: KubeClient,

@@ -1,14 +1,22 @@
 // The form's last step: the review of what was entered, and the deploy of what was reviewed.
 
 import { counted, formatPath, StrakeError } from '../../base/index.ts';
-import { checkNewName, deployDraft, reviewDraft } from '../../installs/index.ts';
+import type { DeployEvent } from '../../deploy/index.ts';
+import {
+  checkNewName,
+  deployDraft,
+  type InstallRef,
+  previewInstall,
+  readInstall,
+  reviewDraft,
+} from '../../installs/index.ts';
 import type { RequestScope } from '../catalog/index.ts';
 import { expected } from '../expected.ts';
 import { changesOf } from '../installs/changes.ts';
 import { helmsValues } from '../installs/takeover.ts';
 import { onValues, type ValuesModel } from '../values/index.ts';
 import { openInstallable } from './form.ts';
-import type { Deployed, DeployPreview, DeployRequest, Subject } from './wire.ts';
+import type { Deployed, DeployPreview, DeployRequest, PendingChanges, Subject } from './wire.ts';
 
 /** What deploying would do. It writes nothing. */
 export async function previewDeploy(
@@ -38,6 +46,18 @@ export async function deploy(scope: RequestScope, subject: Subject, request: Dep
   }
   await deployDraft(draft, request.digest, scope);
   return { kind: draft.kind, name: draft.name };
+}
+
+export async function previewPending(
+  scope: RequestScope,
+  { kind, name }: Pick<InstallRef, 'kind' | 'name'>,
+): Promise<PendingChanges> {
+  const install = await readInstall(scope, { kind, name, namespace: scope.namespace });
+  const warnings: string[] = [];
+  const onEvent = (event: DeployEvent) => event.type === 'warning' && warnings.push(event.message);
+  const { plan } = await previewInstall(install, { ...scope, onEvent });
+  const [diff, digest] = await Promise.all([plan.diff(), plan.digest()]);
+  return { digest, warnings, changes: changesOf(diff), unchanged: plan.unchanged + plan.changes.length - diff.length };
 }
 
 async function draftOf(scope: RequestScope, subject: Subject, request: DeployRequest) {

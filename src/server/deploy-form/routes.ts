@@ -1,12 +1,13 @@
 import { type Context, Hono } from 'hono';
 import { formatDuration, StrakeError } from '../../base/index.ts';
+import { installKinds } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { Fields } from '../../sources/index.ts';
 import { namedIn, type RequestScope, scopeOf } from '../catalog/index.ts';
 import type { ClusterEnv } from '../context.ts';
 import { readBody } from '../http/body.ts';
 import { checkForm, readContext, readForm } from './form.ts';
-import { deploy, previewDeploy } from './review.ts';
+import { deploy, previewDeploy, previewPending } from './review.ts';
 import type { DeployRequest, Subject } from './wire.ts';
 
 const limits = { valuesBytes: 2 ** 19, timeMs: 120_000, rendersOfOne: 3, rendersOfAll: 12 };
@@ -41,6 +42,10 @@ export function deployRoutes(): Hono<ClusterEnv> {
   return new Hono<ClusterEnv>()
     .get('/context', async (c) => c.json(await readContext(await scopeOf(c), subjectOf(c))))
     .get('/form', async (c) => c.json(await readForm(await scopeOf(c), subjectOf(c), c.req.query('constraint') ?? '')))
+    .get('/pending', async (c) => {
+      const install = namedIn(c.req.query(), installKinds);
+      return c.json(await render(c, [c.var.signal], (scope) => previewPending(scope, install)));
+    })
     .post('/check', async (c) => c.json(await checkForm(await scopeOf(c), subjectOf(c), await requestOf(c))))
     .post('/preview', async (c) => {
       const request = await requestOf(c);

@@ -89,3 +89,6 @@ export interface Deployed {
   kind: UpgradableKind;
   name: string;
 }
+
+/** What the next run of an install would change, as its spec is now. */
+export type PendingChanges = Pick<DeployPreview, 'digest' | 'changes' | 'unchanged' | 'warnings'>;

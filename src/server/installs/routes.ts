@@ -123,7 +123,9 @@ function changingRoutes(): Hono<ClusterEnv> {
     .post('/release-hold', changing(endHold))
     .post(
       '/approve',
-      changing((install, body) => approveInstall(install, required(body, 'id'))),
+      changing((install, body) =>
+        approveInstall(install, { id: required(body, 'id'), digest: stringAt(body, 'digest') }),
+      ),
     )
     .post(
       '/rollback',

@@ -7,11 +7,10 @@ import {
   describeRights,
   evaluatorsFor,
   inTheirNamespaces,
-  planInstall,
+  planForController,
   rightsBeyond,
   rightsLacking,
   rightsNeeded,
-  withConsentToDataLoss,
 } from '../../../installs/index.ts';
 import type { KubeClient } from '../../../kube/index.ts';
 import { nameOf, parseKey } from '../../../manifest/index.ts';
@@ -43,7 +42,9 @@ export async function previewOf(
     const { granted, missing } = await rightsOf(client, desired, callbacks);
     Object.assign(preview, { newRights: bounded(granted), missingRights: bounded(missing) });
 
-    const diffs = await (await planInstall(client, withConsentToDataLoss(desired), callbacks)).diff();
+    const plan = await planForController(client, desired, callbacks);
+    const [diffs, digest] = await Promise.all([plan.diff(), plan.digest()]);
+    preview.digest = digest;
     const having = (...actions: string[]) => diffs.filter(({ action }) => actions.includes(action));
     const deleted = diffs.filter(({ action, replaces }) => action === 'delete' || replaces);
     const text = diffText(diffs);

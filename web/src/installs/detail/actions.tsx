@@ -5,6 +5,7 @@ import { useSession } from '../../api/index.ts';
 import { ErrorState, Icon } from '../../ui/index.ts';
 import { pageOfInstall } from '../vocabulary.tsx';
 import { DeleteDialog } from './delete.tsx';
+import { PendingDialog } from './pending.tsx';
 import { RollbackDialog } from './rollback.tsx';
 import { isControlled, isEnding, useChange, useInstall } from './use-install.ts';
 
@@ -12,7 +13,7 @@ import { isControlled, isEnding, useChange, useInstall } from './use-install.ts'
 export function Actions() {
   const { overview, cluster, may } = useInstall();
   const { carvel, helm } = useSession();
-  const [dialog, setDialog] = useState<'rollback' | 'delete'>();
+  const [dialog, setDialog] = useState<'rollback' | 'delete' | 'pending'>();
   const menu = useRef<HTMLButtonElement>(null);
   const [reconcile, pause] = [useChange('reconcile'), useChange('pause')];
   const { kind, state, revision = 0, keptBy } = overview;
@@ -65,6 +66,17 @@ export function Actions() {
           </ActionIcon>
         </Menu.Target>
         <Menu.Dropdown>
+          {isRun && (
+            <Menu.Item
+              leftSection={<Icon name="eye" />}
+              onClick={() => {
+                menu.current?.focus();
+                setDialog('pending');
+              }}
+            >
+              Pending changes
+            </Menu.Item>
+          )}
           {isRun && state !== 'paused' && (
             <>
               <Menu.Item {...guarded} leftSection={<Icon name="refresh" />} onClick={() => reconcile.mutate()}>
@@ -91,6 +103,7 @@ export function Actions() {
         </Menu.Dropdown>
       </Menu>
       {dialog === 'rollback' && <RollbackDialog onClose={close} />}
+      {dialog === 'pending' && <PendingDialog onClose={close} />}
       {dialog === 'delete' && <DeleteDialog onClose={close} />}
       {failed?.error && (
         <Modal opened title="Nothing was changed" onClose={failed.reset}>

@@ -10,10 +10,11 @@ type Pending = NonNullable<Overview['pendingUpgrade']>;
 
 export function ApproveDialog({ pending: latest, onClose }: { pending: Pending; onClose(): void }) {
   const { overview, may, cluster } = useInstall();
-  // What is approved is what was opened, even if another takes its place meanwhile.
-  const [id] = useState(latest.id);
-  const approve = useChange<{ id: string }>('approve', onClose);
-  const { version, changes, deletions, newRights, missingRights, diff, error, truncated } = latest;
+  // The dialog keeps to what was opened. If the server finds that out of date, it shows what waits now.
+  const [reviewed, setReviewed] = useState(latest);
+  const approve = useChange<Pick<Pending, 'id' | 'digest'>>('approve', onClose);
+  if (approve.error && (reviewed.id !== latest.id || reviewed.digest !== latest.digest)) setReviewed(latest);
+  const { id, digest, version, changes, deletions, newRights, missingRights, diff, error, truncated } = reviewed;
   return (
     <ConfirmDialog
       size="xl"
@@ -21,7 +22,7 @@ export function ApproveDialog({ pending: latest, onClose }: { pending: Pending; 
       confirm="Approve"
       disabled={!may?.change}
       action={approve}
-      onConfirm={() => approve.mutate({ id })}
+      onConfirm={() => approve.mutate({ id, digest })}
       onClose={onClose}
     >
       {changes && (
