@@ -126,9 +126,9 @@ export function repairRelease(client: KubeClient, options: Planned<ReleaseOption
 
 /** What `repairRelease` would do. It writes nothing, and throws where a repair would leave the release alone. */
 export async function planRepair(client: KubeClient, options: ReleaseOptions): Promise<ReleasePlan> {
-  const standing = await readOwnStanding(client, await findRecord(client, options.app, options.signal), options);
-  const course = steadyCourse(standing);
-  if (course) return planOf(client, course, standing, options);
+  const records = await readOwnRecords(client, await findRecord(client, options.app, options.signal), options);
+  const action = steadyAction(records);
+  if (action) return planOf(client, action, records, options);
   const { namespace, name } = options.release;
   throw new StrakeError(
     `the last revision of the Helm release ${namespace}/${name} is Helm's own, or is not complete`,

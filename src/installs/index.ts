@@ -163,12 +163,12 @@ export type {
 } from './plan/desired-state.ts';
 export { deployInstall, type Plan, planInstall } from './plan/plan.ts';
 export { type PlanFile, readPlanFile, writePlanFile } from './plan/plan-file.ts';
+export { planForController } from './plan/review.ts';
 export { applySavedPlan, checkSavedPlan, type SavedPlan } from './plan/saved-plan.ts';
 export { type Undone, undoDeploy } from './plan/undo.ts';
 export {
   declaredKindOf,
   type PreviewOptions,
-  planForController,
   previewDeclared,
   previewInstall,
   previewObject,

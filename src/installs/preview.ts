@@ -1,6 +1,6 @@
 // What the next run of an install would change: as it is stored, or with a change that has not been made yet.
 
-import { annotations, specOf } from '../api/index.ts';
+import { specOf } from '../api/index.ts';
 import { objectAt, objectsAt, omit, StrakeError } from '../base/index.ts';
 import { type AppRef, diffApp, type Proposal, recallRevision } from '../deploy/index.ts';
 import { planRepair, type ReleaseSummary } from '../helm/index.ts';
@@ -11,7 +11,8 @@ import type { Caller, Install } from './install.ts';
 import { installKinds, kinds } from './kinds/table.ts';
 import { explainUnserved } from './objects/target.ts';
 import type { DesiredState, InstallCallbacks } from './plan/desired-state.ts';
-import { type Plan, planInstall } from './plan/plan.ts';
+import { planInstall } from './plan/plan.ts';
+import { planForController, withConsentToDataLoss } from './plan/review.ts';
 import type { InstallKind } from './summary.ts';
 
 export type PreviewOptions = UserOptions & Pick<InstallCallbacks, 'evaluators' | 'onEvent'>;
@@ -110,29 +111,6 @@ export async function previewObject(
   }
   const { client, desired } = await desiredStateOf(caller, object, options);
   return { client, app: desired.app, plan: await planForController(client, desired, callbacksOf(options)) };
-}
-
-/** The plan that the controller would make. Where it would wait for consent to a loss of data, the plan after that. */
-export function planForController(
-  client: KubeClient,
-  desired: DesiredState,
-  callbacks: InstallCallbacks,
-): Promise<Plan> {
-  return planInstall(client, desired, callbacks).catch(async (error) => {
-    if (!(error instanceof StrakeError) || error.code !== 'needs-consent') throw error;
-    const plan = await planInstall(client, withConsentToDataLoss(desired), callbacks);
-    const consent = `The controller waits until the install is annotated with ${annotations.allowDataLoss}: "true".`;
-    callbacks.onEvent?.({
-      type: 'warning',
-      message: `This would delete data: ${error.details.join('; ')}. ${consent}`,
-    });
-    return plan;
-  });
-}
-
-/** For a diff: what a run would need consent to delete is what a reviewer most needs to see. */
-function withConsentToDataLoss<State extends DesiredState>(desired: State): State {
-  return { ...desired, policy: { ...desired.policy, allowDataLoss: true } };
 }
 
 export function callbacksOf({ sources, limits, evaluators, onEvent }: PreviewOptions): InstallCallbacks {

@@ -97,9 +97,11 @@ test('what changes after a review is neither deployed nor approved', async ({ cl
 test('a chart that draws a new password with each render can be reviewed and deployed', async ({ cluster, admin }) => {
   const server = await offerChart(cluster);
   const install = formFor(admin, cluster, demoChart);
-  const request = { name: 'web', constraint: '3.0.0' };
+  const request = { name: 'web', constraint: '>=2.0.0' };
   server.versions['3.0.0'] = chart('3.0.0', [randomSecret]);
 
+  // The catalog does not list this version yet.
+  expect((await install.preview(request)).version).toBe('3.0.0');
   expect(await install.deploy(request)).toEqual({ kind: 'release', name: 'web' });
 });
 

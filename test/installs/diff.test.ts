@@ -1,13 +1,14 @@
 import { expect } from 'vitest';
-import { addDeployer, app, configMap, secret, settled, yamlOf } from '../controller/support.ts';
+import { addDeployer, app, configMap, everything, secret, settled, yamlOf } from '../controller/support.ts';
 import { chartOf } from '../helm/support.ts';
 import { anInstall, aPackage } from '../packaging/objects.ts';
 import { untilVersion } from '../packaging/support.ts';
-import { atRevision, chart, prepare, release, untilRelease } from '../releases/support.ts';
+import { atRevision, chart, config, inSecret, prepare, release, through, untilRelease } from '../releases/support.ts';
 import type { Cluster } from '../support/cluster.ts';
 import { test } from '../support/controller.ts';
 import { folderOf } from '../support/files.ts';
 import { startGitServer } from '../support/git-server.ts';
+import { kubeconfigText, readKubeconfig } from '../support/kubeconfig.ts';
 import { usePrograms } from '../support/programs.ts';
 
 /** Runs a command, with documents on its standard input, and gives its status and all that it printed. */
@@ -71,7 +72,6 @@ test('a Release is compared at another version, with a local chart, and through 
   const run = runner(cluster);
   const forProvider = { valuesFrom: [{ configMapKeyRef: { name: 'values' } }] };
   const values = configMap('values', { 'values.yaml': 'data: {colour: red}' });
-  const providerConfigRef = { kind: 'ProviderConfig', name: 'absent' };
 
   expect(await run('diff -a web')).toEqual(showing(0, /1 unchanged/));
   expect(await run('diff -a web --version 2.0.0')).toEqual(showing(3, /1\.0\.0[\s\S]*2\.0\.0/));
@@ -81,9 +81,13 @@ test('a Release is compared at another version, with a local chart, and through 
   expect(await run(`diff -a web --from ${chartOf([configMap('other')], { name: 'demo' })}`)).toEqual(
     showing(3, /1 to create.*1 to delete/),
   );
-  expect(
-    await run('diff -f -', release(repository, { name: 'far', serviceAccountName: undefined, providerConfigRef })),
-  ).toEqual(showing(1, /ProviderConfig absent does not exist/));
+
+  const far = through(repository, 'ProviderConfig', 'far', { name: 'far' });
+  expect(await run('diff -f -', far)).toEqual(showing(1, /ProviderConfig far does not exist/));
+  const kubeconfig = kubeconfigText(readKubeconfig(await cluster.kubeconfigFor('remote', everything)));
+  await cluster.create(secret('target', { kubeconfig }));
+  await cluster.create(config('ProviderConfig', 'far', inSecret(cluster, 'target')));
+  expect(await run('diff -f -', far)).toEqual(showing(3, /ConfigMap.*far/));
 });
 
 test.for(['manifests', 'a chart'])('a direct install of %s shows its drift', async (format, { cluster }) => {

@@ -111,7 +111,8 @@ export async function desiredStateOfPackageInstall(
 ): Promise<DesiredManifests> {
   const { name = '', namespace = '' } = subject.install.metadata;
   const { signal } = options.sources;
-  const app = await find<App>(client, carvel.app, subject.install, signal);
+  // A direct install has no App, whatever else has its name.
+  const app = site.app.kind === 'app' ? await find<App>(client, carvel.app, subject.install, signal) : undefined;
   const resolve = async (given: UserOptions, withLogins = (fetch: JsonObject[]) => fetch) => {
     const editFetch = (fetch: JsonObject[]) => withLogins(atGitRef(fetch, options));
     const context = await appContext(client, subject.install, site, given);

@@ -1,15 +1,14 @@
 // Reviews a draft, and deploys it only while it still comes to what was reviewed.
 
-import { hash } from 'node:crypto';
-import { canonicalJson, StrakeError } from '../../base/index.ts';
+import { StrakeError } from '../../base/index.ts';
 import type { DeployEvent, ObjectDiff } from '../../deploy/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import { identityOf, keyOf } from '../../manifest/index.ts';
-import { type InstallObjects, objectsOf } from '../desired/objects.ts';
 import { type AccessPlan, newRightsOf, planAccess } from '../packages/access.ts';
 import type { DesiredState } from '../plan/desired-state.ts';
-import { type Plan, planInstall } from '../plan/plan.ts';
-import { callbacksOf, planForController } from '../preview.ts';
+import { planInstall } from '../plan/plan.ts';
+import { digestOf, type InstallObjects, objectsOf, planForController, repeatableDigestOf } from '../plan/review.ts';
+import { callbacksOf } from '../preview.ts';
 import { inTheirNamespaces, rightsNeeded } from '../rights/needed.ts';
 import { describeRights, rightsLacking, rightsTo } from '../rights/right.ts';
 import type { Draft, DraftContext } from './draft.ts';
@@ -17,6 +16,8 @@ import type { Draft, DraftContext } from './draft.ts';
 export interface Review {
   /** Covers the version, the plan and the rights to be granted. */
   digest: string;
+  /** That of the chart which was fetched. Its repository may have a newer one than the catalog lists. */
+  chartVersion?: string;
   diff: ObjectDiff[];
   unchanged: number;
   /** Objects that exist and are not this install's. While there are any, the deploy would fail. */
@@ -41,6 +42,7 @@ export async function reviewDraft(draft: Draft, context: DraftContext): Promise<
   const rest = isShown ? undefined : failure;
   return {
     ...{ digest, diff, conflicts, warnings, account },
+    chartVersion: plan?.release?.chart.version,
     unchanged: plan ? plan.unchanged + plan.changes.length - diff.length : 0,
     // A direct install has no controller that might fare better.
     ...(rest && !draft.write ? { obstacles: [...obstacles, rest] } : { obstacles, failure: rest }),
@@ -103,26 +105,6 @@ async function planOf(draft: Draft, desired: DesiredState, warnings: string[], c
     warnings.push(`A Helm release named ${draft.name} is already here. This takes it over.`);
   }
   return { plan, digest: await repeatableDigestOf(desired, plan) };
-}
-
-/**
- * The plan's own digest, unless Helm renders it: a chart may draw new passwords or names each time. Its plan is identified
- * by what it is rendered from, and by the state of the existing objects that it changes.
- */
-async function repeatableDigestOf(desired: DesiredState, plan: Plan): Promise<string> {
-  if (desired.format === 'manifests' && !desired.input.historyFirst) return plan.digest();
-  const { record, steps } = await plan.snapshot();
-  const existing = steps.filter(({ uid }) => uid).map(({ key, uid, state }) => [key, uid, state]);
-  if (desired.format === 'manifests') {
-    return digestOf([desired.input.source, desired.input.attachment, desired.policy, record, existing]);
-  }
-  const { chart, values, set, patches } = desired.input;
-  const contents = [values, patches].map((files) => files?.map(({ content }) => content));
-  return digestOf([chart.digest, contents, set, desired.policy, record, existing]);
-}
-
-function digestOf(parts: unknown[]): string {
-  return `sha256:${hash('sha256', canonicalJson(parts))}`;
 }
 
 /** Undefined unless the account is Strake's to keep. Throws where the user cannot give it the rights that it needs. */

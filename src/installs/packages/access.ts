@@ -12,8 +12,8 @@ import {
 } from '../../deploy/index.ts';
 import { builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import { identityOf, keyOf, originNamed, type Resource } from '../../manifest/index.ts';
-import type { InstallObjects } from '../desired/objects.ts';
 import type { SiteOwner } from '../objects/site.ts';
+import type { InstallObjects } from '../plan/review.ts';
 import { isRole } from '../rights/granted.ts';
 import { rightsNeeded } from '../rights/needed.ts';
 import { type Right, rightsBeyond, rightsLacking, rightsOfRole, rightsTo, rulesByNamespace } from '../rights/right.ts';

@@ -25,9 +25,10 @@ export async function previewDeploy(
   request: DeployRequest,
 ): Promise<DeployPreview> {
   const { draft, version, values } = await draftOf(scope, subject, request);
-  const { digest, diff, unchanged, conflicts, failure, obstacles, warnings, account } = await reviewDraft(draft, scope);
+  const { diff, chartVersion, failure, obstacles, ...review } = await reviewDraft(draft, scope);
   return {
-    ...{ digest, version, unchanged, conflicts, warnings, account },
+    ...review,
+    version: chartVersion ?? version,
     values: request.takeOver ? '' : values,
     changes: changesOf(diff),
     failure: failure && expected(failure),
