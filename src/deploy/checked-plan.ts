@@ -3,7 +3,7 @@ import type { StrakeError } from '../base/index.ts';
 import { nameOf, parseKey } from '../manifest/index.ts';
 import { combined } from './errors.ts';
 import { Composer } from './execute/composer.ts';
-import { checkExpectation } from './expectation.ts';
+import { checkExpectation, withoutUnplannedRepairs } from './expectation.ts';
 import { consentOf, type DeployOptions } from './options.ts';
 import { type Order, orderDeploy } from './order/order.ts';
 import { DryRuns } from './plan/dry-runs.ts';
@@ -53,7 +53,8 @@ export async function makeCheckedPlan(
     loadPrevious: () => loadLiveRevision(client, record.head, stored?.head.revisions ?? [], signal),
     warn,
   });
-  plan = { ...plan, steps: await composer.withoutNeedlessRepairs(signal) };
+  const needed = await composer.withoutNeedlessRepairs(signal);
+  plan = { ...plan, steps: withoutUnplannedRepairs(needed, options.expect, record, warn) };
   const newRevision = await draftRevision(client, record.head, plan, options, { hasSecretInputs, signal });
   if (newRevision && options.input.mode !== 'takeover') plan = { ...plan, steps: plan.steps.map(withJobRunAgain) };
 

@@ -8,7 +8,7 @@ import { Execution, type ExecutionOptions } from './execute/execute.ts';
 import { Hooks } from './execute/perform-hooks.ts';
 import { Removals } from './execute/perform-removal.ts';
 import { deadWebhookOf } from './execute/refusal.ts';
-import { checkExpectation, digestExpected } from './expectation.ts';
+import { checkExpectation, planIdOf } from './expectation.ts';
 import { parseFilter } from './filter.ts';
 import { isWebhookConfiguration } from './kinds.ts';
 import { type DeleteOptions, kappNamesOf } from './options.ts';
@@ -69,7 +69,7 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
     if (options.approve && !(await options.approve(proposal))) return { outcome: 'declined', changes: [] };
 
     record.head.deleting = true;
-    record.head.plan = options.expect ? { digest: digestExpected(options.expect) } : undefined;
+    record.head.plan = options.expect ? { id: planIdOf(options.expect) } : undefined;
     for (const { entry } of steps.filter(isHook)) record.entries.set(entry.key, entry);
     const execution = await open(
       { client, options, stored, record, steps, rules: defaultHealthRules, emit, signal },

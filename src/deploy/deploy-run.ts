@@ -12,7 +12,7 @@ import { Upserts } from './execute/perform-upsert.ts';
 import { deadWebhookOf, refusalOf } from './execute/refusal.ts';
 import { cleansUpAfterItself } from './execute/self-deleting-job.ts';
 import type { ApplyContext } from './execute/step-context.ts';
-import { digestExpected } from './expectation.ts';
+import { planIdOf } from './expectation.ts';
 import type { Checkpoint, DeployOptions, WatchTargets } from './options.ts';
 import { isPartial } from './options.ts';
 import type { Order } from './order/order.ts';
@@ -183,7 +183,7 @@ export class DeployRun {
       ? uniqueBy([...documents, ...record.config], canonicalJson)
       : documents;
     const { expect } = this.#options;
-    record.head.plan = expect ? { digest: digestExpected(expect) } : undefined;
+    record.head.plan = expect ? { id: planIdOf(expect) } : undefined;
     record.head.deleting = record.head.movedTo = undefined;
     record.head.stack = this.#options.input.stack ?? record.head.stack;
     record.head.takingOver = kapp?.name;

@@ -1,6 +1,8 @@
 // Holds a run to the plan that was reviewed.
 import { canonicalJson, groupBy, StrakeError } from '../base/index.ts';
 import { type Key, nameOf, parseKey } from '../manifest/index.ts';
+import { baselineOf } from './fields/drift.ts';
+import type { Step } from './plan/step.ts';
 import type { AppRecord } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
 import { type RecordSnapshot, recordSnapshotOf, type Snapshot, type Snapshots, type StepSnapshot } from './snapshot.ts';
@@ -14,15 +16,38 @@ export type Expectation =
       optional?: readonly Key[];
     });
 
-export function digestExpected(expect: Expectation): string {
-  return typeof expect === 'string' ? expect : expect.digest;
+/** What the record notes of the plan that a run is held to. */
+export function planIdOf(expect: Expectation): string {
+  return typeof expect === 'string' ? expect : expect.id;
 }
 
 /** How far the last run that wrote has got with a plan. `begun`: it was killed, or it failed. */
 export function progressOf(record: AppRecord | undefined, expect: Expectation): 'new' | 'begun' | 'applied' {
   const plan = record?.head.plan;
-  if (plan?.digest !== digestExpected(expect)) return 'new';
+  if (plan?.id !== planIdOf(expect)) return 'new';
   return plan.applied ? 'applied' : 'begun';
+}
+
+/** A saved plan repairs no edit that has been made since, to an object for which it has no step. The next deploy does. */
+export function withoutUnplannedRepairs(
+  steps: Step[],
+  expect: Expectation | undefined,
+  { entries }: AppRecord,
+  warn: (message: string) => void,
+): Step[] {
+  if (typeof expect !== 'object') return steps;
+  const planned = new Set(expect.steps.map(({ key }) => key));
+  return steps.map((step) => {
+    const entry = entries.get(step.entry.key);
+    if (step.action !== 'update' || !entry || planned.has(entry.key) || entry.hash !== step.want.hash) return step;
+    const { want, live } = step;
+    const now = baselineOf(live);
+    const isEdited =
+      now.uid === entry.uid && (now.fingerprint !== entry.fingerprint || now.generation !== entry.generation);
+    if (!isEdited) return step;
+    warn(`${nameOf(want.identity)} has been edited since the plan was made, and is left as it is`);
+    return { action: 'keep', entry, want, live };
+  });
 }
 
 export interface PresentPlan extends Snapshots {

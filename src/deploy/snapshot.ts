@@ -11,13 +11,15 @@ import { isSecret } from './kinds.ts';
 import type { DryRuns } from './plan/dry-runs.ts';
 import { isApply, isHook, isRemoval, isUpdate, phaseOf, type Step, writes } from './plan/step.ts';
 import type { Want } from './prepare/want.ts';
-import type { Revision, Tenure } from './record/record.ts';
+import { type Revision, randomToken, type Tenure } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
 import type { AppRef } from './stamp.ts';
 
 /** Only the digest is safe to show: the steps' hashes would let a reader test guesses at a Secret's values. */
 export type Snapshot = {
   digest: string;
+  /** Random. The record notes it in the digest's place, since a record is to reveal nothing of a Secret's content. */
+  id: string;
   /** Absent where the app has no record. */
   record?: RecordSnapshot;
   steps: StepSnapshot[];
@@ -97,7 +99,7 @@ async function takeSnapshot({ client, app, stored, steps, terms, dryRuns, signal
   // For those who can read the cluster but not its Secrets, each guess is made slow.
   const hasSecret = written.some(({ key, desired }) => desired && isSecret(parseKey(key)));
   const digest = hasSecret ? (await stretch(content, salt, 32)).toString('hex') : content;
-  return { digest: digest.slice(0, 32), record, steps: written };
+  return { digest: digest.slice(0, 32), id: randomToken(), record, steps: written };
 }
 
 async function snapshotOfStep(step: Step, dryRuns: DryRuns | undefined): Promise<StepSnapshot> {

@@ -1,9 +1,9 @@
 import { expect } from 'vitest';
 import { deleteApp } from '../../src/deploy/index.ts';
-import { deployInstall, planInstall } from '../../src/installs/index.ts';
+import { applySavedPlan, deployInstall, planInstall } from '../../src/installs/index.ts';
 import { originNamed } from '../../src/manifest/index.ts';
-import { appIn, configMap, deployment, job, namesOf, secret } from '../deploy/support.ts';
-import { test } from '../support/cluster.ts';
+import { appIn, configMap, deployment, job, namesOf, object, secret } from '../deploy/support.ts';
+import { test, until } from '../support/cluster.ts';
 import { digestIn } from './support.ts';
 
 const origin = originNamed('test');
@@ -62,6 +62,41 @@ test('a first install with a generated name has one digest, which is that app’
 
   expect(await digestOf(cluster.client, stateOf(cluster, [generated], {}, 'other'))).not.toBe(digest);
   expect(await deployInstall(cluster.client, state, { expect: digest })).toMatchObject({ outcome: 'changed' });
+});
+
+test("an autoscaler's replicas do not move a digest", async ({ cluster }) => {
+  const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' };
+  const autoscaler = object('autoscaling/v2', 'HorizontalPodAutoscaler', 'web', {
+    spec: { scaleTargetRef, maxReplicas: 5 },
+  });
+  const state = (image) => stateOf(cluster, [deployment('web', { container: { image } }), autoscaler]);
+  await deployInstall(cluster.client, state('a:1'));
+  const digests = [await digestOf(cluster.client, state('a:2'))];
+
+  for (const replicas of [2, 3]) {
+    const scaling = { subresource: 'scale', fieldManager: 'kube-controller-manager' };
+    await cluster.patch('Deployment', 'web', { spec: { replicas } }, scaling);
+    digests.push(await digestOf(cluster.client, state('a:2')));
+  }
+
+  expect(new Set(digests).size).toBe(1);
+});
+
+test('a saved plan knows its cluster by what both identities can read, and leaves no digest in the record', async ({
+  cluster,
+}) => {
+  const rules = [{ apiGroups: [''], resources: ['configmaps', 'secrets'], verbs: ['*'] }];
+  const tenant = await cluster.clientFor(await cluster.kubeconfigFor('tenant', rules));
+  await until(() => cluster.get('ConfigMap', 'kube-root-ca.crt'));
+  const saved = await (await planInstall(cluster.client, stateOf(cluster, [login('one')]))).save();
+  const elsewhere = { ...saved, cluster: { ...saved.cluster, systemUid: 'other', localUid: 'other' } };
+
+  for (const client of [cluster.client, tenant])
+    await expect(applySavedPlan(client, elsewhere)).rejects.toMatchObject({
+      details: [expect.stringContaining('another cluster')],
+    });
+  expect(await applySavedPlan(tenant, saved)).toMatchObject({ outcome: 'changed' });
+  expect(JSON.stringify(await cluster.list('ConfigMap'))).not.toContain(saved.snapshot.digest);
 });
 
 test('a deletion can be held to its digest', async ({ cluster }) => {

@@ -80,8 +80,8 @@ test('a change that repeats is shown once, with the objects that have it, and wh
   const text = formatMarkdown([{ app: 'web', changes }]);
 
   expect(text.match(/version: v2/g)).toHaveLength(1);
-  expect(text.match(/^@@.*/gm)).toEqual(['@@ the same on 41 objects @@', '@@ update ConfigMap shop/odd @@']);
-  expect(text).toMatch(/# ConfigMap shop\/c39\n[\s\S]*\+ {3}a: "?y/);
+  expect(text.match(/^@@.*/gm)).toEqual(['@@ update ConfigMap shop/odd @@', '@@ the same on 41 objects @@']);
+  expect(text).toMatch(/\+ {3}a: "?y[\s\S]*# ConfigMap shop\/c39\n/);
 });
 
 test('an error is the first thing that it says, and an app without a plan is not called unchanged', () => {
@@ -107,6 +107,16 @@ test('one huge object is cut, and costs the others nothing', () => {
   expect(shown.length + Number(cut)).toBe(30_000);
   expect(text.length).toBeGreaterThan(60_000);
   expect(text).toMatch(/losing data[\s\S]*\+ {3}a: q/);
+});
+
+test("a CRD's changes come last, so that they are cut before a workload's", () => {
+  const crd = (i) =>
+    keyOf({ group: 'apiextensions.k8s.io', kind: 'CustomResourceDefinition', namespace: '', name: `c${i}` });
+  const schemas = times(300, (i) => ({ ...update('', changed('spec.text', '', `${i}`.repeat(200))), key: crd(i) }));
+
+  const text = formatMarkdown([{ app: 'web', changes: [...schemas, update('small', changed('data.a', 'p', 'q'))] }]);
+
+  expect(text).toMatch(/Cut to fit[\s\S]*```diff\n@@ update ConfigMap shop\/small @@\n.*\n.*\n\+ {3}a: q/);
 });
 
 test('a secret is masked before it is cut or escaped', () => {

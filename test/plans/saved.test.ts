@@ -10,9 +10,12 @@ const all = (names, value) => names.map((name) => configMap(name, { key: value }
 
 test('a plan is applied once, whatever other writers have done to their own fields', async ({ cluster }) => {
   await appIn(cluster).deploy(all(['kept', 'changed', 'pruned'], 'old'));
-  const file = await savePlan(cluster, [...all(['kept'], 'old'), ...all(['changed', 'added'], 'new')]);
+  const next = [...all(['kept'], 'old'), ...all(['changed', 'added'], 'new')];
+  const file = await savePlan(cluster, next);
   for (const name of ['kept', 'changed', 'pruned'])
     await cluster.patch('ConfigMap', name, { data: { theirs: 'x' } }, { fieldManager: 'someone' });
+
+  await cluster.patch('ConfigMap', 'kept', { data: { key: 'hotfix' } }, { fieldManager: 'someone' });
 
   const first = await applyPlan(cluster, file);
   const again = await applyPlan(cluster, file);
@@ -20,16 +23,19 @@ test('a plan is applied once, whatever other writers have done to their own fiel
   expect(first.code, first.stderr).toBe(0);
   expect(await namesOf(cluster, 'ConfigMap')).toEqual(['added', 'changed', 'kept']);
   expect((await cluster.get('ConfigMap', 'changed')).data).toEqual({ key: 'new', theirs: 'x' });
+  expect((await cluster.get('ConfigMap', 'kept')).data.key).toBe('hotfix');
+  expect(first.stderr).toContain('kept has been edited since the plan was made');
+  expect((await appIn(cluster).diff(next)).stdout).toMatch(/kept \(edited by someone\)[\s\S]*1 to update/);
   expect(again).toMatchObject({ code: 1, writes: [], stderr: expect.stringContaining('applied already') });
 });
 
 test('a stale plan writes nothing, and names each object', async ({ cluster }) => {
-  await appIn(cluster).deploy(all(['drifted', 'edited', 'deleted', 'remade', 'pruned', 'gone', 'fine'], 'old'));
+  await appIn(cluster).deploy(all(['missing', 'edited', 'deleted', 'remade', 'pruned', 'gone', 'fine'], 'old'));
   const next = all(['edited', 'deleted', 'remade', 'taken', 'fine'], 'new');
-  const file = await savePlan(cluster, [...all(['drifted'], 'old'), ...next]);
-  for (const name of ['drifted', 'edited', 'pruned'])
+  const file = await savePlan(cluster, [...all(['missing'], 'old'), ...next]);
+  for (const name of ['edited', 'pruned'])
     await cluster.patch('ConfigMap', name, { data: { key: 'theirs' } }, { fieldManager: 'someone' });
-  for (const name of ['deleted', 'remade', 'gone']) await cluster.delete('ConfigMap', name);
+  for (const name of ['missing', 'deleted', 'remade', 'gone']) await cluster.delete('ConfigMap', name);
   for (const name of ['remade', 'taken']) await cluster.create(configMap(name));
 
   const { code, writes, stderr } = await applyPlan(cluster, file);
@@ -37,7 +43,7 @@ test('a stale plan writes nothing, and names each object', async ({ cluster }) =
   expect({ code, writes }).toEqual({ code: 1, writes: [] });
   const named = [...stderr.matchAll(/^ {2}ConfigMap \S+\/(\w+): (.*)/gm)].map(([, name, why]) => [name, why]);
   expect(Object.fromEntries(named)).toEqual({
-    drifted: 'it has been edited, and the plan has no step for it',
+    missing: 'it is missing now, and the plan has no step for it',
     edited: 'it has been edited',
     pruned: 'it has been edited',
     deleted: 'it has been deleted',

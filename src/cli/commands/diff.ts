@@ -10,12 +10,12 @@ import { usage } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { addKindFlag, type InstallFlags } from '../named-install.ts';
 import { mask, printNotice } from '../output.ts';
-import { addSafetyFlags } from '../plan-flags.ts';
+import { addSafetyFlags, type PlanFlags } from '../plan-flags.ts';
 import { addRunFlags } from '../run-flags.ts';
 import { printWarning, reportingInMarkdown, showPlan } from '../show-diff.ts';
 import { addSpecFlags, type SpecFlags } from '../spec-flags.ts';
 
-type Flags = DeployFlags & ChartFlags & SpecFlags & InstallFlags & { markdown?: boolean; save?: string };
+type Flags = DeployFlags & ChartFlags & PlanFlags & SpecFlags & InstallFlags & { markdown?: boolean; save?: string };
 
 export function define(command: Command): void {
   addRunFlags(addFileFlag(command), { shown: false });
@@ -72,6 +72,8 @@ function refuseAny(command: Command, options: readonly Option[], problem: string
 
 async function diff(flags: Flags, signal: AbortSignal): Promise<boolean> {
   if (!flags.app) throw usage('the release has no name', 'name it with -a');
+  const guard = (flags.test && '--test') || (flags.rollbackOnFailure && '--rollback-on-failure');
+  if (guard && flags.save !== undefined) throw usage(`${guard} is not saved with a plan`, 'give it to deploy --plan');
   const client = await connect(flags);
   const desired = await desiredStateOf(flags, client, signal);
   const isNamesake = ({ resource }: Manifest) => resource.metadata.name === flags.app && declaredKindOf(resource);

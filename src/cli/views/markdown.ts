@@ -1,7 +1,7 @@
 // A diff for a pull request. Text from a manifest, a chart or a server stands only in code, where it cannot become a
 // link, a mention or markup.
 import { appendTo, clipped, clippedLines, counted, groupBy, printable, unicodeEscape } from '../../base/index.ts';
-import { diffLines, type FieldChange, type ObjectDiff } from '../../deploy/index.ts';
+import { diffLines, type FieldChange, isCrd, type ObjectDiff } from '../../deploy/index.ts';
 import { nameOf, parseKey } from '../../manifest/index.ts';
 import { remarksOf, summarize, verbOf } from './changes.ts';
 
@@ -169,11 +169,11 @@ function urgencyOf({ error, changes }: AppDiff): number {
   return changes?.length === 0 ? 0 : 1;
 }
 
-/** Lower is shown first, and cut last. A new object's manifest is in the pull request anyway. */
+/** Lower is shown first, and cut last. A CRD's schema is long, and would bury the change to a workload. */
 function rankOf(change: ObjectDiff): number {
   if (change.data) return 0;
   if (destroys(change)) return 1;
-  return change.action === 'create' ? 3 : 2;
+  return (change.action === 'create' ? 3 : 2) + (isCrd(parseKey(change.key)) ? 2 : 0);
 }
 
 function blocksOf(
@@ -191,26 +191,24 @@ function blocksOf(
   const repeated = new Set(repeats.flat().map(({ field }) => field));
 
   const bySharers = groupBy(repeats, (all) => all.map(({ change }) => change.key).join());
-  const shared = [...bySharers.values()].map((group): Block => {
-    const names = (group[0] ?? []).map(({ change }) => nameOf(parseKey(change.key)));
+  const shared = [...bySharers.values()].map((group) => {
+    const objects = (group[0] ?? []).map(({ change }) => change);
+    const fields = group.flatMap(([first]) => first?.field ?? []);
     return {
-      heading: `the same on ${names.length} objects`,
-      lines: [...linesOf(group.flatMap(([first]) => first?.field ?? [])), ...names.map((name) => `# ${oneLine(name)}`)],
+      rank: objects.reduce((least, change) => Math.min(least, rankOf(change)), Number.POSITIVE_INFINITY),
+      heading: `the same on ${objects.length} objects`,
+      lines: [...linesOf(fields), ...objects.map(({ key }) => `# ${oneLine(nameOf(parseKey(key)))}`)],
     };
   });
-  const own = (some: readonly ObjectDiff[]) =>
-    some.flatMap((change): Block | [] => {
-      const fields = change.fields.filter((field) => !repeated.has(field));
-      const remarks = remarksOf(change);
-      const isCovered = fields.length < change.fields.length && fields.length === 0 && verbOf(change) === 'update';
-      if (isCovered && !remarks) return [];
-      return {
-        heading: oneLine(`${verbOf(change)} ${nameOf(parseKey(change.key))}${remarks}`),
-        lines: linesOf(fields),
-      };
-    });
-  const ranked = changes.toSorted((a, b) => rankOf(a) - rankOf(b));
-  return [...own(ranked.filter(destroys)), ...shared, ...own(ranked.filter((change) => !destroys(change)))];
+  const own = changes.flatMap((change) => {
+    const fields = change.fields.filter((field) => !repeated.has(field));
+    const remarks = remarksOf(change);
+    const isCovered = fields.length < change.fields.length && fields.length === 0 && verbOf(change) === 'update';
+    if (isCovered && !remarks) return [];
+    const heading = oneLine(`${verbOf(change)} ${nameOf(parseKey(change.key))}${remarks}`);
+    return { rank: rankOf(change), heading, lines: linesOf(fields) };
+  });
+  return [...own, ...shared].sort((a, b) => a.rank - b.rank);
 }
 
 /** Undefined if it does not fit. */

@@ -86,7 +86,7 @@ export interface Head extends Owner {
   deleting?: boolean;
   stack?: StackMembership;
   /** The reviewed plan that the last writing run was held to, so that the next can finish it. */
-  plan?: { digest: string; applied?: boolean };
+  plan?: { id: string; applied?: boolean };
   /** The name that the record had, until a deploy under the new one has succeeded. */
   movedFrom?: AppRef;
   /** Set just before the record is stored under that name. If it is there, this head is a leftover. */

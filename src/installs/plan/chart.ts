@@ -16,24 +16,21 @@ import {
 import type { KubeClient } from '../../kube/index.ts';
 import { Mask } from '../../mask/index.ts';
 import { sourceContextOf } from '../inputs/source-context.ts';
-import { type DesiredChart, type InstallCallbacks, withUndoPoint } from './desired-state.ts';
-import type { Draft } from './plan.ts';
-import type { SavedChart } from './saved-plan.ts';
+import { type DesiredChart, type InstallCallbacks, type SavedChart, withUndoPoint } from './desired-state.ts';
 
-export async function planChart(
-  client: KubeClient,
-  desired: DesiredChart,
-  callbacks: InstallCallbacks,
-): Promise<Draft> {
+export async function planChart(client: KubeClient, desired: DesiredChart, callbacks: InstallCallbacks) {
   const { options, rendered, ...release } = await planRelease(client, optionsOf(desired, callbacks));
-  const { release: name, labels, stack, by, memo, source, annotations } = desired.input;
+  const { release: name, labels, stack, by, memo, source, annotations, values = [], patches = [] } = desired.input;
   return {
     ...(await diffApp(client, options)),
     manifests: options.input.manifests,
     prerequisites: options.input.phases?.prerequisites ?? [],
     release,
-    run: (own = {}) => deployChart(client, desired, own, rendered),
-    state: () => ({
+    hasSecretParts:
+      (rendered.content.rendered.hooks ?? []).some(({ kind }) => kind === 'Secret') ||
+      [...values, ...patches].some(({ secret }) => secret),
+    run: (own: InstallCallbacks = {}) => deployChart(client, desired, own, rendered),
+    state: (): SavedChart => ({
       format: 'chart',
       release: name,
       rendered,

@@ -6,7 +6,9 @@ import type {
   ReleasePolicy,
   ReleaseSource,
   ReleaseSummary,
+  RenderedRelease,
 } from '../../helm/index.ts';
+import type { Resource } from '../../manifest/index.ts';
 import type { ProgramContext } from '../../render/index.ts';
 
 /** What an install should be, whoever asks. A diff, an approval and a run all start from it. */
@@ -23,6 +25,24 @@ export interface DesiredChart {
   format: 'chart';
   app: AppRef;
   input: { release: ReleaseName } & ReleaseInput & ReleaseSource;
+  policy: ReleasePolicy;
+}
+
+/** A desired state once nothing is left to fetch or render, as plain JSON. */
+export type SavedState = SavedManifests | SavedChart;
+
+export interface SavedManifests {
+  format: 'manifests';
+  resources: Resource[];
+  input: Omit<DeployInput, 'manifests' | 'phases'>;
+  policy: DeployPolicy;
+}
+
+export interface SavedChart {
+  format: 'chart';
+  release: ReleaseName;
+  rendered: RenderedRelease;
+  input: Omit<ReleaseInput, 'kappConfig'>;
   policy: ReleasePolicy;
 }
 

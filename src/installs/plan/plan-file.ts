@@ -1,17 +1,18 @@
 // The file of a saved plan: JSON with a format version and a checksum, inside age's armor where there is a key.
 import { hash, randomUUID } from 'node:crypto';
-import { renameSync, rmSync, statSync } from 'node:fs';
+import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import {
   canonicalJson,
   decodeText,
   isObject,
   type Json,
+  makeFolder,
   parseJson,
   readUserFile,
   StrakeError,
   statUserFile,
   strakeVersion,
-  writeUserFile,
   writingTo,
 } from '../../base/index.ts';
 import type { SavedPlan } from './saved-plan.ts';
@@ -51,11 +52,12 @@ export async function writePlanFile<Extra>(
   const text = key ? await encrypt(json, key) : json;
   if (Buffer.byteLength(text) > maxBytes) throw tooLarge(file);
   const draft = `${file}.${randomUUID()}.tmp`;
-  await writingTo(file, async () => {
+  await writingTo(file, () => {
     if (statSync(file, { throwIfNoEntry: false })?.isFile() === false)
       throw new StrakeError('a plan is saved only as a regular file', { code: 'usage', at: { file } });
+    makeFolder(dirname(file));
     try {
-      await writeUserFile(draft, text, { mode: 0o600 });
+      writeFileSync(draft, text, { mode: 0o600, flag: 'wx' });
       renameSync(draft, file);
     } finally {
       rmSync(draft, { force: true });

@@ -1,11 +1,18 @@
 // Plans and runs a desired state, of manifests or of a chart.
+import { leavesOf } from '../../base/index.ts';
 import { deployApp, diffApp, identifyCluster, type Preview } from '../../deploy/index.ts';
 import type { ReleaseResult, ReleaseSummary } from '../../helm/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Manifest } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
-import { type DesiredManifests, type DesiredState, type InstallCallbacks, withUndoPoint } from './desired-state.ts';
-import { type SavedPlan, type SavedState, secretsIn } from './saved-plan.ts';
+import {
+  type DesiredManifests,
+  type DesiredState,
+  type InstallCallbacks,
+  type SavedState,
+  withUndoPoint,
+} from './desired-state.ts';
+import { type SavedPlan, secretsIn } from './saved-plan.ts';
 
 /** What a deploy would do. */
 export interface Plan extends Preview {
@@ -24,7 +31,11 @@ export interface Plan extends Preview {
 }
 
 /** A plan before it can be saved. */
-export type Draft = Omit<Plan, 'save'> & { state(): SavedState };
+type Draft = Omit<Plan, 'save'> & {
+  state(): SavedState;
+  /** It has secret inputs, or hooks that are Secrets. */
+  hasSecretParts?: boolean;
+};
 
 /** Helm's part is loaded only for a chart. */
 const charts = () => import('./chart.ts');
@@ -37,14 +48,15 @@ export async function planInstall(
 ): Promise<Plan> {
   const mask = callbacks.sources?.mask ?? callbacks.mask ?? new Mask();
   const masked = { ...callbacks, mask };
-  const { state, ...draft } =
+  const { state, hasSecretParts, ...draft }: Draft =
     desired.format === 'chart'
       ? await (await charts()).planChart(client, desired, masked)
       : await planManifests(client, desired, masked);
   const { app } = desired;
+  const { evaluators, sources, limits } = callbacks;
   return {
     ...draft,
-    run: (own) => draft.run({ mask, evaluators: callbacks.evaluators, ...own }),
+    run: (own) => draft.run({ mask, evaluators, sources, limits, ...own }),
     async save() {
       const [snapshot, cluster] = await Promise.all([
         draft.snapshot(),
@@ -52,7 +64,10 @@ export async function planInstall(
         mask.complete(),
       ]);
       const saved = state();
-      return { app, cluster, snapshot, ...saved, ...secretsIn(saved, draft, mask) };
+      const secrets = secretsIn(saved, mask);
+      // A secret value can be too short or too common for the mask to know it.
+      const holdsSecrets = secrets.length > 0 || hasSecretParts || draft.manifests.some(isFilledSecret);
+      return { app, cluster, snapshot, ...saved, secrets, holdsSecrets };
     },
   };
 }
@@ -88,4 +103,8 @@ async function planManifests(
       };
     },
   };
+}
+
+function isFilledSecret({ resource: { kind, data, stringData } }: Manifest): boolean {
+  return kind === 'Secret' && leavesOf([data ?? {}, stringData ?? {}]).length > 0;
 }

@@ -3,9 +3,7 @@ import { type Json, leavesOf } from '../../base/index.ts';
 import {
   type AppRef,
   type ClusterIdentity,
-  type DeployInput,
   type DeployOptions,
-  type DeployPolicy,
   deployApp,
   diffApp,
   findRecord,
@@ -16,11 +14,11 @@ import {
   type Snapshot,
   staleError,
 } from '../../deploy/index.ts';
-import type { ReleaseInput, ReleaseName, ReleasePolicy, ReleaseResult, RenderedRelease } from '../../helm/index.ts';
+import type { ReleaseResult } from '../../helm/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import { type Key, type Manifest, originNamed, type Resource } from '../../manifest/index.ts';
+import { type Key, originNamed } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
-import { type InstallCallbacks, withUndoPoint } from './desired-state.ts';
+import { type InstallCallbacks, type SavedManifests, type SavedState, withUndoPoint } from './desired-state.ts';
 
 export type SavedPlan = SavedState & {
   app: AppRef;
@@ -32,44 +30,14 @@ export type SavedPlan = SavedState & {
   secrets: string[];
 };
 
-export type SavedState = SavedManifests | SavedChart;
-
-interface SavedManifests {
-  format: 'manifests';
-  resources: Resource[];
-  input: Omit<DeployInput, 'manifests' | 'phases'>;
-  policy: DeployPolicy;
-}
-
-export interface SavedChart {
-  format: 'chart';
-  release: ReleaseName;
-  rendered: RenderedRelease;
-  input: Omit<ReleaseInput, 'kappConfig'>;
-  policy: ReleasePolicy;
-}
-
 export type SavedCallbacks = Omit<InstallCallbacks, 'expect'> & {
   /** Steps on these objects may have become needless, as when an earlier app of a stack has made a namespace. */
   optional?: readonly Key[];
 };
 
-/** The mask knows the values of the plan's Secrets, but not one that is too short or too common to hide. */
-export function secretsIn(
-  state: SavedState,
-  { manifests }: { manifests: readonly Manifest[] },
-  mask: Mask,
-): Pick<SavedPlan, 'holdsSecrets' | 'secrets'> {
+export function secretsIn(state: SavedState, mask: Mask): string[] {
   const plain: Json = JSON.parse(JSON.stringify(state));
-  const secrets = mask.isEmpty ? [] : [...mask.matchesIn([...new Set(leavesOf(plain))])];
-  const hooks = state.format === 'chart' ? (state.rendered.content.rendered.hooks ?? []) : [];
-  const hasSecretObject =
-    hooks.some(({ kind }) => kind === 'Secret') ||
-    manifests.some(
-      ({ resource: { kind, data, stringData } }) =>
-        kind === 'Secret' && leavesOf([data ?? {}, stringData ?? {}]).length > 0,
-    );
-  return { holdsSecrets: hasSecretObject || secrets.length > 0, secrets };
+  return mask.isEmpty ? [] : [...mask.matchesIn([...new Set(leavesOf(plain))])];
 }
 
 /**
