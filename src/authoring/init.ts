@@ -34,8 +34,8 @@ export function hasProject(folder: string): boolean {
 }
 
 /** Writes a project's files, and gives their names. It replaces none, and writes none until the content is there. */
-export async function initProject(folder: string, wish: NewProject, context: SourceContext): Promise<string[]> {
-  const { refName, content, image } = wish;
+export async function initProject(folder: string, request: NewProject, context: SourceContext): Promise<string[]> {
+  const { refName, content, image } = request;
   if (!isRefName(refName)) {
     throw new StrakeError(`${JSON.stringify(refName)} is not a package's name`, {
       code: 'usage',

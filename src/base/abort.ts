@@ -13,7 +13,7 @@ export function onAbort(signal: AbortSignal | undefined, listener: () => void): 
 function listenTo(signal: AbortSignal): Set<() => void> {
   const listeners = new Set<() => void>();
   listenersBySignal.set(signal, listeners);
-  // Each request that pauses before a retry listens by itself.
+  // Each request that waits before a retry adds a listener of its own, so there can be thousands.
   setMaxListeners(0, signal);
   signal.addEventListener('abort', () => {
     for (const listener of listeners) listener();

@@ -11,7 +11,7 @@ export function appendTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: It
   else groups.set(key, [item]);
 }
 
-/** Those of the keys that the record has. */
+/** A copy of the record with only these keys. */
 export function pick<Value>(record: Record<string, Value> | undefined, keys: readonly string[]): Record<string, Value> {
   return Object.fromEntries(Object.entries(record ?? {}).filter(([key]) => keys.includes(key)));
 }
@@ -22,7 +22,7 @@ export function omit<Fields extends Record<string, unknown>>(record: Fields, key
   return copy;
 }
 
-/** Of the items with one key, the last stays, in the place of the first. */
+/** One item for each key: the last that has it, at the position of the first. */
 export function uniqueBy<Item>(items: readonly Item[], keyOf: (item: Item) => unknown): Item[] {
   return [...new Map(items.map((item) => [keyOf(item), item])).values()];
 }

@@ -43,7 +43,7 @@ export class StrakeError extends Error {
   readonly code: ErrorCode;
   readonly at: Position | undefined;
   readonly details: readonly string[];
-  /** Whoever shows them words them first, with `wordWaysOn`. */
+  /** Turn these into text with `wordWaysOn` before showing them. */
   readonly waysOn: readonly WayOn[];
 
   constructor(message: string, detail: ErrorDetail) {

@@ -112,7 +112,7 @@ export function makeFolder(path: string, mode?: number): string | undefined {
   try {
     mkdirSync(path, { mode });
   } catch (error) {
-    // Another process may have been first.
+    // Another process may have made the folder in the meantime.
     if (isFolder()) return first;
     throw error;
   }

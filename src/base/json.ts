@@ -79,7 +79,7 @@ export function formatPath(path: JsonPath): string {
   return path.map(step).join('');
 }
 
-/** Dots part fields. Brackets hold an index, or a key that has dots of its own. */
+/** Reads a path such as `a.b[0]`. Dots separate fields; brackets hold an index, or a key that has dots of its own. */
 export function parseFieldPath(text: string): JsonPath | undefined {
   const steps = [...text.matchAll(/(?:^|\.)([^.[\]]+)|\[([^[\]]+)\]/gy)];
   if (steps.length === 0 || steps.map(([step]) => step).join('') !== text) return undefined;
@@ -88,7 +88,7 @@ export function parseFieldPath(text: string): JsonPath | undefined {
   );
 }
 
-/** Undefined for what is not JSON. */
+/** Like `JSON.parse`, but gives undefined where the text is not JSON. */
 export function parseJson(bytes: Buffer | string): Json | undefined {
   try {
     return JSON.parse(bytes.toString());

@@ -14,7 +14,10 @@ export function listOf(shape: Shape): Shape {
   return (value) => Array.isArray(value) && value.every(shape);
 }
 
-/** Other fields may be there too, so that a newer writer can add some. */
+/**
+ * Whether a value is an object whose named fields pass their checks. Other fields are allowed, since a newer Strake may
+ * add some.
+ */
 export function hasFields(value: unknown, fields: Record<string, Shape>): boolean {
   if (!isObject(value)) return false;
   for (const name in fields) if (!fields[name]?.(value[name])) return false;

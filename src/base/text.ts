@@ -49,7 +49,7 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
 
 const longestLine = 1000;
 
-/** At most `length` characters. */
+/** The text, cut to at most `length` characters. */
 export function clipped(text: string, length = longestLine): string {
   return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }

@@ -28,7 +28,7 @@ export function usualAuthorities(): Promise<string[]> {
     const { getCACertificates } = tls as { getCACertificates?(type: 'system'): string[] };
     const ofKeychain = process.platform === 'linux' ? [] : (getCACertificates?.('system') ?? []);
     const all = [...tls.rootCertificates, ...ofKeychain, ...authoritiesInFiles(process.env)];
-    // Most are in several places, and each copy would be parsed.
+    // Most authorities are in several files, and each copy would be parsed again.
     return uniqueBy(all, (pem) => pem.replace(/\s/g, ''));
   });
   return usual;

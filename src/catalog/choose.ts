@@ -4,7 +4,7 @@ import { StrakeError } from '../base/index.ts';
 import { kappControllerVersion } from '../render/index.ts';
 import { compareVersions, parseConstraints, parseLooseVersion, parseVersion, selectVersion } from '../sources/index.ts';
 
-export interface Wish {
+export interface PackageQuery {
   packageRef: PackageRef | undefined;
   /** The install's, which can switch off a Package's own constraints. */
   annotations?: Record<string, string>;
@@ -15,8 +15,8 @@ export interface Wish {
 const versionsShown = 10;
 
 /** The highest of one package's versions that fits. When none does, the error says what stood in each one's way. */
-export async function choosePackage(versions: readonly Package[], wish: Wish): Promise<Package> {
-  const { refName, versionSelection } = requireRef(wish.packageRef);
+export async function choosePackage(versions: readonly Package[], request: PackageQuery): Promise<Package> {
+  const { refName, versionSelection } = requireRef(request.packageRef);
   const { constraints = '' } = versionSelection;
   // Whoever names one prerelease exactly has opted in.
   const prereleases = versionSelection.prereleases ?? (parseVersion(constraints.trim()) ? {} : undefined);
@@ -25,7 +25,7 @@ export async function choosePackage(versions: readonly Package[], wish: Wish): P
   for (;;) {
     const candidate = candidates.get(selectVersion(candidates.keys(), { constraints, prereleases }) ?? '');
     if (!candidate) break;
-    const obstacle = await obstacleTo(candidate, wish);
+    const obstacle = await obstacleTo(candidate, request);
     if (!obstacle) return candidate;
     obstacles.push(`${candidate.spec.version} ${obstacle}`);
     candidates.delete(candidate.spec.version);
@@ -63,13 +63,13 @@ export function requireRef({ refName, versionSelection }: PackageRef = {}): Requ
   });
 }
 
-async function obstacleTo({ spec }: Package, wish: Wish): Promise<string | undefined> {
+async function obstacleTo({ spec }: Package, request: PackageQuery): Promise<string | undefined> {
   const needs = [
     {
       what: 'Kubernetes',
       constraints: spec.kubernetesVersionSelection?.constraints,
       waiver: annotations.ignoreKubernetesVersion,
-      actual: wish.kubernetesVersion,
+      actual: request.kubernetesVersion,
     },
     {
       what: 'kapp-controller',
@@ -79,7 +79,7 @@ async function obstacleTo({ spec }: Package, wish: Wish): Promise<string | undef
     },
   ];
   for (const { what, constraints, waiver, actual } of needs) {
-    if (!constraints || wish.annotations?.[waiver] !== undefined) continue;
+    if (!constraints || request.annotations?.[waiver] !== undefined) continue;
     // A provider's suffix, as in v1.34.3-eks-1, does not make a prerelease.
     const release = (await actual()).replace(/^v|[-+].*/g, '');
     const version = parseLooseVersion(release);

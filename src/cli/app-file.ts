@@ -16,8 +16,7 @@ import type { AppMetadata } from '../render/index.ts';
 import { Fields, type KeyedData, type Place, type SourceContext, vendirApiVersion } from '../sources/index.ts';
 import { connect } from './connect.ts';
 import type { GlobalFlags } from './flags.ts';
-import { inputOptions } from './input-options.ts';
-import { userSourceContext } from './source-context.ts';
+import { inputOptions, userSourceContext } from './input-options.ts';
 
 export interface Document {
   value: Json;

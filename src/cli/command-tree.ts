@@ -77,7 +77,7 @@ function complete(command: Command): void {
   command.commands.forEach(complete);
 }
 
-/** Those of its entry. A subcommand that has no entry takes the examples of its parent's that name it. */
+/** A command's examples. A subcommand that has no entry takes the examples of its parent's that name it. */
 export function examplesOf(command: Command): string[] {
   const entry = entries.get(command);
   if (entry) return [entry.example ?? []].flat();

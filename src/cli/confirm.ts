@@ -8,7 +8,7 @@ export async function confirm(question: string, signal: AbortSignal): Promise<bo
       code: 'needs-consent',
       waysOn: ['add --yes'],
     });
-  // It may have been the manifests.
+  // Standard input has been used up, as by `-f -`, so no answer can come.
   if (process.stdin.readableEnded) throw unanswered();
   process.stderr.write(`${question} [y/N] `);
   const lines = createInterface({ input: process.stdin, terminal: false, signal });

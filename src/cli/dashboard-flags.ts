@@ -72,7 +72,7 @@ export function oidcOf(flags: SiteFlags, needed = false) {
   return { issuer, clientId, scopes: oidcScopes?.flatMap((scopes) => scopes.split(' ')), parameters };
 }
 
-/** The same flags again, as arguments. */
+/** Turns these flags back into arguments, for the dashboard's pods. */
 export function siteArguments(flags: SiteFlags): string[] {
   const given = new Map<string, unknown>(Object.entries(flags));
   return siteOptions().flatMap((option) =>

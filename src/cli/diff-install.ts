@@ -14,9 +14,9 @@ import type { Manifest, Resource } from '../manifest/index.ts';
 import { type Document, readDocuments, standInOf } from './app-file.ts';
 import { evaluators } from './evaluators.ts';
 import { usage } from './flags.ts';
+import { userSourceContext } from './input-options.ts';
 import { callerOf, findNamed } from './named-install.ts';
 import { printWarning, showPlan } from './show-diff.ts';
-import { userSourceContext } from './source-context.ts';
 import type { SpecFlags } from './spec-flags.ts';
 
 export interface InstallDiffFlags extends SpecFlags {

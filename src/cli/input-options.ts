@@ -1,4 +1,6 @@
 import type { InputOptions } from '../installs/index.ts';
+import { sourceContextOf } from '../installs/index.ts';
+import type { SourceContext } from '../sources/index.ts';
 import { mask, printNotice } from './output.ts';
 
 /** How a command reads what its flags name: with its standard input, its mask, and notices on standard error. */
@@ -15,4 +17,9 @@ export function inputOptions(flags: { debug?: boolean }, signal: AbortSignal): I
     },
     withProgress: async (sources, fetch) => (await import('./views/transfers.ts')).showingProgress(sources, fetch),
   };
+}
+
+/** How a command fetches: as the user who runs it, with their logins and proxies. */
+export function userSourceContext(flags: { debug?: boolean }, signal: AbortSignal): SourceContext {
+  return sourceContextOf(inputOptions(flags, signal));
 }

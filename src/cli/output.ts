@@ -48,11 +48,13 @@ const colorCodeOrText = /\x1b\[\d+m|[^\x1b]+/g;
 
 /** Results go to standard output. Pass text that came from a cluster or a file through `printable` first. */
 export function print(line = ''): void {
-  // A colour's code would seem to be a part of the word after it.
+  // The text between colour codes is masked piece by piece. To the mask, a code would be a part of the word after it.
   printUnmasked(line.replace(colorCodeOrText, (part) => (part.startsWith('\x1b') ? part : mask.text(part))));
 }
 
-/** For what is asked for as it is, and for lines that hold only names and numbers. */
+/**
+ * Prints without masking: for secrets that the user has asked to see, and for lines that hold only names and numbers.
+ */
 export function printUnmasked(line: string): void {
   outputSettings.makeRoom();
   write(`${line}\n`);

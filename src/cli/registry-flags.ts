@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { decodeText, readUserFile, StrakeError } from '../base/index.ts';
 import { covers, type ImageRef, parseImageRef, type RegistryLogin, type SourceContext } from '../sources/index.ts';
 import { commaList, duration, wholeNumber } from './flags.ts';
-import { userSourceContext } from './source-context.ts';
+import { userSourceContext } from './input-options.ts';
 
 export interface RegistryFlags {
   registryUsername?: string;

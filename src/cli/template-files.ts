@@ -100,7 +100,7 @@ export async function emptyFolder(folder: string, files: readonly OutputFile[]):
   await writingTo(folder, () => rmSync(folder, { recursive: true, force: true }));
 }
 
-/** Only the user can read them, since they often hold secrets. */
+/** Writes files that only the user can read, since they often hold secrets. */
 export async function writeOutputFiles(
   folder: string,
   files: readonly OutputFile[],

@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { isObject, type Json, messageOf, nearest } from '../base/index.ts';
 import type { Resource } from '../manifest/index.ts';
 
-import type { CheckResult } from './checks.ts';
+import type { CheckResult } from './verdict.ts';
 
 type Expression = ReturnType<typeof parse>['expr'];
 

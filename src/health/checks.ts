@@ -1,11 +1,8 @@
 import type { Resource } from '../manifest/index.ts';
 import { oneLine } from './status.ts';
-import { failed, ready, type Verdict, waiting } from './verdict.ts';
+import { type CheckResult, failed, ready, type Verdict, waiting } from './verdict.ts';
 
 export const checkPrefix = 'strake.dev/check.';
-
-/** `error`: it could not be worked out, most often because a field is not there yet. `broken`: it never will be. */
-export type CheckResult = { holds: boolean; error?: string } | { broken: string; tooSlow?: boolean };
 
 export interface Check {
   run(object: Resource): Promise<CheckResult>;

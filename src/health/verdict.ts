@@ -42,3 +42,6 @@ export function worstOf(verdicts: readonly Verdict[]): Verdict {
     ready
   );
 }
+
+/** `error`: it could not be worked out, most often because a field is not there yet. `broken`: it never will be. */
+export type CheckResult = { holds: boolean; error?: string } | { broken: string; tooSlow?: boolean };

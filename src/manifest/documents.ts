@@ -1,6 +1,6 @@
 import type { Json } from '../base/index.ts';
 import { maxDepth, maxDocumentLength } from './limits.ts';
-import { Source, type Span, textOf } from './source.ts';
+import { SourceFile, type Span, textOf } from './source.ts';
 import { readYaml } from './yaml/parser.ts';
 
 export interface Document {
@@ -17,14 +17,14 @@ export function parseYaml(
   file: string,
   { roundIntegers = false, scalarsAsText = false, aliasGrowth = Infinity } = {},
 ): Json[] {
-  const source = new Source(text, file);
+  const source = new SourceFile(text, file);
   source.roundsIntegers = roundIntegers;
   source.scalarsAsText = scalarsAsText;
   source.aliasBudget = Math.min(source.aliasBudget, aliasGrowth * (text.length + 1));
   return Array.from(readDocuments(source), ({ value }) => value);
 }
 
-export function* readDocuments(source: Source): Generator<Document> {
+export function* readDocuments(source: SourceFile): Generator<Document> {
   const control = source.text.search(/[^\t\n -\uffff]/);
   if (control >= 0) {
     throw source.errorAt(control, 'the line holds a control character', {
@@ -48,7 +48,7 @@ export function* readDocuments(source: Source): Generator<Document> {
 }
 
 /** Like kubectl, splits before parsing. Only one document's working data is then in memory at a time. */
-function* splitAtMarkers(source: Source): Generator<Span> {
+function* splitAtMarkers(source: SourceFile): Generator<Span> {
   let start = 0;
   for (const marker of source.text.matchAll(/(?:^|\n)(?:%(?:YAML|TAG) .*|(?:---|\.\.\.)(?![^\s#]))/g)) {
     yield { source, start, end: marker.index + Number(marker[0].startsWith('\n')) };

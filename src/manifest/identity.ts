@@ -45,7 +45,7 @@ export function nameOf({ kind, namespace, name }: Identity): string {
   return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
 }
 
-// The suffix proves nothing: Gateway API and volume snapshots are CRDs under k8s.io.
+// The built-in groups are listed by name. Ending in k8s.io is not enough: Gateway API and volume snapshots are CRDs.
 const builtinGroup =
   /^(|apps|autoscaling|batch|extensions|policy|(admissionregistration|apiextensions|apiregistration|authentication|authorization|certificates|coordination|discovery|events|flowcontrol\.apiserver|internal\.apiserver|metrics|networking|node|rbac\.authorization|resource|scheduling|storage|storagemigration)\.k8s\.io)$/;
 

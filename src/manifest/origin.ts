@@ -4,10 +4,10 @@ import type { Span } from './source.ts';
 import type { Places } from './yaml/builder.ts';
 import { readYaml } from './yaml/parser.ts';
 
-/** Kept once worked out, since every item of a long List may be asked for its line. */
+/** The positions within each document, kept because every item of a long List may be asked for its line. */
 const readings = new WeakMap<Span, { root: Json; places: Places }>();
 
-/** For what was read from no file. `name` is what messages call its source. */
+/** The origin of a resource that came from no file. `name` is what messages call its source. */
 export function originNamed(name: string): Origin {
   return { at: () => ({ file: name }) };
 }

@@ -12,7 +12,7 @@ import { readDocuments } from './documents.ts';
 import { splitApiVersion } from './identity.ts';
 import { DocumentOrigin } from './origin.ts';
 import type { Manifest, Origin, Resource } from './resource.ts';
-import { refuseOversized, Source, type Warn } from './source.ts';
+import { refuseOversized, SourceFile, type Warn } from './source.ts';
 
 /** The groups whose documents instruct a tool and are never sent to a cluster, so that they need no name. */
 const toolGroups = new Set(['kapp.k14s.io', 'kbld.k14s.io', 'imgpkg.carvel.dev', 'kustomize.config.k8s.io']);
@@ -20,7 +20,7 @@ const toolGroups = new Set(['kapp.k14s.io', 'kbld.k14s.io', 'imgpkg.carvel.dev',
 /** The resources of a YAML or JSON file, with lists flattened. No two of them share an object. */
 export function parseManifests(content: Uint8Array | string, file: string, warn?: Warn): Manifest[] {
   refuseOversized(content.length, file);
-  const source = new Source(decodeText(content, file), file, warn);
+  const source = new SourceFile(decodeText(content, file), file, warn);
   const manifests: Manifest[] = [];
   for (const { value, span } of readDocuments(source)) collect(value, new DocumentOrigin(span), manifests);
   return manifests;
@@ -28,7 +28,7 @@ export function parseManifests(content: Uint8Array | string, file: string, warn?
 
 /** The documents of a text that need not be resources, each knowing its lines. */
 export function parseDocuments(text: string, file: string): { value: Json; origin: Origin }[] {
-  const documents = readDocuments(new Source(text, file));
+  const documents = readDocuments(new SourceFile(text, file));
   return Array.from(documents, ({ value, span }) => ({ value, origin: new DocumentOrigin(span) }));
 }
 
@@ -102,7 +102,7 @@ function checkTextMap(metadata: JsonObject, field: string, origin: Origin): void
   }
 }
 
-/** Empty where the field is absent or null. */
+/** A field that must be text. An absent or null one gives the empty string. */
 function textField(value: Json | undefined, path: JsonPath, origin: Origin): string {
   if (typeof value === 'string') return value;
   if (value === undefined || value === null) return '';

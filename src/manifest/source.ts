@@ -5,7 +5,7 @@ import { aliasAllowance, maxFileLength } from './limits.ts';
 export type Warn = (message: string, at: Position) => void;
 
 /** A file being read. */
-export class Source {
+export class SourceFile {
   readonly file: string;
   /** With plain newlines and no byte order mark. */
   readonly text: string;
@@ -47,7 +47,7 @@ export class Source {
 
 /** One document's share of a file. */
 export interface Span {
-  source: Source;
+  source: SourceFile;
   start: number;
   end: number;
 }

@@ -21,7 +21,7 @@ export type ServedApis = {
   kinds: string[];
 };
 
-/** Asked only when a step needs the answer. */
+/** What a render may ask about the cluster. Each is called only when a step needs the answer. */
 export interface ClusterFacts {
   /** As the server gives it: `v1.34.3-eks-1`. */
   version(): Promise<string>;
@@ -54,7 +54,7 @@ export interface RenderContext {
   lookups?: Lookups;
   /** The logins and aliases for a chart's dependencies. Without them, only a public URL can be reached. */
   repositories?: RepositoryAccess;
-  /** By default they run on this thread. */
+  /** Runs the costly parts of a render elsewhere, such as in a worker. By default they run on this thread. */
   jobs?: Partial<RenderJobs>;
   limits?: Partial<ProgramLimits>;
 }

@@ -3,7 +3,7 @@ import { isObject, type Json, StrakeError, stringAt } from '../base/index.ts';
 import { type ClusterReply, secretsIn } from './chart/relay.ts';
 import type { RenderContext } from './context.ts';
 
-/** These change with no change to what an object says. */
+/** Fields that change though the object's content does not, and so are no reason to render again. */
 const bookkeeping = new Set(['resourceVersion', 'managedFields', 'lastHeartbeatTime', 'renewTime']);
 
 export const notFound: ClusterReply = {
@@ -11,7 +11,9 @@ export const notFound: ClusterReply = {
   body: { kind: 'Status', apiVersion: 'v1', status: 'Failure', reason: 'NotFound', code: 404 },
 };
 
-/** What is there, is not there or is forbidden. Any other reply says nothing about the cluster, and is thrown. */
+/**
+ * Reads a path for a chart's `lookup`. Found, absent and forbidden are answers; any other reply is thrown as a failure.
+ */
 export async function lookUp(path: string, { lookups, sources }: RenderContext): Promise<ClusterReply> {
   const reply = (await lookups?.read(path, 'application/json')) ?? notFound;
   for (const secret of secretsIn(reply.body)) sources.mask.addSecret(secret);

@@ -3,9 +3,9 @@ import type { RenderContext } from './context.ts';
 import { renderJobs } from './jobs.ts';
 import type { ImageLock } from './kbld/lock.ts';
 import { type Fingerprint, Reads, type RenderSubject } from './reads.ts';
-import { documentFiles, type Run, type Stream } from './run.ts';
+import { documentFiles, type RenderRun } from './run.ts';
 import { streamPath, type TemplateStep } from './steps.ts';
-import { Workspace } from './workspace.ts';
+import { type Stream, Workspace } from './workspace.ts';
 
 export interface RenderInput extends RenderSubject {
   /** The fetched root. It is only read. */
@@ -27,7 +27,7 @@ export interface Rendered {
 export async function render(input: RenderInput, context: RenderContext): Promise<Rendered> {
   const files = new Workspace(input.folder);
   const jobs = { ...renderJobs, ...context.jobs };
-  const run: Run = { context, jobs, files, reads: new Reads(context), warnings: [] };
+  const run: RenderRun = { context, jobs, files, reads: new Reads(context), warnings: [] };
   for (const [path, bytes] of input.secretFiles ?? []) {
     files.write(path, bytes);
     context.sources.mask.addFile(bytes, path);
@@ -51,7 +51,7 @@ export async function render(input: RenderInput, context: RenderContext): Promis
 }
 
 /** Gives the step's output; undefined where it changed only files. Each kind is loaded when first used. */
-async function runStep(step: TemplateStep, run: Run): Promise<string | undefined> {
+async function runStep(step: TemplateStep, run: RenderRun): Promise<string | undefined> {
   switch (step.kind) {
     case 'ytt':
       return (await import('./ytt-step.ts')).runYttStep(step, run);
@@ -76,8 +76,8 @@ function readsStream(step: TemplateStep): boolean {
   return step.paths ? step.paths.includes(streamPath) : step.kind !== 'cue';
 }
 
-/** What comes of steps that only decrypt. */
-function folderAsStream(run: Run): Stream {
+/** The output of a pipeline whose steps only decrypt: all the files, as one stream. */
+function folderAsStream(run: RenderRun): Stream {
   const texts = documentFiles(run, ['']).map(({ name, bytes }) => decodeText(bytes, name).replace(/\n?$/, '\n'));
   return { name: 'the fetched files', text: texts.join('---\n') };
 }

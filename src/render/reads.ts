@@ -46,7 +46,7 @@ export type Fingerprint = {
   reads: Read[];
 };
 
-/** What a render is of, apart from what it asks on its way. */
+/** The inputs of a render that are known before it starts. */
 export interface RenderSubject {
   steps: readonly TemplateStep[];
   /** Equal ids mean equal files. */
@@ -99,7 +99,7 @@ export class Reads {
   }
 }
 
-/** For one that was stored, perhaps by another release. */
+/** Checks the shape of a stored fingerprint, which another version of Strake may have written. */
 export function isFingerprint(value: unknown): value is Fingerprint {
   const isTopic = (topic: unknown) => typeof topic === 'string' && Object.hasOwn(answerers, topic);
   const isRead = (read: unknown) => hasFields(read, { topic: isTopic, digest: isText });
@@ -119,7 +119,7 @@ export async function isStillCurrent(
   const holds = async <T extends Topic>(read: Read<T>) => (await observe(read, salt, context)).digest === read.digest;
   const results = await Promise.allSettled(reads.map(holds));
   context.sources.signal.throwIfAborted();
-  // What is gone has a new answer too; the render that follows says which step misses it.
+  // An input that no longer exists counts as changed. The render that follows reports which step needs it.
   const isGone = (error: unknown) => error instanceof StrakeError && error.code === 'not-found';
   if (results.some((result) => (result.status === 'fulfilled' ? !result.value : isGone(result.reason)))) return false;
   const failure = results.find((result) => result.status === 'rejected');

@@ -1,5 +1,4 @@
 import type { InlineSource } from '../sources/index.ts';
-import type { ValuesFile } from './chart/values.ts';
 
 /** One entry of an App's `spec.template`. Paths count from the fetched root; `-` names the step before's output. */
 export type TemplateStep = YttStep | HelmStep | KustomizeStep | CueStep | SopsStep | KbldStep;
@@ -60,7 +59,7 @@ export type ValuesSource =
   | { from: 'Secret' | 'ConfigMap'; name: string }
   | { from: 'path'; path: string }
   /** A file that the caller has read. No App's spec can name one. */
-  | { from: 'file'; file: ValuesFile }
+  | { from: 'file'; file: { name: string; content: Uint8Array | string; secret?: boolean } }
   | { from: 'downwardAPI'; items: DownwardItem[] };
 
 /** `key` is where the value goes, as nested keys. */

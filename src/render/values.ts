@@ -1,18 +1,19 @@
 import { refuseEncryptedValues, toYaml } from '../manifest/index.ts';
 import { emptyPartsOf } from '../sources/index.ts';
 import { downwardValues } from './downward-api.ts';
-import { documentFiles, type NamedFile, type Run, readObject } from './run.ts';
+import { documentFiles, type RenderRun, readObject } from './run.ts';
 import type { ValuesSource } from './steps.ts';
+import type { NamedFile } from './workspace.ts';
 
 /** The files of values that a step's `valuesFrom` stands for, in the order in which they apply. */
-export async function valuesFiles(run: Run, sources: readonly ValuesSource[] = []): Promise<NamedFile[]> {
+export async function valuesFiles(run: RenderRun, sources: readonly ValuesSource[] = []): Promise<NamedFile[]> {
   const files: NamedFile[] = [];
   for (const source of sources) files.push(...(await filesOf(source, run)));
   for (const { name, bytes } of files) refuseEncryptedValues(bytes, name);
   return files;
 }
 
-async function filesOf(source: ValuesSource, run: Run): Promise<NamedFile[]> {
+async function filesOf(source: ValuesSource, run: RenderRun): Promise<NamedFile[]> {
   switch (source.from) {
     case 'Secret':
     case 'ConfigMap': {

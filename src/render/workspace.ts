@@ -103,3 +103,15 @@ export class Workspace {
     throw new StrakeError('a link leads out of the fetched files', { code: 'forbidden', at: { file: path } });
   }
 }
+
+/** YAML on its way from one step to the next. */
+export interface Stream {
+  /** What messages call it. */
+  name: string;
+  text: string;
+}
+
+export interface NamedFile {
+  name: string;
+  bytes: Uint8Array;
+}

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { readInline } from '../sources/index.ts';
 import type { YttFile, YttRequest } from '../ytt/index.ts';
-import { fileAt, inputPaths, type Run, readObject } from './run.ts';
+import { fileAt, inputPaths, type RenderRun, readObject } from './run.ts';
 import { streamPath, type YttStep } from './steps.ts';
 import { valuesFiles } from './values.ts';
 
-export async function runYttStep(step: YttStep, run: Run): Promise<string> {
+export async function runYttStep(step: YttStep, run: RenderRun): Promise<string> {
   const fetched = inputPaths(run, step.paths).flatMap((path) => filesAt(path, run));
   const { sources } = run.context;
   const given = await readInline(
@@ -25,7 +25,7 @@ export async function runYttStep(step: YttStep, run: Run): Promise<string> {
 }
 
 /** As with `ytt -f`, a file goes by its own name, and one under a folder by its path from there. */
-function filesAt(path: string, run: Run): YttFile[] {
+function filesAt(path: string, run: RenderRun): YttFile[] {
   if (path === streamPath) return [{ path: 'stdin.yml', content: fileAt(run, path).bytes }];
   return run.files.list(path).map((file) => ({
     path: file === path ? posix.basename(file) : file.slice(path ? path.length + 1 : 0),

@@ -12,7 +12,7 @@ export interface EmptyInput {
   isKeyless?: boolean;
 }
 
-/** No file that is larger holds only white space by accident. */
+/** A larger file is not checked for being blank: it would not be so by accident. */
 const maxBlankBytes = 64;
 
 const holdsNothing = (bytes: Uint8Array) => bytes.length <= maxBlankBytes && isBlank(Buffer.from(bytes).toString());

@@ -26,18 +26,18 @@ export interface ProgramOptions {
   signal: AbortSignal;
 }
 
-interface Started {
+interface RunningProgram {
   stdout: AsyncIterable<Buffer>;
   /** Rejects only if the program could not start or the signal or a limit ended it. `stderr` is the end of what it wrote. */
   ended: Promise<{ ok: boolean; stderr: string }>;
   stop(): void;
 }
 
-function startProgram(program: string, args: readonly string[], options: ProgramOptions): Started {
+function startProgram(program: string, args: readonly string[], options: ProgramOptions): RunningProgram {
   const { env, cwd, input, job, signal } = options;
   signal.throwIfAborted();
   const detached = options.detached && process.platform !== 'win32';
-  // One that is missing is started as it is, to fail as such.
+  // A program that is not on PATH is started without the limits, so that the error says that it is missing.
   const path = job && (isAbsolute(program) ? program : findProgram(program, env));
   const [command = program, ...rest] = path ? withKernelLimits([path, ...args], job) : [program, ...args];
   const child = spawn(command, rest, { env, cwd, detached });
@@ -48,7 +48,7 @@ function startProgram(program: string, args: readonly string[], options: Program
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     stderr += text;
     lackedMemory ||= saysOutOfMemory(stderr);
-    // By whole lines: the second half of a secret is nothing that a mask would know.
+    // Cut by whole lines, because the mask would not recognise the second half of a secret.
     if (stderr.length > 4000) stderr = stderr.slice(-4000).replace(/^.*\n?/, '');
   });
   child.stdin.on('error', () => {}).end(input);

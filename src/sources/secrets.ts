@@ -16,7 +16,7 @@ export async function readKeyed(
   });
 }
 
-/** A source's way in to its server. */
+/** The credentials and TLS settings with which a source reaches its server. */
 export interface Access {
   /** The values of its Secret; none without one. */
   values: Readonly<Record<string, string | undefined>>;

@@ -15,7 +15,7 @@ const replacementCode = 0xfffd;
 const worthRemembering = 64;
 const mostRemembered = 8;
 
-// Indexing long strings in a loop must not scan them on every turn.
+// The bytes of the last few long strings, so that indexing one in a loop does not scan it on every turn.
 const remembered: { text: string; bytes: string }[] = [];
 
 export function isAscii(text: string): boolean {

@@ -1,5 +1,3 @@
-import type { Thread } from './thread.ts';
-
 /**
  * None is `null`. An int is a `number` while it is a safe integer and a `bigint` only beyond that; a float is
  * always a `Float`. A string is ordinary JavaScript text, which programs see as its UTF-8 bytes (see bytes.ts).
@@ -66,7 +64,12 @@ export abstract class StarlarkObject {
   /** `x op other`, or `other op x` when `side` is `right`; undefined if unsupported. */
   binary?(operator: BinaryOperator, other: Value, side: 'left' | 'right'): Value | undefined;
   /** `x(...)`. Hosts go through `Thread.call`. */
-  call?(args: readonly Value[], kwargs: Kwargs, thread: Thread): Value;
+  call?(args: readonly Value[], kwargs: Kwargs, thread: Caller): Value;
+}
+
+/** The thread that makes a call, as far as this file knows it. It is always a `Thread`. */
+interface Caller {
+  call(callee: Value, args?: readonly Value[], kwargs?: Kwargs): Value;
 }
 
 export class Float extends StarlarkObject {

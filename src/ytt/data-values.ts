@@ -2,7 +2,7 @@ import { decodeText } from '../base/index.ts';
 import { failure, type Source } from './failure.ts';
 import { pathOverlay, plainOverlay } from './overlay/plain.ts';
 import { findDirectives } from './template/compile-yaml.ts';
-import { makeParcel, type Parcel } from './workspace/parcel.ts';
+import { type LibraryInput, makeLibraryInput } from './workspace/library-input.ts';
 import { rawText } from './workspace/prepare.ts';
 import { parseYaml } from './yaml/parse.ts';
 
@@ -18,15 +18,17 @@ export type DataValuesSource = { name: string; content: string | Uint8Array; lib
     }
 );
 
-export function readDataValues(given: DataValuesSource, strict: boolean): Parcel[] {
+export function readDataValues(given: DataValuesSource, strict: boolean): LibraryInput[] {
   const { name, content, library } = given;
   const source: Source = { name };
   if (given.kind === 'string')
-    return [makeParcel('data/values', pathOverlay(given.key, rawText(given), source), library)];
+    return [makeLibraryInput('data/values', pathOverlay(given.key, rawText(given), source), library)];
 
   const parsed = parseYaml(decodeText(content, name), source, strict);
   if (given.kind !== 'file') {
-    return [makeParcel('data/values', pathOverlay(given.key, parsed.documents[0]?.value ?? null, source), library)];
+    return [
+      makeLibraryInput('data/values', pathOverlay(given.key, parsed.documents[0]?.value ?? null, source), library),
+    ];
   }
   const emptyDocuments = new Set(parsed.documents.filter(({ value }) => value === null));
   for (const [entry, [directive]] of findDirectives(parsed)?.directivesOf ?? []) {
@@ -36,5 +38,5 @@ export function readDataValues(given: DataValuesSource, strict: boolean): Parcel
     });
   }
   const documents = parsed.documents.filter((document) => !emptyDocuments.has(document));
-  return documents.map((document) => makeParcel('data/values', plainOverlay(document), library));
+  return documents.map((document) => makeLibraryInput('data/values', plainOverlay(document), library));
 }

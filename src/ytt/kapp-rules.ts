@@ -6,7 +6,7 @@ import { plainOverlay } from './overlay/plain.ts';
 import { classifyFiles, type InputFile } from './workspace/files.ts';
 import { Folder } from './workspace/folder.ts';
 import { Library } from './workspace/library.ts';
-import { makeParcel } from './workspace/parcel.ts';
+import { makeLibraryInput } from './workspace/library-input.ts';
 import { emitJson } from './yaml/emit-json.ts';
 import { Collection, isEmptyDocument, makeEntry, type Node } from './yaml/tree.ts';
 
@@ -98,8 +98,8 @@ function evaluate(
 ): Json[] {
   const thread = new Thread({ limits });
   return thread.guard(() => {
-    const parcel = makeParcel('data/values', plainOverlay(makeEntry(null, fromJson(values))));
-    const { yamlFiles } = new Library(Folder.of(files), [parcel], { thread, loading: [] }, {}).render();
+    const input = makeLibraryInput('data/values', plainOverlay(makeEntry(null, fromJson(values))));
+    const { yamlFiles } = new Library(Folder.of(files), [input], { thread, loading: [] }, {}).render();
     const documents = yamlFiles.find(({ path }) => path === outputPath)?.documents ?? [];
     return documents.filter((document) => !isEmptyDocument(document)).map(({ value }) => JSON.parse(emitJson(value)));
   });

@@ -54,8 +54,8 @@ export function renderYtt(request: YttRequest): YttResult {
       return { stream: emit([makeEntry(null, new Collection('array', paths))], format), files: [] };
     }
 
-    const parcels = (request.dataValues ?? []).flatMap((source) => readDataValues(source, request.strict ?? false));
-    const library = new Library(root, parcels, { thread, loading: [] }, request);
+    const inputs = (request.dataValues ?? []).flatMap((source) => readDataValues(source, request.strict ?? false));
+    const library = new Library(root, inputs, { thread, loading: [] }, request);
     if (inspect) {
       const document = inspect === 'values' ? library.values() : makeEntry(null, openApiDocument(library.schema()));
       return { stream: emit([document], format), files: [] };

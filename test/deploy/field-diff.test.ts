@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { colorsFor } from '../../src/cli/output.ts';
-import { formatFieldChanges } from '../../src/cli/views/field-diff.ts';
+import { formatFieldChanges } from '../../src/cli/views/changes.ts';
 import { diffObjects } from '../../src/deploy/index.ts';
 
 const object = (body, kind = 'Widget') => ({

@@ -21,7 +21,7 @@ export class Budget {
   #used = new RecentUse();
   readonly #pauses = new Map<string, Pause>();
 
-  /** Gives the error to stop with, if this was more than the app had left. */
+  /** Deducts processor time. Gives the error to stop the job with, if that was more than the app had left. */
   charge(ms: number): StrakeError | undefined {
     if (this.#used.add(ms) <= capacityMs) return undefined;
     this.#used = new RecentUse();

@@ -36,7 +36,7 @@ export function withKernelLimits(command: readonly string[], { isGo = false } = 
   if (process.platform !== 'linux') return command;
   const dataMb = Math.floor(memoryLimits().eachMb * 1.25);
   const limits = [`-d ${dataMb * 1024}`, ...(isGo ? [`-v ${(dataMb + goReservesMb) * 1024}`] : []), '-c 0'];
-  // A limit that is lower already cannot be raised, and stays.
+  // Where a lower limit is set already, `ulimit` fails and that limit stays.
   return ['/bin/sh', '-c', `${limits.map((limit) => `ulimit ${limit} 2>&-; `).join('')}exec "$@"`, 'sh', ...command];
 }
 

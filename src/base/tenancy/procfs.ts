@@ -16,12 +16,15 @@ export function processTrees(): (pid: number) => number[] {
   return treeOf;
 }
 
-/** Of all its threads, and of the children that it has waited for. */
+/** The processor time of a process: of all its threads, and of the children that it has waited for. */
 export function cpuMsOf(pid: number): number {
   return statOf(pid).ticks * msPerTick;
 }
 
-/** Without mapped files, such as the program itself, which the kernel can drop. */
+/**
+ * The memory that a process holds. Mapped files, such as the program itself, do not count, since the kernel can drop
+ * them.
+ */
 export function memoryMbOf(pid: number): number {
   return Number(/^RssAnon:\s*(\d+) kB/m.exec(read(`/proc/${pid}/status`))?.[1] ?? 0) / 1024;
 }

@@ -7,7 +7,7 @@ export class RecentUse {
     return Math.max(0, this.#ms - (performance.now() - this.#at) / 4);
   }
 
-  /** Gives the new total. */
+  /** Adds processor time, and gives the new total. */
   add(ms: number): number {
     [this.#ms, this.#at] = [this.ms + ms, performance.now()];
     return this.#ms;

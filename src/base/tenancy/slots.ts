@@ -1,6 +1,6 @@
 import { onAbort } from '../abort.ts';
 
-/** Those who wait, by tenant. The tenants are in the order of their turns. */
+/** The jobs that wait for a slot, by tenant. The tenant whose turn is next comes first. */
 type Line = Map<unknown, Set<() => void>>;
 
 /**

@@ -6,12 +6,12 @@ import { memoryLimits, outOfMemory } from './memory.ts';
 import { cpuMsOf, memoryMbOf, processTrees, threadsOf } from './procfs.ts';
 import { RecentUse } from './recent-use.ts';
 
-/** A process can fill some 50 MiB in this time. */
+/** How often the children are inspected. A process can allocate some 50 MiB between two inspections. */
 const intervalMs = 25;
 /** A job that has used more processor time than this, or whose tenant lately has, gives way to everything else. */
 const heavyUseMs = 3000;
 const heavyNiceness = 10;
-/** So that a tenant is not heavy for long after its last job. */
+/** The most processor time that is remembered of a tenant, so that its priority recovers soon after its last job. */
 const mostRememberedMs = 8000;
 
 /** What a child is doing, and for whom. */
@@ -19,7 +19,7 @@ export interface Job {
   /** What messages call it. */
   name: string;
   tenant: unknown;
-  /** Pays for its processor time. */
+  /** The budget that the job's processor time is charged to. */
   budget?: Budget;
   /** Called when the process has been given a low priority, which cannot be undone. */
   onLowered?(): void;
@@ -55,13 +55,13 @@ export class SupervisedProcess {
     isWatching = true;
   }
 
-  /** For a process that lives on after its job. */
+  /** Ends the job, and goes on watching the process, which may get another. */
   finish(): void {
     this.#charge([this.pid]);
     this.job = undefined;
   }
 
-  /** For a process that has ended. */
+  /** Stops watching the process. Call it once the process has ended. */
   release(): void {
     children.delete(this);
   }
@@ -110,7 +110,8 @@ function inspectAll(): void {
     const message = `${job?.name} was stopped, because all that ran at the time needed more than ${totalMb} MiB of memory`;
     child.kill(new StrakeError(message, { code: 'unavailable' }));
   }
-  // Only gits that wait for a server are ever so many that looking at them all takes long.
+  // Inspecting many processes takes long, so it is done less often. Only git processes that wait for a server are ever
+  // many.
   setTimeout(inspectAll, intervalMs * Math.ceil(children.size / 16)).unref();
 }
 
@@ -119,7 +120,10 @@ interface Usage {
   memoryMb: number;
 }
 
-/** Which must end for the rest to fit: idle ones first, then the largest of the tenant that uses the most. */
+/**
+ * The processes to kill so that the rest fit into `totalMb`: idle ones first, then the largest of the tenant that uses
+ * the most.
+ */
 export function evictions<Child extends Usage>(usages: readonly Child[], totalMb: number): Child[] {
   const totalOf = (some: readonly Child[]) => sum(some.map(({ memoryMb }) => memoryMb));
   if (totalOf(usages) <= totalMb) return [];

@@ -3,7 +3,7 @@ import type { Slots } from './slots.ts';
 
 /** On whose behalf a shared process runs code. */
 export interface Tenant {
-  /** Those with the same id take turns as one: a namespace, or a user of the dashboard. */
+  /** A namespace, or a user of the dashboard. All jobs with the same id share one place in the queue. */
   id: unknown;
   budget: Budget;
 }

@@ -4,7 +4,7 @@ import { Worker } from './worker.ts';
 
 const mostBusy = 4;
 /** Most jobs take milliseconds, and waiting for a warm worker beats starting a cold one. */
-const patienceMs = 150;
+const warmWaitMs = 150;
 const idleMs = 20_000;
 /** A worker that is never idle for long would fill its caches with files that have long since been replaced. */
 const lifeMs = 5 * 60_000;
@@ -19,8 +19,8 @@ export class WorkerPool {
   readonly #busy = new Set<Worker>();
   /** A worker whose priority was lowered serves only the tenant to blame. */
   readonly #loweredFor = new WeakMap<Worker, unknown>();
-  /** Jobs that have a slot, and hope for a warm worker. */
-  readonly #patient = new Set<(worker: Worker) => void>();
+  /** Jobs that have a slot, and wait briefly for a running worker before they start a new one. */
+  readonly #waiting = new Set<(worker: Worker) => void>();
 
   /** `script` is the path of a module that calls `answerRequests`. */
   constructor(script: string) {
@@ -58,19 +58,19 @@ export class WorkerPool {
       let timer: NodeJS.Timeout | undefined;
       const receive = (worker: Worker) => {
         clearTimeout(timer);
-        this.#patient.delete(receive);
+        this.#waiting.delete(receive);
         this.#busy.add(worker);
         resolve(worker);
       };
       const isFast = (worker: Worker) => !this.#loweredFor.has(worker);
       const warm = this.#idleOne((worker) => this.#loweredFor.get(worker) === tenant) ?? this.#idleOne(isFast);
       if (warm || ![...this.#busy].some(isFast)) return receive(warm ?? new Worker(this.#script));
-      this.#patient.add(receive);
-      timer = setTimeout(() => receive(new Worker(this.#script)), patienceMs);
+      this.#waiting.add(receive);
+      timer = setTimeout(() => receive(new Worker(this.#script)), warmWaitMs);
     });
   }
 
-  /** Takes the one that worked last, so that those which a burst left behind stay idle, and end. */
+  /** Takes the idle worker that was used last. The extra workers of a burst then stay idle, and are stopped. */
   #idleOne(suits: (worker: Worker) => boolean): Worker | undefined {
     const worker = [...this.#idle.keys()].findLast((one) => one.isAlive && suits(one));
     if (worker) this.#leaveIdle(worker);
@@ -78,7 +78,7 @@ export class WorkerPool {
   }
 
   #give(worker: Worker): void {
-    const [receive] = this.#loweredFor.has(worker) ? [] : this.#patient;
+    const [receive] = this.#loweredFor.has(worker) ? [] : this.#waiting;
     if (receive) receive(worker);
     else this.#idle.set(worker, setTimeout(() => this.#retire(worker), idleMs).unref());
     const [oldest] = this.#idle.keys();

@@ -55,11 +55,11 @@ export class Worker {
         const crash = new StrakeError(`${name} ended its worker (${signal ?? code})`, { code: 'unavailable' });
         this.stop(isOutOfMemory ? outOfMemory(name) : crash);
       });
-    // An idle worker keeps no program from ending. While it is asked, the timer of the time limit does.
+    // An idle worker must not keep this process alive. During a request, the timer of the time limit does that.
     for (const handle of [this.#child, this.#child.channel, this.#child.stderr as Socket | null]) handle?.unref();
   }
 
-  /** A worker that does not answer is stopped. */
+  /** Sends one request, and gives its result. A worker that does not answer within the time limit is killed. */
   async ask(request: unknown, job: Job, timeLimitMs: number, signal: AbortSignal): Promise<unknown> {
     const overdue = () =>
       this.stop(new StrakeError(`${job.name} took more than ${formatDuration(timeLimitMs)}`, { code: 'limit' }));

@@ -7,7 +7,7 @@ import { checkMachine } from '../doctor/machine.ts';
 import type { GlobalFlags } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { colors, print, printJson } from '../output.ts';
-import { linesOf } from '../views/trouble.ts';
+import { linesOf } from '../views/problem.ts';
 
 interface DoctorFlags extends GlobalFlags {
   namespace?: string;

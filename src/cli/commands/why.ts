@@ -9,7 +9,7 @@ import { addKindFlag, type InstallFlags, observeInstall, readNamed } from '../na
 import { colors, print, printJson } from '../output.ts';
 import { formatState, formatTally } from '../views/health.ts';
 import { objectName } from '../views/object-name.ts';
-import { linesOf } from '../views/trouble.ts';
+import { linesOf } from '../views/problem.ts';
 
 type Flags = FilterFlags & { json?: boolean };
 

@@ -5,7 +5,7 @@ import { builtin, type KubeClient, loadKubeconfig, type ResourceType } from '../
 import { connect } from '../connect.ts';
 
 /** A key press must not hang on a cluster that is away. */
-const patienceMs = 3000;
+const timeoutMs = 3000;
 
 type Lookup = (client: KubeClient, namespace: string, signal: AbortSignal) => Promise<string[]>;
 
@@ -37,7 +37,7 @@ export async function namesFor(flag: string, command: Command, flags: Record<str
     const lookup = lookupFor(flag, command);
     if (!lookup) return [];
     const client = await connect(flags);
-    const names = lookup(client, flags.namespace || client.namespace, AbortSignal.timeout(patienceMs));
+    const names = lookup(client, flags.namespace || client.namespace, AbortSignal.timeout(timeoutMs));
     return [...new Set(await names.finally(() => client.close()))];
   } catch {
     return [];

@@ -1,4 +1,5 @@
 import { formatPosition, StrakeError, wordWaysOn } from '../../base/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
 import { flagWording } from '../wording.ts';
 
 export interface Verdict {
@@ -37,4 +38,10 @@ export async function check(name: string, look: () => Promise<Verdict | undefine
     const waysOn = wordWaysOn(error.waysOn, flagWording);
     return [{ name, ...trouble('failed', at ? `${formatPosition(at)}: ${message}` : message, waysOn, details) }];
   }
+}
+
+export interface CheckContext {
+  client: KubeClient;
+  namespace: string;
+  signal: AbortSignal;
 }

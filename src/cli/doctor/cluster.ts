@@ -3,15 +3,9 @@ import { counted, StrakeError, stringAt } from '../../base/index.ts';
 import { describeRights, rightsLacking, rightsTo } from '../../installs/index.ts';
 import { builtin, hasStatus, type KubeClient, type ResourceType } from '../../kube/index.ts';
 import { splitApiVersion } from '../../manifest/index.ts';
-import { type Check, check, ok, trouble, type Verdict } from './check.ts';
+import { type Check, type CheckContext, check, ok, trouble, type Verdict } from './check.ts';
 import { checkController } from './controller.ts';
 import { isBelow } from './machine.ts';
-
-export interface Patient {
-  client: KubeClient;
-  namespace: string;
-  signal: AbortSignal;
-}
 
 /** From it on, Packages can be selected by their refName, as kctrl does. */
 const fullySupported = '1.31';
@@ -21,15 +15,15 @@ export async function checkCluster(
   namespace: string | undefined,
   signal: AbortSignal,
 ): Promise<Check[]> {
-  let patient: Patient | undefined;
+  let context: CheckContext | undefined;
   const reached = await check('cluster', async () => {
     const client = await connect();
     const verdict = await checkServer(client, signal);
-    patient = { client, namespace: namespace ?? client.namespace, signal };
+    context = { client, namespace: namespace ?? client.namespace, signal };
     return verdict;
   });
-  if (!patient) return reached;
-  const found: Patient = patient;
+  if (!context) return reached;
+  const found: CheckContext = context;
   const identity = await check('identity', () => checkIdentity(found));
   if (identity.some(({ status }) => status === 'failed')) return [...reached, ...identity];
   const rest = await Promise.all([
@@ -53,7 +47,7 @@ async function checkServer(client: KubeClient, signal: AbortSignal): Promise<Ver
   ]);
 }
 
-async function checkIdentity({ client, signal }: Patient): Promise<Verdict | undefined> {
+async function checkIdentity({ client, signal }: CheckContext): Promise<Verdict | undefined> {
   const type = builtin.selfSubjectReview;
   const review = await client.create(type, { ...typeMetaOf(type), metadata: {} }, { signal }).catch((error) => {
     // Whoever has signed in may ask this.
@@ -67,7 +61,7 @@ async function checkIdentity({ client, signal }: Patient): Promise<Verdict | und
   return review ? ok(stringAt(review, 'status', 'userInfo', 'username') ?? '') : undefined;
 }
 
-async function checkApis({ client, signal }: Patient): Promise<Verdict> {
+async function checkApis({ client, signal }: CheckContext): Promise<Verdict> {
   const { types, unavailable } = await client.discover({ fresh: true, signal });
   if (unavailable.length === 0) return ok(`all answer, with ${counted(types.length, 'kind')}`);
   const names = unavailable.map(splitApiVersion).map(({ group, version }) => `${version}.${group}`);
@@ -75,7 +69,7 @@ async function checkApis({ client, signal }: Patient): Promise<Verdict> {
   return trouble('warning', 'some do not answer, so no namespace can be deleted', waysOn, unavailable);
 }
 
-async function checkNamespace({ client, namespace: name, signal }: Patient): Promise<Verdict> {
+async function checkNamespace({ client, namespace: name, signal }: CheckContext): Promise<Verdict> {
   const namespace = await client.get(builtin.namespace, { name }, { metadataOnly: true, signal });
   if (!namespace)
     return trouble('warning', `${name} does not exist`, [`kubectl create namespace ${name}`, 'name another with -n']);
@@ -84,7 +78,7 @@ async function checkNamespace({ client, namespace: name, signal }: Patient): Pro
     : ok(name);
 }
 
-async function checkRights({ client, namespace, signal }: Patient): Promise<Verdict> {
+async function checkRights({ client, namespace, signal }: CheckContext): Promise<Verdict> {
   const lacking = (type: ResourceType) =>
     rightsLacking(client, rightsTo(['get', 'list', 'create', 'update', 'delete'], type, namespace), signal);
   const [record, history] = await Promise.all([lacking(builtin.configMap), lacking(builtin.secret)]);

@@ -24,33 +24,33 @@ import {
   servedTypes,
   systemNamespace,
 } from '../../setup/index.ts';
+import type { CheckContext } from './check.ts';
 import { type Check, check, ok, trouble, type Verdict } from './check.ts';
-import type { Patient } from './cluster.ts';
 
 const install = `strake controller install${publishedImage ? '' : ' --image REF'}`;
 
-export async function checkController(patient: Patient): Promise<Check[]> {
-  const migration = await check('migration', () => checkMigration(patient));
+export async function checkController(context: CheckContext): Promise<Check[]> {
+  const migration = await check('migration', () => checkMigration(context));
   // The kinds are then another controller's, in whole or in part.
   if (migration.some(({ status }) => status === 'warning' || status === 'failed')) return migration;
-  const discovery = await patient.client.discover({ signal: patient.signal });
+  const discovery = await context.client.discover({ signal: context.signal });
   if (!servedTypes.some((type) => discovery.find(type)))
     return [{ name: 'controller', ...ok('not installed; only Apps, packages and Releases need it') }];
   const installs = listInstalls(
-    patient,
+    context,
     servedTypes.filter((type) => type.group !== carvel.package.group && discovery.find(type)),
   );
   installs.catch(() => {});
   const checks = await Promise.all([
-    check('CRDs', () => checkDefinitions(patient)),
-    check('controller', async () => checkReplicas(patient, (await installs) ?? [])),
-    check('configuration', () => checkConfiguration(patient)),
+    check('CRDs', () => checkDefinitions(context)),
+    check('controller', async () => checkReplicas(context, (await installs) ?? [])),
+    check('configuration', () => checkConfiguration(context)),
     check('installs', async () => checkInstalls(await installs)),
   ]);
   return [...migration, ...checks.flat()];
 }
 
-async function checkMigration({ client, signal }: Patient): Promise<Verdict | undefined> {
+async function checkMigration({ client, signal }: CheckContext): Promise<Verdict | undefined> {
   const [journal, peers] = await Promise.all([
     readJournal(client, signal).catch(unlessForbidden),
     findPeers(client, signal),
@@ -81,7 +81,7 @@ async function checkMigration({ client, signal }: Patient): Promise<Verdict | un
   );
 }
 
-async function checkDefinitions({ client, signal }: Patient): Promise<Verdict> {
+async function checkDefinitions({ client, signal }: CheckContext): Promise<Verdict> {
   const resources = await fitToServer(client, apiResources(), signal);
   const wanted = resources.filter(({ kind }) => kind === builtin.customResourceDefinition.kind);
   const schemasOf = (crd: Resource) =>
@@ -102,7 +102,7 @@ async function checkDefinitions({ client, signal }: Patient): Promise<Verdict> {
   );
 }
 
-async function checkReplicas({ client, signal }: Patient, installs: readonly LiveObject[]): Promise<Verdict> {
+async function checkReplicas({ client, signal }: CheckContext, installs: readonly LiveObject[]): Promise<Verdict> {
   const [replicas, deployment] = await Promise.all([
     findReplicas(client, signal),
     client.get(builtin.deployment, controllerApp, { signal }),
@@ -125,7 +125,7 @@ async function checkReplicas({ client, signal }: Patient, installs: readonly Liv
   ]);
 }
 
-async function checkConfiguration({ client, signal }: Patient): Promise<Verdict> {
+async function checkConfiguration({ client, signal }: CheckContext): Promise<Verdict> {
   const read = (type: ResourceType, name: string) => client.get(type, { namespace: systemNamespace, name }, { signal });
   const strake = await read(builtin.configMap, 'strake-config');
   const carvelConfig = await read(builtin.secret, 'kapp-controller-config')
@@ -147,7 +147,7 @@ async function checkConfiguration({ client, signal }: Patient): Promise<Verdict>
 
 /** In all namespaces, else in the one; undefined where none may be listed. */
 async function listInstalls(
-  { client, namespace, signal }: Patient,
+  { client, namespace, signal }: CheckContext,
   types: readonly ResourceType[],
 ): Promise<LiveObject[] | undefined> {
   const lists = await mapConcurrently(types, 8, async (type) => {

@@ -12,9 +12,9 @@ import {
   tidyPackageInstall,
 } from '../../installs/index.ts';
 import { requireConsent } from '../confirm.ts';
+import { userSourceContext } from '../input-options.ts';
 import { addTargetFlags, addWaitFlags, runJob, type TargetFlags } from '../reconciled/flags.ts';
 import { showingWaits, waitForRun } from '../reconciled/wait.ts';
-import { userSourceContext } from '../source-context.ts';
 import { printGrants, printPendingUpgrade } from '../views/reconciled.ts';
 
 export function define(command: Command): void {

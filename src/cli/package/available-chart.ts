@@ -2,8 +2,8 @@
 import { printable, StrakeError, writeUserFile } from '../../base/index.ts';
 import { type CatalogChart, chartsOf, readChartDetails, readHelmRepositories } from '../../catalog/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
+import { userSourceContext } from '../input-options.ts';
 import { print, printJson, printNotice } from '../output.ts';
-import { userSourceContext } from '../source-context.ts';
 import { type Fact, formatFacts } from '../views/reconciled.ts';
 import { formatValues } from './values-table.ts';
 

@@ -3,9 +3,9 @@ import { type Command, Option } from 'commander';
 import { type Content, hasProject, initProject, refreshProject } from '../../authoring/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { commaList } from '../flags.ts';
+import { userSourceContext } from '../input-options.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { colors, print, printJson } from '../output.ts';
-import { userSourceContext } from '../source-context.ts';
 import { addProjectFlags, ask, type ProjectFlags } from './project-flags.ts';
 
 interface Flags extends ProjectFlags {

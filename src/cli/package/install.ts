@@ -18,6 +18,7 @@ import {
 import type { Resource } from '../../manifest/index.ts';
 import { refuseEmptiedValuesFile } from '../empty-values.ts';
 import { commaList } from '../flags.ts';
+import { userSourceContext } from '../input-options.ts';
 import { colors, print, printJson } from '../output.ts';
 import {
   addSharedNamespaceFlag,
@@ -32,13 +33,12 @@ import {
   validName,
 } from '../reconciled/flags.ts';
 import { showingWaits, waitForRun } from '../reconciled/wait.ts';
-import { userSourceContext } from '../source-context.ts';
 import { printGrants } from '../views/reconciled.ts';
 import { printResources } from '../views/resources.ts';
 import { installChart } from './install-chart.ts';
-import { addWishFlags, type WishFlags, wishOf } from './wish-flags.ts';
+import { addRequestFlags, type RequestFlags, requestOf } from './request-flags.ts';
 
-interface Flags extends TargetFlags, WishFlags, SharedNamespaceFlag {
+interface Flags extends TargetFlags, RequestFlags, SharedNamespaceFlag {
   package?: string;
   serviceAccountName?: string;
   upgradeApproval?: 'automatic' | 'manual';
@@ -52,7 +52,7 @@ type Install = Job<'packageInstall', Flags>;
 
 export function define(command: Command): void {
   addTargetFlags(command, 'packageInstall').option('-p, --package <name>', "the package's name, or REPOSITORY/CHART");
-  addWishFlags(command)
+  addRequestFlags(command)
     .option(
       '--service-account-name <name>',
       'run as this account (default: a new one with just the rights needed)',
@@ -74,7 +74,7 @@ export function define(command: Command): void {
       const release = await releaseInPlaceOf(job);
       if (flags.package ? flags.package.includes('/') && (release || command.name() !== 'update') : release) {
         if (!release && !flags.dryRun) refuseSharedNamespace(job);
-        const request = { ...(await wishOf(flags, signal)), ...settingsOf(flags) };
+        const request = { ...(await requestOf(flags, signal)), ...settingsOf(flags) };
         return installChart({ ...job, target: { ...target, kind: 'release' } }, request, release);
       }
       const live = await (command.name() === 'update' ? readTarget : findTarget)(client, target, signal);
@@ -83,17 +83,17 @@ export function define(command: Command): void {
         throw new StrakeError('a new install needs a package', { code: 'usage', waysOn });
       }
       if (!live && !flags.dryRun) refuseSharedNamespace(job);
-      const wish = { ...(await wishOf(flags, signal)), ...settingsOf(flags) };
-      if (live) await refuseEmptiedValuesFile(client, live, wish, signal);
-      await install(job, wish);
+      const request = { ...(await requestOf(flags, signal)), ...settingsOf(flags) };
+      if (live) await refuseEmptiedValuesFile(client, live, request, signal);
+      await install(job, request);
     },
     { takesCharts: true },
   );
 }
 
-async function install(job: Install, wish: PackageInstallRequest): Promise<void> {
+async function install(job: Install, request: PackageInstallRequest): Promise<void> {
   const { client, target, flags, signal } = job;
-  const plan = await planPackageInstall(client, target, wish, {
+  const plan = await planPackageInstall(client, target, request, {
     sources: userSourceContext(flags, signal),
     borrowsLogins: !flags.dryRun,
   });

@@ -58,8 +58,8 @@ async function run(job: Job<RepositoryKind, Flags>, adds: boolean): Promise<void
   const kind = kindAskedFor(flags) ?? named.kind;
   const target = { ...named, kind };
   const { url, secretRef: secretName, chart: charts, insecureSkipTlsVerify: skipTlsVerify } = flags;
-  const wish = { url, secretName, charts, skipTlsVerify, constraints: flags.semverTagConstraints };
-  const draft = adds && draftRepository(target, wish);
+  const request = { url, secretName, charts, skipTlsVerify, constraints: flags.semverTagConstraints };
+  const draft = adds && draftRepository(target, request);
   if (draft && flags.dryRun) return printResources([draft], flags);
 
   const live = await findTarget(client, named, signal);
@@ -72,7 +72,7 @@ async function run(job: Job<RepositoryKind, Flags>, adds: boolean): Promise<void
   }
   if (adds) refuseSharedNamespace(job);
   if (flags.createNamespace) await ensureNamespace(client, target.namespace, signal);
-  await applyRepository(client, target, wish, signal);
+  await applyRepository(client, target, request, signal);
   await waitForRun({ ...job, target });
 }
 

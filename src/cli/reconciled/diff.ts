@@ -9,19 +9,19 @@ import {
 import { diffInstall, previewOptionsOf } from '../diff-install.ts';
 import { usage } from '../flags.ts';
 import { callerOf } from '../named-install.ts';
-import { addWishFlags, type WishFlags, wishOf } from '../package/wish-flags.ts';
+import { addRequestFlags, type RequestFlags, requestOf } from '../package/request-flags.ts';
 import { reportingInMarkdown, showPlan } from '../show-diff.ts';
 import { addSpecFlags, type SpecFlags } from '../spec-flags.ts';
 import { printPendingUpgrade } from '../views/reconciled.ts';
 import { addTargetFlags, type Job, runJob, type TargetFlags } from './flags.ts';
 
-type Flags = TargetFlags & WishFlags & SpecFlags & { markdown?: boolean };
+type Flags = TargetFlags & RequestFlags & SpecFlags & { markdown?: boolean };
 
 export function define(command: Command, kind: Deployable['kind']): void {
   addTargetFlags(command, kind)
     .option('--markdown', 'print Markdown, for a pull request')
     .addHelpText('after', '\nExits with 0 if nothing would change, 3 if something would, and 1 on failure.');
-  if (kind === 'packageInstall') addWishFlags(command);
+  if (kind === 'packageInstall') addRequestFlags(command);
   addSpecFlags(command, { asFile: true });
   runJob<Deployable['kind'], Flags>(command, kind, async (job) => {
     process.exitCode = (await reportingInMarkdown(job.flags, job.target.name, () => diff(job))) ? 3 : 0;
@@ -31,7 +31,7 @@ export function define(command: Command, kind: Deployable['kind']): void {
 async function diff(job: Job<Deployable['kind'], Flags>): Promise<boolean> {
   const { client, target, flags, signal } = job;
   const { kind, name: app } = target;
-  const request = await wishOf(flags, signal);
+  const request = await requestOf(flags, signal);
   if (Object.values(request).some((part) => part !== undefined)) return diffUpdate(job, request);
 
   const isAsStored = !(flags.spec ?? flags.ref ?? flags.from);

@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
-import { counted, StrakeError } from '../../base/index.ts';
+import { counted, printable, StrakeError } from '../../base/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
+import type { Assessment } from '../../setup/index.ts';
 import {
-  type Assessment,
   controllerApp,
   controllerResources,
   findReaders,
@@ -17,7 +17,7 @@ import {
 import { requireConsent } from '../confirm.ts';
 import { duration, type GlobalFlags } from '../flags.ts';
 import { colors, print, printJson, printNotice } from '../output.ts';
-import { formatAssessment } from '../views/assessments.ts';
+import { linesOf } from '../views/problem.ts';
 import {
   addInstallationFlags,
   deploymentOptionsOf,
@@ -152,4 +152,26 @@ function withWaysToGoOn(error: unknown, { back }: MigrateFlags): unknown {
     code === 'timeout' || code === 'unhealthy' ? [] : ['run the command again: it goes on where it stopped'];
   const ways = [...waysOn, ...again, ...(back ? [] : ['go back: strake controller migrate --back'])];
   return new StrakeError(error.message, { code, at, details, waysOn: ways, cause: error });
+}
+
+export function formatAssessment({ subject, unchanged, changes = [], diff, findings }: Assessment): string {
+  const isBlocked = findings.some(({ blocks }) => blocks);
+  const verdict = isBlocked
+    ? colors.red('blocked')
+    : findings.length + changes.length > 0
+      ? colors.yellow('look   ')
+      : colors.green('ok     ');
+  const counts =
+    unchanged === undefined
+      ? ''
+      : `: ${counted(unchanged, 'object')} unchanged${changes.length > 0 ? `, ${changes.length} to change` : ''}`;
+  const lines = [...findings.flatMap(linesOf), ...(diff ? printable(diff).split('\n').map(paint) : [])];
+  return [
+    `${verdict} ${colors.bold(printable(subject))}${counts}`,
+    ...lines.map((line) => line && `        ${line}`),
+  ].join('\n');
+}
+
+function paint(line: string): string {
+  return line.startsWith('+') ? colors.green(line) : line.startsWith('-') ? colors.red(line) : line;
 }

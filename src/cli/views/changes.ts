@@ -1,8 +1,9 @@
 import { groupBy, printable } from '../../base/index.ts';
 import type { Change, ObjectDiff } from '../../deploy/index.ts';
+import { diffLines, type FieldChange } from '../../deploy/index.ts';
 import type { ReleaseSummary } from '../../helm/index.ts';
+import type { Colors } from '../output.ts';
 import { colors, print } from '../output.ts';
-import { formatFieldChanges } from './field-diff.ts';
 import { objectName } from './object-name.ts';
 
 const looks = {
@@ -70,4 +71,10 @@ export function describeRelease({ operation, chart, revision, reasons }: Release
     none: 'Keep',
   }[operation];
   return printable(`${what} ${chart.name} ${chart.version}, as revision ${revision}${why}`);
+}
+
+/** Every line starts with `+`, `-` or a space. */
+export function formatFieldChanges(changes: readonly FieldChange[], colors: Colors): string[] {
+  const paint = { '+': colors.green, '-': colors.red, ' ': (text: string) => text, '~': colors.dim };
+  return [...diffLines(changes)].map(([sign, text]) => paint[sign](`${sign === '~' ? ' ' : sign} ${printable(text)}`));
 }

@@ -5,7 +5,7 @@ import type { Scanner } from './scanner.ts';
 /** What a value costs against the allowance for aliases, in characters, besides its text. */
 const nodeWeight = 16;
 
-/** It has no value while its own node is being read. */
+/** What `&name` stands for. It has no value until its node has been read to the end. */
 export interface Anchor {
   value?: Json;
 }
@@ -21,7 +21,7 @@ export class Anchors {
     this.#budget = budget;
   }
 
-  /** It hides any earlier one of that name, even one whose node has yet to end. */
+  /** Starts an anchor. It hides any earlier one of that name, even one whose node has yet to end. */
   declare(name: string): Anchor {
     const anchor = {};
     this.#byName.set(name, anchor);

@@ -3,12 +3,12 @@ import { maxDepth } from '../limits.ts';
 import { Anchors } from './anchors.ts';
 import { keyText } from './scalars.ts';
 import type { Scanner } from './scanner.ts';
-import { Written } from './values.ts';
+import { RawScalar } from './values.ts';
 
 /** Where the members of each map and list start, as offsets into the document. */
 export type Places = Map<Json, Map<string | number, number>>;
 
-export type Node = Json | Written;
+export type Node = Json | RawScalar;
 
 /** Stands for the key `<<`, which text in quotes can also spell. */
 const mergeKey = Symbol('<<');
@@ -23,7 +23,10 @@ export class Builder {
   /** The maps that have had a merge: setting one of their keys again is what merges are for. */
   readonly #merged = new Set<JsonObject>();
 
-  /** With `places`, the document is being read a second time: its aliases are paid for and its warnings given. */
+  /**
+   * With `places`, the document is being read a second time, so its aliases are not counted and its warnings not given
+   * again.
+   */
   constructor(scanner: Scanner, places?: Places) {
     this.#scanner = scanner;
     this.#places = places;
@@ -45,13 +48,13 @@ export class Builder {
 
   /** `key` is the one that the value stands under. */
   value(node: Node, key: MapKey = ''): Json {
-    return node instanceof Written ? node.asValue(this.#scanner, key === mergeKey ? '<<' : key) : node;
+    return node instanceof RawScalar ? node.asValue(this.#scanner, key === mergeKey ? '<<' : key) : node;
   }
 
   key(node: Node): MapKey {
-    if (node instanceof Written && node.isMergeKey) return mergeKey;
+    if (node instanceof RawScalar && node.isMergeKey) return mergeKey;
     if (typeof node !== 'object') return keyText(String(node), node);
-    const key = node instanceof Written ? node.asKey(this.#scanner) : undefined;
+    const key = node instanceof RawScalar ? node.asKey(this.#scanner) : undefined;
     if (key !== undefined) return key;
     const isTemplate = this.#scanner.text.includes('{{');
     throw this.#scanner.error('a key must be text, a number or a boolean', {

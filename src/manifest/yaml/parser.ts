@@ -7,7 +7,7 @@ import { Builder, type MapKey, type Node, type Places } from './builder.ts';
 import { implicitKey, readBlockScalar, readPlain, readQuoted } from './scalar-styles.ts';
 import { isWord } from './scalars.ts';
 import { Scanner } from './scanner.ts';
-import { Written } from './values.ts';
+import { RawScalar } from './values.ts';
 
 interface Properties {
   anchor?: Anchor;
@@ -59,14 +59,18 @@ class Parser {
       const isBlockScalar = scanner.char === '|' || scanner.char === '>';
       const mayAlignWithParent = isBlockScalar || (atDash && role !== 'item');
       if (startsLine && (mayAlignWithParent ? column < parent : column <= parent)) {
-        return this.#anchored(new Written('', true, properties?.tag), properties);
+        return this.#anchored(new RawScalar('', true, properties?.tag), properties);
       }
       if (startsLine || (role !== 'value' && !properties)) {
         if (atDash) return this.#anchored(this.#blockSequence(column), properties);
         if (this.#atKey()) return this.#anchored(this.#blockMapping(column), properties);
       }
       if (isBlockScalar) {
-        return this.#endOfLine(new Written(readBlockScalar(scanner, parent), false, properties?.tag), properties, key);
+        return this.#endOfLine(
+          new RawScalar(readBlockScalar(scanner, parent), false, properties?.tag),
+          properties,
+          key,
+        );
       }
       if (scanner.char !== '&' && scanner.char !== '!') {
         return this.#endOfLine(this.#content(parent, false, properties), properties, key);
@@ -161,7 +165,7 @@ class Parser {
     }
     const isEmpty = inFlow && ',:]}'.includes(scanner.char);
     const node = isEmpty
-      ? new Written('', true, properties?.tag)
+      ? new RawScalar('', true, properties?.tag)
       : this.#content(Number.POSITIVE_INFINITY, inFlow, properties);
     return properties?.anchor ? this.#anchored(node, properties) : node;
   }
@@ -170,11 +174,11 @@ class Parser {
     const scanner = this.#scanner;
     const { char } = scanner;
     if (char === '[' || char === '{') return this.#flowCollection(char === '[' ? [] : {});
-    if (char === '"' || char === "'") return new Written(readQuoted(scanner), false, properties?.tag);
+    if (char === '"' || char === "'") return new RawScalar(readQuoted(scanner), false, properties?.tag);
     if (char === '*') return this.#builder.anchors.resolve(this.#name(), this.#builder.depth);
     const text = readPlain(scanner, parent, inFlow);
     if (text === undefined) throw scanner.error('a value cannot start with this character', quotesMayHelp);
-    return new Written(text, true, properties?.tag);
+    return new RawScalar(text, true, properties?.tag);
   }
 
   #flowCollection(collection: Json[] | JsonObject): Json {

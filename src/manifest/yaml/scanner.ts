@@ -4,7 +4,10 @@ import { type Span, textOf } from '../source.ts';
 const blankLines = /(?:[ \t]*(?:#[^\n]*)?\n)*/y;
 const spaces = /[ \t]*/y;
 
-/** What comes along when a file is pasted from elsewhere. The error that it leads to would not point to it. */
+/**
+ * Mistakes that come from pasting a file. They are named, because the syntax error that they cause would not point to
+ * them.
+ */
 const pastingMishaps: [sign: RegExp, description: string][] = [
   [/^```/m, 'the document holds a Markdown code fence'],
   [/(?:^ *|[:-])\u00a0/m, 'a no-break space stands for a space on this line or above'],

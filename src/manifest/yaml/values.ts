@@ -3,7 +3,7 @@ import { keyText, resolvePlain, type Scalar } from './scalars.ts';
 import type { Scanner } from './scanner.ts';
 
 /** A scalar whose meaning is still open, since it may turn out to be a key. */
-export class Written {
+export class RawScalar {
   readonly text: string;
   readonly plain: boolean;
   readonly tag: string | undefined;

@@ -50,7 +50,7 @@ export function parsePairs(text: string): Pair[] | undefined {
   });
 }
 
-/** The first key, and all that follows it as written. */
+/** Splits an assignment into its first key and the rest of its text, as written. */
 export function splitAssignment({ text }: TextAssignment): [name: string, value: string] {
   const [, name = text, value = ''] = /^((?:\\.|[^\\=])*)=(.*)$/s.exec(text) ?? [];
   return [name, value];
@@ -72,7 +72,7 @@ function secretOf(assignment: TextAssignment): { key: string; value: string } {
   return { key, value: written.replaceAll('\\,', ',') };
 }
 
-/** Helm would drop it in silence. */
+/** Whether a key has a `[` that is never closed. Helm would drop such an assignment without a word. */
 function hasOpenIndex(key: string): boolean {
   const bare = key.replace(/\\./gs, '');
   return bare.lastIndexOf('[') > bare.lastIndexOf(']');
@@ -83,7 +83,10 @@ function hasType(text: string): boolean {
   return /^(?:true|false)$/.test(text) || (Number.isSafeInteger(Number(text)) && String(Number(text)) === text);
 }
 
-/** An assignment in Helm's notation, with content in place of paths. Those that mean the same give the same. */
+/**
+ * An assignment in Helm's notation, with files' content in place of their paths. Equivalent assignments give the same
+ * text.
+ */
 export function spellOut(assignment: Assignment): string {
   if (assignment.flag === 'set-file') {
     const texts = assignment.files.map((bytes) =>
@@ -116,7 +119,7 @@ export function assignmentFlags(set: readonly Assignment[], handOver: HandOver):
   });
 }
 
-/** Those that Helm sets before it reads files. */
+/** The keys of an assignment that Helm applies before it reads the files of `--set-file`. */
 function keysOf(assignment: Assignment): string[] {
   if (assignment.flag && assignment.flag !== 'set' && assignment.flag !== 'set-string') return [];
   if (assignment.secret) return [splitAssignment(assignment)[0]];

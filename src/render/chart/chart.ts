@@ -5,10 +5,14 @@ import { Readable } from 'node:stream';
 import { asText, decodeText, listFiles, readUserFile, StrakeError, statUserFile, valueAt } from '../../base/index.ts';
 import { parseYaml } from '../../manifest/index.ts';
 import { gunzipped, readAll, readTar } from '../../sources/index.ts';
+import type { NamedFile } from '../workspace.ts';
 import { ignoredIn } from './helmignore.ts';
 
 export interface Chart {
-  /** Of an archive, or of a folder. A function fetches a chart that is known by its digest, once its files are needed. */
+  /**
+   * The path of an archive or a folder. A function fetches a chart that is known by its digest, once its files are
+   * needed.
+   */
   path: string | (() => Promise<string>);
   /** Equal digests mean equal charts. */
   digest: string;
@@ -65,7 +69,7 @@ function chartFilesIn(folder: string): string[] {
   return [...filesUnder(folder)].filter((name) => !isIgnored(name));
 }
 
-/** Like Helm, it follows links, to folders too. */
+/** The files under a folder. Like Helm, it follows links, to folders too. */
 export function* filesUnder(root: string): Generator<string> {
   const folders = new Map([[realpathSync(root), '']]);
   for (const [folder, prefix] of folders) {
@@ -106,4 +110,12 @@ export async function readChartFiles(
   if (!statSync(path).isDirectory()) await unpack(createReadStream(path), basename(path), '', 0);
   else for (const name of chartFilesIn(path)) await visit(name, async () => readUserFile(join(path, name)), 0);
   return files;
+}
+
+/** Whether the word `lookup` stands anywhere in the chart, or in values, which a chart may evaluate with `tpl`. */
+export async function mayLookUp(chart: string, values: readonly NamedFile[]): Promise<boolean> {
+  const files = await readChartFiles({ path: chart }, /./, new AbortController().signal);
+  return [...files.values(), ...values.map(({ bytes }) => bytes)].some((bytes) =>
+    Buffer.from(bytes).includes('lookup'),
+  );
 }

@@ -128,7 +128,7 @@ async function complete(
   });
 
   const files = await readChartFiles({ path }, /./, signal);
-  // It has been applied. Helm would apply it to the dependencies' files as well.
+  // The ignored files are gone already. If the list stayed, Helm would apply it to the dependencies' files as well.
   files.delete('.helmignore');
   for (const [index, subchart] of fetched.entries()) {
     for (const [name, bytes] of subchart) files.set(`charts/fetched-${index}/${name}`, bytes);

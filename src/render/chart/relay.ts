@@ -22,7 +22,7 @@ export async function withRelay<Result>(
   mask: Mask,
   use: (kubeconfig: string) => Promise<Result>,
 ): Promise<Result> {
-  // Helm sends no token over plain HTTP, so what keeps this machine's other users out is in the path.
+  // Helm sends no token over plain HTTP, so a secret path keeps this machine's other users out.
   const prefix = `/${randomBytes(16).toString('hex')}`;
   let outage: unknown;
   const answer = async ({ method, url = '', headers }: IncomingMessage): Promise<ClusterReply> => {
@@ -73,7 +73,7 @@ function jsonOnly(accept = ''): string {
   return types.join(',') || 'application/json';
 }
 
-/** The two forms of discovery are told apart by this alone. */
+/** A client tells aggregated discovery from the older form by the content type alone. */
 function contentTypeOf(body: Json): string {
   if (stringAt(body, 'kind') !== 'APIGroupDiscoveryList') return 'application/json';
   const [group, version] = stringAt(body, 'apiVersion')?.split('/') ?? [];

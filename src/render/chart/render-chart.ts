@@ -63,7 +63,7 @@ export async function renderChart(
       KUBECONFIG: helm.privateFile('kubeconfig', kubeconfig),
       // A cache that lasts for one run would only cost the time to write it.
       KUBECACHEDIR: devNull,
-      // It ends so soon that collecting garbage at Go's usual pace is a good part of its work.
+      // Helm runs so briefly that collecting garbage at Go's usual pace would take a good part of its time.
       GOGC: '400',
       // With this driver Helm takes its history from a file, and neither reads nor judges the release's objects.
       HELM_DRIVER: 'memory',
@@ -100,7 +100,7 @@ function parseRelease(output: string): RenderedChart {
   }
 }
 
-/** Nothing has been installed or upgraded when Helm says that that has failed. */
+/** Takes "INSTALLATION FAILED" off Helm's message, since the chart was only being rendered. */
 function withoutHelmsVerb(error: unknown): unknown {
   const verb = /^(?:INSTALLATION|UPGRADE) FAILED: /;
   if (!(error instanceof StrakeError) || !verb.test(error.message)) return error;

@@ -6,9 +6,9 @@ import { configApiVersion } from './config.ts';
 export interface PinnedImage {
   /** The reference as the input has it. */
   id: string;
-  /** What took its place. */
+  /** The reference that replaces it. */
   url: string;
-  /** How the one led to the other, in kbld's terms. */
+  /** How `id` was resolved to `url`, in kbld's terms. */
   origins: Json[];
 }
 

@@ -10,7 +10,7 @@ import {
   uniqueBy,
 } from '../../base/index.ts';
 import { parseDocuments, sortedYaml, toYaml } from '../../manifest/index.ts';
-import type { NamedFile } from '../run.ts';
+import type { NamedFile } from '../workspace.ts';
 import { KbldConfig, matchesImage, type Override } from './config.ts';
 import type { ImageLock, PinnedImage } from './lock.ts';
 import { replaceImages } from './search.ts';

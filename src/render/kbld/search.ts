@@ -48,7 +48,7 @@ function updated(text: string, update: SearchRule['update'], replace: Replace): 
   return documents.length > 0 ? documents.map(write).join('') : text;
 }
 
-/** None, for a text that is not YAML. */
+/** The YAML documents in a text; none if it is not YAML. */
 function documentsIn(text: string): Json[] {
   try {
     return parseYaml(text, '');

@@ -1,6 +1,6 @@
 import { errorAbout, type Json, mapConcurrently } from '../../base/index.ts';
 import { formatImageRef, parseImageRef } from '../../sources/index.ts';
-import { documentFiles, inputPaths, type Run } from '../run.ts';
+import { documentFiles, inputPaths, type RenderRun } from '../run.ts';
 import type { KbldStep } from '../steps.ts';
 import type { PinnedImage } from './lock.ts';
 import type { UnresolvedImage } from './pin.ts';
@@ -8,7 +8,7 @@ import type { UnresolvedImage } from './pin.ts';
 const concurrentLookups = 8;
 
 /** Replaces every image reference by its digest, or by what a lock or an override says. */
-export async function runKbld({ paths, lockedOnly }: KbldStep, run: Run): Promise<string> {
+export async function runKbld({ paths, lockedOnly }: KbldStep, run: RenderRun): Promise<string> {
   const resolved = new Map<string, PinnedImage>();
   const request = { files: documentFiles(run, inputPaths(run, paths)), lockedOnly, resolved };
   let pinning = await run.jobs.kbld(request);
@@ -26,7 +26,7 @@ export async function runKbld({ paths, lockedOnly }: KbldStep, run: Run): Promis
 
 async function resolve(
   { id, url: image, tagSelection, platform }: UnresolvedImage,
-  { reads }: Run,
+  { reads }: RenderRun,
 ): Promise<PinnedImage> {
   const ref = parseImageRef(image);
   if (ref.digest && !platform) return { id, url: formatImageRef({ ...ref, tag: undefined }), origins: [] };

@@ -1,9 +1,10 @@
 import { mkdirSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { StrakeError } from '../../base/index.ts';
-import { fileAt, type NamedFile, type Run } from '../run.ts';
+import { fileAt, type RenderRun } from '../run.ts';
 import { type CueStep, streamPath } from '../steps.ts';
 import { valuesFiles } from '../values.ts';
+import type { NamedFile } from '../workspace.ts';
 import { withProgram } from './program.ts';
 
 /** The formats that name no other file, as a `.proto` does in its imports. */
@@ -12,7 +13,7 @@ const plainFormats = ['.cue', '.yaml', '.yml', '.json', '.toml', '.txt'];
 const formatOf = ({ name }: NamedFile) => plainFormats.find((format) => name.endsWith(format));
 
 /** `cue export`, as YAML. */
-export async function runCue(step: CueStep, run: Run): Promise<string> {
+export async function runCue(step: CueStep, run: RenderRun): Promise<string> {
   const { tenantGuard } = run.context.sources;
   const paths = step.paths ?? [''];
   if (tenantGuard) guardTenant(paths, run);
@@ -36,7 +37,7 @@ export async function runCue(step: CueStep, run: Run): Promise<string> {
   });
 }
 
-function guardTenant(paths: readonly string[], { files }: Run): void {
+function guardTenant(paths: readonly string[], { files }: RenderRun): void {
   const refuse = (file: string, what: string) =>
     new StrakeError(`${what}, which an App may not do`, { code: 'forbidden', at: { file } });
   if (files.kindOf('cue.mod') === 'file') throw refuse('cue.mod', 'this file stands where the module would');

@@ -5,28 +5,19 @@ import { devNull } from 'node:os';
 import { LRUCache } from 'lru-cache';
 import { findProgram, groupBy, type Json, StrakeError, stringAt, stringsAt } from '../../base/index.ts';
 import { parseYaml } from '../../manifest/index.ts';
-import { readChartFiles } from '../chart/chart.ts';
 import { type ClusterReply, withRelay } from '../chart/relay.ts';
 import { notFound } from '../lookup.ts';
-import type { NamedFile, Run } from '../run.ts';
+import type { RenderRun } from '../run.ts';
 import type { Program } from './program.ts';
 
-/** By the flags that state them. */
+/** Helm's `.Capabilities`, keyed by the flags that they were rendered with. */
 const knownCapabilities = new LRUCache<string, NonNullable<Json>>({ max: 16 });
-
-/** Whether the word stands anywhere in the chart, or in values, which a chart may evaluate with `tpl`. */
-export async function mayLookUp(chart: string, values: readonly NamedFile[]): Promise<boolean> {
-  const files = await readChartFiles({ path: chart }, /./, new AbortController().signal);
-  return [...files.values(), ...values.map(({ bytes }) => bytes)].some((bytes) =>
-    Buffer.from(bytes).includes('lookup'),
-  );
-}
 
 /** Gives `template` what it must add to its flags and its environment. */
 export async function withLookups(
   helm: Program,
   capabilityFlags: readonly string[],
-  run: Run,
+  run: RenderRun,
   template: (flag: string, variables: NodeJS.ProcessEnv) => Promise<string>,
 ): Promise<string> {
   const capabilities = await capabilitiesUnder(capabilityFlags, helm);
@@ -52,7 +43,7 @@ export async function withLookups(
   );
 }
 
-async function findObjects(path: string, { reads }: Run): Promise<ClusterReply> {
+async function findObjects(path: string, { reads }: RenderRun): Promise<ClusterReply> {
   const reply = await reads.ask('lookup', path);
   if (reply.status === 403) {
     throw new StrakeError(`the chart's lookup is refused: ${stringAt(reply.body, 'message')}`, {
@@ -64,7 +55,7 @@ async function findObjects(path: string, { reads }: Run): Promise<ClusterReply> 
 }
 
 /** An API that is not served has no objects to find. Helm would fail on it, and the chart may be about to add it. */
-async function findKinds(path: string, groupVersion: string, { reads }: Run): Promise<ClusterReply> {
+async function findKinds(path: string, groupVersion: string, { reads }: RenderRun): Promise<ClusterReply> {
   const reply = await reads.ask('lookup', path);
   if (reply.status !== 404) return reply;
   return { status: 200, body: { kind: 'APIResourceList', apiVersion: 'v1', groupVersion, resources: [] } };

@@ -2,9 +2,10 @@ import { dirname, join, posix } from 'node:path';
 import { StrakeError } from '../../base/index.ts';
 import { filesWithDependencies } from '../chart/dependencies.ts';
 import { findOutwardSchema, schemasSkipped } from '../chart/schemas.ts';
-import type { NamedFile, Run } from '../run.ts';
+import type { RenderRun } from '../run.ts';
 import type { HelmStep } from '../steps.ts';
 import { valuesFiles } from '../values.ts';
+import type { NamedFile } from '../workspace.ts';
 import { withLookups } from './helm-lookup.ts';
 import { withProgram } from './program.ts';
 
@@ -19,7 +20,7 @@ type HelmTemplate = ({ path: string; archive?: undefined } | { archive: string }
 };
 
 /** `helm template`: with the chart's CRDs and with no release. It sees the cluster only through `lookup`. */
-export async function runHelm(step: HelmStep, run: Run): Promise<string> {
+export async function runHelm(step: HelmStep, run: RenderRun): Promise<string> {
   const { app } = run.context;
   const values = await valuesFiles(run, step.valuesFrom);
   const capabilities = await clusterFlags(step, run);
@@ -27,7 +28,7 @@ export async function runHelm(step: HelmStep, run: Run): Promise<string> {
   return helmTemplate({ path: step.path ?? '', name: step.name ?? app.name, flags, values, capabilities }, run);
 }
 
-export async function helmTemplate(request: HelmTemplate, run: Run): Promise<string> {
+export async function helmTemplate(request: HelmTemplate, run: RenderRun): Promise<string> {
   const { sources, lookups, repositories } = run.context;
   const { name, values, capabilities } = request;
   if (request.archive === undefined && run.files.require(request.path) === 'folder') requireChart(request.path, run);
@@ -54,7 +55,7 @@ export async function helmTemplate(request: HelmTemplate, run: Run): Promise<str
   });
 }
 
-function requireChart(path: string, { files }: Run): void {
+function requireChart(path: string, { files }: RenderRun): void {
   if (files.kindOf(posix.join(path, 'Chart.yaml'))) return;
   const elsewhere = files.list('').filter((file) => posix.basename(file) === 'Chart.yaml');
   const [closest] = elsewhere.sort((a, b) => a.length - b.length);
@@ -64,7 +65,7 @@ function requireChart(path: string, { files }: Run): void {
   });
 }
 
-async function clusterFlags({ kubernetesVersion, kubernetesAPIs }: HelmStep, { reads }: Run): Promise<string[]> {
+async function clusterFlags({ kubernetesVersion, kubernetesAPIs }: HelmStep, { reads }: RenderRun): Promise<string[]> {
   const version = kubernetesVersion && (kubernetesVersion.given ?? (await reads.ask('kubernetesVersion', null)));
   const served = kubernetesAPIs && !kubernetesAPIs.given ? await reads.ask('kubernetesAPIs', null) : undefined;
   const apis = served ? [...served.groupVersions, ...served.kinds] : (kubernetesAPIs?.given ?? []);

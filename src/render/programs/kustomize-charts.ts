@@ -16,7 +16,8 @@ import {
 import { parseDocuments, toYaml } from '../../manifest/index.ts';
 import { download, Fields, fetchChartArchive } from '../../sources/index.ts';
 import { readChartFiles } from '../chart/chart.ts';
-import type { NamedFile, Run } from '../run.ts';
+import type { RenderRun } from '../run.ts';
+import type { NamedFile } from '../workspace.ts';
 import { helmTemplate } from './helm.ts';
 import { kustomizationNames } from './kustomize-guard.ts';
 
@@ -43,7 +44,7 @@ const chartFields = [
 ];
 
 /** Follows a kustomization to those that it builds on. What cannot be followed is left for kustomize to report. */
-export function kustomizationTree(path: string, { files }: Run): KustomizationTree {
+export function kustomizationTree(path: string, { files }: RenderRun): KustomizationTree {
   const folders = new Set([path]);
   const chartUsers: ChartUser[] = [];
   for (const folder of folders) {
@@ -77,7 +78,7 @@ function folderAt(path: string, root: string): string | undefined {
 }
 
 /** Rewrites the kustomization under `copy`, so that it names what its charts render to. */
-export async function inflateCharts(user: ChartUser, copy: string, run: Run): Promise<void> {
+export async function inflateCharts(user: ChartUser, copy: string, run: RenderRun): Promise<void> {
   const { file, document, charts } = user;
   const outputs: Record<string, string> = {};
   for (const [index, chart] of charts.entries()) {
@@ -95,7 +96,7 @@ export async function inflateCharts(user: ChartUser, copy: string, run: Run): Pr
   }
 }
 
-async function renderEntry(entry: Fields, { file, document }: ChartUser, run: Run): Promise<string> {
+async function renderEntry(entry: Fields, { file, document }: ChartUser, run: RenderRun): Promise<string> {
   const folder = posix.dirname(file);
   const chart = await locateChart(
     entry,
@@ -117,7 +118,7 @@ async function renderEntry(entry: Fields, { file, document }: ChartUser, run: Ru
 type ChartPlace = { path: string; archive?: undefined } | { archive: string; path?: undefined };
 
 /** As for kustomize, a chart that lies in the charts' home is not downloaded. */
-async function locateChart(entry: Fields, home: string, run: Run): Promise<ChartPlace> {
+async function locateChart(entry: Fields, home: string, run: RenderRun): Promise<ChartPlace> {
   const [name, url, version] = [entry.requiredText('name'), entry.text('repo'), entry.text('version')];
   const path = posix.join(home, url && version ? `${name}-${version}` : '', name);
   if (!url || run.files.kindOf(path)) return { path };
@@ -127,7 +128,7 @@ async function locateChart(entry: Fields, home: string, run: Run): Promise<Chart
 }
 
 /** In the order in which they apply. `valuesMerge` says whether the inline values or the file's win. */
-async function valuesOf(entry: Fields, chart: ChartPlace, folder: string, run: Run): Promise<NamedFile[]> {
+async function valuesOf(entry: Fields, chart: ChartPlace, folder: string, run: RenderRun): Promise<NamedFile[]> {
   const { sources } = run.context;
   const read = async (name: string): Promise<NamedFile> => ({
     name,

@@ -2,8 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { decodeText, isObject, StrakeError } from '../../base/index.ts';
 import { parseYaml, toYaml } from '../../manifest/index.ts';
-import type { Run, Stream } from '../run.ts';
+import type { RenderRun } from '../run.ts';
 import type { KustomizeStep } from '../steps.ts';
+import type { Stream } from '../workspace.ts';
 import { inflateCharts, kustomizationTree } from './kustomize-charts.ts';
 import { confineKustomization, kustomizationNames } from './kustomize-guard.ts';
 import { withProgram } from './program.ts';
@@ -11,7 +12,7 @@ import { withProgram } from './program.ts';
 const streamFile = 'output-of-the-step-before.yaml';
 
 /** `kustomize build`, without plugins. The output of the step before joins the kustomization's resources. */
-export async function runKustomize({ path = '' }: KustomizeStep, run: Run): Promise<string> {
+export async function runKustomize({ path = '' }: KustomizeStep, run: RenderRun): Promise<string> {
   const { files, stream, context } = run;
   files.require(path);
   const file = kustomizationNames.map((name) => posix.join(path, name)).find((name) => files.kindOf(name) === 'file');

@@ -12,7 +12,7 @@ import {
 } from '../../base/index.ts';
 import { type ProgramOptions, readAll, runProgram } from '../../sources/index.ts';
 import type { ProgramLimits, RenderContext } from '../context.ts';
-import type { Run } from '../run.ts';
+import type { RenderRun } from '../run.ts';
 import type { Workspace } from '../workspace.ts';
 
 export type ProgramContext = Pick<RenderContext, 'sources' | 'limits'>;
@@ -38,7 +38,11 @@ const deadProxy = 'http://127.0.0.1:0';
 const slots = /* @__PURE__ */ new Slots(6, 1 / 2);
 
 /** One run of an outside program, with a private folder that lasts as long as `use` does. */
-export function withProgram(name: ProgramName, run: Run, use: (program: Program) => Promise<string>): Promise<string> {
+export function withProgram(
+  name: ProgramName,
+  run: RenderRun,
+  use: (program: Program) => Promise<string>,
+): Promise<string> {
   return withProgramAt(findProgram(name), name, run.context, use);
 }
 
@@ -153,7 +157,8 @@ export class Program {
       ...Object.fromEntries(['CACHE', 'CONFIG', 'DATA'].map((kind) => [`HELM_${kind}_HOME`, home])),
     };
     if (this.#context.sources.tenantGuard) {
-      // Each step checks what it is asked to read. Behind that stand no git to run, and no way to the network.
+      // Each step checks what it is asked to read. As a second guard, the program finds no git and has no way to the
+      // network.
       return { ...own, HOME: home, PATH: home, HTTP_PROXY: deadProxy, HTTPS_PROXY: deadProxy, CUE_REGISTRY: 'none' };
     }
     return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => userVariables.test(name))), ...own };
@@ -163,7 +168,7 @@ export class Program {
     let text = stderr.replace(/[^\s"']*strake-input-(\d+)\.\w+/g, (path, index) => this.#inputs[index] ?? path);
     if (root !== dirname(root)) text = text.replaceAll(join(root, '/'), '').replaceAll(root, '.');
     const lines = text.split('\n').filter((line) => line.trim() && !line.startsWith('Use --debug flag'));
-    // What stands before the error is warnings.
+    // The lines before the one that starts with "Error:" are warnings.
     const headline = lines.findIndex((line) => line.startsWith('Error: '));
     const [message = 'the program failed', ...details] = lines.slice(Math.max(0, headline));
     return new StrakeError(message.replace(/^Error: /, ''), { code: 'invalid', details });

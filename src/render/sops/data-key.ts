@@ -6,7 +6,7 @@ export interface Keyring {
   type: SopsStep['keyType'];
   /** Where they are from, for messages: `the Secret keys`. */
   holder: string;
-  /** Undefined for a message to someone else. */
+  /** Decrypts a message. Undefined if none of these keys is among its recipients. */
   open(armored: string): Promise<Uint8Array | undefined>;
 }
 

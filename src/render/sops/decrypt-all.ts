@@ -1,15 +1,15 @@
 import type { Json } from '../../base/index.ts';
 import { parseYaml } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
-import type { Stream } from '../run.ts';
+import type { Stream } from '../workspace.ts';
 import { type Keyring, readKeyring } from './data-key.ts';
 import { decryptDocuments, decryptEachFile, splitDocuments } from './decrypt.ts';
 
 export interface DecryptRequest {
   keys: { type: Keyring['type']; holder: string; text: string };
-  /** Each must be encrypted. */
+  /** Files that must all be encrypted. */
   files: readonly Stream[];
-  /** Any of its documents may be. */
+  /** The output of the step before. Any of its documents may be encrypted. */
   stream: Stream | undefined;
 }
 

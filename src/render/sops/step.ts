@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { decodeText } from '../../base/index.ts';
-import { fileAt, type Run, readObject } from '../run.ts';
+import { fileAt, type RenderRun, readObject } from '../run.ts';
 import { type SopsStep, streamPath } from '../steps.ts';
 
 const encryptedName = /\.sops(\.(?:ya?ml|json))$/;
 
 /** Puts `x.yml` in the place of each `x.sops.yml`, and decrypts what is encrypted in the stream. */
-export async function runSops(step: SopsStep, run: Run): Promise<string | undefined> {
+export async function runSops(step: SopsStep, run: RenderRun): Promise<string | undefined> {
   const { files } = run;
   const keys = await readObject(run, 'Secret', step.secretName);
   const keysText = keys.map(([key, bytes]) => decodeText(bytes, key)).join('\n');

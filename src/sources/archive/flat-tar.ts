@@ -28,7 +28,7 @@ export function fileHeader(name: string, size: number): Buffer {
   return block;
 }
 
-/** By its checksum, since the oldest format has no magic. */
+/** Recognises a tar header by its checksum, since the oldest format has no magic number. */
 export function isTarHeader(block: Buffer): boolean {
   return (
     block.length >= blockSize &&

@@ -9,7 +9,7 @@ export async function* gunzipped(
   what: string,
   maxBytes: number,
 ): AsyncGenerator<Buffer> {
-  // With input queued, it inflates on another thread while this one receives and writes.
+  // With input queued, zlib inflates on another thread while this one receives and writes.
   const options = { chunkSize: chunkBytes, writableHighWaterMark: 2 * chunkBytes };
   let size = 0;
   try {

@@ -7,7 +7,9 @@ export interface Layout {
 
 export type LinkEnd = { path: string } | { fault: string };
 
-/** Follows a symbolic link as the kernel would, but on paper: no link exists on disk before it is known to be safe. */
+/**
+ * Resolves a symbolic link as the kernel would, but in memory: no link exists on disk before it is known to be safe.
+ */
 export function followLink(link: string, layout: Layout): LinkEnd {
   const ahead = link.split('/');
   const behind: string[] = [];
@@ -30,6 +32,6 @@ export function followLink(link: string, layout: Layout): LinkEnd {
     }
   }
   const path = behind.join('/');
-  // Whoever walks the folder would never finish.
+  // A link to one of its own parents would send whoever walks the folder round in circles.
   return path === '' || link.startsWith(`${path}/`) ? { fault: 'leads in a circle' } : { path };
 }

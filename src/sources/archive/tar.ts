@@ -54,7 +54,10 @@ class TarEnd {
     this.#entriesEnd = offset + blockSize + (header.type === 'directory' ? 0 : padded(header.size));
   }
 
-  /** No bytes at all are an empty layer, or the output of a program whose own failure says more. */
+  /**
+   * Whether the end marker is missing. No bytes at all are no error: that is an empty layer, or the output of a failed
+   * program.
+   */
   get isMissing(): boolean {
     return this.#length > 0 && (this.#length < this.#entriesEnd + blockSize || this.#lastBlock.some(Boolean));
   }

@@ -160,7 +160,7 @@ export class TreeWriter {
       if (node.kind !== 'link') continue;
       const end = followLink(path, { has: (at) => this.#nodeAt(at) !== undefined, linkAt });
       if ('fault' in end) this.skip(path, `its link to ${node.target} ${end.fault}`);
-      // Straight to its end, so that no link depends on another.
+      // The link points at its final target, so that no link depends on another.
       else this.#onDisk(path, (onDisk) => symlinkSync(posix.relative(`/${folder}`, `/${end.path}`) || '.', onDisk));
     }
   }

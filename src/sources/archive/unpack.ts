@@ -22,7 +22,7 @@ export async function archiveFormat(file: string): Promise<ArchiveFormat | undef
     const finishFlush = head.length < headBytes ? constants.Z_FINISH : constants.Z_SYNC_FLUSH;
     return isTarHeader(gunzipSync(head, { finishFlush })) ? 'tgz' : undefined;
   } catch {
-    // Unpacking will say how it is damaged.
+    // A damaged gzip counts as an archive, so that unpacking it reports the damage.
     return 'tgz';
   }
 }

@@ -3,14 +3,14 @@ import type { SourceContext } from '../context.ts';
 import { isForeign } from '../oci/manifest.ts';
 import { parseImageRef } from '../oci/reference.ts';
 import { openRepository } from '../oci/repository.ts';
+import { type CopyOptions, type Item, layersOf } from './artifacts.ts';
 import { readTarItems } from './from-tar.ts';
-import { type GatherOptions, gather, type Wanted } from './gather.ts';
-import { type CopyOptions, type Item, layersOf } from './shipment.ts';
+import { type CopyRoot, type GatherOptions, gather } from './gather.ts';
 import { copyToRepository } from './to-repository.ts';
 import { copyToTar } from './to-tar.ts';
 
 export interface CopyRequest extends CopyOptions, GatherOptions {
-  from: { tar: string } | { wanted: readonly Wanted[] };
+  from: { tar: string } | { wanted: readonly CopyRoot[] };
   to: { tar: string } | { repository: string };
   repoBasedTags?: boolean;
 }

@@ -61,7 +61,7 @@ export async function readLayerLock(
   return parseImagesLock(decodeText(bytes, file), file);
 }
 
-/** A lock's entries always have one. */
+/** The digest of a lock's entry, which always has one. */
 export function lockedDigest({ image }: Pick<LockedImage, 'image'>): string {
   return parseImageRef(image).digest ?? '';
 }

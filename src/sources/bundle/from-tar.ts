@@ -6,8 +6,8 @@ import { fileChunks } from '../chunks.ts';
 import { verified } from '../digest.ts';
 import { limits, tooLarge } from '../limits.ts';
 import type { Descriptor } from '../oci/manifest.ts';
+import { artifactsOf, type Item, layersOf } from './artifacts.ts';
 import { bundleLayer, isBundleConfig, lockedDigest, readLayerLock } from './format.ts';
-import { artifactsOf, type Item, layersOf } from './shipment.ts';
 import { catalogName, layerFileName, parseCatalog } from './tar-catalog.ts';
 
 const maxCatalogBytes = 256 * 1024 ** 2;

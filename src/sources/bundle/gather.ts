@@ -11,10 +11,10 @@ import { listReferrers } from '../oci/referrers.ts';
 import type { Repository } from '../oci/repository.ts';
 import { openImage } from '../oci/resolve.ts';
 import type { Verification } from '../source.ts';
+import { type Artifact, flatten, type Item } from './artifacts.ts';
 import { bundleLayer, isBundleConfig, lockedDigest, notABundle, notAPlainImage, readLayerLock } from './format.ts';
-import { type Artifact, flatten, type Item } from './shipment.ts';
 
-export interface Wanted {
+export interface CopyRoot {
   as: 'bundle' | 'image';
   image: string;
   /** The tag to give the copy, where `image` has none. */
@@ -31,7 +31,7 @@ type Found = Item & { repository: Repository };
 
 /** Reads the manifests of everything that a copy must carry: the images, nested bundles, and their signatures. */
 export async function gather(
-  wanted: readonly Wanted[],
+  wanted: readonly CopyRoot[],
   options: GatherOptions,
   context: SourceContext,
 ): Promise<Item[]> {
@@ -91,7 +91,7 @@ async function readArtifact(repository: Repository, manifest: Manifest, depth = 
   };
 }
 
-/** Past the cache, which a bundle's images would only flood. */
+/** Streams a layer without caching it, since a bundle's images would flood the cache. */
 async function* layerContent(repository: Repository, layer: Descriptor): AsyncGenerator<Buffer> {
   const cached = await findCachedBlob(repository, layer);
   yield* cached

@@ -19,7 +19,7 @@ export interface PullOptions {
   as: 'bundle' | 'image' | 'either';
   /** Whatever it holds is replaced, once the pull has succeeded. */
   output: string;
-  /** Is given the unpacked files before that, and throws to keep the output as it is. */
+  /** Gets the unpacked files before they replace the output. If it throws, the output stays as it is. */
   beforeReplacing(folder: string): Promise<unknown>;
   recursive?: boolean;
   verification?: Verification;
@@ -45,7 +45,7 @@ async function unpackImage({ repository, manifest, image }: OpenImage, folder: s
   return { ...tree.finish(), relocated: false };
 }
 
-/** The folder itself stays, since it may be a mount point or a link. */
+/** Replaces what a folder holds. The folder itself stays, since it may be a mount point or a link. */
 async function replacingContent<Result>(
   { output, beforeReplacing }: PullOptions,
   fill: (folder: string) => Promise<Result>,

@@ -14,7 +14,7 @@ import { checkDigest, dashed, digestOf } from '../digest.ts';
 import { limits } from '../limits.ts';
 import { type Descriptor, parseManifest } from '../oci/manifest.ts';
 import { isTag } from '../oci/reference.ts';
-import type { Artifact, Item } from './shipment.ts';
+import type { Artifact, Item } from './artifacts.ts';
 
 export const catalogName = 'manifest.json';
 const rootLabel = 'dev.carvel.imgpkg.copy.root-bundle';

@@ -5,10 +5,10 @@ import { findManifest } from '../oci/manifests.ts';
 import { parseImageRef } from '../oci/reference.ts';
 import type { Repository } from '../oci/repository.ts';
 import { putManifest, uploadBlob } from '../oci/upload.ts';
+import { artifactsOf, type CopyOptions, flatten, type Item, layersOf } from './artifacts.ts';
 import { locationsTag, lockedDigest } from './format.ts';
 import { imgpkgDocument } from './lock-files.ts';
 import { pushLayerImage } from './pack.ts';
-import { artifactsOf, type CopyOptions, flatten, type Item, layersOf } from './shipment.ts';
 import { copiedNote } from './unpack-bundle.ts';
 
 /** Puts everything into one repository. The root's tag comes last, so whoever sees it finds the rest in place. */

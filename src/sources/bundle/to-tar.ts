@@ -8,7 +8,7 @@ import type { SourceContext } from '../context.ts';
 import { digestOfStream } from '../digest.ts';
 import { reported } from '../net/transfer.ts';
 import type { OutgoingBlob } from '../oci/upload.ts';
-import { type CopyOptions, type Item, layersOf } from './shipment.ts';
+import { type CopyOptions, type Item, layersOf } from './artifacts.ts';
 import { catalogName, formatCatalog, layerFileName } from './tar-catalog.ts';
 
 /**

@@ -1,9 +1,11 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
+import { lstatSync } from 'node:fs';
 import { mkdir, readFile, rename, stat, utimes, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import {
   cacheDir,
   type Json,
+  listFiles,
   makeFolder,
   messageOf,
   parseJson,
@@ -16,7 +18,6 @@ import { diskBytes, formatBytes } from '../limits.ts';
 import { Flights } from './flights.ts';
 import { holding, withLock } from './lock.ts';
 import { blockBytes, discard, type Shelf, shelves, sweep } from './sweep.ts';
-import { treeStamp } from './tree-stamp.ts';
 
 export interface CacheOptions {
   /** By default `cacheDir()`. */
@@ -35,7 +36,7 @@ export interface TreeFacts {
   title?: string;
 }
 
-/** The part of a source's context that waiting needs. */
+/** What a caller needs in order to wait for another process's fetch: a way to stop, and a way to say that it waits. */
 export interface Waiter {
   signal: AbortSignal;
   onEvent?(event: { type: 'waiting'; what: string }): void;
@@ -73,7 +74,7 @@ export class Cache {
 
   /** A path on the cache's file system, for something that is not finished. */
   async workPath(name: string = randomUUID()): Promise<string> {
-    // Each time: a long-lived process outlives `rm -r` of the cache, or of a part of it.
+    // The folders are made each time, since someone may have removed the cache under a long-lived process.
     this.#create();
     return this.#path('work', name);
   }
@@ -198,7 +199,7 @@ export class Cache {
 
   async #sweep(): Promise<void> {
     this.#addedSinceSweep = 0;
-    // What was added this moment must outlast its own sweep.
+    // Entries are kept for at least a second, so that the sweep spares the one that has just caused it.
     this.#bytesAtSweep = await sweep(this.#root, this.#maxBytes, Math.max(this.#keepMs, 1000));
   }
 
@@ -234,4 +235,21 @@ async function readJson(file: string): Promise<Json | undefined> {
 
 function unlessAnotherWasFirst(error: unknown): void {
   if (!['ENOTEMPTY', 'EEXIST'].includes(systemCodeOf(error) ?? '')) throw error;
+}
+
+/**
+ * A digest of the names, sizes and change times of a folder's files. It moves when one is added, removed or written to,
+ * even if its modification time is set back, and costs no read of any content. Undefined if the folder is unreadable.
+ */
+export function treeStamp(folder: string): string | undefined {
+  const hash = createHash('sha256');
+  try {
+    for (const { path } of listFiles(folder)) {
+      const { size, ctimeMs } = lstatSync(`${folder}/${path}`);
+      hash.update(`${path}\0${size} ${ctimeMs}\0`);
+    }
+  } catch {
+    return undefined;
+  }
+  return hash.digest('base64url');
 }

@@ -21,7 +21,7 @@ export async function storeDownload(cache: Cache, incoming: Incoming): Promise<{
     const offset = (await stat(path)).size;
     const digest = await append(path, offset, incoming);
     await rename(path, scratch);
-    // The part from before may be the damaged one.
+    // If the download was resumed, the damage may be in the part that was kept.
     if (digest !== incoming.digest && offset > 0) return storeDownload(cache, { ...incoming, resumeAs: undefined });
     checkDigest(incoming.what, incoming.digest ?? digest, digest);
     return { file: await cache.addBlob(digest, scratch), digest };
@@ -54,7 +54,7 @@ async function append(path: string, offset: number, incoming: Incoming): Promise
     }
     return digester.digest();
   } finally {
-    // The second waits for the first's write.
+    // The second flush waits for the write that the first has started.
     await flush()
       .then(flush)
       .finally(() => file.close());

@@ -8,7 +8,9 @@ export type Shelf = (typeof shelves)[number];
 
 /** What a file takes up at the least. */
 export const blockBytes = 4096;
-/** Work under way has a heartbeat. Only a part of a download is of use to a later process. */
+/**
+ * How long unfinished work is kept after its last heartbeat. A partial download stays longer, since it can be resumed.
+ */
 const abandonedMs = { partial: 24 * 3_600_000, other: 600_000 };
 
 interface Entry {

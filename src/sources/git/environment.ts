@@ -81,7 +81,7 @@ async function gitsAuthorities(
 }
 
 function usersEnvironment(): NodeJS.ProcessEnv {
-  // Inside a hook these name the user's own repository.
+  // Inside a git hook, these variables would point git at the user's own repository.
   const local =
     /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX)$/;
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !local.test(name)));

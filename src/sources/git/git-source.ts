@@ -9,7 +9,7 @@ import { parseGitAddress } from './address.ts';
 import { Clone } from './clone.ts';
 import type { GitRemote } from './environment.ts';
 import { exportCommit } from './export.ts';
-import { findTarget, isCommitId, type Target } from './refs.ts';
+import { isCommitId, type ResolvedRef, resolveRef } from './refs.ts';
 
 const gitKeys = [...httpKeys, 'ssh-privatekey', 'ssh-knownhosts'];
 
@@ -29,7 +29,7 @@ export async function locateGit(source: GitSource, outer: SourceContext): Promis
   const remote = { address, ...credentials, context };
   const identity = idOf(credentials, context.ambientCredentials, context.tenantGuard);
   const { commit, ref, tags } = await settle(source, remote, identity);
-  // With the address: any server can claim to have a commit.
+  // The id includes the address, because any server can claim to have a commit.
   const contentId = idOf(
     'git',
     what,
@@ -57,13 +57,17 @@ export async function locateGit(source: GitSource, outer: SourceContext): Promis
   };
 }
 
-async function settle(source: GitSource, remote: GitRemote, identity: string): Promise<Target & { commit: string }> {
+async function settle(
+  source: GitSource,
+  remote: GitRemote,
+  identity: string,
+): Promise<ResolvedRef & { commit: string }> {
   const { cache, signal, network } = remote.context;
   const { ref = '' } = source;
   if (isCommitId(ref)) return { commit: ref.toLowerCase(), tags: [] };
   const key = idOf('refs', remote.address.url, identity, network, ref, source.refSelection);
   return cache.flights.share(key, signal, async () => {
-    const target = await findTarget(remote, source);
+    const target = await resolveRef(remote, source);
     if (target.commit) return { ...target, commit: target.commit };
     const noteKey = ['commit', remote.address.url, identity, ref];
     const noted = await cache.readNote(noteKey);

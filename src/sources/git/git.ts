@@ -15,7 +15,7 @@ export async function readText(stdout: AsyncIterable<Buffer>): Promise<string> {
   return (await readAll(stdout, "git's output", maxListingBytes)).toString();
 }
 
-/** For tenants. Git mostly waits for a server, and then takes little memory. */
+/** Bounds how many tenants' git processes run at once. They mostly wait for a server, and take little memory. */
 const slots = /* @__PURE__ */ new Slots(64, 1 / 2);
 
 /** A tenant's git takes turns and has a limit of memory. What a download costs is not charged to the app's budget. */

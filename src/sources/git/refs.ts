@@ -4,7 +4,7 @@ import { selectTag } from '../versions/selection.ts';
 import type { GitRemote } from './environment.ts';
 import { gitRemotely } from './git.ts';
 
-export interface Target {
+export interface ResolvedRef {
   /** Undefined for an abbreviated commit, which only the history can settle. */
   commit?: string;
   /** The full name of the ref that led to it. */
@@ -17,7 +17,7 @@ export function isCommitId(text: string): boolean {
 }
 
 /** Asks the remote what a branch, a tag or a range of tags stands for. */
-export async function findTarget(remote: GitRemote, { ref, refSelection }: GitSource): Promise<Target> {
+export async function resolveRef(remote: GitRemote, { ref, refSelection }: GitSource): Promise<ResolvedRef> {
   const what = remote.address.url;
   const named = ref?.replace(/^origin\/HEAD$/, 'HEAD') ?? (refSelection ? undefined : 'HEAD');
   // A forge keeps a ref for every pull request; these flags leave them on the server.

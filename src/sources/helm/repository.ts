@@ -98,7 +98,7 @@ export async function readChartIndex(repository: ChartRepository, context: Sourc
 export async function findInIndex(server: FileServer, name: string, range: string | undefined): Promise<ChartVersion> {
   const { cache } = server.context;
   const { digest, read } = await refreshIndex(server);
-  // The note spares the next process the parsing.
+  // The entry is noted in the cache, so that the next process need not parse the index.
   const noteKey = ['chart', digest, name, range];
   const noted = await cache.readNote(noteKey);
   if (noted) return noted as unknown as ChartVersion;

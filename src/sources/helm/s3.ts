@@ -47,10 +47,10 @@ function keysFromSecret({ values }: Access): Keys | undefined {
   return accessKeyId ? { accessKeyId, secretAccessKey, sessionToken: values.AWS_SESSION_TOKEN } : undefined;
 }
 
-/** By the network's settings. Each keeps its keys until they expire. */
+/** AWS's credential chains, one for each set of network settings. Each keeps its keys until they expire. */
 const chains = new LRUCache<string, () => Promise<Keys>>({ max: 8 });
 
-/** None found is no error: the bucket may be public. */
+/** The keys that AWS's credential chain finds. Finding none is no error, since the bucket may be public. */
 async function keysFromChain({ context }: Access): Promise<Keys | undefined> {
   const { defaultProvider } = (await import('@aws-sdk/credential-provider-node')).default;
   const key = idOf(context.network);

@@ -1,11 +1,13 @@
 import type { Agent as HttpAgent } from 'node:http';
+import { Agent } from 'node:http';
+import { connect, type Socket, type TcpNetConnectOpts } from 'node:net';
 import type { SecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import { hostOf, patientDialing, StrakeError, trusting, usualAuthorities } from '../../base/index.ts';
+import { chunkBytes } from '../chunks.ts';
 import type { SourceContext } from '../context.ts';
 import { idOf } from '../digest.ts';
 import { checkAddresses, guardedAddresses, guardedLookup } from './addresses.ts';
-import { PlainAgent } from './plain-agent.ts';
 import { proxyFor, skipsTlsVerify } from './proxy.ts';
 
 /** A connection is reused only among callers whose guard, trust and proxy are the same. */
@@ -54,4 +56,24 @@ export async function authoritiesWith(caCerts: string | undefined): Promise<stri
     });
   }
   return [...(await usualAuthorities()), caCerts];
+}
+
+let readBuffer: Buffer | undefined;
+
+/**
+ * Reads a megabyte at a time, where a socket by itself allocates and delivers 64 KiB: that halves what a fast download
+ * costs. One buffer serves all sockets, since the HTTP parser copies a body out before its listener returns.
+ */
+class PlainAgent extends Agent {
+  override createConnection(options: TcpNetConnectOpts): Socket {
+    readBuffer ??= Buffer.allocUnsafeSlow(chunkBytes);
+    const buffer = readBuffer;
+    const callback = (size: number) => {
+      socket.emit('data', buffer.subarray(0, size));
+      // The reply pauses the socket by itself when its reader falls behind.
+      return true;
+    };
+    const socket = connect({ ...options, onread: { buffer, callback } });
+    return socket;
+  }
 }

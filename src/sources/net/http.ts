@@ -101,7 +101,7 @@ async function followRedirects(first: Request, context: SourceContext): Promise<
     discard(reply);
     const url = parseUrl(location, ['http', 'https'], request.url);
     const credentials = isSameServer(request.url, url) ? request.credentials : undefined;
-    // A form may hold a token.
+    // A request's body may hold a token, so it does not follow a redirect to another server.
     if (!isSameServer(request.url, url) && request.headers?.['content-type']?.includes('form-urlencoded')) return reply;
     request = { ...request, url, credentials };
   }

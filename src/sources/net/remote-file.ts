@@ -33,7 +33,7 @@ export interface FileOptions {
 }
 
 /** What the last download of a URL gave. */
-interface Seen {
+interface LastDownload {
   digest: string;
   etag?: string;
   lastModified?: string;
@@ -45,7 +45,7 @@ export function refreshFile(remote: RemoteFile, options: FileOptions, context: S
   const expected = options.digest ?? options.listedDigest;
   const noteKey = ['file', remote.url.href, remote.identity, expected];
   const held = async () => {
-    const seen = (await cache.readNote(noteKey)) as Seen | undefined;
+    const seen = (await cache.readNote(noteKey)) as LastDownload | undefined;
     return seen && (await cache.holdsBlob(seen.digest)) ? seen : undefined;
   };
   return cache.exclusively(

@@ -14,7 +14,7 @@ export async function locateImage(source: ImageSource, context: SourceContext): 
   const what = source.image;
   return {
     what,
-    // With the repository: another one could serve this manifest without having its layers.
+    // The id includes the repository, because another one could serve this manifest without having its layers.
     contentId: idOf('image', image, subPath),
     resolved: { kind: 'image', image, digest: manifest.digest, tag },
     async fill(folder) {

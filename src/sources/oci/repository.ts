@@ -1,18 +1,30 @@
+import { connect } from 'node:tls';
 import { LRUCache } from 'lru-cache';
-import { isLoopback, objectsAt, parseJson, StrakeError, stringAt, systemCodeOf, type WayOn } from '../../base/index.ts';
+import {
+  hostOf,
+  isLoopback,
+  objectAt,
+  objectsAt,
+  parseJson,
+  portOf,
+  StrakeError,
+  stringAt,
+  systemCodeOf,
+  type WayOn,
+} from '../../base/index.ts';
 import type { RegistryLogin, SourceContext } from '../context.ts';
 import { idOf } from '../digest.ts';
 import { discard, type Headers, type Reply, type Request, readBody, send, statusError } from '../net/http.ts';
-import { maySpeakTls } from '../net/speaks-tls.ts';
 import { isSameServer } from '../net/url.ts';
-import { type Access, readAccess } from '../secrets.ts';
+import type { Access } from '../secrets.ts';
+import { readAccess } from '../secrets.ts';
 import { cloudOf } from './cloud-login.ts';
-import { loginFor, registryKeys } from './login.ts';
+import { ambientLogin, covers, loginFromAuths, nonEmpty, parseDockerConfig } from './docker-config.ts';
 import type { ImageRef } from './reference.ts';
 import { basicCredentials, type Challenge, challengeOf, coversScope, tokenFor } from './tokens.ts';
 
 /** What a registry has shown of itself, kept so that each call costs one request. */
-interface Habits {
+interface RegistryState {
   scheme?: 'http' | 'https';
   /** Null once it is known to ask for no login. */
   challenge?: Challenge | null;
@@ -20,7 +32,7 @@ interface Habits {
   extraScopes: LRUCache<string, string[]>;
 }
 
-const habitsByRegistry = new LRUCache<string, Habits>({
+const stateByRegistry = new LRUCache<string, RegistryState>({
   max: 1024,
   memoMethod: () => ({ extraScopes: new LRUCache({ max: 256 }) }),
 });
@@ -89,20 +101,20 @@ export class Repository {
   /** Sends a request, logging in when the registry asks for it. */
   async request(request: RegistryRequest): Promise<Reply> {
     const key = idOf(this.registry, this.context.network?.plainHttpRegistries);
-    const habits = habitsByRegistry.memo(key);
+    const state = stateByRegistry.memo(key);
     try {
-      const credentials = await this.#credentials(habits, request);
-      const reply = await this.#send(habits, request, credentials);
-      if (!(await this.#learnsChallenge(habits, request, reply))) return reply;
-      const renewed = await this.#credentials(habits, request, credentials.authorization);
+      const credentials = await this.#credentials(state, request);
+      const reply = await this.#send(state, request, credentials);
+      if (!(await this.#learnsChallenge(state, request, reply))) return reply;
+      const renewed = await this.#credentials(state, request, credentials.authorization);
       if (renewed.authorization === undefined) return reply;
       // The same password would be refused again, and count towards a lock-out.
-      if (habits.challenge?.scheme !== 'bearer' && renewed.authorization === credentials.authorization) return reply;
+      if (state.challenge?.scheme !== 'bearer' && renewed.authorization === credentials.authorization) return reply;
       discard(reply);
-      return await this.#send(habits, request, renewed);
+      return await this.#send(state, request, renewed);
     } catch (error) {
       // The registry may have been set up anew.
-      if (!this.context.signal.aborted) habitsByRegistry.delete(key);
+      if (!this.context.signal.aborted) stateByRegistry.delete(key);
       throw error;
     }
   }
@@ -132,7 +144,7 @@ export class Repository {
     return ways.filter(Boolean).join(', or ') || `give a login for ${this.registry}`;
   }
 
-  async #send(habits: Habits, { path, ...request }: RegistryRequest, credentials: Headers): Promise<Reply> {
+  async #send(state: RegistryState, { path, ...request }: RegistryRequest, credentials: Headers): Promise<Reply> {
     const over = async (scheme: 'http' | 'https') => {
       const root = new URL(`${scheme}://${this.registry}/v2/${this.path}/`);
       const url = new URL(path, root);
@@ -140,10 +152,10 @@ export class Repository {
         { ...request, url, credentials: isSameServer(root, url) ? credentials : {} },
         this.context,
       );
-      habits.scheme = scheme;
+      state.scheme = scheme;
       return reply;
     };
-    if (habits.scheme) return over(habits.scheme);
+    if (state.scheme) return over(state.scheme);
     const server = new URL(`https://${this.registry}`);
     const local = isLoopback(server.hostname);
     if (local && !this.context.tenantGuard && !(await maySpeakTls(server))) return over('http');
@@ -157,22 +169,22 @@ export class Repository {
     }
   }
 
-  async #learnsChallenge(habits: Habits, request: RegistryRequest, reply: Reply): Promise<boolean> {
-    const root = new URL(`${habits.scheme}://${this.registry}/v2/`);
+  async #learnsChallenge(state: RegistryState, request: RegistryRequest, reply: Reply): Promise<boolean> {
+    const root = new URL(`${state.scheme}://${this.registry}/v2/`);
     // Blob storage has no business asking for the registry's login.
     if (!isSameServer(root, reply.url)) return false;
     let challenge = reply.status === 401 ? challengeOf(reply, this.context) : undefined;
     // Some registries hide a private repository from strangers, and ask for a login only at their root.
-    if (!challenge && this.#login && habits.challenge === undefined && [401, 403, 404].includes(reply.status)) {
+    if (!challenge && this.#login && state.challenge === undefined && [401, 403, 404].includes(reply.status)) {
       const ping = await send({ url: root }, this.context);
       discard(ping);
       challenge = ping.status === 401 && isSameServer(root, ping.url) ? challengeOf(ping, this.context) : undefined;
-      habits.challenge ??= null;
+      state.challenge ??= null;
     }
-    if (challenge) habits.challenge = challenge;
+    if (challenge) state.challenge = challenge;
     if (challenge?.scheme === 'bearer') {
       const isExtra = (scope: string) => !this.#usualScopes(request).some((usual) => coversScope(usual, scope));
-      habits.extraScopes.set(this.#scope, challenge.scopes.filter(isExtra));
+      state.extraScopes.set(this.#scope, challenge.scopes.filter(isExtra));
     }
     return challenge !== undefined;
   }
@@ -181,15 +193,60 @@ export class Repository {
     return alsoPull ? [this.#scope, `repository:${alsoPull}:pull`] : [this.#scope];
   }
 
-  async #credentials({ challenge, extraScopes }: Habits, request: RegistryRequest, refused?: string): Promise<Headers> {
+  async #credentials(
+    { challenge, extraScopes }: RegistryState,
+    request: RegistryRequest,
+    refused?: string,
+  ): Promise<Headers> {
     const login = this.#login;
     if (login?.token) return { authorization: `Bearer ${login.token}` };
     if (challenge?.scheme !== 'bearer') return challenge ? basicCredentials(login) : {};
-    // Some token services read only the first.
+    // The extra scopes go first, since some token services read only the first scope.
     const scopes = [...(extraScopes.get(this.#scope) ?? []), ...this.#usualScopes(request)];
     const refusal = (reply: Reply) => statusError(reply, `cannot log in to ${this.name}`, this.#loginWay());
     return {
       authorization: `Bearer ${await tokenFor({ ...challenge, scopes, login }, refused, refusal, this.context)}`,
     };
   }
+}
+
+/**
+ * Whether a server on loopback may speak TLS. Nothing is sent over the connection, so it needs no roots to trust, and
+ * loading those would be a good part of a short command's time.
+ */
+export function maySpeakTls(url: URL): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = connect({ host: hostOf(url), port: portOf(url), ca: [], timeout: 2000 });
+    const answer = (tls: boolean) => {
+      socket.destroy();
+      resolve(tls);
+    };
+    socket.on('timeout', () => answer(true)).on('secureConnect', () => answer(true));
+    socket.on('error', ({ code }: NodeJS.ErrnoException) => answer(code !== 'ERR_SSL_WRONG_VERSION_NUMBER'));
+  });
+}
+
+export const registryKeys = [
+  '.dockerconfigjson',
+  '.dockercfg',
+  'username',
+  'password',
+  'token',
+  'identity-token',
+  'hostname',
+];
+
+/** The first of: the source's Secret, the context's own login, the user's. */
+export async function loginFor(ref: ImageRef, access: Access, foreign = false): Promise<RegistryLogin | undefined> {
+  const { context } = access;
+  const given = loginFromSecret(ref, access, foreign) ?? context.registryLogin?.(ref);
+  return given ? nonEmpty(given) : context.ambientCredentials ? ambientLogin(ref, context) : undefined;
+}
+
+function loginFromSecret(ref: ImageRef, { values, secretName }: Access, foreign: boolean): RegistryLogin | undefined {
+  const { username, password, token, hostname, '.dockerconfigjson': config, '.dockercfg': auths } = values;
+  if (config) return loginFromAuths(objectAt(parseDockerConfig(config, `Secret ${secretName}`), 'auths') ?? {}, ref);
+  if (auths) return loginFromAuths(parseDockerConfig(auths, `Secret ${secretName}`), ref);
+  if (hostname ? !covers(hostname, ref) : foreign) return undefined;
+  return nonEmpty({ username, password, token, identityToken: values['identity-token'] });
 }

@@ -66,7 +66,8 @@ export function tokenFor(
     const token = stringAt(answer, 'token') || stringAt(answer, 'access_token');
     if (!token || token.length > 65_536)
       throw new StrakeError(`${request.realm.host} answered without a token`, { code: 'unavailable' });
-    // The protocol promises a minute where it says nothing; the margin is for the request's own way.
+    // A token lasts a minute unless the answer says otherwise. It is dropped a tenth early, so that it cannot expire in
+    // flight.
     tokens.set(key, token, { ttl: (numberAt(answer, 'expires_in') || 60) * 900 });
     return token;
   });

@@ -50,7 +50,7 @@ export interface Synced extends Locked {
 }
 
 /** A folder that is replaced in one move, and the entries that fill it. */
-interface Unit {
+interface SyncedFolder {
   path: string;
   directory: VendirDirectory;
   contents: VendirContents[];
@@ -101,11 +101,14 @@ export async function syncVendir(
   }
 }
 
-function wholeUnit(directory: VendirDirectory): Unit {
+function wholeUnit(directory: VendirDirectory): SyncedFolder {
   return { path: directory.path, directory, contents: directory.contents };
 }
 
-function selectedUnits(directories: readonly VendirDirectory[], only: NonNullable<SyncOptions['only']>): Unit[] {
+function selectedUnits(
+  directories: readonly VendirDirectory[],
+  only: NonNullable<SyncOptions['only']>,
+): SyncedFolder[] {
   const all = directories.flatMap((directory) =>
     directory.contents.map((contents) => ({ path: posix.join(directory.path, contents.path), directory, contents })),
   );
@@ -128,7 +131,7 @@ function refuseAncestor(folder: string): void {
   throw new StrakeError(`the directory ${folder} holds the working folder, and would be emptied`, { code: 'invalid' });
 }
 
-interface Job {
+interface SyncEntry {
   contents: VendirContents;
   staged: string;
   /** Where the entry's files are now, if anywhere. */
@@ -137,7 +140,7 @@ interface Job {
 }
 
 async function stageEntry(
-  { contents, staged, present, before }: Job,
+  { contents, staged, present, before }: SyncEntry,
   { base, locked, lazy = true }: SyncOptions,
   context: SourceContext,
 ): Promise<Pick<Synced, 'record' | 'kept'>> {

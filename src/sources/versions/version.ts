@@ -38,7 +38,7 @@ export function comparePrecedence(a: Version, b: Version): number {
   return compareParts(a.prerelease, b.prerelease);
 }
 
-/** Carvel's order, in which it does: `1.0.0 < 1.0.0+a.2 < 1.0.0+a.10`. */
+/** Carvel's order, in which build metadata counts: `1.0.0 < 1.0.0+a.2 < 1.0.0+a.10`. */
 export function compareVersions(a: Version, b: Version): number {
   return comparePrecedence(a, b) || compareParts(a.build, b.build);
 }
@@ -91,7 +91,7 @@ export function holds(operator: string, order: number): boolean {
 
 const longestRange = 1024;
 
-/** Each of its terms is tried on each of thousands of versions. */
+/** Refuses a very long range, since each of its terms is tried on each of thousands of versions. */
 export function refuseLongRange(range: string): void {
   if (range.length <= longestRange) return;
   throw new StrakeError(`a range of versions may have up to ${longestRange} characters`, { code: 'limit' });

@@ -5,9 +5,9 @@ import { existingPolicies } from '../../deploy/index.ts';
 import { isAddress } from '../../installs/index.ts';
 import { type Scope, substitute } from './references.ts';
 import { appSettings } from './schema.ts';
+import type { Section } from './shape.ts';
 import { checkShape, type Place } from './shape.ts';
 import type { AppSource, LocalChart, Output, RemoteChart, StackApp, ValuesEntry } from './stack.ts';
-import type { Section } from './targets.ts';
 
 /** A value of the file, and where it stands. */
 interface Located {

@@ -14,9 +14,9 @@ import {
 import { yttAnnotationLine } from '../../installs/index.ts';
 import { type Origin, parseDocuments } from '../../manifest/index.ts';
 import { stackSchema } from './schema.ts';
-import { checkShape, Place } from './shape.ts';
+import { checkShape, Place, type Section } from './shape.ts';
 import type { Stack } from './stack.ts';
-import { type Section, targetsOf } from './targets.ts';
+import { targetsOf } from './targets.ts';
 
 export const defaultStackFile = 'strake.yaml';
 

@@ -103,3 +103,9 @@ function checkMap(map: JsonObject, { properties = {}, additionalProperties, requ
   if (missing) throw place.invalid(`has no ${missing}`);
   for (const [key, schema] of Object.entries(properties)) check(key, schema);
 }
+
+/** A map of the file, and where it stands. */
+export interface Section {
+  fields: JsonObject;
+  place: Place;
+}

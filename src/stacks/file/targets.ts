@@ -1,4 +1,5 @@
 // From the sections of a file whose shape has been checked, to each target with its own apps.
+
 import { dirname } from 'node:path';
 import {
   isObject,
@@ -14,14 +15,8 @@ import { originNamed } from '../../manifest/index.ts';
 import { sortByNeeds } from '../schedule.ts';
 import { AppReader, durationOf, textOf } from './app.ts';
 import { type Scope, substitute, type Variable } from './references.ts';
-import { Place, suggest } from './shape.ts';
+import { Place, type Section, suggest } from './shape.ts';
 import type { StackApp, Target } from './stack.ts';
-
-/** A map of the file, and where it stands. */
-export interface Section {
-  fields: JsonObject;
-  place: Place;
-}
 
 interface Sections {
   file: string;

@@ -28,7 +28,8 @@ const decode: BuiltinBody = (args, kwargs) => {
   spend(32 + given.length);
   const text = given.replace(/[\r\n]+/g, '');
   const variant = variantOf(kwargs);
-  // Node reads anything. Valid text is what the bytes encode to, but for the spare bits of its last digit.
+  // Node decodes any text without complaint. So the bytes are encoded again and compared, ignoring the last digit's
+  // spare bits.
   const bytes = Buffer.from(text, 'base64');
   const canonical = encodeBuffer(bytes, variant);
   if (text === canonical) return fromBuffer(bytes);

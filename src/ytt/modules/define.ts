@@ -56,7 +56,7 @@ export function defineFunction(name: string, body: BuiltinBody): Builtin {
     try {
       return body(args, kwargs, thread);
     } catch (error) {
-      // A failure that has a place of its own is some other code's.
+      // A failure that has a position already came from a callback, and is passed on as it is.
       if (!(error instanceof StrakeError) || error instanceof StarlarkError || error.at) throw error;
       const { code, details, waysOn } = error;
       throw new StrakeError(`${name}: ${error.message}`, { code, details, waysOn });

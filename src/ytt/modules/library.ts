@@ -5,22 +5,27 @@ import { plainOverlay } from '../overlay/plain.ts';
 import { inferType } from '../schema/infer.ts';
 import { Fragment, refuseDocuments, toNode, toStructs } from '../values.ts';
 import type { Folder } from '../workspace/folder.ts';
-import type { Library } from '../workspace/library.ts';
+import { deliver, type LibraryInput, type LibraryName, makeLibraryInput } from '../workspace/library-input.ts';
 import type { EvaluationOptions } from '../workspace/loader.ts';
-import { deliver, type LibraryName, makeParcel, type Parcel } from '../workspace/parcel.ts';
 import { asYaml } from '../yaml/settle.ts';
 import { Collection, type Entry, makeEntry } from '../yaml/tree.ts';
 import { checkArity, defineModule, type Module, onlyArgument, stringArgument } from './define.ts';
 
-export type OpenLibrary = (root: Folder, given: readonly Parcel[], options: EvaluationOptions) => Library;
+/** What `@ytt:library` asks of a library that it has opened. */
+interface Library {
+  values(): Entry;
+  render(): Rendered;
+}
+
+export type OpenLibrary = (root: Folder, given: readonly LibraryInput[], options: EvaluationOptions) => Library;
 
 const skipValidation = 'dangerous_data_values_disable_validation';
 const getKeywords = ['alias', 'ignore_unknown_comments', 'implicit_map_key_overrides', 'strict', skipValidation];
 
-/** `parcels` are those that the enclosing library holds for the ones inside it. */
+/** `inputs` are those that the enclosing library holds for the ones inside it. */
 export function libraryModule(
   folder: Folder,
-  parcels: readonly Parcel[],
+  inputs: readonly LibraryInput[],
   inherited: EvaluationOptions,
   open: OpenLibrary,
 ): Module {
@@ -37,30 +42,30 @@ export function libraryModule(
       };
       const name: LibraryName = { path, alias: given.string('alias') ?? '' };
       const root = folder.library(path);
-      return instance(parcels, (all) => open(root, deliver(all, name), options));
+      return instance(inputs, (all) => open(root, deliver(all, name), options));
     },
   });
 }
 
-function instance(parcels: readonly Parcel[], open: (parcels: readonly Parcel[]) => Library): Module {
+function instance(inputs: readonly LibraryInput[], open: (inputs: readonly LibraryInput[]) => Library): Module {
   return defineModule('library', {
     with_data_values(args, kwargs) {
       const isPlain = new Options('this function', kwargs, ['plain']).boolean('plain');
       const document = documentOf(args);
-      return instance([...parcels, makeParcel('data/values', isPlain ? plainOverlay(document) : document)], open);
+      return instance([...inputs, makeLibraryInput('data/values', isPlain ? plainOverlay(document) : document)], open);
     },
     with_data_values_schema(args) {
       const document = documentOf(args);
       inferType(document);
-      return instance([...parcels, makeParcel('data/values-schema', document)], open);
+      return instance([...inputs, makeLibraryInput('data/values-schema', document)], open);
     },
     data_values(args) {
       checkArity(args, 0);
-      return toStructs(open(parcels).values().value);
+      return toStructs(open(inputs).values().value);
     },
     eval(args) {
       checkArity(args, 0);
-      const documents = open(parcels)
+      const documents = open(inputs)
         .render()
         .yamlFiles.flatMap((file) => file.documents);
       const unfiled = documents.map(({ value, source, line, annotations }) =>
@@ -72,7 +77,7 @@ function instance(parcels: readonly Parcel[], open: (parcels: readonly Parcel[])
       const name = stringArgument(args);
       const wantedPath = new Options('this function', kwargs, ['path']).string('path');
       if (name.startsWith('_')) fail(`'${name}' is private to its file, as every name that starts with '_' is`);
-      const files = open(parcels)
+      const files = open(inputs)
         .render()
         .exports.filter(({ path }) => !wantedPath || path === wantedPath);
       const owners = files.filter(({ globals }) => globals.has(name));
@@ -94,4 +99,10 @@ function instance(parcels: readonly Parcel[], open: (parcels: readonly Parcel[])
 
 function documentOf(args: readonly Value[]): Entry {
   return makeEntry(null, asYaml(refuseDocuments(toNode(onlyArgument(args)))));
+}
+
+export interface Rendered {
+  readonly yamlFiles: readonly { path: string; documents: readonly Entry[] }[];
+  readonly textFiles: readonly { path: string; text: string }[];
+  readonly exports: readonly { path: string; globals: ReadonlyMap<string, Value> }[];
 }

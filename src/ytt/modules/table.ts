@@ -1,9 +1,8 @@
-import { fail } from '../../starlark/index.ts';
+import { fail, spend, toBuffer } from '../../starlark/index.ts';
 import { suggestion } from '../failure.ts';
 import { assertModule } from './assert.ts';
 import { base64Module } from './base64.ts';
-import type { Module } from './define.ts';
-import { digestModule } from './digests.ts';
+import { defineModule, type Module, stringArgument } from './define.ts';
 import { ipModule } from './ip.ts';
 import { jsonModule } from './json.ts';
 import { mathModule } from './math.ts';
@@ -42,4 +41,18 @@ export function standardModule(name: string): Module {
     fail(`there is no module '@ytt:${name}'`, suggestion(name, [...makers.keys(), 'data', 'library', 'template']));
   made.set(name, module);
   return module;
+}
+
+const stepsPerDigest = 128;
+
+/** `@ytt:md5` and `@ytt:sha256`. */
+export function digestModule(algorithm: 'md5' | 'sha256'): Module {
+  const { createHash } = process.getBuiltinModule('node:crypto');
+  return defineModule(algorithm, {
+    sum: (args) => {
+      const text = stringArgument(args);
+      spend(stepsPerDigest + text.length / 2);
+      return createHash(algorithm).update(toBuffer(text)).digest('hex');
+    },
+  });
 }

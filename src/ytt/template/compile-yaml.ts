@@ -70,7 +70,7 @@ class YamlCompiler {
     const templatesText = inText || this.asksForText(entry);
     let hasWork = this.directivesOf.has(entry) || (templatesText && (isText(key) || isText(value)));
     if (value instanceof Collection) {
-      // A draft repeats a key, which is an error only if the code gets that far.
+      // A repeated key is an error only if the template's code produces both, so such a map is compiled and not copied.
       let childHasWork = value.state === 'draft';
       for (const child of value.entries) if (this.findWork(child, templatesText)) childHasWork = true;
       if (childHasWork) this.computed.add(value);

@@ -17,7 +17,7 @@ export interface InputFile extends YttFile {
   /** Its place among all the files, which is the order of overlays and of the output. */
   readonly order: number;
   readonly type: FileType;
-  /** It may be loaded. */
+  /** Whether other files may `load` it. */
   readonly isLibrary: boolean;
   readonly isTemplate: boolean;
   readonly isOutput: boolean;
@@ -25,7 +25,7 @@ export interface InputFile extends YttFile {
   readonly documents?: readonly Entry[];
 }
 
-interface Marked {
+interface MarkedFile {
   readonly file: YttFile;
   path: string;
   type?: FileType;
@@ -46,7 +46,7 @@ const typeMarks = new Map<string, { type: FileType; isTemplate: boolean }>([
 export function classifyFiles(files: readonly YttFile[], marks: readonly string[]): InputFile[] {
   const marked = marks.reduce(
     applyMark,
-    files.map((file): Marked => ({ file, path: file.path })),
+    files.map((file): MarkedFile => ({ file, path: file.path })),
   );
   const hasExclusive = marked.some(({ isExclusive }) => isExclusive);
   return marked.map(({ file, path, type = typeByName(path), isTemplate, isOutput, isExclusive = false }, order) => {
@@ -72,17 +72,18 @@ export function typeByName(path: string): FileType {
   return path.endsWith('.txt') ? 'text' : 'data';
 }
 
-function applyMark(files: Marked[], mark: string): Marked[] {
+function applyMark(files: MarkedFile[], mark: string): MarkedFile[] {
   const refuse = (why: string, waysOn: string[] = []) =>
     failure(`the file mark '${mark}' ${why}`, undefined, { code: 'usage', waysOn });
   const [, glob, key, value = ''] = /^([^:]*):([^=]*)=(.*)$/s.exec(mark) ?? [];
   if (glob === undefined) throw refuse('is not of the form path:key=value');
   const pattern = globPattern(glob);
-  const pathOf = ({ file }: Marked) => file.originalPath ?? file.path;
+  const pathOf = ({ file }: MarkedFile) => file.originalPath ?? file.path;
   const matches = new Set(files.filter((file) => pattern.test(pathOf(file))));
   if (matches.size === 0) throw refuse('matches no file', suggestion(glob, files.map(pathOf)));
 
-  const change = (fields: Partial<Marked>) => files.map((file) => (matches.has(file) ? { ...file, ...fields } : file));
+  const change = (fields: Partial<MarkedFile>) =>
+    files.map((file) => (matches.has(file) ? { ...file, ...fields } : file));
   const type = typeMarks.get(value);
   if (key === 'path') return change({ path: value });
   if (key === 'type' && type) return change(type);

@@ -1,7 +1,6 @@
 import { groupBy } from '../../base/index.ts';
-import type { Value } from '../../starlark/index.ts';
 import { failure } from '../failure.ts';
-import { libraryModule, type OpenLibrary } from '../modules/library.ts';
+import { libraryModule, type OpenLibrary, type Rendered } from '../modules/library.ts';
 import { applyOverlay, overlayDocument } from '../overlay/apply.ts';
 import { inferType } from '../schema/infer.ts';
 import { conform, defaultEntry, type Type } from '../schema/type.ts';
@@ -9,15 +8,9 @@ import { validateValues } from '../schema/validate.ts';
 import { settle } from '../yaml/settle.ts';
 import { Collection, type Entry, isEmptyDocument, makeEntry, mapOf, type Node, withValue } from '../yaml/tree.ts';
 import type { FileInFolder, Folder } from './folder.ts';
+import { type LibraryInput, makeLibraryInput, refuseUndelivered } from './library-input.ts';
 import { type Environment, type EvaluationOptions, Loader, type Session } from './loader.ts';
-import { makeParcel, type Parcel, refuseUndelivered } from './parcel.ts';
 import type { Role } from './prepare.ts';
-
-export interface Rendered {
-  readonly yamlFiles: readonly { path: string; documents: readonly Entry[] }[];
-  readonly textFiles: readonly { path: string; text: string }[];
-  readonly exports: readonly { path: string; globals: ReadonlyMap<string, Value> }[];
-}
 
 /**
  * One evaluation of a folder: the files given to ytt, or a library under `_ytt_lib`. It has three phases, each of
@@ -26,14 +19,14 @@ export interface Rendered {
 export class Library {
   private readonly root: Folder;
   private readonly files: readonly FileInFolder[];
-  private readonly given: readonly Parcel[];
+  private readonly given: readonly LibraryInput[];
   private readonly session: Session;
   private readonly options: EvaluationOptions;
   private readonly loader: Loader;
   /** What was addressed to the libraries inside this one. */
-  private readonly onward: Parcel[] = [];
+  private readonly onward: LibraryInput[] = [];
 
-  constructor(root: Folder, given: readonly Parcel[], session: Session, options: EvaluationOptions) {
+  constructor(root: Folder, given: readonly LibraryInput[], session: Session, options: EvaluationOptions) {
     this.root = root;
     this.files = root.list();
     this.given = given;
@@ -120,18 +113,18 @@ export class Library {
     const files = this.files.filter((found) => this.hasRole(found, role)).sort(byFileOrder);
     const own = files.flatMap((found) =>
       this.evaluate(found, environment).documents.flatMap((document) => {
-        if (document.annotations?.has(role)) return makeParcel(role, document);
+        if (document.annotations?.has(role)) return makeLibraryInput(role, document);
         if (isEmptyDocument(document)) return [];
         throw failure(`a file with @${role} documents can hold no others`, document, {
           waysOn: ['move this document to a file of its own'],
         });
       }),
     );
-    const parcels = [...own, ...this.given.filter((parcel) => parcel.role === role)];
+    const inputs = [...own, ...this.given.filter((input) => input.role === role)];
     // Each schema document must make sense alone, before it is merged.
-    if (role === 'data/values-schema') for (const { document } of parcels) inferType(document);
-    this.onward.push(...parcels.filter(({ route }) => route.length > 0));
-    const arrived = parcels.filter(({ route }) => route.length === 0);
+    if (role === 'data/values-schema') for (const { document } of inputs) inferType(document);
+    this.onward.push(...inputs.filter(({ route }) => route.length > 0));
+    const arrived = inputs.filter(({ route }) => route.length === 0);
     return arrived.sort((a, b) => Number(a.isLate) - Number(b.isLate)).map(({ document }) => document);
   }
 
@@ -143,9 +136,9 @@ export class Library {
     return this.loader.evaluate(file, { folder, root: this.root }, environment);
   }
 
-  private environment(values: Node, parcels: readonly Parcel[]): Environment {
+  private environment(values: Node, inputs: readonly LibraryInput[]): Environment {
     const open: OpenLibrary = (root, given, options) => new Library(root, given, this.session, options);
-    return { values, libraryModule: (folder) => libraryModule(folder, parcels, this.options, open) };
+    return { values, libraryModule: (folder) => libraryModule(folder, inputs, this.options, open) };
   }
 }
 

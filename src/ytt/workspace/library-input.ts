@@ -10,7 +10,7 @@ export interface LibraryName {
 }
 
 /** A document of data values or schema on its way to the library that it is for. */
-export interface Parcel {
+export interface LibraryInput {
   readonly role: Role;
   readonly document: Entry;
   /** The libraries still to pass through. It is empty on arrival. */
@@ -22,7 +22,7 @@ export interface Parcel {
 }
 
 /** `address` stands in for a `@library/ref` annotation. */
-export function makeParcel(role: Role, document: Entry, address?: string): Parcel {
+export function makeLibraryInput(role: Role, document: Entry, address?: string): LibraryInput {
   const annotation = document.annotations?.get('library/ref');
   const [given = address, extra] = annotation?.args ?? [];
   if (annotation && (typeof given !== 'string' || extra !== undefined)) {
@@ -47,13 +47,13 @@ function parseAddress(address: string, place: Place): LibraryName[] {
     });
 }
 
-/** The parcels that go to, or through, a library that is about to be evaluated. */
-export function deliver(parcels: readonly Parcel[], library: LibraryName): Parcel[] {
-  return parcels.flatMap((parcel) => {
-    const [next, ...route] = parcel.route;
+/** The inputs that go to, or through, a library that is about to be evaluated. */
+export function deliver(inputs: readonly LibraryInput[], library: LibraryName): LibraryInput[] {
+  return inputs.flatMap((input) => {
+    const [next, ...route] = input.route;
     if (next && !names(next, library)) return [];
-    parcel.isDelivered = true;
-    return { ...parcel, route, isDelivered: false };
+    input.isDelivered = true;
+    return { ...input, route, isDelivered: false };
   });
 }
 
@@ -61,11 +61,12 @@ function names({ path, alias }: LibraryName, library: LibraryName): boolean {
   return alias ? alias === library.alias && (!path || path === library.path) : path === library.path;
 }
 
-export function refuseUndelivered(parcels: readonly Parcel[]): void {
-  const lost = parcels.filter(({ isDelivered }) => !isDelivered);
+export function refuseUndelivered(inputs: readonly LibraryInput[]): void {
+  const lost = inputs.filter(({ isDelivered }) => !isDelivered);
   if (lost.length === 0) return;
-  const address = ({ route }: Parcel) => route.map(({ path, alias }) => `@${path}${alias && `~${alias}`}`).join('');
+  const address = ({ route }: LibraryInput) =>
+    route.map(({ path, alias }) => `@${path}${alias && `~${alias}`}`).join('');
   throw failure('data values or schemas were given for a library that is never evaluated', undefined, {
-    details: lost.map((parcel) => `${address(parcel)}, from ${describePlace(parcel.document)}`),
+    details: lost.map((input) => `${address(input)}, from ${describePlace(input.document)}`),
   });
 }

@@ -7,7 +7,7 @@ import { commaList, repeated } from '../flags.ts';
 import { inputOptions } from '../input-options.ts';
 import { mask } from '../output.ts';
 
-export interface WishFlags {
+export interface RequestFlags {
   version?: string;
   valuesFile?: string[];
   values?: boolean;
@@ -16,7 +16,7 @@ export interface WishFlags {
 }
 
 /** The flags that decide what an install deploys. */
-export function addWishFlags(command: Command): Command {
+export function addRequestFlags(command: Command): Command {
   return command
     .option('-v, --version <constraints>', "a version, or a range to follow, such as '>=1.2.0 <2.0.0'")
     .option('--values-file <file>', 'its values, in place of those given before; may be repeated', repeated)
@@ -25,7 +25,7 @@ export function addWishFlags(command: Command): Command {
     .option('--ytt-overlays', '--ytt-overlays=false takes its overlays away');
 }
 
-export async function wishOf(flags: WishFlags, signal: AbortSignal): Promise<PackageInstallRequest> {
+export async function requestOf(flags: RequestFlags, signal: AbortSignal): Promise<PackageInstallRequest> {
   const { valuesFile, values, yttOverlayFile, yttOverlays } = flags;
   if ((valuesFile && values === false) || (yttOverlayFile && yttOverlays === false)) {
     throw new StrakeError('one flag gives files, and another takes them away', { code: 'usage' });
