@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { messageOf, StrakeError, systemCodeOf } from './error.ts';
 import { decodeText } from './text.ts';
 
@@ -21,7 +21,7 @@ export interface FolderEntry {
   link: boolean;
 }
 
-/** The files and links under a folder, sorted by path. */
+/** The files and links under a folder, sorted by path. What macOS adds to hold a file's attributes is no file of the user's. */
 export function listFiles(folder: string): FolderEntry[] {
   const entries: FolderEntry[] = [];
   const visit = (prefix: string) => {
@@ -29,11 +29,22 @@ export function listFiles(folder: string): FolderEntry[] {
     for (const entry of explaining(place, () => readdirSync(place, { withFileTypes: true }))) {
       const path = prefix + entry.name;
       if (entry.isDirectory()) visit(`${path}/`);
-      else if (entry.isFile() || entry.isSymbolicLink()) entries.push({ path, link: entry.isSymbolicLink() });
+      else if (entry.isSymbolicLink()) entries.push({ path, link: true });
+      else if (entry.isFile() && !isAppleDouble(place, entry.name)) entries.push({ path, link: false });
     }
   };
   visit('');
   return entries.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** macOS puts `._NAME` beside NAME in a tar or zip archive, and on a volume that is not Apple's. */
+function isAppleDouble(folder: string, name: string): boolean {
+  return name.startsWith('._') && readUserFile(join(folder, name)).toString('hex', 0, 4) === '00051607';
+}
+
+/** With links resolved, and in the disk's own case, so that paths can be compared on macOS too. */
+export function realPath(path: string): string {
+  return realpathSync.native(resolve(path));
 }
 
 /** Whether a path is the folder or lies under it. Links are not resolved. */

@@ -22,6 +22,7 @@ export {
   makeFolder,
   readUserFile,
   readUserText,
+  realPath,
   statUserFile,
   withPrivateFolder,
   writeUserFile,

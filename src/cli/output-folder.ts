@@ -1,16 +1,16 @@
 import { createHash } from 'node:crypto';
-import {
-  createReadStream,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { createReadStream, existsSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { cacheDir, counted, isUnder, listFiles, makeFolder, StrakeError, statUserFile } from '../base/index.ts';
+import {
+  cacheDir,
+  counted,
+  isUnder,
+  listFiles,
+  makeFolder,
+  realPath,
+  StrakeError,
+  statUserFile,
+} from '../base/index.ts';
 import { copyEntries, stagingPrefix } from '../sources/index.ts';
 
 const maxListed = 10;
@@ -23,7 +23,7 @@ export async function writeOutputFolder(folder: string, output: string, force: b
   makeFolder(output);
   const files = await claimOutputFolder(folder, output, force);
   for (const name of readdirSync(output)) rmSync(join(output, name), { recursive: true, force: true });
-  copyEntries(folder, realpathSync(output));
+  copyEntries(folder, realPath(output));
   return files;
 }
 
@@ -32,10 +32,10 @@ export async function writeOutputFolder(folder: string, output: string, force: b
  * or pull put there may go; a file that someone else made or changed stops it, unless it is forced.
  */
 export async function claimOutputFolder(folder: string, output: string, force: boolean): Promise<number> {
-  const target = realpathSync(output);
+  const target = realPath(output);
   const record = join(cacheDir(), 'outputs', createHash('sha256').update(target).digest('hex'));
   const fresh = await stampsOf(folder, target);
-  const isChecked = !force || isUnder(target, realpathSync('.'));
+  const isChecked = !force || isUnder(target, realPath('.'));
   const present = isChecked ? await stampsOf(target, target) : new Map<string, string>();
   const ours = new Set([...fresh.keys(), ...(existsSync(record) ? readFileSync(record, 'utf8').split('\n') : [])]);
   const foreign = [...present].filter(([stamp]) => !ours.has(stamp)).map(([, path]) => path);

@@ -1,6 +1,6 @@
-import { chmodSync, copyFileSync, mkdirSync, realpathSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, mkdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix, relative } from 'node:path';
-import { isUnder, listFiles, nearest, readUserFile, StrakeError, uniqueBy } from '../base/index.ts';
+import { isUnder, listFiles, nearest, readUserFile, realPath, StrakeError, uniqueBy } from '../base/index.ts';
 
 /**
  * The fetched files as steps see them, by paths from the root. The folder is shared and never written to: what a step
@@ -12,7 +12,7 @@ export class Workspace {
   readonly #changes = new Map<string, Uint8Array | null>();
 
   constructor(folder: string) {
-    this.root = realpathSync(folder);
+    this.root = realPath(folder);
   }
 
   get changed(): boolean {
@@ -95,7 +95,7 @@ export class Workspace {
   #realPath(path: string): string | undefined {
     let real: string;
     try {
-      real = realpathSync.native(join(this.root, path));
+      real = realPath(join(this.root, path));
     } catch {
       return undefined;
     }

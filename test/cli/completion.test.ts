@@ -12,7 +12,7 @@ const asWords = (line) => line.split(' ').map((word) => `--word=${word}`);
 
 /** What a shell offers for a line, in a folder that holds `app.yml`. */
 const shells = {
-  bash: `source <(strake completion bash)
+  bash: `eval "$(strake completion bash)"
     COMP_LINE=$LINE COMP_POINT=\${#LINE}; _strake strake "\${LINE##*[ =]}"; printf '%s\\n' "\${COMPREPLY[@]}"`,
   fish: 'strake completion fish | source; complete --do-complete "$LINE"',
 };

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { generateX25519Identity, identityToRecipient } from 'age-encryption';
+import { generateHybridIdentity, generateX25519Identity, identityToRecipient } from 'age-encryption';
 import fc from 'fast-check';
 import { generateKey } from 'openpgp';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -114,6 +114,18 @@ describe('reads what sops wrote as sops does', () => {
   ])('a file saved with $name', async ({ save }) => {
     const { documents } = await decrypt(save(encrypt('a: b\nc_unencrypted: |\n  d\n')));
     expect(documents).toEqual([{ a: 'b', c_unencrypted: 'd\n' }]);
+  });
+
+  test('a post-quantum key, with dates and with comments beside keys and items', async () => {
+    const identity = await generateHybridIdentity();
+    const text = 'day: 2020-01-02 # a\nlist: # b\n  - x # c\n  - z\nopen_unencrypted: {day: 2020-01-02, hex: 0x1F}\n';
+    const sealed = sops(['-e', '--age', await identityToRecipient(identity), 'a.yml'], { 'a.yml': text });
+
+    const { documents } = await decrypt(sealed, withKeys({ identity }));
+
+    expect(documents).toEqual(
+      parseYaml(sops(['-d', 'a.yml'], { 'a.yml': sealed }, { SOPS_AGE_KEY: identity }), 'a.yml'),
+    );
   });
 
   test('key groups, of which enough must open', async () => {

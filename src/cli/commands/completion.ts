@@ -18,7 +18,7 @@ export function define(command: Command): void {
       } else if (!shell) {
         throw new StrakeError('name a shell: bash, zsh or fish', {
           code: 'usage',
-          waysOn: ['in ~/.bashrc: source <(strake completion bash)'],
+          waysOn: ['in ~/.bashrc: eval "$(strake completion bash)"'],
         });
       } else if (json) printJson({ shell, script: scripts[shell] });
       else print(scripts[shell]);

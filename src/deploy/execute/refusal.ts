@@ -4,7 +4,8 @@ import { type Identity, nameOf } from '../../manifest/index.ts';
 import { unknownField } from '../prepare/schema.ts';
 import type { Want } from '../prepare/want.ts';
 
-const immutable = /immutable|may not (be )?change|cannot (be )?change|can not be changed|updates to .* are forbidden/i;
+const immutable =
+  /immutable|may not (be )?change|cannot (be )?change|can not be changed|updates to .* are forbidden|cannot be \w+ once (set|created)/i;
 
 /** The object is another than the one that was observed, or has changed since. */
 export function isStale(error: unknown): boolean {

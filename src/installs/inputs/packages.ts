@@ -1,7 +1,7 @@
-import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, join, parse, posix, relative, resolve } from 'node:path';
-import { counted, listFiles, StrakeError, statUserFile } from '../../base/index.ts';
+import { basename, join, parse, posix, relative } from 'node:path';
+import { counted, listFiles, realPath, StrakeError, statUserFile } from '../../base/index.ts';
 import { clusterReader } from '../../helm/index.ts';
 import { identityOf, type Manifest, nameOf } from '../../manifest/index.ts';
 import { render, type TemplateStep } from '../../render/index.ts';
@@ -58,7 +58,7 @@ export async function openArchive(
   options: ManifestOptions,
   cleanUps: (() => void)[],
 ): Promise<OpenedInput> {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), 'strake-')));
+  const root = realPath(mkdtempSync(join(tmpdir(), 'strake-')));
   cleanUps.push(() => rmSync(root, { recursive: true, force: true }));
   const warnings = await unpackFile(localPath(file, options), root, options.signal);
   for (const warning of warnings) options.onNotice?.('warning', warning);
@@ -67,7 +67,7 @@ export async function openArchive(
 
 /** A chart, a kustomization or a bundle's folder on this machine. The first two may reach into their neighbours. */
 export function openLocalPackage(folder: string, options: ManifestOptions): Promise<OpenedInput> {
-  const real = realpathSync(resolve(localPath(folder, options)));
+  const real = realPath(localPath(folder, options));
   const root = existsSync(join(real, imageLockPath)) ? real : parse(real).root;
   const content = { root, path: relative(root, real), name: root === real ? folder : root };
   return openContent(content, { name: folder }, options);

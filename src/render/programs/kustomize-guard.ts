@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
 import {
   asText,
@@ -7,6 +7,7 @@ import {
   isUnder,
   type Json,
   type JsonObject,
+  realPath,
   StrakeError,
   setKey,
 } from '../../base/index.ts';
@@ -31,7 +32,7 @@ const repository = /^[a-z+]+::?\/|^git::|^[\w.-]+@|^github\.com[/:]/i;
  * back as the JSON that was checked, so that the two cannot read it differently.
  */
 export function confineKustomization(root: string, path: string): void {
-  const folders = new Set([realpathSync(join(root, path))]);
+  const folders = new Set([realPath(join(root, path))]);
   for (const folder of folders) {
     for (const file of kustomizationNames.map((name) => join(folder, name)).filter(isFile)) {
       const check = new FileCheck(root, folder, file);
@@ -100,7 +101,7 @@ class FileCheck {
   #locate(reference: string): string {
     if (address.test(reference) || repository.test(reference)) throw this.#remote(reference);
     const path = join(this.#folder, reference);
-    const real = existsSync(path) ? realpathSync(path) : undefined;
+    const real = existsSync(path) ? realPath(path) : undefined;
     if (isAbsolute(reference) || !isUnder(this.#root, real ?? path)) {
       throw this.#refusal(`${reference} lies outside the fetched files`, 'fetch the folder that holds both');
     }

@@ -1,14 +1,4 @@
-import {
-  chmodSync,
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-} from 'node:fs';
+import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
 import {
   errorAbout,
@@ -18,6 +8,7 @@ import {
   mapConcurrently,
   nearest,
   objectAt,
+  realPath,
   StrakeError,
   statUserFile,
   writeUserFile,
@@ -127,7 +118,7 @@ function selectedUnits(
 }
 
 function refuseAncestor(folder: string): void {
-  if (!existsSync(folder) || !isUnder(realpathSync(folder), realpathSync('.'))) return;
+  if (!existsSync(folder) || !isUnder(realPath(folder), realPath('.'))) return;
   throw new StrakeError(`the directory ${folder} holds the working folder, and would be emptied`, { code: 'invalid' });
 }
 
