@@ -97,8 +97,21 @@ describe.concurrent('strake controller install', () => {
     // Its namespace enforces the restricted Pod Security level, so a pod that starts is a hardened one.
     expect(await install('--image', 'example.com/strake:1')).toMatchObject({ code: 0 });
     const { metadata } = await controller();
-    expect(await install('--image', 'example.com/strake:2', '--replicas', '2')).toMatchObject({ code: 0 });
+    const grantsToEveryone = async () =>
+      (await cluster.list('RoleBinding', { namespace: '' })).filter(
+        ({ subjects }) => subjects[0].name === 'system:authenticated',
+      );
+    expect(await grantsToEveryone()).toHaveLength(2);
 
+    // An upgrade on GKE, where that group is every Google account.
+    const { kubeconfig } = await cluster.proxy(
+      (request) => request.path === '/version' && request.respond(200, { gitVersion: 'v1.34.3-gke.1000' }),
+    );
+    expect(
+      await install('--image', 'example.com/strake:2', '--replicas', '2', '--kubeconfig', kubeconfig),
+    ).toMatchObject({ code: 0 });
+
+    expect(await grantsToEveryone()).toEqual([]);
     expect(await controller()).toMatchObject({ metadata: { uid: metadata.uid }, status: { updatedReplicas: 2 } });
     const verbsOn = async (role) => {
       const { rules } = await cluster.client.get(builtin.clusterRole, { name: role });

@@ -33,7 +33,7 @@ export async function checkController(context: CheckContext): Promise<Check[]> {
   const migration = await check('migration', () => checkMigration(context));
   // The kinds are then another controller's, in whole or in part.
   if (migration.some(({ status }) => status === 'warning' || status === 'failed')) return migration;
-  const discovery = await context.client.discover({ signal: context.signal });
+  const discovery = await context.client.discover({ fresh: true, signal: context.signal });
   if (!servedTypes.some((type) => discovery.find(type)))
     return [{ name: 'controller', ...ok('not installed; only Apps, packages and Releases need it') }];
   const installs = listInstalls(
