@@ -4,10 +4,12 @@ import { deleteApp, deployApp } from '../../src/deploy/index.ts';
 import { parseManifests } from '../../src/manifest/index.ts';
 import { appIn } from '../deploy/support.ts';
 import { chartOf, hook, randomSecret, releaseIn } from '../helm/support.ts';
+import { installPackage } from '../installs/support.ts';
+import { aPackage } from '../packaging/objects.ts';
 import * as releases from '../releases/support.ts';
 import { until } from '../support/cluster.ts';
 import { test } from '../support/controller.ts';
-import { addDeployer, app, configMap, deployment, settled, untilGone } from './support.ts';
+import { addDeployer, app, configMap, deployment, inline, settled, untilGone } from './support.ts';
 
 const adopt = { 'strake.dev/existing': 'adopt' };
 const adopting = ['--existing', 'adopt'];
@@ -48,6 +50,22 @@ test('manifests move to an App and back, and the App that has lost them deletes 
   expect([await traces(cluster), await headsOf(cluster)]).toEqual([before, ['strake.cli.web']]);
   expect((await cli.watchDeploy(resources)).writes).toEqual([]);
   expect((await cli.run('rollback', ['1', '-y'])).code).toBe(0);
+});
+
+test('manifests move to a PackageInstall, and back once it is deleted with noopDelete', async ({ cluster }) => {
+  const resources = [deployment('web')];
+  const cli = appIn(cluster, 'web');
+  await cli.deploy(resources);
+  const before = await traces(cluster);
+
+  const offered = aPackage('1.0.0', { fetch: inline(resources)[0] });
+  await installPackage(cluster, [offered], { annotations: adopt, noopDelete: true });
+  expect(await headsOf(cluster)).toEqual(['strake.app.web']);
+  await cluster.delete('PackageInstall', 'web');
+  await Promise.all(['PackageInstall', 'App'].map((kind) => untilGone(cluster, kind, 'web')));
+  await cli.deploy(resources, adopting);
+
+  expect([await traces(cluster), await headsOf(cluster)]).toEqual([before, ['strake.cli.web']]);
 });
 
 test('an App takes nothing from an unrelated app of its name', async ({ cluster }) => {

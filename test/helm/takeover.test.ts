@@ -122,6 +122,20 @@ test('Helm can upgrade and uninstall our release, and the next deploy notices ea
   expect(await namesOf(cluster, 'ConfigMap')).toEqual(['main']);
 });
 
+test('Helm goes on with a release that was let go of, and no hook runs on the way', async ({ cluster }) => {
+  const shop = releaseIn(cluster);
+  const chartWith = (...names) => chartOf([web(...names), configMap('farewell', {}, hook('pre-delete'))]);
+  await shop.deploy(chartWith('A'), ['--wait=false']);
+
+  await shop.remove(['--orphan']);
+  await shop.helm('upgrade', 'shop', chartWith('B'));
+
+  const { spec } = await cluster.get('Deployment', 'web');
+  expect(spec.template.spec.containers[0].env).toEqual([{ name: 'B', value: 'on' }]);
+  expect(await shop.statuses()).toEqual(['1 superseded', '2 deployed']);
+  expect(await cluster.get('ConfigMap', 'farewell')).toBeUndefined();
+});
+
 test("a release that is still Helm's can be observed and deleted", async ({ cluster }) => {
   const shop = releaseIn(cluster);
   await shop.helm(
