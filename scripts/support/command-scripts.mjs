@@ -22,7 +22,7 @@ const groups = {
     status: 1,
   },
   deploy: {
-    unused: /^\.\/commands\/(?!(deploy|diff|delete)\.ts)/,
+    unused: /^\.\/commands\/(?!(deploy|diff|delete|list|status|history|inspect|why)\.ts)/,
     // A name that no app can have ends the run after the manifests are read and before any connection is made.
     sample: ['deploy', '-a', '_', '-f', beside('../../examples/hello'), '-y', '--kubeconfig', beside('no-cluster.yml')],
     status: 1,

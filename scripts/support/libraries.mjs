@@ -6,8 +6,10 @@ import { root } from './project.mjs';
 /** The command scripts and ytt `require` these when they need them, which is seldom. */
 export const seldomUsed = [
   '@aws-sdk/credential-provider-node',
+  '@azure/msal-node',
   '@bufbuild/cel',
   'age-encryption',
+  'google-auth-library',
   're2js',
   'pako',
   'smol-toml',

@@ -108,6 +108,13 @@ export function flagsAfterCommand(command: Command, args: readonly string[]): st
   return [name, ...parts.toSpliced(parts.indexOf(name), 1).flatMap(wordsOf)];
 }
 
+/** ytt's `template` takes no operand but `fmt`, so one that starts with a release's name is meant as Helm's. */
+export function withHelmTemplate(args: string[] | undefined): string[] | undefined {
+  const [command, first = '-'] = args ?? [];
+  const isHelms = command === 'template' && first !== 'fmt' && !first.startsWith('-');
+  return isHelms ? args?.with(0, 'helm-template') : args;
+}
+
 /**
  * The arguments as Commander and the command take them. As in Go, any switch takes `=true` or `=false`, and a short flag
  * takes `=value`. Commander knows neither form, so such a switch is set here.

@@ -2,7 +2,7 @@ import type { CommandTable } from './command-tree.ts';
 
 /** Commands of Helm, kubectl and kapp that have another name here. */
 const otherTools =
-  'install upgrade uninstall repo search show dependency lint apply create get describe rollout rename app-change app-group';
+  'install upgrade helm-template uninstall repo search show dependency lint apply create get describe rollout rename app-change app-group';
 const pointer = { summary: "another tool's", hidden: true, load: () => import('./commands/other-tools.ts') } as const;
 
 export const commandTable: CommandTable = {

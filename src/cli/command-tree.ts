@@ -1,6 +1,13 @@
 import { Command, Option, type ParseOptionsResult } from 'commander';
 import { strakeVersion } from '../base/index.ts';
-import { flagsAfterCommand, fullNameOf, inOwnFlags, refuseNameAsOperand, refuseSecondName } from './arguments.ts';
+import {
+  flagsAfterCommand,
+  fullNameOf,
+  inOwnFlags,
+  refuseNameAsOperand,
+  refuseSecondName,
+  withHelmTemplate,
+} from './arguments.ts';
 import { write } from './output.ts';
 
 export type CommandEntry = {
@@ -27,7 +34,7 @@ class StrakeCommand extends Command {
   }
 
   override parseOptions(args: string[]): ParseOptionsResult {
-    const parsed = super.parseOptions(flagsAfterCommand(this, args) ?? inOwnFlags(this, args));
+    const parsed = super.parseOptions(withHelmTemplate(flagsAfterCommand(this, args)) ?? inOwnFlags(this, args));
     refuseNameAsOperand(this, args, parsed);
     return parsed;
   }

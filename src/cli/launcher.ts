@@ -7,11 +7,12 @@ import { join } from 'node:path';
 import { Script } from 'node:vm';
 
 function scriptFor([command = '', ...args]: string[]): string | undefined {
-  if (['deploy', 'diff', 'delete'].includes(command)) return 'deploy';
+  if (['deploy', 'diff', 'delete', 'list', 'status', 'history', 'inspect', 'why'].includes(command)) return 'deploy';
   // These need only the table of commands, which every script has. This one is the smallest.
   if (['--help', '-h', '--version'].includes(command) && args.length === 0) return 'template';
   if (command === 'bundle' && args[0] === 'pull') return 'bundle';
-  return command === 'template' && !args.some((arg) => arg.includes('://')) ? 'template' : undefined;
+  const isLocalYtt = command === 'template' && args[0]?.startsWith('-') && !args.some((arg) => arg.includes('://'));
+  return isLocalYtt ? 'template' : undefined;
 }
 
 const script = scriptFor(process.argv.slice(2));

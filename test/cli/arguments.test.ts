@@ -99,6 +99,8 @@ describe('the command to use is named, and parses', () => {
       'install db ./db --password hunter2 --set auth.password=hunter2',
       'deploy -a db --chart ./db --password SECRET --set auth.password=SECRET',
     ],
+    ['template db ./db -f v.yaml --set a=b', 'render -a db --chart ./db --values v.yaml --set a=b'],
+    ['upgrade db ./db --atomic', 'deploy -a db --chart ./db --rollback-on-failure'],
     ['install', 'deploy -a NAME --chart CHART'],
     ['uninstall db -n shop --wait', 'delete -a db -n shop --wait'],
     ['apply -f app.yaml --server-side -n shop', 'deploy -a NAME -f app.yaml -n shop'],

@@ -60,6 +60,7 @@ const objects: Counterpart = {
 const counterparts: Record<string, Counterpart | undefined> = {
   install: release,
   upgrade: release,
+  'helm-template': { ...release, use: 'render' },
   uninstall: {
     use: 'delete',
     waysOn: ({ operands, line }) => (operands.length > 0 ? operands : ['NAME']).map((name) => line('-a', name)),
@@ -130,7 +131,11 @@ export function define(command: Command): void {
     .helpOption(false)
     .action(async () => {
       const waysOn = await waysOnFrom(command, command.args);
-      throw new StrakeError(`Strake has no command ${command.name()}; this does the job:`, { code: 'usage', waysOn });
+      const what =
+        command.name() === 'helm-template'
+          ? 'strake template renders ytt templates, named with -f'
+          : `Strake has no command ${command.name()}`;
+      throw new StrakeError(`${what}; this does the job:`, { code: 'usage', waysOn });
     });
 }
 

@@ -19,7 +19,7 @@ import {
   type YttResult,
 } from '../../ytt/index.ts';
 import type { GlobalFlags } from '../flags.ts';
-import { commaList, repeated, usage } from '../flags.ts';
+import { commaList, repeated } from '../flags.ts';
 import { print, printJson, printNotice, write } from '../output.ts';
 import { emptyFolder, type ReadingFlags, TemplateFileReader, writeOutputFiles } from '../template-files.ts';
 import { type DataValuesFlags, readDataValuesFlags } from '../template-values.ts';
@@ -76,8 +76,7 @@ export function define(command: Command): void {
     .option('--dangerous-data-values-disable-validation', "skip the schema's validation rules")
     .option('--bulk-out', 'print the files, or the error, in the form of --bulk-in')
     .helpCommand(false)
-    .allowExcessArguments()
-    .action(() => (command.args.length > 0 ? refuseOperands(command) : template(command.optsWithGlobals<Flags>())));
+    .action(() => template(command.optsWithGlobals<Flags>()));
 
   const fmt = command
     .command('fmt')
@@ -85,10 +84,6 @@ export function define(command: Command): void {
     .option('-f, --file <path>', fileHelp, repeated)
     .option('-s, --strict', strictHelp)
     .action(() => format(fmt.optsWithGlobals<Flags>()));
-}
-
-async function refuseOperands({ args: [name, chart = 'CHART'] }: Command): Promise<never> {
-  throw usage('templates are named with -f', `for what helm template does: strake render -a ${name} --chart ${chart}`);
 }
 
 async function template(flags: Flags): Promise<void> {
