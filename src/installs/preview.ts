@@ -9,6 +9,7 @@ import type { Manifest, Resource } from '../manifest/index.ts';
 import type { UserOptions } from './desired/as-user.ts';
 import type { Caller, Install } from './install.ts';
 import { installKinds, kinds } from './kinds/table.ts';
+import { addNamedSecrets } from './objects/named-secrets.ts';
 import { explainUnserved } from './objects/target.ts';
 import type { DesiredState, InstallCallbacks } from './plan/desired-state.ts';
 import { planInstall } from './plan/plan.ts';
@@ -77,6 +78,8 @@ export async function previewDeclared(
   }
   const place = { name: resource.metadata.name ?? '', namespace: type.namespaced ? namespace : undefined };
   const live = await caller.client.get(type, place, { signal: caller.signal }).catch(explainUnserved);
+  // The diff's old side can hold values from Secrets that the new spec no longer names.
+  if (live) await maskSecretsOf(live, caller, options);
   const metadata = {
     ...live?.metadata,
     ...place,
@@ -109,8 +112,19 @@ export async function previewObject(
       message: 'a rollback holds it; this is what releasing the hold would change',
     });
   }
+  await maskSecretsOf(object, caller, options);
   const { client, desired } = await desiredStateOf(caller, object, options);
   return { client, app: desired.app, plan: await planForController(client, desired, callbacksOf(options)) };
+}
+
+/** As the cluster has them, also where the user's files stand in for them. */
+function maskSecretsOf(object: Resource, { client, signal }: Caller, { sources }: PreviewOptions): Promise<void> {
+  return addNamedSecrets(
+    sources.mask,
+    client,
+    { metadata: object.metadata, spec: objectAt(object, 'spec') ?? {} },
+    signal,
+  );
 }
 
 export function callbacksOf({ sources, limits, evaluators, onEvent }: PreviewOptions): InstallCallbacks {

@@ -1,5 +1,6 @@
 // Desired states for whoever is not the controller: the same functions, given what a user's own rights can read.
 
+import { resolve } from 'node:path';
 import {
   type App,
   type AppLike,
@@ -22,7 +23,7 @@ import {
 } from '../../catalog/index.ts';
 import { builtin, type KubeClient, type ResourceType, unlessForbidden, unlessOutOfReach } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
-import { localChart } from '../../render/index.ts';
+import { loadChart } from '../inputs/chart.ts';
 import type { Site } from '../objects/site.ts';
 import type { DesiredChart, DesiredManifests } from '../plan/desired-state.ts';
 import { resolveApp } from './app.ts';
@@ -113,13 +114,13 @@ export async function desiredStateOfPackageInstall(
   const { signal } = options.sources;
   // A direct install has no App, whatever else has its name.
   const app = site.app.kind === 'app' ? await find<App>(client, carvel.app, subject.install, signal) : undefined;
-  const resolve = async (given: UserOptions, withLogins = (fetch: JsonObject[]) => fetch) => {
+  const resolveWith = async (given: UserOptions, withLogins = (fetch: JsonObject[]) => fetch) => {
     const editFetch = (fetch: JsonObject[]) => withLogins(atGitRef(fetch, options));
     const context = await appContext(client, subject.install, site, given);
     return (await resolvePackageInstall({ ...subject, app, editFetch }, context)).desiredState();
   };
   try {
-    return await resolve(options);
+    return await resolveWith(options);
   } catch (error) {
     const { names } = withPlaceholders(name, subject.package.spec.template?.spec.fetch ?? []);
     const isRefusal = error instanceof StrakeError && (error.code === 'unauthorized' || error.code === 'forbidden');
@@ -128,7 +129,7 @@ export async function desiredStateOfPackageInstall(
     const logins = present ?? (options.borrowsLogins ? await borrowLogins(client, namespace, signal) : undefined);
     if (!holdsLogins(logins)) throw error;
     const unwritten = [...(options.unwritten ?? []), ...names.map((name) => ({ ...logins, metadata: { name } }))];
-    return resolve({ ...options, unwritten }, (fetch) => withPlaceholders(name, fetch).steps);
+    return resolveWith({ ...options, unwritten }, (fetch) => withPlaceholders(name, fetch).steps);
   }
 }
 
@@ -150,7 +151,11 @@ export async function desiredStateOfRelease(
   const { forProvider } = given.spec;
   const pinned = { ...forProvider, chart: { ...forProvider.chart, version } };
   const release = version ? { ...given, spec: { ...given.spec, forProvider: pinned } } : given;
-  const chart = folder ? async () => ({ files: await localChart(folder) }) : undefined;
+  const chart = folder
+    ? async () => ({
+        files: (await loadChart({ reference: resolve(folder) }, { mask: sources.mask, signal: sources.signal })).chart,
+      })
+    : undefined;
   return (await resolveRelease(release, await userContext(client, site, options), { chart })).desiredState();
 }
 
