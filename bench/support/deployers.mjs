@@ -33,7 +33,7 @@ const kappLike = (...command) => ({
   delete: (_, namespace) => [...command, 'delete', '-a', 'app', '-n', namespace, '-y', '--wait=false'],
 });
 
-async function peer(name, from) {
+export async function peer(name, from) {
   const { findOrInstall } = await importSource('src/sandbox/index.ts');
   return findOrInstall(name, { from, onProgress: console.error });
 }

@@ -6,6 +6,7 @@ import { config, yaml } from '../deploy/support.ts';
 import { anInstall, aPackage } from '../packaging/objects.ts';
 import { isReady, release, kind as releaseKind } from '../releases/support.ts';
 import { resourcesOf } from './slots.ts';
+import { expectCompanions, writeStack } from './stack.ts';
 
 export const appName = 'shop';
 
@@ -30,13 +31,25 @@ function commandLine(deploy) {
   };
 }
 
+/** An app of a stack is an ordinary app, so it is rolled back as one. */
+function stackCommand(step, world, namespace: string) {
+  const { verb, consents } = step;
+  if (verb === 'rollback') return drivers['the command line'].command(step, world);
+  const flags = verb === 'deploy' ? [...historyFlags(step), ...(consents ? ['--dangerous-allow-data-loss'] : [])] : [];
+  const folder = writeStack(step, { name: appName, namespace, manifests: manifestsOf(step) });
+  return { args: ['stack', verb, '-f', folder, '-y', ...flags] };
+}
+
 const holding = ({ verb, revision, consents }) => ({
   rollback: verb === 'rollback' ? { revision } : undefined,
   annotations: { 'strake.dev/allow-data-loss': String(consents) },
 });
 const hasSucceeded = (live) => currentCondition(live) === 'ReconcileSucceeded';
 
-/** Each has the kind of its record, and either a `command` or the `objects` to apply, of which the last is the app. */
+/**
+ * Each has the kind of its record, and either a `command` or the `objects` to apply, of which the last is the app.
+ * `check` is for what it deploys beside the app.
+ */
 export const drivers = {
   'the command line': {
     record: 'cli',
@@ -49,6 +62,11 @@ export const drivers = {
       flags: ['--chart', 'demo', '--repo', repository.url, '--version', '1.0.0', '--values', '-'],
       input: JSON.stringify(valuesOf(step)),
     })),
+  },
+  'a stack': {
+    record: 'cli',
+    command: stackCommand,
+    check: expectCompanions,
   },
   'an App': {
     record: 'app',
@@ -82,12 +100,12 @@ export const drivers = {
   },
 };
 
-const [cli, chart, anApp, install, aRelease] = Object.keys(drivers);
+const [cli, chart, stack, anApp, install, aRelease] = Object.keys(drivers);
 
 /** The first ten rounds use all of them. Commands cost most, and Helm on top of that. */
 const turns = [
-  ...[anApp, cli, install, anApp, aRelease, cli, install, chart, anApp, install],
-  ...[anApp, cli, install, anApp, aRelease, anApp, install, cli, anApp, install],
+  ...[anApp, cli, install, anApp, aRelease, stack, install, chart, anApp, install],
+  ...[anApp, cli, install, stack, aRelease, anApp, install, cli, anApp, install],
 ];
 
 export const driverOf = (round: number) => turns[(round - 1) % turns.length];

@@ -83,7 +83,8 @@ export class Round {
 
   async #command(step): Promise<void> {
     const { patience, events } = this.#world;
-    const start = () => this.#world.startCommand(this.#cluster, this.#driver.command(step, this.#world));
+    const start = () =>
+      this.#world.startCommand(this.#cluster, this.#driver.command(step, this.#world, this.namespace));
     const finish = async ({ done, output }) => {
       const { code, signal } = await patience.for("a command's end", done).finally(() => this.journal.output(output));
       this.journal.note(`the command ended with ${signal ?? code}`);
@@ -206,6 +207,7 @@ export class Round {
   #check(step): Promise<void> {
     return this.#withStrangers(async () => {
       const own = await this.#strangers.without(await liveObjects(this.#cluster, this.#slots));
+      await this.#driver.check?.(step, this.#cluster);
       if (step.verb === 'delete') return expectNothingLeft(own);
       const wish = withSparedClaim(step, own);
       expectObjects(own, wish);

@@ -103,7 +103,8 @@ export class World {
   }
 
   startCommand(cluster: Cluster, { args, input }) {
-    const run = cluster.start([...args, '-n', cluster.namespace], { input, kubeconfig: this.#commandProxy.kubeconfig });
+    const place = args[0] === 'stack' ? [] : ['-n', cluster.namespace];
+    const run = cluster.start([...args, ...place], { input, kubeconfig: this.#commandProxy.kubeconfig });
     setPriority(run.child.pid, Math.min(19, getPriority() + 5));
     return run;
   }

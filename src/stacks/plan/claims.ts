@@ -1,6 +1,6 @@
 // What the plans of one target mean for each other. Pure.
 import { groupBy } from '../../base/index.ts';
-import type { Change } from '../../deploy/index.ts';
+import { type Change, isCrd } from '../../deploy/index.ts';
 import { type Key, keyOf, parseKey } from '../../manifest/index.ts';
 import { addNeed } from '../schedule.ts';
 
@@ -73,22 +73,15 @@ export function sharedKeys(apps: readonly Pick<Footprint, 'changes'>[]): Set<Key
 
 /** Whether a run's changes are among those that were approved, with nothing more replaced and no more data lost. */
 export function isCovered(changes: readonly Change[], approved: readonly Change[]): boolean {
-  // The last five characters of a generated name are drawn anew for each plan of a first install.
-  const placeOf = ({ key, action }: Change) => (action === 'create' ? key.replace(/-[a-z\d]{5}$/, '') : key);
-  const byKey = groupBy(approved, placeOf);
-  // A Namespace or a CRD is announced as left standing while another app of the run still has objects in it.
-  const isSameAct = (a: Change, b: Change) =>
-    a.action === b.action || (a.action === 'delete' && b.action === 'release');
+  const byKey = groupBy(approved, ({ key }) => key);
   return changes.every(
-    (change) =>
-      change.action === 'release' ||
-      byKey
-        .get(placeOf(change))
-        ?.some(
-          (known) =>
-            isSameAct(change, known) &&
-            (known.replaces || !change.replaces) &&
-            (change.data ?? []).every((key) => known.data?.includes(key)),
-        ),
+    (change) => change.action === 'release' || byKey.get(change.key)?.some((known) => covers(known, change)),
   );
+}
+
+function covers(known: Change, { key, action, replaces, data = [] }: Change): boolean {
+  // A Namespace or a CRD is announced as left standing while another app of the run still has objects in it.
+  const hasEmptied = known.action === 'release' && action === 'delete' && (isNamespace(key) || isCrd(parseKey(key)));
+  const isSameAct = known.action === action || hasEmptied;
+  return isSameAct && (known.replaces || !replaces) && data.every((lost) => known.data?.includes(lost));
 }
