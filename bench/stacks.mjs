@@ -10,7 +10,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { load } from 'js-yaml';
+import { dump, load } from 'js-yaml';
 import { startCluster } from './support/cluster.mjs';
 import { peer, writeInput } from './support/deployers.mjs';
 import { describeMachine, printTable, seconds, strakeBin, timeProcess } from './support/measure.mjs';
@@ -34,8 +34,8 @@ const chartsOf = (count) =>
     (_, index) => writeInput([...microservice(2 * index), ...microservice(2 * index + 1)]).chart,
   );
 
-function writeJson(folder, name, value) {
-  writeFileSync(join(folder, name), JSON.stringify(value));
+function writeYaml(folder, name, value) {
+  writeFileSync(join(folder, name), dump(value));
   return join(folder, name);
 }
 
@@ -45,9 +45,9 @@ function stackOn(clusters, name, apps) {
   const named = (list) =>
     clusters.map(({ env }, index) => ({ ...load(readFileSync(env.KUBECONFIG, 'utf8'))[list][0], name: `c${index}` }));
   const contexts = named('contexts').map(({ name }) => ({ name, context: { cluster: name, user: name } }));
-  const kubeconfig = writeJson(folder, 'kubeconfig', { contexts, clusters: named('clusters'), users: named('users') });
+  const kubeconfig = writeYaml(folder, 'kubeconfig', { contexts, clusters: named('clusters'), users: named('users') });
   const spec = { targets: contexts.map(({ name }) => ({ name, context: name })), apps };
-  const file = writeJson(folder, 'strake.yaml', {
+  const file = writeYaml(folder, 'strake.yaml', {
     apiVersion: 'strake.dev/v1alpha1',
     kind: 'Stack',
     metadata: { name },
@@ -89,7 +89,7 @@ async function besideHelmfile(cluster, env, count) {
     charts.map((chart, index) => ({ name: `app-${index}`, namespace: `${prefix}-${index}`, chart }));
   const tools = {
     helmfile(prefix, charts) {
-      const file = writeJson(scratchFolder(), 'helmfile.yaml', { releases: releases(prefix, charts) });
+      const file = writeYaml(scratchFolder(), 'helmfile.yaml', { releases: releases(prefix, charts) });
       return [helmfile, ['sync', '--skip-deps', '-f', file]];
     },
     strake: (prefix, charts) => stackOn([cluster], prefix, releases(prefix, charts))('deploy'),

@@ -1,6 +1,7 @@
 // Renders the charts of a run: few at a time, and once for all targets on which a chart must come out the same.
 import { hash } from 'node:crypto';
 import { availableParallelism } from 'node:os';
+import { LRUCache } from 'lru-cache';
 import { canonicalJson, Slots } from '../../base/index.ts';
 import { type Chart, type ClusterReader, readChartFiles, renderChart } from '../../render/index.ts';
 
@@ -22,7 +23,8 @@ export const namesObjects = (path: string) => /^\/(?:api|apis\/[^/?]+)\/[^/?]+\/
 export class Renders {
   // Helm is bound by the processor, and each process takes about 100 MB.
   readonly #slots = new Slots(Math.min(8, availableParallelism() + 1), 1);
-  readonly #rendered = new Map<string, Promise<Rendered | undefined>>();
+  /** A result holds its chart's files. Targets are planned in step, so only the latest renders are of use. */
+  readonly #rendered = new LRUCache<string, Promise<Rendered | undefined>>({ max: 64 });
   readonly #repeatable = new Map<string, Promise<boolean>>();
 
   readonly render: Render = async (request, context) => {
@@ -54,9 +56,7 @@ export class Renders {
       return reply;
     };
     const release = await this.#slots.take(this, context.sources.signal);
-    const { chart, ...result } = await renderChart({ ...request, cluster }, context).finally(release);
-    // The chart's own files are most of a result, and no run needs them.
-    return { asked, result: { ...result, chart: { metadata: chart.metadata, values: chart.values } } };
+    return { asked, result: await renderChart({ ...request, cluster }, context).finally(release) };
   }
 
   #isRepeatable(chart: Chart, signal: AbortSignal): Promise<boolean> {
