@@ -28,7 +28,7 @@ async function pathWithHelm() {
 
 const logFileOf = (kubeconfig) => join(dirname(kubeconfig), 'controller.log');
 
-function whatToTry(kubeconfig, link) {
+function whatToTry(name, kubeconfig, link) {
   return `
 The app "hello" is deployed to a sandbox. Its control plane is real; its node is simulated, and no container runs.
 In another terminal:
@@ -44,6 +44,11 @@ In another terminal:
   strake why -a broken                           # the cause of each failure
   strake history -a hello                        # the revisions that rollback can return to
   strake delete -a hello
+
+A stack deploys three apps to two targets, in order and in waves:
+
+  strake stack deploy -f examples/stack --var context=strake-${name}
+  strake stack status -f examples/stack --var context=strake-${name}
 
 The controller runs too, with example packages and charts, and logs to ${logFileOf(kubeconfig)}
 
@@ -111,7 +116,7 @@ async function setUp(kubeconfig) {
 
 const { kubeconfig } = JSON.parse((await firstLine(sandbox.stdout)) ?? '{}');
 const link = kubeconfig && (await setUp(kubeconfig));
-if (link) console.log(whatToTry(kubeconfig, link));
+if (link) console.log(whatToTry(name, kubeconfig, link));
 else stop();
 await ended;
 stop();

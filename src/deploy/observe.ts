@@ -17,7 +17,7 @@ import {
   parseKey,
   splitApiVersion,
 } from '../manifest/index.ts';
-import { isCustomResource } from './kinds.ts';
+import { isCustomResource, isNamespace } from './kinds.ts';
 import type { Entry } from './record/record.ts';
 import { appLabel } from './stamp.ts';
 
@@ -52,6 +52,24 @@ const readsPerPage = 10;
 
 /** Reads the targets into `into` with as few requests as their number allows, and with no body that is not needed. */
 export async function observe(
+  client: KubeClient,
+  appId: string,
+  lookups: readonly Lookup[],
+  into: Observation,
+  signal?: AbortSignal,
+): Promise<void> {
+  // A namespace that is absent holds nothing, so one that new objects would go into is read before them.
+  const homes = new Set(lookups.flatMap(({ key, labelled }) => (labelled ? [] : parseKey(key).namespace)));
+  const first = new Set(lookups.filter(({ key, type }) => isNamespace(type) && homes.has(parseKey(key).name)));
+  await readAll(client, appId, [...first], into, signal);
+  const absent = [...first].filter(({ key }) => !into.objects.has(key) && !into.forbidden.has(key));
+  const empty = new Set(absent.map(({ key }) => parseKey(key).name));
+  for (const { key, type } of lookups) into.types.set(key, type);
+  const rest = lookups.filter((one) => !first.has(one) && (one.labelled || !empty.has(parseKey(one.key).namespace)));
+  await readAll(client, appId, rest, into, signal);
+}
+
+async function readAll(
   client: KubeClient,
   appId: string,
   lookups: readonly Lookup[],
@@ -103,7 +121,6 @@ export async function observe(
     return scan([...missed, ...group.filter(({ labelled }) => !labelled)], namespace, false);
   };
 
-  for (const { key, type } of lookups) into.types.set(key, type);
   const byType = groupBy(lookups, ({ type }) => `${groupKindOf(type)}/${type.version}`);
   const left = await mapConcurrently([...byType.values()], parallelReads, async (group) => {
     const namespaceOf = ({ key }: Lookup) => parseKey(key).namespace;

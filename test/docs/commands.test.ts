@@ -98,7 +98,7 @@ test.for(pages.filter((page) => commandsOf(page).length > 0))('the commands of %
 test('the manifests in the manual are valid', async () => {
   const manifests = pages
     .flatMap((page) => blocksOf(page, 'yaml').flatMap((block) => block.split(/^---\n/m)))
-    .filter((text) => /^apiVersion:/m.test(text) && /^metadata:/m.test(text) && !text.includes('#@'));
+    .filter((text) => /^apiVersion:/m.test(text) && /^metadata:/m.test(text) && !/#@|^kind: Stack$/m.test(text));
   expect(manifests.length).toBeGreaterThan(5);
 
   await run(`kubectl apply --dry-run=server -f - <<'END'\n${manifests.join('---\n')}END`, desk.newFolder(), {});

@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the stack file's own references
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { originNamed } from '../../src/manifest/index.ts';
@@ -55,6 +56,12 @@ test('each target gets its own apps, in the order of their needs', async () => {
     namespace: 'db-eu',
     path: ['status', 'loadBalancer', 'ingress', 0, 'ip'],
   });
+});
+
+test.for(['README.md', 'docs/stacks.md'])('the stack in %s is valid', async (page) => {
+  const [, stack] = /```yaml\n([^`]*kind: Stack[^`]*)```/.exec(readFileSync(page, 'utf8'));
+
+  expect((await read(stack)).targets[0].apps.map(({ name }) => name)).toContain('shop');
 });
 
 test.for([

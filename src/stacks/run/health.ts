@@ -1,4 +1,5 @@
 // The health of an app that is deployed already: how it stands, waiting for it, and watching it through a soak.
+import { setMaxListeners } from 'node:events';
 import { formatDuration, StrakeError, sleep } from '../../base/index.ts';
 import {
   type AppRef,
@@ -106,7 +107,7 @@ export async function watchHealth(
       throw unhealthy(app, `it has not settled within ${formatDuration(timeoutMs)} during the soak`, problems);
     onSteady(worst);
     if (!worst) await untilDisturbed(client, record.head.id, observed, signal);
-    await sleep(worst ? recheckMs : 0, signal);
+    await sleep(worst ? recheckMs : recheckMs / 10, signal);
   }
 }
 
@@ -116,6 +117,7 @@ async function untilDisturbed(client: KubeClient, appId: string, { members, rule
   const feed = new WatchFeed(client);
   const disturbed = new AbortController();
   const either = AbortSignal.any([signal, disturbed.signal]);
+  setMaxListeners(0, either);
   const own = members.filter(({ entry }) => entry.tenure !== 'shared');
   for (const object of liveObjectsOf(own).filter((live) => needsAssessing(live, rules))) {
     const type = discovery.find(identityOf(object), splitApiVersion(object.apiVersion).version);

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { mapConcurrently, sleep } from '../../base/index.ts';
 import type { Failure } from '../failures.ts';
 import type { StackOptions } from '../options.ts';
@@ -20,6 +21,8 @@ export async function soak(
   const { evaluators, onEvent } = options;
   const over = new AbortController();
   const watching = AbortSignal.any([signal, over.signal]);
+  // Every request of every app's watch listens to it.
+  setMaxListeners(0, watching);
   const unsteady = new Set(steps);
   let clock = new AbortController();
   let failure: Failure | undefined;
