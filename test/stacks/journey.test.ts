@@ -45,7 +45,7 @@ function realApps(namespace: string) {
   ];
 }
 
-test.skipIf(hasCorpus)('the journey has only its own apps, since the real ones need ../shared', ({ skip }) => skip());
+if (!hasCorpus) test('the journey with real charts and packages', ({ skip }) => skip('they need ../shared'));
 
 test('bootstrap, a failed upgrade, saved plans, an app removed, and teardown', { timeout: 600_000 }, async ({
   cluster: prod,

@@ -20,17 +20,26 @@ test('render needs no cluster, and leaves the references to outputs in the text'
 
   expect(all.stdout).toContain('--memory-limit=256');
   const resources = parseManifests(all.stdout, 'stdout').map(({ resource }) => resource);
-  expect(resources.map(({ metadata }) => metadata.name)).toEqual(['cache', 'cache', 'guestbook', 'guestbook', 'guestbook']);
+  expect(resources.map(({ metadata }) => metadata.name)).toEqual([
+    'cache',
+    'cache',
+    'guestbook',
+    'guestbook',
+    'guestbook',
+  ]);
   expect(resources[2].data['index.html']).toBe('This is production, with its cache at ${apps.cache.address}');
   expect(resources[4].spec.replicas).toBe(3);
   expect(all.stderr).toMatch(/only a cluster knows outputs.*cache\.address/);
 });
 
-test('targets share a render only if the chart draws nothing, and their clusters answer the same', async ({ cluster }) => {
+test('targets share a render only if the chart draws nothing, and their clusters answer the same', async ({
+  cluster,
+}) => {
   const { signal } = new AbortController();
   const answers = new Map();
   // Other tests add CRDs meanwhile, so each answer is kept.
-  const first = (path, accept) => answers.get(path) ?? answers.set(path, clusterReader(cluster.client, signal)(path, accept)).get(path);
+  const first = (path, accept) =>
+    answers.get(path) ?? answers.set(path, clusterReader(cluster.client, signal)(path, accept)).get(path);
   const newer = async (path, accept) => {
     const reply = await first(path, accept);
     return path.startsWith('/version') ? { ...reply, body: { ...reply.body, gitVersion: 'v1.99.0' } } : reply;
