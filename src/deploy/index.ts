@@ -99,7 +99,6 @@ export {
   declaredInLabel,
   headName,
   pack,
-  parseHead,
   recordLabel,
   splitIntoParts,
   unpack,
@@ -114,7 +113,6 @@ export {
   isPresumedDone,
   type Revision,
   type RevisionSource,
-  type StackMembership,
   type Status,
   statusOf,
 } from './record/record.ts';
