@@ -22,11 +22,7 @@ export {
 } from './desired/manager-settings.ts';
 export { resolvePackageInstall } from './desired/package-install.ts';
 export { ceilingOf, packageNamesOf } from './desired/package-rules.ts';
-export {
-  listsNamespace,
-  pullSecret,
-  withPlaceholders,
-} from './desired/pull-secrets.ts';
+export { listsNamespace, pullSecret, withPlaceholders } from './desired/pull-secrets.ts';
 export {
   checkReleaseSpec,
   type ResolvedRelease,
@@ -35,7 +31,6 @@ export {
   waitTimeoutMsOf,
 } from './desired/release.ts';
 export { chartSourceOf, fetchReleaseChart, keptVersionOf } from './desired/release-chart.ts';
-export { readReleaseValues } from './desired/release-values.ts';
 export { describeResolved, type Rendered, Renderer, type RenderRequest } from './desired/renderer.ts';
 export { packageInstallDraft, releaseDraft } from './drafts/controlled.ts';
 export { directChartDraft, directPackageDraft, lackingToKeepRecords } from './drafts/direct.ts';
@@ -63,7 +58,7 @@ export { readSettings, readValueBytes, readValuesFiles } from './inputs/values.t
 export { yttAnnotationLine } from './inputs/ytt-marks.ts';
 export type { Caller, Cause, Description, Install, Notes, Source, ValuesSource } from './install.ts';
 export { addSpecSecrets, inventoryOf, readInventory, withLiveHealth } from './inventory.ts';
-export { catalogKindOf, type DirectPackage, originLabels, readDirectPackage } from './kinds/from-catalog.ts';
+export { catalogKindOf, originLabels, readDirectPackage } from './kinds/from-catalog.ts';
 export { findHelmRecord } from './kinds/helm-records.ts';
 export { versionOf } from './kinds/records.ts';
 export { installKinds, kinds } from './kinds/table.ts';
@@ -80,13 +75,12 @@ export {
 } from './objects/controls.ts';
 export type { FollowOptions, Settled } from './objects/follow.ts';
 export { awaitOutcome, follow } from './objects/follow.ts';
-export { addNamedSecrets } from './objects/named-secrets.ts';
 export { declaredInLabel, findNamesake, homeOf, namesakeError } from './objects/namesakes.ts';
 export { failureOf, type Obstacle, outcomeOf, stepNames } from './objects/outcome.ts';
 export { type Deletion, type DeletionRequest, deleteGenerated, deleteObject } from './objects/remove.ts';
 export { replaceSpec } from './objects/replace-spec.ts';
 export type { Site } from './objects/site.ts';
-export { isRemote, kubernetesVersionAt, openSite, siteIn, withSite } from './objects/site.ts';
+export { isRemote, kubernetesVersionAt, openSite, siteIn } from './objects/site.ts';
 export type {
   ControlledKind,
   ControlledObjects,
@@ -121,15 +115,8 @@ export {
   previewDeletion,
   rollBackInstall,
 } from './operations.ts';
-export type { AccessPlan, Observed } from './packages/access.ts';
-export {
-  accessApp,
-  accessResources,
-  deployAccess,
-  installServedBy,
-  newRightsOf,
-  planAccess,
-} from './packages/access.ts';
+export type { Observed } from './packages/access.ts';
+export { accessApp, accessResources, deployAccess, installServedBy, newRightsOf } from './packages/access.ts';
 export { applyPackageInstall, ensureNamespace, tidyPackageInstall } from './packages/apply.ts';
 export type { PackageInstallPlan, PackageInstallRequest } from './packages/draft.ts';
 export { draftPackageInstall, planPackageInstall } from './packages/draft.ts';
@@ -145,15 +132,7 @@ export {
 } from './packages/release-draft.ts';
 export type { RepositoryKind } from './packages/repositories.ts';
 export { applyRepository, describeSource, draftRepository, repositoryKindOf } from './packages/repositories.ts';
-export {
-  readHeldValues,
-  readValues,
-  replacedBy,
-  secretOf,
-  valuesFilesOf,
-  valuesText,
-  writeSecret,
-} from './packages/secrets.ts';
+export { readHeldValues, readValues, valuesText } from './packages/secrets.ts';
 export type {
   DesiredChart,
   DesiredManifests,
@@ -166,13 +145,7 @@ export { type PlanFile, readPlanFile, writePlanFile } from './plan/plan-file.ts'
 export { planForController } from './plan/review.ts';
 export { applySavedPlan, checkSavedPlan, type SavedPlan } from './plan/saved-plan.ts';
 export { type Undone, undoDeploy } from './plan/undo.ts';
-export {
-  declaredKindOf,
-  type PreviewOptions,
-  previewDeclared,
-  previewInstall,
-  previewObject,
-} from './preview.ts';
+export { declaredKindOf, type PreviewOptions, previewDeclared, previewInstall, previewObject } from './preview.ts';
 export { describeNewGrants } from './rights/granted.ts';
 export { inTheirNamespaces, rightsNeeded } from './rights/needed.ts';
 export {
