@@ -1,7 +1,8 @@
 import { expect } from 'vitest';
 import { deleteApp } from '../../src/deploy/index.ts';
-import { applySavedPlan, deployInstall, planInstall } from '../../src/installs/index.ts';
+import { applySavedPlan, checkSavedPlan, deployInstall, planInstall } from '../../src/installs/index.ts';
 import { originNamed } from '../../src/manifest/index.ts';
+import { Mask } from '../../src/mask/index.ts';
 import { appIn, configMap, deployment, job, namesOf, object, secret } from '../deploy/support.ts';
 import { test, until } from '../support/cluster.ts';
 import { digestIn } from './support.ts';
@@ -127,4 +128,19 @@ test('--expect deploys the plan that diff printed, and no other', async ({ clust
   expect([other.code, other.writes, blank.code, blank.writes]).toEqual([1, [], 1, []]);
   expect(other.stderr).toContain('is not the expected one');
   expect(await namesOf(cluster, 'Secret')).toEqual(['login']);
+});
+
+test('a secret input counts in a saved plan wherever it stands, and stays masked when that is applied', async ({
+  cluster,
+}) => {
+  const mask = new Mask();
+  mask.addCredential('hunter2-hunter2');
+  const save = async (url) =>
+    (await planInstall(cluster.client, stateOf(cluster, [configMap('db', { url })]), { mask })).save();
+  const [plain, secretive] = [await save('db://host'), await save('db://me:hunter2-hunter2@host')];
+
+  const { proposal } = await checkSavedPlan(cluster.client, JSON.parse(JSON.stringify(secretive)));
+
+  expect([plain.holdsSecrets, secretive.holdsSecrets]).toEqual([false, true]);
+  expect(JSON.stringify(await proposal.diff())).toContain('db://me:(masked)@host');
 });
