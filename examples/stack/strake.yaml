@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../docs/reference/stack.schema.json
 # Three apps on two targets. Here the targets are two namespaces of one sandbox; yours would name two contexts.
 apiVersion: strake.dev/v1alpha1
 kind: Stack

@@ -12,11 +12,20 @@ export interface ConnectedTarget extends Target {
   client: KubeClient;
 }
 
-export const refOf = ({ name, namespace }: Pick<StackApp, 'name' | 'namespace'>): AppRef => ({
+type AppName = Pick<StackApp, 'name' | 'namespace'>;
+
+export const refOf = ({ name, namespace }: AppName): AppRef => ({
   kind: 'cli',
   namespace,
   name,
 });
+
+/** Whether an app is among the file's apps, or among those that some records are of. */
+export function isAmong({ name, namespace }: AppName, others: readonly (AppName | Head)[]): boolean {
+  return others
+    .map((one) => ('app' in one ? one.app : one))
+    .some((one) => one.name === name && one.namespace === namespace);
+}
 
 /** The selected targets. Those of one context share a client, and so its connections and its discovery. */
 export async function connectTargets(stack: Stack, options: StackOptions): Promise<ConnectedTarget[]> {
@@ -55,8 +64,7 @@ export async function listMembers(stack: Stack, target: ConnectedTarget, options
   });
 
   const names = stack.targets.map(({ name }) => name);
-  const isWanted = ({ app }: Head) =>
-    target.apps.some((one) => one.name === app.name && one.namespace === app.namespace);
+  const isWanted = ({ app }: Head) => isAmong(app, target.apps);
   for (const head of heads) {
     const { app, stack: { target: former = '' } = {} } = head;
     if (names.includes(former) || isWanted(head)) continue;

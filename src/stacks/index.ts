@@ -2,15 +2,16 @@
 
 export { errorOf } from './failures.ts';
 export { defaultStackFile, readStack } from './file/read.ts';
-export { stackSchema } from './file/schema.ts';
+export { schemaForEditors } from './file/schema.ts';
 export type { Stack } from './file/stack.ts';
 export { type LockChange, lockStack } from './lock/lock.ts';
 export { describeWanted } from './lock/sources.ts';
 export type { AppState, StackEvent, StackOptions } from './options.ts';
 export { planStack, type StackPlan } from './plan/plan-stack.ts';
-export { type CheckedApp, digestOf, openSavedStack, type SavedStack, saveStack } from './plan/saved.ts';
+export { digestOf, type SavedStack, saveStack } from './plan/saved.ts';
 export { renderStack } from './render.ts';
 export { rollOut } from './run/rollout.ts';
+export { type CheckedApp, openSavedStack } from './run/saved-steps.ts';
 export { type RolloutOptions, runsOf, type TargetRun } from './run/steps.ts';
 export type { Selection } from './select.ts';
 export { type AppStatus, statusOfStack } from './status.ts';

@@ -1,7 +1,7 @@
 import { mapConcurrently, messageOf, StrakeError } from '../base/index.ts';
 import { type AppRef, findRecord, statusOf } from '../deploy/index.ts';
 import { Mask } from '../mask/index.ts';
-import { type ConnectedTarget, connectTargets, listMembers, refOf } from './clusters.ts';
+import { type ConnectedTarget, connectTargets, isAmong, listMembers, refOf } from './clusters.ts';
 import type { Failure } from './failures.ts';
 import type { Stack } from './file/stack.ts';
 import { locatedAt } from './lock/sources.ts';
@@ -38,17 +38,15 @@ export async function statusOfStack(stack: Stack, options: StackOptions): Promis
     const members = await listMembers(stack, target, options)
       .catch(locatedAt(target.place.within('context')))
       .catch((error) => void failures.push({ target: target.name, error }));
-    const among = (apps: readonly AppRef[], { name, namespace }: AppRef) =>
-      apps.some((one) => one.name === name && one.namespace === namespace);
     const [wanted, deployed] = [target.apps.map(refOf), members?.map(({ app }) => app) ?? []];
-    const apps = [...wanted, ...deployed.filter((app) => !among(wanted, app))];
+    const apps = [...wanted, ...deployed.filter((app) => !isAmong(app, wanted))];
     return mapConcurrently(
       apps.filter((app) => isSelected(app, options.selection)),
       8,
       async (app) => ({
         ...{ target: target.name, app: app.name, namespace: app.namespace },
-        ...(members ? await statusOfApp(target, app, among(deployed, app), options) : { state: 'unknown' }),
-        ...(!among(wanted, app) && { removed: true }),
+        ...(members ? await statusOfApp(target, app, isAmong(app, deployed), options) : { state: 'unknown' }),
+        ...(!isAmong(app, wanted) && { removed: true }),
       }),
     );
   };

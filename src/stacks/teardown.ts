@@ -1,6 +1,6 @@
 import { StrakeError } from '../base/index.ts';
 import { findRecord, type Head } from '../deploy/index.ts';
-import { type ConnectedTarget, connectTargets, listMembers, refOf } from './clusters.ts';
+import { type ConnectedTarget, connectTargets, isAmong, listMembers, refOf } from './clusters.ts';
 import type { Failure } from './failures.ts';
 import type { Stack } from './file/stack.ts';
 import { locatedAt } from './lock/sources.ts';
@@ -50,7 +50,7 @@ function refuseNeeded(members: readonly Head[], going: readonly Head[]): void {
 /** An app of the same name is the stack's only once a deploy has taken it in. */
 async function warnOfOutsiders(target: ConnectedTarget, members: readonly Head[], options: PlanOptions): Promise<void> {
   for (const app of target.apps.filter((one) => isSelected(one, options.selection))) {
-    if (members.some((head) => head.app.name === app.name && head.app.namespace === app.namespace)) continue;
+    if (isAmong(app, members)) continue;
     if (await findRecord(target.client, refOf(app), options.signal))
       options.onNotice?.(
         'warning',

@@ -179,6 +179,19 @@ test('outputs flow once they are known, a saved plan stops before them, and a se
   expect(JSON.stringify([diff, applied, unanswered, last, ordinary])).not.toMatch(/s3cret/);
 });
 
+test("a pod is planned once the account that it runs as is there, if that is an earlier app's", async ({ cluster }) => {
+  const stack = await setUp(cluster);
+  const pod = object('v1', 'Pod', 'job', {
+    spec: { serviceAccountName: 'runner', containers: [{ name: 'main', image: 'job' }] },
+  });
+  const access = { name: 'access', objects: [object('v1', 'ServiceAccount', 'runner')] };
+  stack.write({ apps: [access, { name: 'job', needs: ['access'], objects: [pod] }] });
+
+  expect((await stack.ends(0, 'deploy', '-y')).stdout).toMatch(/job +not known yet.*ServiceAccount \S+\/runner/);
+
+  expect(await namesOf(cluster, 'Pod')).toEqual(['job']);
+});
+
 test('an app that leaves the file is deleted last, never by a partial run, and not with its data', async ({
   cluster,
 }) => {

@@ -132,3 +132,8 @@ export const stackSchema: Schema = {
     'spec',
   ),
 };
+
+export function schemaForEditors(): string {
+  const header = { $schema: 'http://json-schema.org/draft-07/schema#', title: 'Strake stack' };
+  return JSON.stringify({ ...header, ...stackSchema }, undefined, 2);
+}

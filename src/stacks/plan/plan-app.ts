@@ -1,12 +1,12 @@
 // Plans one app on one target, in the light of the plans of the apps that go before it.
-import type { Json } from '../../base/index.ts';
-import { type AppRef, findRecord, type Head, isCrd, UnknownKindError } from '../../deploy/index.ts';
+import { type Json, StrakeError } from '../../base/index.ts';
+import { type AppRef, type Change, findRecord, type Head, isCrd, UnknownKindError } from '../../deploy/index.ts';
 import { type Plan, planInstall } from '../../installs/index.ts';
 import { builtin, objectPath } from '../../kube/index.ts';
 import { identityOf, type Key, nameOf, parseKey, type Resource } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import type { ClusterReader } from '../../render/index.ts';
-import { type ConnectedTarget, refOf } from '../clusters.ts';
+import { type ConnectedTarget, isAmong, refOf } from '../clusters.ts';
 import type { Stack, StackApp } from '../file/stack.ts';
 import type { AppInputs, Inputs, Read } from '../inputs.ts';
 import { Reporter, type StackOptions } from '../options.ts';
@@ -86,6 +86,10 @@ export class AppPlanner {
     const lookedUp = await this.#changedAmong(lookups, earlier);
     if (lookedUp) return { ...draft, waitsFor: `${nameOf(parseKey(lookedUp))}, which its chart looks up` };
     if (outcome.plan) return { ...draft, plan: outcome.plan };
+    const lacking = earlier
+      .flatMap(({ plan }) => plan?.changes ?? [])
+      .find((change) => isMissedIn(outcome.error, change));
+    if (lacking) return { ...draft, waitsFor: nameOf(parseKey(lacking.key)) };
     const unplanned = earlier.find(({ plan }) => !plan);
     if (!unplanned || !(outcome.error instanceof UnknownKindError)) throw outcome.error;
     return { ...draft, waitsFor: `the kind ${outcome.error.kind}, which ${unplanned.name} may bring` };
@@ -94,7 +98,7 @@ export class AppPlanner {
   /** Throws for an app of another stack: the two would undo each other's deploys, and either could delete it. */
   async #joins(app: StackApp): Promise<boolean> {
     const { stack, target, members, options } = this.#context;
-    if (members.some((head) => head.app.name === app.name && head.app.namespace === app.namespace)) return false;
+    if (isAmong(app, members)) return false;
     const record = await findRecord(target.client, refOf(app), options.signal);
     const holder = record?.head.stack;
     if (!holder || options.adoptFromStacks?.includes(holder.name)) return record !== undefined;
@@ -180,6 +184,18 @@ export class AppPlanner {
       return answer;
     };
   }
+}
+
+/** Whether the server has refused a dry run for the lack of an object that is about to be made, such as a pod's account. */
+function isMissedIn(error: unknown, { key, action }: Change): boolean {
+  if (action !== 'create' || !(error instanceof StrakeError)) return false;
+  const { kind, name } = parseKey(key);
+  return [error.message, ...error.details].some(
+    (line) =>
+      /not found|was found|not exist/.test(line) &&
+      line.toLowerCase().includes(kind.toLowerCase()) &&
+      line.split(/[^\w.-]+/).includes(name),
+  );
 }
 
 export function namespaceNamed(name: string): Resource {

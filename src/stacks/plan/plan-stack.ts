@@ -2,7 +2,7 @@
 import { groupBy, Slots, StrakeError } from '../../base/index.ts';
 import { type AppRef, findRecord, type Head, isCrd, kindDefinedBy, UnknownKindError } from '../../deploy/index.ts';
 import { identityOf, type Key, nameOf, parseKey } from '../../manifest/index.ts';
-import { type ConnectedTarget, connectTargets, listMembers, refOf } from '../clusters.ts';
+import { type ConnectedTarget, connectTargets, isAmong, listMembers, refOf } from '../clusters.ts';
 import type { Failure } from '../failures.ts';
 import type { Stack, StackApp } from '../file/stack.ts';
 import { Inputs } from '../inputs.ts';
@@ -153,9 +153,7 @@ class TargetPlanner {
 
   async #planPrunes(members: readonly Head[], plans: readonly AppPlan[]): Promise<Removal[]> {
     const { stack, target, options } = this.#context;
-    const isWanted = ({ app }: Head) =>
-      target.apps.some((one) => one.name === app.name && one.namespace === app.namespace);
-    const gone = members.filter((head) => !isWanted(head));
+    const gone = members.filter(({ app }) => !isAmong(app, target.apps));
     if (gone.length > 0 && stack.targets.every(({ apps }) => apps.length === 0) && !options.policy.allowEmpty) {
       throw new StrakeError('the stack has no apps, and deploying it would delete all that it had', {
         code: 'needs-consent',
