@@ -10,7 +10,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { dump, load } from 'js-yaml';
+import { parse, stringify } from 'yaml';
 import { startCluster } from './support/cluster.mjs';
 import { peer, writeInput } from './support/deployers.mjs';
 import { describeMachine, printTable, seconds, strakeBin, timeProcess } from './support/measure.mjs';
@@ -35,7 +35,7 @@ const chartsOf = (count) =>
   );
 
 function writeYaml(folder, name, value) {
-  writeFileSync(join(folder, name), dump(value));
+  writeFileSync(join(folder, name), stringify(value));
   return join(folder, name);
 }
 
@@ -43,7 +43,7 @@ function writeYaml(folder, name, value) {
 function stackOn(clusters, name, apps) {
   const folder = scratchFolder();
   const named = (list) =>
-    clusters.map(({ env }, index) => ({ ...load(readFileSync(env.KUBECONFIG, 'utf8'))[list][0], name: `c${index}` }));
+    clusters.map(({ env }, index) => ({ ...parse(readFileSync(env.KUBECONFIG, 'utf8'))[list][0], name: `c${index}` }));
   const contexts = named('contexts').map(({ name }) => ({ name, context: { cluster: name, user: name } }));
   const kubeconfig = writeYaml(folder, 'kubeconfig', { contexts, clusters: named('clusters'), users: named('users') });
   const spec = { targets: contexts.map(({ name }) => ({ name, context: name })), apps };
