@@ -1,4 +1,14 @@
 #!/usr/bin/env node
+import { watchOutput } from './output.ts';
 import { run } from './program.ts';
+import { reportError } from './report-error.ts';
+
+// A deploy is not stopped halfway for the sake of its output. It fails once it has ended.
+const outputFailure = watchOutput();
+process.once('exit', () => {
+  if (!outputFailure()) return;
+  reportError(outputFailure(), {});
+  process.exitCode = 1;
+});
 
 void run(process.argv.slice(2));

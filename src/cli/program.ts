@@ -2,7 +2,6 @@ import { CommanderError } from 'commander';
 import { commandTable } from './command-table.ts';
 import { createProgram } from './command-tree.ts';
 import type { GlobalFlags } from './flags.ts';
-import { watchOutput } from './output.ts';
 import { reportError } from './report-error.ts';
 
 export async function run(args: string[]): Promise<void> {
@@ -10,14 +9,6 @@ export async function run(args: string[]): Promise<void> {
   let flags: GlobalFlags = { json: args.includes('--json') };
   program.hook('preAction', (_, command) => {
     flags = command.optsWithGlobals<GlobalFlags>();
-  });
-
-  // A deploy is not stopped halfway for the sake of its output. It fails once it has ended.
-  const outputFailure = watchOutput();
-  process.once('exit', () => {
-    if (!outputFailure()) return;
-    reportError(outputFailure(), { debug: flags.debug });
-    process.exitCode = 1;
   });
 
   try {
