@@ -51,7 +51,7 @@ export { type HistoryEntry, readHistory, resourcesOfRevision, revisionToRestore 
 export { type ChartReference, type LoadedChart, loadChart } from './inputs/chart.ts';
 export { decrypted, type InputFile, isAddress, readLocalInput } from './inputs/files.ts';
 export { isPlainInput, type LoadedManifests, loadManifests, resolveAddress } from './inputs/manifests.ts';
-export type { InputOptions, InputSource, ManifestOptions } from './inputs/options.ts';
+export type { InputOptions, InputSource } from './inputs/options.ts';
 export { parseFiles } from './inputs/parse.ts';
 export { sourceContextOf } from './inputs/source-context.ts';
 export { readSettings, readValueBytes, readValuesFiles } from './inputs/values.ts';

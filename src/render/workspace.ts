@@ -19,6 +19,11 @@ export class Workspace {
     return this.#changes.size > 0;
   }
 
+  /** So it is for a user's own chart or kustomization, which may reach its neighbours. Such a root must never be listed. */
+  get isWholeDisk(): boolean {
+    return this.root === dirname(this.root);
+  }
+
   kindOf(path: string): 'file' | 'folder' | undefined {
     const change = this.#changes.get(path);
     if (change !== undefined) return change ? 'file' : undefined;
@@ -31,6 +36,7 @@ export class Workspace {
   require(path: string): 'file' | 'folder' {
     const kind = this.kindOf(path);
     if (kind) return kind;
+    if (this.isWholeDisk) throw new StrakeError(`${join(this.root, path)} does not exist`, { code: 'not-found' });
     const present = this.list('');
     const meant = nearest(path, new Set([...present, ...present.map(posix.dirname)]));
     const tops = [...new Set(present.map((file) => file.replace(/\/.*/s, '/')))].slice(0, 20);

@@ -249,6 +249,20 @@ describe("a kustomization's helmCharts", () => {
     expect(documents).toEqual(parseYaml(theirs.stdout, 'kustomize'));
   });
 
+  test.for([
+    [{ name: 'absent' }, 'charts/absent does not exist'],
+    [{ name: 'db', valuesFile: 'absent.yaml' }, 'absent.yaml does not exist'],
+    [{ name: 'notes' }, 'charts/notes holds no Chart.yaml'],
+    [{ name: 'db', valuesInLine: {} }, 'valuesInLine is not a known field'],
+  ])('name what is wrong with %j', async ([entry, message]) => {
+    const folder = folderOf({
+      'kustomization.yaml': { helmCharts: [entry] },
+      'charts/notes/README.md': '',
+      ...chartOf('db', '1.0.0', { prefix: 'charts/db/' }),
+    });
+    expect((await failure(loadManifests([folder], userOptions()))).message).toContain(message);
+  });
+
   test.for([{ valuesFile: '../outside/values.yaml', name: 'db' }, { name: '../../outside' }])(
     "of a tenant's read nothing outside the fetched files: %j",
     async (entry) => {

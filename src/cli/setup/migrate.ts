@@ -154,7 +154,7 @@ function withWaysToGoOn(error: unknown, { back }: MigrateFlags): unknown {
   return new StrakeError(error.message, { code, at, details, waysOn: ways, cause: error });
 }
 
-export function formatAssessment({ subject, unchanged, changes = [], diff, findings }: Assessment): string {
+function formatAssessment({ subject, unchanged, changes = [], diff, findings }: Assessment): string {
   const isBlocked = findings.some(({ blocks }) => blocks);
   const verdict = isBlocked
     ? colors.red('blocked')

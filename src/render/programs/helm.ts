@@ -57,7 +57,7 @@ export async function helmTemplate(request: HelmTemplate, run: RenderRun): Promi
 
 function requireChart(path: string, { files }: RenderRun): void {
   if (files.kindOf(posix.join(path, 'Chart.yaml'))) return;
-  const elsewhere = files.list('').filter((file) => posix.basename(file) === 'Chart.yaml');
+  const elsewhere = (files.isWholeDisk ? [] : files.list('')).filter((file) => posix.basename(file) === 'Chart.yaml');
   const [closest] = elsewhere.sort((a, b) => a.length - b.length);
   throw new StrakeError(`${path || 'the fetched root'} holds no Chart.yaml`, {
     code: 'not-found',

@@ -241,7 +241,7 @@ function unlessAnotherWasFirst(error: unknown): void {
  * A digest of the names, sizes and change times of a folder's files. It moves when one is added, removed or written to,
  * even if its modification time is set back, and costs no read of any content. Undefined if the folder is unreadable.
  */
-export function treeStamp(folder: string): string | undefined {
+function treeStamp(folder: string): string | undefined {
   const hash = createHash('sha256');
   try {
     for (const { path } of listFiles(folder)) {

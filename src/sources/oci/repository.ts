@@ -214,7 +214,7 @@ export class Repository {
  * Whether a server on loopback may speak TLS. Nothing is sent over the connection, so it needs no roots to trust, and
  * loading those would be a good part of a short command's time.
  */
-export function maySpeakTls(url: URL): Promise<boolean> {
+function maySpeakTls(url: URL): Promise<boolean> {
   return new Promise((resolve) => {
     const socket = connect({ host: hostOf(url), port: portOf(url), ca: [], timeout: 2000 });
     const answer = (tls: boolean) => {
@@ -226,18 +226,10 @@ export function maySpeakTls(url: URL): Promise<boolean> {
   });
 }
 
-export const registryKeys = [
-  '.dockerconfigjson',
-  '.dockercfg',
-  'username',
-  'password',
-  'token',
-  'identity-token',
-  'hostname',
-];
+const registryKeys = ['.dockerconfigjson', '.dockercfg', 'username', 'password', 'token', 'identity-token', 'hostname'];
 
 /** The first of: the source's Secret, the context's own login, the user's. */
-export async function loginFor(ref: ImageRef, access: Access, foreign = false): Promise<RegistryLogin | undefined> {
+async function loginFor(ref: ImageRef, access: Access, foreign = false): Promise<RegistryLogin | undefined> {
   const { context } = access;
   const given = loginFromSecret(ref, access, foreign) ?? context.registryLogin?.(ref);
   return given ? nonEmpty(given) : context.ambientCredentials ? ambientLogin(ref, context) : undefined;

@@ -46,7 +46,7 @@ export function standardModule(name: string): Module {
 const stepsPerDigest = 128;
 
 /** `@ytt:md5` and `@ytt:sha256`. */
-export function digestModule(algorithm: 'md5' | 'sha256'): Module {
+function digestModule(algorithm: 'md5' | 'sha256'): Module {
   const { createHash } = process.getBuiltinModule('node:crypto');
   return defineModule(algorithm, {
     sum: (args) => {
