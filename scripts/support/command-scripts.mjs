@@ -27,6 +27,12 @@ const groups = {
     sample: ['deploy', '-a', '_', '-f', beside('../../examples/hello'), '-y', '--kubeconfig', beside('no-cluster.yml')],
     status: 1,
   },
+  stack: {
+    unused: /^\.\/commands\/(?!stack\.ts)|^\.\.\/stack\/(?!(deploy|diff)\.ts)/,
+    // A context that the kubeconfig lacks ends the run after the file is read and before any connection is made.
+    sample: ['stack', 'deploy', '-f', beside('../../examples/stack'), '-y', '--kubeconfig', beside('no-cluster.yml')],
+    status: 1,
+  },
 };
 
 function leaveOut(unused) {

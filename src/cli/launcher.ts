@@ -8,6 +8,7 @@ import { Script } from 'node:vm';
 
 function scriptFor([command = '', ...args]: string[]): string | undefined {
   if (['deploy', 'diff', 'delete', 'list', 'status', 'history', 'inspect', 'why'].includes(command)) return 'deploy';
+  if (command === 'stack' && ['deploy', 'diff'].includes(args[0] ?? '')) return 'stack';
   // These need only the table of commands, which every script has. This one is the smallest.
   if (['--help', '-h', '--version'].includes(command) && args.length === 0) return 'template';
   if (command === 'bundle' && args[0] === 'pull') return 'bundle';
