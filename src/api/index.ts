@@ -57,7 +57,6 @@ export type {
   HelmRepository,
   HelmRepositoryStatus,
   ListedChart,
-  ManagementAction,
   ProviderConfig,
   Release,
   ReleaseFacts,

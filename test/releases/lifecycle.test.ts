@@ -233,7 +233,7 @@ test("leaves someone else's object alone until told to take it", async ({ cluste
   await cluster.apply(configMap('web', { colour: 'theirs' }));
   expect(await refused(cluster, release(repository))).toContain('spec.forProvider.takeOwnership');
   expect((await dataOf(cluster)).colour).toBe('theirs');
-  expect((await cluster.strake(['why', '-a', 'web'])).stdout).toMatch(/^Release web: .*takeOwnership/s);
+  expect((await cluster.strake(['why', '-a', 'web'])).stdout).toMatch(/^Release \S+\/web: .*takeOwnership/s);
 
   const status = await installed(cluster, release(repository, { forProvider: { takeOwnership: true } }));
   expect([status.atProvider.ownershipTaken, (await dataOf(cluster)).colour]).toEqual([true, 'blue']);

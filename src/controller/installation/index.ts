@@ -1,7 +1,6 @@
 // Deploys an App or a Release with its own identity: order, rollbacks, drift, health and deletion.
 export {
   authorOf,
-  type Candidate,
   type Deployable,
   type HelmOperations,
   type InstallationStatus,

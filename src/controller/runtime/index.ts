@@ -3,7 +3,6 @@
 export { Fence } from './fence.ts';
 export { follow } from './follow.ts';
 export type { Informer, Served } from './informer.ts';
-export { noted } from './inputs.ts';
 export { createLog, type Log, type LogLevel, logLevels, maskedLog } from './log.ts';
 export { Metrics } from './metrics.ts';
 export { ownerReferenceTo } from './owner.ts';
