@@ -15,13 +15,16 @@ function startsPrograms(file: string, seen = new Set<string>()): boolean {
   );
 }
 
+/** A mock does not reach a module that an earlier file has loaded, and some mocks keep a test off the network. */
+const mocksModules = (file: string) => readFileSync(file, 'utf8').includes('vi.mock(');
+
 const files = readdirSync('test', { recursive: true, encoding: 'utf8' })
   .filter((path) => path.endsWith('.test.ts') && !path.startsWith('fuzz'))
   .map((path) => join('test', path));
 
 export default defineConfig({
   test: {
-    include: files.filter((file) => !startsPrograms(file)),
+    include: files.filter((file) => !startsPrograms(file) && !mocksModules(file)),
     // The source is then loaded once for each worker, and not once for each file.
     isolate: false,
     testTimeout: 120_000,
