@@ -39,7 +39,6 @@ export { deployDraft, reviewDraft } from './drafts/review.ts';
 export {
   findInstall,
   findInstallNamed,
-  type InstallName,
   installSources,
   listInstalls,
   liveSummaryOf,
@@ -56,7 +55,7 @@ export { parseFiles } from './inputs/parse.ts';
 export { sourceContextOf } from './inputs/source-context.ts';
 export { readSettings, readValueBytes, readValuesFiles } from './inputs/values.ts';
 export { yttAnnotationLine } from './inputs/ytt-marks.ts';
-export type { Caller, Cause, Description, Install, Notes, Source, ValuesSource } from './install.ts';
+export type { Caller, Cause, Install, Notes, ValuesSource } from './install.ts';
 export { addSpecSecrets, inventoryOf, readInventory, withLiveHealth } from './inventory.ts';
 export { catalogKindOf, originLabels, readDirectPackage } from './kinds/from-catalog.ts';
 export { findHelmRecord } from './kinds/helm-records.ts';
@@ -65,18 +64,15 @@ export { installKinds, kinds } from './kinds/table.ts';
 export {
   approveUpgrade,
   checkStillPending,
-  holdAt,
   kick,
   pause,
   pendingUpgradeOf,
-  planRollback,
-  releaseHold,
   runRequest,
 } from './objects/controls.ts';
 export type { FollowOptions, Settled } from './objects/follow.ts';
 export { awaitOutcome, follow } from './objects/follow.ts';
 export { declaredInLabel, findNamesake, homeOf, namesakeError } from './objects/namesakes.ts';
-export { failureOf, type Obstacle, outcomeOf, stepNames } from './objects/outcome.ts';
+export { type Obstacle, outcomeOf, stepNames } from './objects/outcome.ts';
 export { type Deletion, type DeletionRequest, deleteGenerated, deleteObject } from './objects/remove.ts';
 export { replaceSpec } from './objects/replace-spec.ts';
 export type { Site } from './objects/site.ts';
@@ -96,10 +92,8 @@ export {
   fieldManager,
   findTarget,
   installOf,
-  isReleaseKind,
   listTargets,
   noSuchTarget,
-  patchTarget,
   readTarget,
   targetTypes,
 } from './objects/target.ts';
@@ -116,12 +110,12 @@ export {
   rollBackInstall,
 } from './operations.ts';
 export type { Observed } from './packages/access.ts';
-export { accessApp, accessResources, deployAccess, installServedBy, newRightsOf } from './packages/access.ts';
+export { accessResources, deployAccess, installServedBy, newRightsOf } from './packages/access.ts';
 export { applyPackageInstall, ensureNamespace, tidyPackageInstall } from './packages/apply.ts';
 export type { PackageInstallPlan, PackageInstallRequest } from './packages/draft.ts';
 export { draftPackageInstall, planPackageInstall } from './packages/draft.ts';
 export { type EditableValues, readEditableValues } from './packages/editable-values.ts';
-export { generatedName, hasTwin, isGeneratedFor } from './packages/generated.ts';
+export { generatedName } from './packages/generated.ts';
 export {
   applyRelease,
   type ChartAddress,

@@ -330,7 +330,7 @@ test("one review answers for a namespace's rights, and a right to one object is 
   const app = appIn(cluster, 'shop', { kubeconfig: proxy.kubeconfig });
 
   await app.deploy([configMap('a')]);
-  expect(proxy.requests.filter(({ path }) => path.endsWith('reviews'))).toHaveLength(1);
+  expect(proxy.requests.filter(({ path }) => /(rules|access)reviews$/.test(path))).toHaveLength(1);
 
   expect((await app.tryDeploy([service('web')])).stderr).toMatch(/nothing was written[\s\S]*patch on services/);
 });

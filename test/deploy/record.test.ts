@@ -332,10 +332,7 @@ test('a record of a newer format is refused untouched, and does not hide the oth
     expect(stderr).toContain('made by a newer Strake');
 
   expect(await cluster.get('ConfigMap', 'strake.cli.shop')).toEqual(newer);
-  expect(await cluster.strake(['list'])).toMatchObject({
-    stdout: expect.stringContaining('other'),
-    stderr: expect.stringContaining('format 2'),
-  });
+  expect((await cluster.strake(['list'])).stdout).toMatch(/other .* ready\n.* shop .* unknown: .*format 2/);
 });
 
 test('apps of one name and different kinds are apart', async ({ cluster }) => {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { afterAll, beforeEach, describe, expect, test, vi } from 'vitest';
+import { afterAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { unpack } from '../../src/deploy/index.ts';
 import type { Sandbox } from '../../src/sandbox/index.ts';
 import {
@@ -138,6 +138,10 @@ describe('under the old controllers', () => {
       newer: [[configMap('newer')], [configMap('newer')], { novelty: true }],
       cloud: [[], [], { fetch: [{ image: { url: `${ecr}/shop:1` } }] }],
     };
+    // However this test ends: the controller of a later one would look up the registry that one of them names.
+    onTestFinished(async () => {
+      for (const name of Object.keys(cases)) await trouble.delete('App', name);
+    });
     for (const [name, [live, wanted, spec]] of Object.entries(cases)) {
       await likeKapp(trouble, live, `${name}.app`);
       await trouble.create(app(name, typeof wanted === 'string' ? wanted : yaml(wanted), spec));
@@ -188,7 +192,6 @@ describe('under the old controllers', () => {
     expect(code).toBe(1);
     expect(proxy.writes().filter(({ path }) => !path.endsWith('/token'))).toEqual([]);
 
-    for (const name of Object.keys(cases)) await trouble.delete('App', name);
     await cluster.patch(clusterKind, 'web', aRelease(repository, { values: null }));
     await succeeds(
       cluster.kubectl([

@@ -142,7 +142,8 @@ describe('the App of an install', () => {
       { 'strake.dev/existing': 'refuse', other: 'x' },
     );
     expect(app.spec).toEqual({ serviceAccountName: 'deployer' });
-    expect(app.metadata.annotations).toEqual({
+    expect(app.metadata.annotations).not.toHaveProperty('other');
+    expect(app.metadata.annotations).toMatchObject({
       'strake.dev/existing': 'refuse',
       'packaging.carvel.dev/package-ref-name': refName,
       'packaging.carvel.dev/package-version': '1.0.0',

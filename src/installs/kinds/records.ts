@@ -93,11 +93,13 @@ export function withRecord(listing: Listing, location: Location): Listing & Loca
   };
 }
 
-function listingOfDamaged(object: LiveObject, { message }: StrakeError): Listing | undefined {
+function listingOfDamaged(object: LiveObject, { code, message }: StrakeError): Listing | undefined {
   const [, kind, name = ''] = /^strake\.(cli|app|release)\.(.+)$/.exec(object.metadata.name) ?? [];
   if (!kind) return undefined;
   const app = { kind: kind as AppRef['kind'], namespace: object.metadata.namespace ?? '', name };
-  return { summary: { ...named(app), state: 'failed', cause: message }, partOf: declarersOf(app, object) };
+  // A record of a newer Strake is not damaged. Only nothing can be told from it.
+  const state = code === 'unsupported' ? 'deployed' : 'failed';
+  return { summary: { ...named(app), state, cause: message }, partOf: declarersOf(app, object) };
 }
 
 function named({ kind, namespace, name }: AppRef) {

@@ -50,7 +50,7 @@ export async function readPeerCatalog({ client, signal }: Work): Promise<Catalog
 
 function copyOf(type: ResourceType, stored: LiveObject): CatalogItem['copy'] {
   const { name, namespace, labels, annotations: given, ownerReferences } = stored.metadata;
-  const { spec } = specOf({ ...stored, kind: type.kind });
+  const { spec } = specOf({ ...stored, apiVersion: apiVersionOf(type), kind: type.kind });
   // kapp-controller writes this field whether or not the author did.
   if (isObject(spec) && canonicalJson(spec.valuesSchema) === '{}') delete spec.valuesSchema;
   const own = type === carvel.package ? packageName(...namesIn(stored)) : name;
