@@ -56,6 +56,11 @@ export const commandTable: CommandTable = {
     example: 'strake stack deploy -f strake.yaml',
     load: () => import('./commands/stack.ts'),
   },
+  outdated: {
+    summary: 'list the charts, packages and bundles that have newer versions, in a stack or a cluster',
+    example: ['strake outdated -f strake.yaml', 'strake outdated -A'],
+    load: () => import('./commands/outdated.ts'),
+  },
   // Looking at apps
   inspect: {
     summary: "show an app's objects and pods, with their health",

@@ -1,5 +1,5 @@
 // From the flags of `deploy` and `diff` to what the app should be.
-import { checkedValues, type DesiredState, parseFiles, readSettings } from '../installs/index.ts';
+import { checkedValues, type DesiredState, parseFiles, readSettings, recordedOriginOf } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import type { Manifest } from '../manifest/index.ts';
 import type { ChartFlags } from './chart-flags.ts';
@@ -46,7 +46,7 @@ export async function desiredStateOf(
     input: {
       ...made,
       release,
-      source: source.commit ? { commit: source.commit } : undefined,
+      source: recordedOriginOf(source),
       memo: await checkedValues(client, app, made.values, signal),
       kappConfig: await readKappConfig(flags, signal),
       labels: labelsOf(flags),

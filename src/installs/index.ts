@@ -47,7 +47,7 @@ export {
   readInstall,
 } from './find.ts';
 export { type HistoryEntry, readHistory, resourcesOfRevision, revisionToRestore } from './history.ts';
-export { type ChartReference, type LoadedChart, loadChart } from './inputs/chart.ts';
+export { type ChartReference, type LoadedChart, loadChart, recordedOriginOf } from './inputs/chart.ts';
 export { decrypted, type InputFile, isAddress, readLocalInput } from './inputs/files.ts';
 export { isPlainInput, type LoadedManifests, loadManifests, resolveAddress } from './inputs/manifests.ts';
 export type { InputOptions, InputSource } from './inputs/options.ts';
@@ -109,6 +109,9 @@ export {
   previewDeletion,
   rollBackInstall,
 } from './operations.ts';
+export { outdatedInstalls } from './outdated/cluster.ts';
+export { checkVersions, type VersionCheck, type Versioned } from './outdated/compare.ts';
+export { versionedAddress, versionedChart } from './outdated/references.ts';
 export type { Observed } from './packages/access.ts';
 export { accessResources, deployAccess, installServedBy, newRightsOf } from './packages/access.ts';
 export { applyPackageInstall, ensureNamespace, tidyPackageInstall } from './packages/apply.ts';

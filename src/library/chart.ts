@@ -1,6 +1,12 @@
 import type { JsonObject } from '../base/index.ts';
 import type { AppRef } from '../deploy/index.ts';
-import { type DesiredState, type InputOptions, loadChart, readValuesFiles } from '../installs/index.ts';
+import {
+  type DesiredState,
+  type InputOptions,
+  loadChart,
+  readValuesFiles,
+  recordedOriginOf,
+} from '../installs/index.ts';
 
 /** A chart to deploy as a Helm release of the app's name. It needs the `helm` program, as the command line does. */
 export interface ChartInput {
@@ -32,6 +38,6 @@ export async function chartInputOf(
     release: { name, namespace },
     chart,
     values: read.flat(),
-    source: source.commit ? { commit: source.commit } : undefined,
+    source: recordedOriginOf(source),
   };
 }

@@ -63,5 +63,13 @@ export {
 export { parseVendirConfig, vendirApiVersion } from './vendir/config.ts';
 export { type Synced, syncVendir } from './vendir/sync.ts';
 export { parseHelmRange, selectChartVersion } from './versions/helm-range.ts';
+export { chartAt, isExactVersion, type Published, publishedAt } from './versions/published.ts';
 export { parseConstraints, selectVersion, type VersionSelection } from './versions/selection.ts';
-export { compareVersions, parseLooseVersion, parseVersion, type Version } from './versions/version.ts';
+export {
+  compareVersions,
+  isNewer,
+  newestOf,
+  parseLooseVersion,
+  parseVersion,
+  type Version,
+} from './versions/version.ts';

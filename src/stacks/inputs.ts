@@ -10,6 +10,7 @@ import {
   loadChart,
   loadManifests,
   readValuesFiles,
+  recordedOriginOf,
 } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { parseDocuments } from '../manifest/index.ts';
@@ -130,7 +131,15 @@ export class Inputs {
     return {
       format: 'chart',
       app: refOf(app),
-      input: { release: { name, namespace }, chart, values, patches, source: { commit: from.commit }, stack },
+      input: {
+        release: { name, namespace },
+        chart,
+        values,
+        set: source.set,
+        patches,
+        source: recordedOriginOf(from),
+        stack,
+      },
       policy: { ...policy, skipCRDs: given.skipCRDs ?? source.skipCrds },
     };
   }

@@ -35,6 +35,11 @@ export const commands: CommandTable = {
     example: ['strake stack lock', 'strake stack lock --update -a db'],
     load: () => import('../stack/lock.ts'),
   },
+  import: {
+    summary: "write a stack from another tool's files",
+    example: ['strake stack import helmfile', 'strake stack import helmfile -e staging -e production=prod-eu'],
+    load: () => import('../stack/import.ts'),
+  },
   schema: {
     summary: "print the stack file's JSON Schema, for editors",
     example: 'strake stack schema',

@@ -52,6 +52,8 @@ export type RevisionSource = {
   version?: string;
   commit?: string;
   digest?: string;
+  /** `REPOSITORY/NAME` of a chart that came from a repository or a registry, where its other versions are. */
+  address?: string;
 };
 
 /** The stack that an app is part of, the stack's target that it was deployed for, and the apps of that stack that it needs. */

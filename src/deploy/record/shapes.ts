@@ -4,7 +4,13 @@ import { hasFields, isNumber, isObject, isText, listOf, optional } from '../../b
 export function isHead(value: unknown): boolean {
   const isApp = (app: unknown) => hasFields(app, { kind: isText, namespace: isText, name: isText });
   const isHolder = (holder: unknown) => hasFields(holder, { host: isText, pid: isNumber });
-  const ofSource = { name: isText, version: optional(isText), commit: optional(isText), digest: optional(isText) };
+  const ofSource = {
+    name: isText,
+    version: optional(isText),
+    commit: optional(isText),
+    digest: optional(isText),
+    address: optional(isText),
+  };
   const ofRevision = {
     number: isNumber,
     parts: isPartCount,

@@ -3,7 +3,7 @@ import { StrakeError } from '../../base/index.ts';
 import { observeRelease } from '../../helm/index.ts';
 import { builtin } from '../../kube/index.ts';
 import { type Chart, fetchChartWithDependencies } from '../../render/index.ts';
-import type { ChartSource, KeyedData } from '../../sources/index.ts';
+import type { ChartSource, KeyedData, SourceContext } from '../../sources/index.ts';
 import { type InputReader, type RenderRun, type SpecContext, sourcesIn } from './context.ts';
 import { listsNamespace } from './pull-secrets.ts';
 
@@ -23,20 +23,28 @@ export async function keptVersionOf(release: Release, { site, sources }: SpecCon
 
 /** `keptVersion` stands in for a version that the spec leaves out. */
 export async function fetchReleaseChart(
-  { metadata: { namespace: home }, spec }: Release,
+  release: Release,
   keptVersion: string | undefined,
   context: RenderRun & InputReader,
 ): Promise<FetchedChart> {
-  const { chart, insecureSkipTLSVerify, plainHTTP } = spec.forProvider;
+  const { chart, insecureSkipTLSVerify } = release.spec.forProvider;
   const source = chartSourceOf({ ...chart, version: chart.version || keptVersion }, insecureSkipTLSVerify);
-  const download = () =>
-    fetchChartWithDependencies(source, {
-      ...sourcesIn(home ?? chart.configMapRef?.namespace ?? '', context.sources, context),
-      network: { ...context.sources.network, plainHttpRegistries: plainHTTP },
-      readSecret: (name) => readPullSecret(name, chart.pullSecretRef?.namespace || home, home, context),
-    });
+  const download = () => fetchChartWithDependencies(source, releaseSources(release, context));
   const { file, resolved } = await (context.aside?.(download) ?? download());
   return { files: { path: file, digest: resolved.digest }, version: resolved.version };
+}
+
+/** How a Release's repository is reached: with its pull Secret, and its network settings. */
+export function releaseSources(
+  { metadata: { namespace: home }, spec }: Release,
+  context: RenderRun & InputReader,
+): SourceContext {
+  const { chart, plainHTTP } = spec.forProvider;
+  return {
+    ...sourcesIn(home ?? chart.configMapRef?.namespace ?? '', context.sources, context),
+    network: { ...context.sources.network, plainHttpRegistries: plainHTTP },
+    readSecret: (name) => readPullSecret(name, chart.pullSecretRef?.namespace || home, home, context),
+  };
 }
 
 /** A namespaced Release may use a Secret of another namespace only if that is exported to its own. */

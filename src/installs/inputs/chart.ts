@@ -1,9 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import { StrakeError } from '../../base/index.ts';
+import type { RevisionSource } from '../../deploy/index.ts';
 import { type Chart, localChart, readChartIdentity, withDependencies } from '../../render/index.ts';
-import { type ChartSource, fetchChartArchive, fetchSource, showUrl } from '../../sources/index.ts';
-import { isAddress } from './files.ts';
+import {
+  type ChartRepository,
+  type ChartSource,
+  fetchChartArchive,
+  fetchSource,
+  showUrl,
+} from '../../sources/index.ts';
+import { isAddress, isArchiveName } from './files.ts';
 import { type InputOptions, type InputSource, localPath } from './options.ts';
 import { parseReference, pinned, refuseOtherThanPinned, sourceOf } from './references.ts';
 import { helmRepositories, type RepositoryLogin, userRepositories, withLogin } from './repository-logins.ts';
@@ -73,26 +80,35 @@ async function loadFromGit(wanted: ChartReference, options: InputOptions): Promi
   return { chart, source: { ...found, version, digest: chart.digest } };
 }
 
+/** The repository and the name in it. An archive's own address has no repository. */
+function placeOf({ reference, repository }: ChartReference): { url?: string; name: string } {
+  const name = repository ? reference : reference.slice(reference.lastIndexOf('/') + 1);
+  const isUntagged = reference.startsWith('oci://') && !/[:@]/.test(name);
+  return { url: isUntagged ? reference.slice(0, -name.length) : repository, name };
+}
+
+export function chartSourceFor(wanted: ChartReference, access: Omit<ChartRepository, 'url'>): ChartSource {
+  const { url, name } = placeOf(wanted);
+  if (!url) return { kind: 'helmChart', from: 'url', url: wanted.reference, ...access };
+  return { kind: 'helmChart', from: 'repository', repository: { url, ...access }, name, version: wanted.version };
+}
+
+/** What the history keeps of where a chart came from, beside the name, version and digest that the chart itself gives. */
+export function recordedOriginOf({ name, commit }: InputSource): Pick<RevisionSource, 'commit' | 'address'> {
+  if (commit) return { commit };
+  return isAddress(name) && !isArchiveName(name) ? { address: name.replace(/[:@][^/]*$/, '') } : {};
+}
+
 async function download(wanted: ChartReference, options: InputOptions): Promise<LoadedChart> {
   const { reference, pin } = wanted;
-  const name = wanted.repository ? reference : reference.slice(reference.lastIndexOf('/') + 1);
-  const isUntagged = reference.startsWith('oci://') && !/[:@]/.test(name);
-  const url = isUntagged ? reference.slice(0, -name.length) : wanted.repository;
+  const { url, name } = placeOf(wanted);
   if (!url) refuseVersion(wanted);
 
   const { chart, source } = await fetching(options, async (anonymous): Promise<LoadedChart> => {
     const cached = pin?.digest && (await anonymous.cache.findBlob(pin.digest));
     if (pin?.digest && cached) return { chart: { path: cached, digest: pin.digest }, source: pin };
     const { access, sources } = withLogin(wanted, anonymous, options);
-    const from: ChartSource = url
-      ? {
-          kind: 'helmChart',
-          from: 'repository',
-          repository: { url, ...access },
-          name,
-          version: pin?.version ?? wanted.version,
-        }
-      : { kind: 'helmChart', from: 'url', url: reference, ...access };
+    const from = chartSourceFor({ ...wanted, version: pin?.version ?? wanted.version }, access);
     const { file, resolved } = await fetchChartArchive(from, sources).catch(askForLogin);
     const shown = url ? `${showUrl(url).replace(/\/+$/, '')}/${name}` : showUrl(reference);
     const { version, digest } = resolved;
@@ -115,7 +131,7 @@ function refuseVersion({ reference, version }: ChartReference, ...otherWays: str
 }
 
 /** `REPO/NAME` stands for a repository that `helm repo add` has noted. A login that is given wins over Helm's. */
-function inHelmRepository(wanted: ChartReference): ChartReference {
+export function inHelmRepository(wanted: ChartReference): ChartReference {
   const [, alias, name = ''] = /^([^/]+)\/([^/]+)$/.exec(wanted.reference) ?? [];
   const known = helmRepositories().find((repository) => repository.alias === alias);
   if (!known) {

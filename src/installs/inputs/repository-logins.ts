@@ -69,15 +69,23 @@ export function userRepositories(
   options: InputOptions,
   given: RepositoryLogin & { url?: string } = {},
 ): RepositoryAccess {
-  const trimmed = (url: string) => url.replace(/\/$/, '');
   return {
     urlOfAlias: (name) => helmRepositories().find(({ alias }) => alias === name)?.url,
-    accessTo(url) {
-      const noted = helmRepositories().find((repository) => trimmed(repository.url) === trimmed(url));
-      const isOwnServer = given.username && isSameServer(given.url ?? '', url);
-      const login = isOwnServer ? given : (noted ?? { ...given, username: undefined, password: undefined });
-      const opened = withLogin(login, sources, options);
-      return { repository: { url, ...opened.access }, sources: opened.sources };
-    },
+    accessTo: (url) => openAsUser(url, sources, options, given),
   };
+}
+
+/** One repository, with the login that this user has for it. */
+export function openAsUser(
+  url: string,
+  sources: SourceContext,
+  options: InputOptions,
+  given: RepositoryLogin & { url?: string } = {},
+): { repository: ChartRepository; sources: SourceContext } {
+  const trimmed = (address: string) => address.replace(/\/$/, '');
+  const noted = helmRepositories().find((repository) => trimmed(repository.url) === trimmed(url));
+  const isOwnServer = given.username && isSameServer(given.url ?? '', url);
+  const login = isOwnServer ? given : (noted ?? { ...given, username: undefined, password: undefined });
+  const opened = withLogin(login, sources, options);
+  return { repository: { url, ...opened.access }, sources: opened.sources };
 }

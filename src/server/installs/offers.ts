@@ -1,7 +1,7 @@
 import { type ChartSpec, carvel, type HelmRepository, helmKinds, isRefName, type Package } from '../../api/index.ts';
 import { chartsOf, globalCatalogFor, globalNamespaceOf } from '../../catalog/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
-import { compareVersions, parseLooseVersion, type Version } from '../../sources/index.ts';
+import { chartAt, isNewer, newestOf } from '../../sources/index.ts';
 import { Mirror, type Scope, type Viewer } from './mirror.ts';
 import type { InstallRow } from './wire.ts';
 
@@ -9,8 +9,7 @@ interface Offer {
   /** The namespace, and the package's name or the chart's address. */
   key: string;
   refName: string;
-  text: string;
-  version: Version;
+  version: string;
 }
 
 /** The newest versions in the catalog. Nothing is watched until an install asks. */
@@ -91,33 +90,25 @@ export class Offers {
     this.#newest ??= this.#findNewest();
     return [namespace, ...(this.#shared ?? [])]
       .flatMap((each) => this.#newest?.get(`${each} ${what}`) ?? [])
-      .sort((a, b) => compareVersions(b.version, a.version))[0];
+      .sort((a, b) => Number(isNewer(b.version, a.version)) - Number(isNewer(a.version, b.version)))[0];
   }
 
   #findNewest(): Map<string, Offer> {
     const newest = new Map<string, Offer>();
     for (const offer of [...(this.#packages ?? []), ...(this.#charts ?? [])].flatMap(({ items }) => items.flat())) {
       const known = newest.get(offer.key);
-      if (!known || compareVersions(offer.version, known.version) > 0) newest.set(offer.key, offer);
+      if (!known || isNewer(offer.version, known.version)) newest.set(offer.key, offer);
     }
     return newest;
   }
 }
 
 function withUpgrade(row: InstallRow, offer: Offer | undefined): InstallRow {
-  const present = offer && !row.upgrade && parseLooseVersion(row.version ?? '');
-  return present && compareVersions(offer.version, present) > 0 ? { ...row, upgrade: { version: offer.text } } : row;
+  const isUpgrade = offer && !row.upgrade && isNewer(offer.version, row.version ?? '');
+  return isUpgrade ? { ...row, upgrade: { version: offer.version } } : row;
 }
 
-function chartAt(repository: string, name: string | undefined): string {
-  return `${repository.replace(/(?<!\/)\/+$/, '')}/${name}`;
-}
-
-/** The first that is no prerelease: nobody is nudged towards one. */
-function offersOf(key: string, refName: string, highestFirst: readonly string[]): Offer[] {
-  for (const text of highestFirst) {
-    const version = parseLooseVersion(text);
-    if (version?.prerelease.length === 0) return [{ key, refName, text, version }];
-  }
-  return [];
+function offersOf(key: string, refName: string, versions: readonly string[]): Offer[] {
+  const version = newestOf(versions);
+  return version ? [{ key, refName, version }] : [];
 }

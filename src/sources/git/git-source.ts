@@ -9,15 +9,15 @@ import { parseGitAddress } from './address.ts';
 import { Clone } from './clone.ts';
 import type { GitRemote } from './environment.ts';
 import { exportCommit } from './export.ts';
-import { isCommitId, type ResolvedRef, resolveRef } from './refs.ts';
+import { isCommitId, listTags, type ResolvedRef, resolveRef } from './refs.ts';
 
 const gitKeys = [...httpKeys, 'ssh-privatekey', 'ssh-knownhosts'];
 
-export async function locateGit(source: GitSource, outer: SourceContext): Promise<Located> {
+async function openRemote(source: GitSource, outer: SourceContext): Promise<{ remote: GitRemote; identity: string }> {
   const access = await readAccess(source, gitKeys, outer);
   const { values, context } = access;
   const address = parseGitAddress(source.url);
-  const { login, url: what } = address;
+  const { login } = address;
   // A user name alone is left to the user's credential helpers, unless it is a token, which some forges take so.
   const inUrl =
     login && (login.password || login.username.length > 30) ? basicAuth(login.username, login.password) : undefined;
@@ -28,6 +28,16 @@ export async function locateGit(source: GitSource, outer: SourceContext): Promis
   };
   const remote = { address, ...credentials, context };
   const identity = idOf(credentials, context.ambientCredentials, context.tenantGuard);
+  return { remote, identity };
+}
+
+export async function listGitTags(source: GitSource, context: SourceContext): Promise<string[]> {
+  return listTags((await openRemote(source, context)).remote);
+}
+
+export async function locateGit(source: GitSource, context: SourceContext): Promise<Located> {
+  const { remote, identity } = await openRemote(source, context);
+  const what = remote.address.url;
   const { commit, ref, tags } = await settle(source, remote, identity);
   // The id includes the address, because any server can claim to have a commit.
   const contentId = idOf(

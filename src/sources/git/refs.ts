@@ -42,6 +42,11 @@ export async function resolveRef(remote: GitRemote, { ref, refSelection }: GitSo
   });
 }
 
+export async function listTags(remote: GitRemote): Promise<string[]> {
+  const { output } = await gitRemotely(remote, (url) => ['ls-remote', '--tags', '--', url]);
+  return [...parseRefs(output).keys()].map((name) => name.slice('refs/tags/'.length));
+}
+
 /** Ref to commit. An annotated tag is listed twice, the second time with the commit that it marks. */
 function parseRefs(listing: string): Map<string, string> {
   const lines = listing.matchAll(/^([\da-f]{40}|[\da-f]{64})\t(.+?)(?:\^\{\})?$/gm);

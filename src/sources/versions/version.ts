@@ -73,6 +73,20 @@ export function highest(
   return best?.text;
 }
 
+/** The highest version, as it was written. Nobody is nudged towards a prerelease who has not asked for one. */
+export function newestOf(candidates: Iterable<string>, { prereleases = false } = {}): string | undefined {
+  return highest(candidates, (text) => {
+    const version = parseLooseVersion(text);
+    return prereleases || version?.prerelease.length === 0 ? version : undefined;
+  });
+}
+
+/** False unless both are versions. */
+export function isNewer(text: string, than: string): boolean {
+  const [a, b] = [parseLooseVersion(text), parseLooseVersion(than)];
+  return a !== undefined && b !== undefined && compareVersions(a, b) > 0;
+}
+
 export function release(numbers: readonly bigint[]): Version {
   return { numbers: [0, 1, 2].map((index) => numbers[index] ?? 0n), prerelease: [], build: [] };
 }

@@ -3,6 +3,7 @@ import { isAbsolute, join } from 'node:path';
 import { isObject, type Json, objectAt, parseDuration, parseFieldPath, valueAt } from '../../base/index.ts';
 import { existingPolicies } from '../../deploy/index.ts';
 import { isAddress } from '../../installs/index.ts';
+import { parsePairs, type TextAssignment } from '../../render/index.ts';
 import { type Scope, substitute } from './references.ts';
 import { appSettings } from './schema.ts';
 import type { Section } from './shape.ts';
@@ -124,7 +125,7 @@ export class AppReader {
     const decides = this.#layers.findLast((layer) => has('chart')(layer) || has('files')(layer));
     if (!decides) throw this.#layers[0].place.invalid('needs a chart, or files');
     if (has('chart')(decides)) return this.#chartSource();
-    const stray = ['patches', 'skipCrds'].flatMap((field) => this.#written(field))[0];
+    const stray = ['set', 'setString', 'patches', 'skipCrds'].flatMap((field) => this.#written(field))[0];
     if (stray) throw stray.place.invalid('is for a chart, and this app has files');
     const files = this.#field('files');
     const listed = this.#items(files).map(({ value }) =>
@@ -144,10 +145,20 @@ export class AppReader {
     return {
       format: 'chart',
       chart: this.#chart(fields, place),
+      set: [...this.#assignments('set', 'set'), ...this.#assignments('setString', 'set-string')],
       patches: patches.map(({ value }) => this.#path(value)),
       skipCrds: this.#field('skipCrds').value === true,
       place,
     };
+  }
+
+  #assignments(field: string, flag: TextAssignment['flag']): TextAssignment[] {
+    return this.#replaced(field)
+      .flatMap((list) => this.#items(list))
+      .map(({ value, place }) => {
+        if (!parsePairs(String(value))) throw place.invalid('must be KEY=VALUE, as --set takes it');
+        return { flag, text: String(value) };
+      });
   }
 
   #chart({ name, caFile, ...fields }: Partial<RemoteChart>, place: Place): LocalChart | RemoteChart {

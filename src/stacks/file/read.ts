@@ -69,6 +69,9 @@ async function readDocument(file: string): Promise<{ value: Json; origin: Origin
   if (!first) throw new StrakeError('the file holds no stack', { code: 'invalid', at: { file } });
   if (second) throw new Place(second.origin).error('a stack file holds one document', 'give each stack its own file');
   if (isObject(first.value) && first.value.releases && !first.value.kind)
-    throw new Place(first.origin).error('this is a helmfile, and not a stack');
+    throw new Place(first.origin).error(
+      'this is a helmfile, and not a stack',
+      'strake stack import helmfile makes one from it',
+    );
   return first;
 }

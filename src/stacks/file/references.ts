@@ -32,6 +32,18 @@ export function substitute(value: Json, scope: Scope, place: Place): Json {
   return new Substitution(scope).value(value, place, []);
 }
 
+/** A copy that `substitute` turns back into the given map, whatever in it looks like a reference. */
+export function escapeReferences(map: JsonObject, { keepsForeign }: Pick<Scope, 'keepsForeign'>): JsonObject {
+  const text = (written: string) => written.replace(keepsForeign ? ownReference : anyReference, '$$$&');
+  const escaped = (value: Json): Json => {
+    if (isObject(value)) return escapeReferences(value, { keepsForeign });
+    return Array.isArray(value) ? value.map(escaped) : typeof value === 'string' ? text(value) : value;
+  };
+  const result: JsonObject = {};
+  for (const [key, value] of Object.entries(map)) if (value !== undefined) setKey(result, text(key), escaped(value));
+  return result;
+}
+
 class Substitution {
   readonly #scope: Scope;
   #growth = 0;

@@ -79,6 +79,8 @@ export const appSettings = map({
     items: { type: ['string', 'object'] },
     description: "Files and maps with a chart's values or ytt's data values. The later wins. sops files are decrypted.",
   },
+  set: texts("A chart's values as --set takes them, such as hosts[0].port=80. They win over values."),
+  setString: texts('The same for values that stay text, as --set-string takes them.'),
   patches: texts("Files with a kustomization's patches list, which are applied to what a chart renders."),
   needs: texts('The apps that must be healthy at their new revision before this one is deployed.'),
   outputs: {
@@ -103,7 +105,8 @@ const target = map(
     overrides: {
       type: 'object',
       additionalProperties: appSettings,
-      description: 'By app. Values and patches are added, a chart and outputs are merged, and the rest is replaced.',
+      description:
+        'By app. Values, assignments and patches are added, a chart and outputs are merged, and the rest is replaced.',
     },
   },
   'name',

@@ -1,6 +1,7 @@
 // A stack as the commands see it: for each target its own apps, with overrides and variables worked in.
 import type { JsonObject, JsonPath } from '../../base/index.ts';
 import type { ExistingPolicy } from '../../deploy/index.ts';
+import type { TextAssignment } from '../../render/index.ts';
 import type { Variable } from './references.ts';
 import type { Place } from './shape.ts';
 
@@ -37,7 +38,14 @@ export interface StackApp {
 
 /** Paths are from the working folder. */
 export type AppSource =
-  | { format: 'chart'; chart: LocalChart | RemoteChart; patches: string[]; skipCrds: boolean; place: Place }
+  | {
+      format: 'chart';
+      chart: LocalChart | RemoteChart;
+      set: TextAssignment[];
+      patches: string[];
+      skipCrds: boolean;
+      place: Place;
+    }
   | { format: 'manifests'; files: string[]; place: Place };
 
 export type LocalChart = { path: string };

@@ -7,6 +7,9 @@ import {
   isAddress,
   loadChart,
   resolveAddress,
+  type Versioned,
+  versionedAddress,
+  versionedChart,
 } from '../../installs/index.ts';
 import type { Place } from '../file/shape.ts';
 import type { RemoteChart, StackApp } from '../file/stack.ts';
@@ -17,6 +20,8 @@ export interface RemoteSource {
   place: Place;
   /** Asks the source which version, digest and commit that is. */
   resolve(options: InputOptions): Promise<InputSource>;
+  /** How to ask for its other versions. Undefined for an address of one file. */
+  versioned(present: string | undefined, options: InputOptions): Versioned | undefined;
 }
 
 export function remoteSourcesOf({ source }: StackApp): RemoteSource[] {
@@ -35,6 +40,7 @@ export function remoteChart(chart: RemoteChart, place: Place): RemoteSource {
     },
     place,
     resolve: async (options) => (await loadChart(chartReferenceOf(chart), options).catch(locatedAt(place))).source,
+    versioned: (present, options) => versionedChart(chartReferenceOf(chart), present, options),
   };
 }
 
@@ -43,6 +49,7 @@ export function remoteFiles(address: string, place: Place): RemoteSource {
     wanted: { files: withoutLogin(address) },
     place,
     resolve: (options) => resolveAddress(address, options).catch(locatedAt(place)),
+    versioned: (present, options) => versionedAddress(address, present, options),
   };
 }
 
