@@ -40,7 +40,9 @@ export async function makeCheckedPlan(
   const record = stored ? { ...stored, head: structuredClone(stored.head) } : newRecord(options.app);
   // Read before planning adds the app's own Secrets to the mask, after which it is never empty.
   const hasSecretInputs = options.mask?.isUnused === false;
-  let plan = await planDeploy({ client, record, isNew: !stored, options, signal, warn });
+  let previous: ReturnType<typeof loadLiveRevision> | undefined;
+  const loadPrevious = () => (previous ??= loadLiveRevision(client, record.head, stored?.head.revisions ?? [], signal));
+  let plan = await planDeploy({ client, record, isNew: !stored, options, loadPrevious, signal, warn });
   const { state, types } = plan;
   const { config } = state;
   const composer = new Composer({
@@ -50,7 +52,7 @@ export async function makeCheckedPlan(
     steps: plan.steps,
     repair: options.input.mode === 'repair',
     predecessorObjects: state.predecessorObjects,
-    loadPrevious: () => loadLiveRevision(client, record.head, stored?.head.revisions ?? [], signal),
+    loadPrevious,
     warn,
   });
   const needed = await composer.withoutNeedlessRepairs(signal);

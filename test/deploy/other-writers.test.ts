@@ -11,7 +11,7 @@ import { failure } from '../support/failure.ts';
 import { respond, startWebServer } from '../support/servers.ts';
 import { config, configMap, decoded, deployment, kapp, namesOf, namespace, object, secret } from './support.ts';
 
-function engineOf(cluster, client = cluster.client) {
+function engineOf(cluster, client = cluster.client, policy = {}) {
   const app = { kind: 'cli', namespace: cluster.namespace, name: 'shop' };
   const optionsFor = (resources, mode = undefined) => ({
     app,
@@ -19,7 +19,7 @@ function engineOf(cluster, client = cluster.client) {
       mode,
       manifests: JSON.parse(JSON.stringify(resources)).map((resource) => ({ resource, origin: originNamed('test') })),
     },
-    policy: { wait: false },
+    policy: { wait: false, ...policy },
   });
   const deploy = async (resources, mode = undefined) => (await deployApp(client, optionsFor(resources, mode))).outcome;
   return {
@@ -111,6 +111,38 @@ describe.concurrent('by default', () => {
     });
     await expectAtRest(version('b'));
     await remove();
+  });
+
+  test.for([
+    { key: 'control-plane', operator: 'DoesNotExist' },
+    { key: 'control-plane', operator: 'NotIn', values: ['manager'] },
+    { key: 'kubernetes.azure.com/team', operator: 'Exists' },
+  ])("the manifest's own $key $operator is not taken for AKS's", async (own, { cluster }) => {
+    const { deploy, remove } = engineOf(cluster);
+    const ofAks = [
+      { key: 'kubernetes.azure.com/managedby', operator: 'NotIn', values: ['aks'] },
+      { key: 'control-plane', operator: 'NotIn', values: ['true'] },
+    ];
+    await deploy([webhooks(cluster, { namespaceSelector: { matchExpressions: [own] } })]);
+    await setOnWebhook(cluster, 'admissionsenforcer', 'namespaceSelector/matchExpressions', [own, ...ofAks]);
+
+    await deploy([webhooks(cluster, { namespaceSelector: { matchLabels: { checked: 'yes' } } })]);
+
+    const [{ namespaceSelector }] = await liveWebhooks(cluster);
+    await remove();
+    expect(namespaceSelector).toEqual({ matchLabels: { checked: 'yes' }, matchExpressions: ofAks });
+  });
+
+  test("an earlier tool's value in a Secret is not taken for an operator's", async ({ cluster }) => {
+    const former = secret('login', { password: 'old', cert: '' });
+    await cluster.client.create(await cluster.typeOf(former), former, { fieldManager: 'helm' });
+    await cluster.patch('Secret', 'login', { stringData: { cert: 'issued' } }, { fieldManager: 'operator' });
+
+    await engineOf(cluster, cluster.client, { ownership: { existing: 'adopt' } }).deploy([
+      secret('login', { password: '', cert: '' }),
+    ]);
+
+    expect((await cluster.get('Secret', 'login')).data).toEqual({ password: '', cert: btoa('issued') });
   });
 
   test("OpenShift's pull Secret stays beside whichever the manifest names, and a stranger's goes", async ({
@@ -243,6 +275,41 @@ describe.concurrent('a yield rule', () => {
       replicas: 0,
       template: { spec: { containers } },
     });
+  });
+
+  test('gives way to a manifest that changes the field, and then holds again', async ({ cluster }) => {
+    const { deploy, expectAtRest } = engineOf(cluster);
+    const version = (value, first = []) => [
+      config({ metadata: {}, yieldRules: [{ fieldManagers: ['tuner'] }] }),
+      secret('login', { changed: value, same: 'ours' }),
+      deployment('web', {
+        container: { env: [...first, { name: 'SAME', value: 'ours' }, { name: 'CHANGED', value }] },
+      }),
+    ];
+    const envOf = ({ spec }) => spec.template.spec.containers[0].env;
+    const tune = async () => {
+      const by = { fieldManager: 'tuner' };
+      await cluster.patch('Secret', 'login', { stringData: { changed: 'tuned', same: 'tuned' } }, by);
+      const value = envOf(await cluster.get('Deployment', 'web')).map((one) => ({ ...one, value: 'tuned' }));
+      await cluster.patch(
+        'Deployment',
+        'web',
+        [{ op: 'add', path: '/spec/template/spec/containers/0/env', value }],
+        by,
+      );
+    };
+    await deploy(version('old'));
+    await tune();
+    await expectAtRest(version('old'));
+
+    const upgraded = version('new', [{ name: 'FIRST', value: 'new' }]);
+    await deploy(upgraded);
+
+    expect((await cluster.get('Secret', 'login')).data).toEqual({ changed: btoa('new'), same: btoa('tuned') });
+    expect(envOf(await cluster.get('Deployment', 'web')).map(({ value }) => value)).toEqual(['new', 'tuned', 'new']);
+    await expectAtRest(upgraded);
+    await tune();
+    await expectAtRest(upgraded);
   });
 
   test('that names nothing is refused', async ({ cluster }) => {

@@ -39,6 +39,8 @@ export interface YieldRule {
   managers?: readonly string[];
   /** Also for a field that Strake holds, where the value shows whose a part of it is. */
   whoeverHolds?: boolean;
+  /** A manifest that changes the field takes it back, until the other writer sets it again. */
+  endsOnChange?: boolean;
   /** The value that such a field is to have, in place of the live one; undefined for the manifest's. */
   resolve?(field: HeldField, manifest: Resource): Json | undefined;
 }
@@ -49,6 +51,8 @@ export interface HeldField {
   path: JsonPath;
   /** Undefined where the manifest leaves it out. */
   wanted: Json | undefined;
+  /** What the manifest of the live revision has there, if that was read. */
+  previous?: Json;
   /** Undefined where only the object's metadata was read. */
   live: Json | undefined;
   /** The field managers other than Strake. */
@@ -181,6 +185,7 @@ function parseYield(rule: Field): RebaseRule {
   if (!managers.present && !paths.present) throw rule.error('must name fieldManagers, paths or both');
   return {
     type: 'yield',
+    endsOnChange: true,
     managers: managers.present ? managers.texts() : undefined,
     paths: paths.present ? paths.items().map(parsePathPattern) : undefined,
     matches: matchers.present ? parseMatchers(matchers) : () => true,

@@ -36,7 +36,7 @@ export interface ComposerOptions {
   steps: readonly Step[];
   repair: boolean;
   predecessorObjects?: ReadonlyMap<Key, PredecessorObject>;
-  /** The resources of the revision that is live, if the history has it. */
+  /** The resources of the revision that is live, if the history has it. It is called for each object, and must read only once. */
   loadPrevious(): Promise<ReadonlyMap<Key, Resource> | undefined>;
   warn(message: string): void;
 }
@@ -57,7 +57,6 @@ export class Composer {
   readonly #autoscaled = new Map<string, Promise<Set<Key> | undefined>>();
   readonly #bodies = new WeakMap<LiveObject, LiveObject>();
   readonly #now: number;
-  #previous: ReturnType<ComposerOptions['loadPrevious']> | undefined;
 
   constructor(options: ComposerOptions) {
     this.#options = options;
@@ -126,7 +125,9 @@ export class Composer {
     const parked = numberAt(current, 'spec', 'replicas') === 0 && ownsReplicas;
     if (autoscaled && !parked) rules.push(yieldReplicas);
 
-    const { intended, toSend } = await rebase(withCarried(want.resource, entry.carried), current, rules);
+    const isOnlyEdited = step.action === 'update' && step.ifHarmless;
+    const loadPrevious = isOnlyEdited ? undefined : async () => (await this.#options.loadPrevious())?.get(want.key);
+    const { intended, toSend } = await rebase(withCarried(want.resource, entry.carried), current, rules, loadPrevious);
     return { current, intended, toSend: withoutItemsRepeatedIn(current, toSend) };
   }
 
@@ -178,8 +179,7 @@ export class Composer {
     if (!isEdited && !hasUntracked) return others;
     // This step only undoes an edit, so the wanted manifest is also the one that was applied last.
     if (step.action === 'update' && step.ifHarmless) return [...others, want.resource];
-    this.#previous ??= this.#options.loadPrevious();
-    const history = await this.#previous;
+    const history = await this.#options.loadPrevious();
     const { repair, warn } = this.#options;
     if (!history && isEdited && !repair) {
       warn(

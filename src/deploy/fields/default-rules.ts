@@ -14,7 +14,7 @@ import {
   type KindTest,
 } from '../kinds.ts';
 import { kappAnnotation } from '../prepare/annotations.ts';
-import { isDeployTool } from './managers.ts';
+import { isDeployTool, isHelm } from './managers.ts';
 import { isSame } from './yielding.ts';
 
 const ofKind =
@@ -41,7 +41,7 @@ export const defaultRules: readonly RebaseRule[] = [
     type: 'yield',
     matches: ofKind(isSecret),
     paths: [['data']],
-    resolve: ({ wanted, live }) => (wanted === '' ? live : undefined),
+    resolve: ({ wanted, live, managers }) => (wanted === '' && !managers.every(isPredecessor) ? live : undefined),
   },
   // cert-manager, OpenShift, istiod and many operators inject the authority of a webhook's server.
   {
@@ -92,6 +92,11 @@ export const defaultRules: readonly RebaseRule[] = [
   },
 ];
 
+/** What these wrote came from an earlier manifest. Not so kubectl, with which people fill in a Secret by hand. */
+function isPredecessor(manager: string): boolean {
+  return manager === 'kapp' || isHelm({ manager });
+}
+
 const injectionRequest =
   /^((cert-manager\.io|certmanager\.k8s\.io)\/inject-|(service\.(alpha|beta)|config)\.openshift\.io\/inject-.*cabundle$)/;
 
@@ -106,13 +111,19 @@ function isPlaceholder({ wanted, managers }: HeldField): boolean {
   return !Buffer.from(wanted, 'base64').includes('-----BEGIN');
 }
 
+const exclusionsOfAks = {
+  managed: { key: 'kubernetes.azure.com/managedby', operator: 'NotIn', values: ['aks'] },
+  controlPlane: { key: 'control-plane', operator: 'NotIn', values: ['true'] },
+  /** What AKS added before `controlPlane`. Many charts have it as their own. */
+  formerControlPlane: { key: 'control-plane', operator: 'DoesNotExist' },
+};
+
 function withExclusionsOfAks({ wanted, live }: HeldField): Json {
-  const isOfAks = ({ key }: JsonObject) => /^(control-plane$|kubernetes\.azure\.com\/)/.test(String(key));
-  const matchExpressions = withAdditions(
-    objectsAt(wanted, 'matchExpressions'),
-    objectsAt(live, 'matchExpressions'),
-    isOfAks,
-  );
+  const { managed, controlPlane, formerControlPlane } = exclusionsOfAks;
+  const present = objectsAt(live, 'matchExpressions');
+  const added = [managed, present.some((item) => isSame(item, controlPlane)) ? controlPlane : formerControlPlane];
+  const isOfAks = (item: JsonObject) => added.some((exclusion) => isSame(item, exclusion));
+  const matchExpressions = withAdditions(objectsAt(wanted, 'matchExpressions'), present, isOfAks);
   // The server stores no empty map or list.
   const parts = Object.entries({ ...objectAt(wanted), matchExpressions });
   return Object.fromEntries(parts.filter(([, part]) => Object.keys(part ?? {}).length > 0));

@@ -42,15 +42,25 @@ export interface Rebased {
   toSend: Resource;
 }
 
-/** Lets fields of a manifest yield to the live object, as the rules say. */
-export async function rebase(manifest: Resource, live: LiveObject, rules: readonly RebaseRule[]): Promise<Rebased> {
+/**
+ * Lets fields of a manifest yield to the live object, as the rules say. `loadPrevious` gives the object's manifest in the
+ * live revision, and is called only where a field has yielded that a change of the manifest would take back.
+ */
+export async function rebase(
+  manifest: Resource,
+  live: LiveObject,
+  rules: readonly RebaseRule[],
+  loadPrevious?: () => Promise<Resource | undefined>,
+): Promise<Rebased> {
   if (rules.length === 0) return { intended: manifest, toSend: manifest };
   let current = manifest;
   const yielded: JsonPath[] = [];
   const held: HeldField[] = [];
   for (const rule of rules) {
     if (rule.type === 'yield') {
-      for (const { field, value } of yieldedFields(current, live, rule)) {
+      const mayEnd = rule.endsOnChange && fieldsGivenUp(current, live, rule).length > 0;
+      const previous = mayEnd ? await loadPrevious?.() : undefined;
+      for (const { field, value } of yieldedFields(current, live, rule, previous)) {
         current = withValue(current, field.path, value);
         held.push(field);
       }

@@ -1,4 +1,4 @@
-// A field yields when another writer has set it and a rule says that it may. The manifest's value is then only the first.
+// A field yields when another writer has set it and a rule says that it may.
 import { canonicalJson, type Json, type JsonPath, valueAt } from '../../base/index.ts';
 import type { LiveObject, Resource } from '../../manifest/index.ts';
 import type { HeldField, YieldRule } from '../config/config.ts';
@@ -6,13 +6,16 @@ import { leadsTo } from '../config/path-pattern.ts';
 import { matchesWildcard } from '../filter.ts';
 import { childOf, type FieldSet, isOurEntry, isWhole, members, stepTo } from './field-set.ts';
 
-/** The fields that yield, each with the value that it is to have. */
+/** The fields that yield, each with the value that it is to have. `previous` is the manifest of the live revision. */
 export function yieldedFields(
   manifest: Resource,
   live: LiveObject,
   rule: YieldRule,
+  previous?: Resource,
 ): { field: HeldField; value: Json }[] {
-  return heldFields(manifest, live, rule).flatMap((field) => {
+  return heldFields(manifest, live, rule, previous).flatMap((field) => {
+    const isChanged = previous && field.wanted !== undefined && !isSame(field.wanted, field.previous);
+    if (rule.endsOnChange && isChanged) return [];
     if (field.live === undefined || isSame(field.wanted, field.live) || !isSetByOneOf(field, rule)) return [];
     const value = rule.resolve ? rule.resolve(field, manifest) : field.live;
     return value === undefined ? [] : { field, value };
@@ -36,17 +39,22 @@ export function isSame(one: Json | undefined, other: Json | undefined): boolean 
 }
 
 /** Those under the rule's paths, but for the fields of list items that the manifest lacks. */
-function heldFields(manifest: Resource, live: LiveObject, { paths }: YieldRule): HeldField[] {
+function heldFields(manifest: Resource, live: LiveObject, { paths }: YieldRule, previous?: Resource): HeldField[] {
   const isCovered = (path: JsonPath) => paths?.some((pattern) => leadsTo(pattern, path)) ?? true;
   const fields = new Map<string, HeldField>();
   for (const entry of live.metadata.managedFields ?? []) {
     if (entry.subresource === 'status') continue;
-    const visit = (set: FieldSet, path: JsonPath, wanted: Json | undefined, present: Json | undefined) => {
+    const visit = (set: FieldSet, parent: Omit<HeldField, 'managers' | 'isOurs'>) => {
       for (const [member, inner] of members(set)) {
-        const step = member.startsWith('f:') ? member.slice(2) : stepTo(wanted, member);
+        const step = member.startsWith('f:') ? member.slice(2) : stepTo(parent.wanted, member);
         if (step === undefined) continue;
-        const child = { path: [...path, step], wanted: valueAt(wanted, step), live: childOf(present, member) };
-        if (!isWhole(inner)) visit(inner, child.path, child.wanted, child.live);
+        const child = {
+          path: [...parent.path, step],
+          wanted: valueAt(parent.wanted, step),
+          previous: childOf(parent.previous, member),
+          live: childOf(parent.live, member),
+        };
+        if (!isWhole(inner)) visit(inner, child);
         else if (typeof step === 'string' && isCovered(child.path)) {
           const id = JSON.stringify(child.path);
           const field = fields.get(id) ?? { ...child, managers: [], isOurs: false };
@@ -56,7 +64,7 @@ function heldFields(manifest: Resource, live: LiveObject, { paths }: YieldRule):
         }
       }
     };
-    visit(entry.fieldsV1 ?? {}, [], manifest, live);
+    visit(entry.fieldsV1 ?? {}, { path: [], wanted: manifest, previous, live });
   }
   // The server notes no manager for a scale to zero, which to it looks like the removal of the field.
   const replicas = ['spec', 'replicas'];
@@ -64,6 +72,13 @@ function heldFields(manifest: Resource, live: LiveObject, { paths }: YieldRule):
   if (wanted === undefined || fields.has(JSON.stringify(replicas)) || !isCovered(replicas)) return [...fields.values()];
   return [
     ...fields.values(),
-    { path: replicas, wanted, live: valueAt(live, ...replicas), managers: [], isOurs: false },
+    {
+      path: replicas,
+      wanted,
+      previous: valueAt(previous, ...replicas),
+      live: valueAt(live, ...replicas),
+      managers: [],
+      isOurs: false,
+    },
   ];
 }

@@ -74,6 +74,7 @@ export interface PlanContext {
   /** The record has never been stored. */
   isNew: boolean;
   options: DeployOptions;
+  loadPrevious: DeployState['loadPrevious'];
   signal: AbortSignal;
   warn(message: string): void;
 }
@@ -151,7 +152,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
       return look(discovery);
     }
     const filledSecrets = await findFilledSecrets(client, placed, { ...found, owner: record.head }, signal);
-    const known = { ...found, owner: record.head, config, filledSecrets };
+    const known = { ...found, owner: record.head, config, filledSecrets, loadPrevious: context.loadPrevious };
     const now = client.serverTime();
     const { wants, retained } = assignVersions(placed, known, options.input.mode === 'repair' ? undefined : now);
     const unseen = lookupsOf(wants).filter(({ key }) => !found.observed.types.has(key));

@@ -1,6 +1,6 @@
 import type { StrakeError } from '../../base/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
-import type { Key, LiveObject } from '../../manifest/index.ts';
+import type { Key, LiveObject, Resource } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
 import type { Data, Destruction } from '../destruction/gate.ts';
 import type { Observation } from '../observe.ts';
@@ -28,6 +28,8 @@ export interface DeployState extends CurrentState {
   keepers: ReadonlyMap<Key, Keeper>;
   /** Their values are as wanted, though a webhook has replaced them. */
   filledSecrets: ReadonlySet<Key>;
+  /** The resources of the revision that is live, if the history has it. */
+  loadPrevious(): Promise<ReadonlyMap<Key, Resource> | undefined>;
   policy: EffectiveOwnership;
   now: number;
 }

@@ -189,8 +189,10 @@ async function hasDrifted(want: Want, recorded: Entry, live: LiveObject, state: 
   );
 }
 
-async function rebased({ resource }: Want, live: LiveObject, { config }: DeployState): Promise<Resource> {
-  return (await rebase(resource, live, rebaseRulesFor(resource, config))).intended;
+async function rebased({ resource, key, type }: Want, live: LiveObject, state: DeployState): Promise<Resource> {
+  // The hash has shown that the manifest is unchanged, but it leaves out a Secret's values.
+  const loadPrevious = isSecret(type) ? async () => (await state.loadPrevious())?.get(key) : undefined;
+  return (await rebase(resource, live, rebaseRulesFor(resource, state.config), loadPrevious)).intended;
 }
 
 /**
