@@ -71,9 +71,12 @@ export async function fetchSteps(steps: readonly FetchStep[], context: SourceCon
     return { ...resolution, folder: first.folder, secretFiles: first.secretFiles };
 
   const places = trees.map(({ folder }, index) => ({ from: folder, to: steps[index]?.path ?? String(index) }));
-  const { folder } = await context.cache.tree(idOf('steps', places), 'the fetched files', context, async (root) => {
+  const bytes = trees.reduce((sum, tree) => sum + tree.bytes, 0);
+  const id = idOf('steps', places);
+  const { folder } = await context.cache.tree(id, 'the fetched files', context, async (root, claimRoom) => {
+    claimRoom(bytes);
     for (const { from, to } of places) await cp(from, join(root, to), { recursive: true, verbatimSymlinks: true });
-    return { bytes: trees.reduce((sum, { bytes }) => sum + bytes, 0), warnings: [] };
+    return { bytes, warnings: [] };
   });
   const apart = places.flatMap(({ to }, index) =>
     Array.from(trees[index]?.secretFiles ?? [], ([path, content]) => [`${to}/${path}`, content] as const),

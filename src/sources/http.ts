@@ -21,9 +21,9 @@ export async function locateHttp(source: HttpSource, outer: SourceContext): Prom
     what,
     contentId: idOf('http', digest, name, source.subPath, Boolean(source.disableUnpack)),
     resolved: { kind: 'http', sha256: hexOf(digest) },
-    async fill(folder) {
+    async fill(folder, claimRoom) {
       const file = await cachedFile(remote, { digest }, context);
-      const tree = new TreeWriter(folder, { what, subPath: source.subPath });
+      const tree = new TreeWriter(folder, { what, subPath: source.subPath, claimRoom });
       const format = source.disableUnpack ? undefined : await archiveFormat(file);
       if (!format && !source.disableUnpack && /\.(?:tgz|tar\.gz|tar|zip)$/.test(name)) {
         throw new StrakeError(`${what} is named as an archive, and is none: it may be empty, or cut short`, {

@@ -1,4 +1,4 @@
-import type { TreeFacts } from './cache/cache.ts';
+import type { ClaimRoom, TreeFacts } from './cache/cache.ts';
 import type { Resolution } from './source.ts';
 
 /** A source whose version is settled and which the caller has been shown to have access to. */
@@ -10,5 +10,5 @@ export interface Located extends Resolution {
   /** Files that `fill` leaves out. */
   secretFiles?: ReadonlyMap<string, Uint8Array>;
   /** Writes the files into a new folder. */
-  fill(folder: string): Promise<TreeFacts>;
+  fill(folder: string, claimRoom?: ClaimRoom): Promise<TreeFacts>;
 }

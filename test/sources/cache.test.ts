@@ -5,6 +5,7 @@ import { pipeline } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { fileHeader } from '../../src/sources/archive/flat-tar.ts';
+import { resolveSource } from '../../src/sources/fetch.ts';
 import { Cache, fetchSource } from '../../src/sources/index.ts';
 import { folderOf } from '../support/files.ts';
 import { repositoryOf, startRegistry } from '../support/registry.ts';
@@ -93,6 +94,23 @@ test("sources in use never fill a pod's disk: a fetch fails until older ones can
 
   utimesSync(dirname(folders[0]), 1, 1);
   expect([...folders, await fetch('d')].map(existsSync)).toEqual([false, true, true, true]);
+});
+
+test("downloads and unpacking share a quarter of a pod's disk, and what was refused works once there is room", async () => {
+  vi.stubEnv('STRAKE_DISK_MB', '1');
+  const context = tenant({ cache: new Cache({ folder: folderOf() }) });
+  vi.unstubAllEnvs();
+  await using web = await startWebServer(({ url }, response) => respond(response, 200, url.repeat(75_000)));
+  const file = (name) => ({ kind: 'http', url: `${web.url}/${name}` });
+  const downloaded = { ...file('a'), sha256: (await resolveSource(file('a'), context)).resolved.sha256 };
+
+  await context.cache.withScratch(async (_, claimRoom) => {
+    claimRoom(150_000);
+    await expect(resolveSource(file('b'), context)).rejects.toThrow('others that are under way');
+    await expect(fetchSource(downloaded, context)).rejects.toThrow('others that are under way');
+  });
+
+  expect(await fetchedFiles(file('b'), context)).toEqual({ b: '/b'.repeat(75_000) });
 });
 
 test('what a killed process left is swept once its heartbeat is old, but a part of a download stays', async () => {

@@ -119,6 +119,24 @@ test("a source's own TLS settings do not apply to the cloud's login", async () =
   expect(aws.web.take()).toEqual(['POST /', 'POST /']);
 });
 
+test("a challenge that one source took on its own trust does not say where another's login goes", async () => {
+  const [host, elsewhere] = ['shared.test', 'elsewhere.test'];
+  const challenge = { 'www-authenticate': `Bearer realm="https://${elsewhere}/token"` };
+  const sendsElsewhere = (request, response) =>
+    request.headers.host === elsewhere
+      ? respond(response, 200, { token: 'any' })
+      : !request.headers.authorization && respond(response, 401, '', challenge);
+  await using impostor = await standInFor([host, elsewhere], sendsElsewhere, registry.url);
+  await using real = await standInFor([host, elsewhere], demands(basic('ann', 'pw')), registry.url);
+  const careless = tenant({ tenantGuard: false, network: impostor.network });
+  await fetchSource(image(host, { skipTlsVerify: true }), careless);
+
+  const careful = withLogin({ username: 'ann', password: 'pw' }, { tenantGuard: false, network: real.network });
+
+  expect(await fetchedFiles(image(host, { secretName: 'login' }), careful)).toEqual(files);
+  expect(real.web.take().filter((request) => request.includes('/token'))).toEqual([]);
+});
+
 test('a cloud that gives no login leaves a public image pullable', async () => {
   const host = ecrHost('3');
   const refuse = ({ method }, response) => method === 'POST' && respond(response, 400, { message: 'not authorized' });

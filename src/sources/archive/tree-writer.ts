@@ -1,7 +1,7 @@
 import { closeSync, constants, copyFileSync, mkdirSync, openSync, rmSync, symlinkSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { counted, StrakeError, systemCodeOf } from '../../base/index.ts';
-import type { TreeFacts } from '../cache/cache.ts';
+import type { ClaimRoom, TreeFacts } from '../cache/cache.ts';
 import { blockBytes } from '../cache/sweep.ts';
 import { writeAll } from '../chunks.ts';
 import { limits, type UnpackLimits } from '../limits.ts';
@@ -18,6 +18,7 @@ export interface TreeOptions {
   /** Keeps only this folder, as the root. */
   subPath?: string;
   limits?: UnpackLimits;
+  claimRoom?: ClaimRoom;
   /** Files in the cache are read-only, so that a program which edits in place fails instead of spoiling them. */
   writable?: boolean;
 }
@@ -217,6 +218,7 @@ export class TreeWriter {
     this.#bytes += bytes;
     this.#entries += entries;
     if (this.#bytes > this.limits.bytes) throw expandsTooFar(this.what, this.limits.bytes);
+    if (bytes > 0) this.#options.claimRoom?.(bytes);
     if (this.#entries <= this.limits.entries) return;
     throw new StrakeError(`${this.what} holds more than the limit of ${this.limits.entries} files`, { code: 'limit' });
   }

@@ -17,9 +17,9 @@ export async function locateBundle(source: BundleSource, context: SourceContext)
     // Nested bundles may be in repositories that others who can pull this one cannot.
     treeId: source.recursive ? idOf(contentId, await credentialsOf(source, context)) : undefined,
     resolved: { kind: 'imgpkgBundle', image, digest: manifest.digest, tag },
-    async fill(folder) {
+    async fill(folder, claimRoom) {
       if (!(await isBundle(bundle))) throw notABundle(source.image);
-      const { bytes, warnings } = await unpackBundle(bundle, folder, source);
+      const { bytes, warnings } = await unpackBundle(bundle, folder, { ...source, claimRoom });
       return { bytes, warnings };
     },
   };

@@ -2,7 +2,7 @@ import { lstat, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { decodeText, mapConcurrently, StrakeError } from '../../base/index.ts';
 import { TreeWriter } from '../archive/tree-writer.ts';
-import type { TreeFacts } from '../cache/cache.ts';
+import type { ClaimRoom, TreeFacts } from '../cache/cache.ts';
 import { dashed } from '../digest.ts';
 import { limits, tooLarge } from '../limits.ts';
 import { unpackLayers } from '../oci/layers.ts';
@@ -20,6 +20,7 @@ export interface UnpackOptions {
   recursive?: boolean;
   writable?: boolean;
   secretName?: string;
+  claimRoom?: ClaimRoom;
 }
 
 export const copiedNote = (repository: Pick<Repository, 'name'>, digest: string) => ['copied', repository.name, digest];
@@ -77,9 +78,14 @@ function openNested(image: string, { repository }: OpenImage, { secretName }: Un
   return openImage(image, { secretName, foreign }, repository.context);
 }
 
-async function unpackOne(bundle: OpenImage, folder: string, { writable, recursive }: UnpackOptions, maxBytes: number) {
+async function unpackOne(
+  bundle: OpenImage,
+  folder: string,
+  { writable, recursive, claimRoom }: UnpackOptions,
+  maxBytes: number,
+) {
   const { repository, manifest, image: what } = bundle;
-  const tree = new TreeWriter(folder, { what, writable, limits: { ...limits.unpack, bytes: maxBytes } });
+  const tree = new TreeWriter(folder, { what, writable, claimRoom, limits: { ...limits.unpack, bytes: maxBytes } });
   await unpackLayers(repository, manifest, tree);
   if (recursive) tree.remove(nestedPath);
   const facts = tree.finish();

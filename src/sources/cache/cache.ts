@@ -36,6 +36,9 @@ export interface TreeFacts {
   title?: string;
 }
 
+/** Announces bytes that unfinished work is about to write, and throws if the pod's disk cannot take them. */
+export type ClaimRoom = (bytes: number) => void;
+
 /** What a caller needs in order to wait for another process's fetch: a way to stop, and a way to say that it waits. */
 export interface Waiter {
   signal: AbortSignal;
@@ -54,6 +57,9 @@ export class Cache {
   readonly #keepMs: number;
   /** Entries in use may take the cache past `maxBytes`, but not past this. */
   readonly #ceilingBytes = diskBytes() * 0.75;
+  /** The rest of the disk, which all downloads and unpacking that are under way share. */
+  readonly #workRoomBytes = diskBytes() * 0.25;
+  #workBytes = 0;
   /** Unknown before the first sweep. */
   #bytesAtSweep = Number.POSITIVE_INFINITY;
   #addedSinceSweep = 0;
@@ -79,9 +85,22 @@ export class Cache {
     return this.#path('work', name);
   }
 
-  async withScratch<Result>(use: (path: string) => Promise<Result>): Promise<Result> {
+  async withScratch<Result>(use: (path: string, claimRoom: ClaimRoom) => Promise<Result>): Promise<Result> {
     const path = await this.workPath();
-    return holding(path, () => use(path));
+    let claimed = 0;
+    let isOver = false;
+    const claimRoom = (bytes: number) => {
+      if (isOver) return;
+      // Work that is alone is held to the limits of its source, since waiting would not make room for it.
+      if (this.#workBytes > claimed && this.#workBytes + bytes > this.#workRoomBytes)
+        throw noRoom("the cache has no room for this fetch: others that are under way fill the pod's disk");
+      claimed += bytes;
+      this.#workBytes += bytes;
+    };
+    return holding(path, () => use(path, claimRoom)).finally(() => {
+      isOver = true;
+      this.#workBytes -= claimed;
+    });
   }
 
   /** Whether the blob is there, without reading it. */
@@ -126,11 +145,16 @@ export class Cache {
   }
 
   /** The tree of this id; `fill` makes it, in a folder that does not exist yet, if nobody has. */
-  async tree(id: string, what: string, waiter: Waiter, fill: (folder: string) => Promise<TreeFacts>) {
-    const build = async (scratch: string) => {
+  async tree(
+    id: string,
+    what: string,
+    waiter: Waiter,
+    fill: (folder: string, claimRoom: ClaimRoom) => Promise<TreeFacts>,
+  ) {
+    const build = async (scratch: string, claimRoom: ClaimRoom) => {
       const path = this.#path('trees', id);
       await mkdir(scratch);
-      const facts = await fill(join(scratch, 'files'));
+      const facts = await fill(join(scratch, 'files'), claimRoom);
       const stamp = treeStamp(join(scratch, 'files'));
       await writeFile(join(scratch, 'about.json'), JSON.stringify({ ...facts, stamp }));
       if (!(await this.findTree(id))) {
@@ -208,11 +232,15 @@ export class Cache {
     const fits = () => this.#bytesAtSweep + this.#addedSinceSweep + bytes <= this.#ceilingBytes;
     if (!fits()) await this.#sweep();
     if (fits()) return;
-    throw new StrakeError(`the cache has no room for ${formatBytes(bytes)} more: sources in use fill the pod's disk`, {
-      code: 'unavailable',
-      waysOn: ["the cluster's manager can give it more: strake controller install --ephemeral-storage SIZE"],
-    });
+    throw noRoom(`the cache has no room for ${formatBytes(bytes)} more: sources in use fill the pod's disk`);
   }
+}
+
+function noRoom(message: string): StrakeError {
+  return new StrakeError(message, {
+    code: 'unavailable',
+    waysOn: ["the cluster's manager can give it more: strake controller install --ephemeral-storage SIZE"],
+  });
 }
 
 function maxBytesFromEnv(): number {

@@ -1,7 +1,7 @@
-import { open, rename, stat, writeFile } from 'node:fs/promises';
+import { open, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { chunkBytes, diskError, fileChunks } from '../chunks.ts';
 import { checkDigest, Digester } from '../digest.ts';
-import type { Cache } from './cache.ts';
+import type { Cache, ClaimRoom } from './cache.ts';
 
 export interface Incoming {
   what: string;
@@ -15,11 +15,11 @@ export interface Incoming {
 
 /** Streams a download into the cache. Nothing becomes a blob before its digest has been checked. */
 export async function storeDownload(cache: Cache, incoming: Incoming): Promise<{ file: string; digest: string }> {
-  return cache.withScratch(async (scratch) => {
+  return cache.withScratch(async (scratch, claimRoom) => {
     const path = incoming.resumeAs ? await cache.workPath(`${incoming.resumeAs}.partial`) : scratch;
     await writeFile(path, '', { flag: 'a' });
     const offset = (await stat(path)).size;
-    const digest = await append(path, offset, incoming);
+    const digest = await append(path, offset, incoming, claimRoom);
     await rename(path, scratch);
     // If the download was resumed, the damage may be in the part that was kept.
     if (digest !== incoming.digest && offset > 0) return storeDownload(cache, { ...incoming, resumeAs: undefined });
@@ -28,7 +28,7 @@ export async function storeDownload(cache: Cache, incoming: Incoming): Promise<{
   });
 }
 
-async function append(path: string, offset: number, incoming: Incoming): Promise<string> {
+async function append(path: string, offset: number, incoming: Incoming, claimRoom: ClaimRoom): Promise<string> {
   const digester = new Digester(incoming.digest);
   for await (const chunk of fileChunks(path, 0, offset)) digester.update(chunk);
   const file = await open(path, 'r+');
@@ -47,6 +47,13 @@ async function append(path: string, offset: number, incoming: Incoming): Promise
   };
   try {
     for await (const chunk of incoming.open(offset)) {
+      try {
+        claimRoom(chunk.length);
+      } catch (error) {
+        // A part that was kept for resuming would go on taking the room.
+        await rm(path, { force: true });
+        throw error;
+      }
       digester.update(chunk);
       batch.push(chunk);
       batchBytes += chunk.length;

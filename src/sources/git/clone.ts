@@ -1,6 +1,7 @@
 import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StrakeError } from '../../base/index.ts';
+import type { ClaimRoom } from '../cache/cache.ts';
 import { limits, tooLarge } from '../limits.ts';
 import { bareEnvironment, type GitRemote } from './environment.ts';
 import { gitFailure, gitRemotely, readText, runGit } from './git.ts';
@@ -8,19 +9,22 @@ import { gitFailure, gitRemotely, readText, runGit } from './git.ts';
 /** A throw-away repository with no work tree: files leave it only through `git archive`. */
 export class Clone {
   readonly #folder: string;
+  readonly #claimRoom: ClaimRoom;
+  #claimedBytes = 0;
   /** Where the repository turned out to be, after redirects. */
   remote: GitRemote;
 
-  private constructor(folder: string, remote: GitRemote) {
+  private constructor(folder: string, remote: GitRemote, claimRoom: ClaimRoom) {
     this.#folder = folder;
+    this.#claimRoom = claimRoom;
     this.remote = remote;
   }
 
   /** `like` is a commit id, whose length tells the repository's hash. */
   static with<Result>(remote: GitRemote, like: string, use: (clone: Clone) => Promise<Result>): Promise<Result> {
-    return remote.context.cache.withScratch(async (folder) => {
+    return remote.context.cache.withScratch(async (folder, claimRoom) => {
       await mkdir(join(folder, 'info'), { recursive: true });
-      const clone = new Clone(folder, remote);
+      const clone = new Clone(folder, remote, claimRoom);
       await clone.text([
         'init',
         '--quiet',
@@ -113,6 +117,11 @@ export class Clone {
     const watch = setInterval(async () => {
       const bytes = await this.#packBytes();
       if (bytes > limits.downloadBytes) overLimit.abort(tooLarge(address.url, limits.downloadBytes));
+      try {
+        this.#claimPacks(bytes);
+      } catch (error) {
+        overLimit.abort(error);
+      }
       context.onEvent?.({ ...transfer, bytes, done: false });
     }, 1000);
     try {
@@ -139,7 +148,16 @@ export class Clone {
     } finally {
       clearInterval(watch);
     }
-    context.onEvent?.({ ...transfer, bytes: await this.#packBytes(), done: true });
+    const bytes = await this.#packBytes();
+    this.#claimPacks(bytes);
+    context.onEvent?.({ ...transfer, bytes, done: true });
+  }
+
+  /** Git writes by itself, so its room is claimed afterwards. */
+  #claimPacks(bytes: number): void {
+    if (bytes <= this.#claimedBytes) return;
+    this.#claimRoom(bytes - this.#claimedBytes);
+    this.#claimedBytes = bytes;
   }
 
   async #packBytes(): Promise<number> {

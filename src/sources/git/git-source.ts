@@ -54,10 +54,10 @@ export async function locateGit(source: GitSource, context: SourceContext): Prom
     // Only these credentials have been shown to reach the commit, its submodules and its LFS files.
     treeId: idOf(contentId, identity),
     resolved: { kind: 'git', commit, tags },
-    fill: (folder) =>
+    fill: (folder, claimRoom) =>
       Clone.with(remote, commit, async (clone) => {
         await clone.fetchCommit(commit, ref);
-        const tree = new TreeWriter(folder, { what, subPath: source.subPath });
+        const tree = new TreeWriter(folder, { what, subPath: source.subPath, claimRoom });
         await exportCommit(clone, commit, { source, tree, prefix: '', depth: 0 });
         return {
           ...tree.finish(),

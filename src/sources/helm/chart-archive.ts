@@ -37,7 +37,7 @@ function notAChart(what: string): StrakeError {
 export async function unpackChart(
   file: string,
   folder: string,
-  options: Pick<TreeOptions, 'what' | 'subPath'>,
+  options: Pick<TreeOptions, 'what' | 'subPath' | 'claimRoom'>,
   signal: AbortSignal,
 ): Promise<TreeFacts> {
   const { what } = options;

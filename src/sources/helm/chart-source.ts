@@ -19,7 +19,7 @@ export async function locateChart(source: ChartSource, context: SourceContext): 
     what,
     contentId: idOf('chart', chart.digest, chart.vouchedBy),
     resolved: resolvedOf(chart),
-    fill: async (folder) => unpackChart(await chart.file(), folder, { what }, context.signal),
+    fill: async (folder, claimRoom) => unpackChart(await chart.file(), folder, { what, claimRoom }, context.signal),
   };
 }
 

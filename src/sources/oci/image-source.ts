@@ -17,14 +17,14 @@ export async function locateImage(source: ImageSource, context: SourceContext): 
     // The id includes the repository, because another one could serve this manifest without having its layers.
     contentId: idOf('image', image, subPath),
     resolved: { kind: 'image', image, digest: manifest.digest, tag },
-    async fill(folder) {
+    async fill(folder, claimRoom) {
       const chosen = await imageWithin(repository, manifest);
       const chart = chartLayerOf(chosen);
       if (chart) {
         const { unpackChart } = await import('../helm/chart-archive.ts');
-        return unpackChart(await blobFile(repository, chart), folder, { what, subPath }, context.signal);
+        return unpackChart(await blobFile(repository, chart), folder, { what, subPath, claimRoom }, context.signal);
       }
-      const tree = new TreeWriter(folder, { what, subPath });
+      const tree = new TreeWriter(folder, { what, subPath, claimRoom });
       await unpackLayers(repository, chosen, tree);
       return tree.finish();
     },

@@ -100,7 +100,9 @@ export class Repository {
 
   /** Sends a request, logging in when the registry asks for it. */
   async request(request: RegistryRequest): Promise<Reply> {
-    const key = idOf(this.registry, this.context.network?.plainHttpRegistries);
+    // A challenge says where logins are sent, so one that was taken on a source's looser trust is not shared.
+    const { plainHttpRegistries, caCerts, skipTlsVerify } = this.context.network ?? {};
+    const key = idOf(this.registry, plainHttpRegistries, caCerts, skipTlsVerify);
     const state = stateByRegistry.memo(key);
     try {
       const credentials = await this.#credentials(state, request);
