@@ -37,6 +37,11 @@ export function wholeNumber(value: string): number {
   return Number(value);
 }
 
+export function kubernetesRelease(text: string): string {
+  if (/^v?1\.\d+(\.\d+)?$/.test(text)) return text.replace(/^v/, '');
+  throw new InvalidArgumentError('Write a version such as 1.29 or 1.29.4.');
+}
+
 /** For flags that parse, and cannot be used as they are given. */
 export function usage(message: string, ...waysOn: string[]): StrakeError {
   return new StrakeError(message, { code: 'usage', waysOn });

@@ -1,7 +1,7 @@
 // Putting Strake into a cluster: install, uninstall, and migration from the peers.
 export type { DashboardInstall } from './install/dashboard.ts';
 export { type DeploymentOptions, defaultEphemeralStorage } from './install/deployment.ts';
-export { fitToServer } from './install/older-servers.ts';
+export { fitToServer, fitToVersion, oldestKubernetes } from './install/older-servers.ts';
 export { controllerApp, findReplicas, holdsFinalizer, listServed, servedTypes } from './install/presence.ts';
 export { everyone, findReaders, type Readers, readersOfUnknownCluster } from './install/readers.ts';
 export { apiResources, controllerResources, resourcesWithoutController, systemNamespace } from './install/resources.ts';

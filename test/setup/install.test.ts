@@ -57,6 +57,27 @@ test('the pods name no user, and know the disk that they are limited to', async 
   }
 });
 
+test('printed manifests fit the oldest Kubernetes, unless a newer one is named', async () => {
+  const [plain, newer] = await Promise.all([printed(['--crds-only']), printed(['--crds-only', '--kube-version=1.31'])]);
+
+  expect(JSON.stringify(plain)).not.toContain('selectableFields');
+  expect(JSON.stringify(newer)).toContain('selectableFields');
+});
+
+test("a cloud identity goes on the controller's account and pods, and on nothing of the dashboard", async () => {
+  const marks = ['--identity-annotation=cloud.example.com/role=a=b,c', '--identity-label=cloud.example.com/use=true'];
+
+  const items = await printed(['--image=example.com/strake:1', '--dashboard', ...marks]);
+
+  const marked = items.filter((item) => JSON.stringify(item).includes('cloud.example.com'));
+  const metadata = { annotations: { 'cloud.example.com/role': 'a=b,c' }, labels: { 'cloud.example.com/use': 'true' } };
+  expect(marked).toMatchObject([
+    { kind: 'ServiceAccount', metadata: { name: 'strake-controller', ...metadata } },
+    { kind: 'Deployment', metadata: { name: 'strake-controller' }, spec: { template: { metadata } } },
+  ]);
+  expect(marked[1].spec.selector.matchLabels).toEqual({ 'app.kubernetes.io/name': 'strake-controller' });
+});
+
 test("a release's build installs the image that was published with it, and no other build does", async () => {
   const env = { STRAKE_PUBLISHED_IMAGE: 'example.com/strake:7' };
   const folder = join(dirname(inject('strakeBin')), 'release');

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { formatDuration, StrakeError, sleep } from '../../base/index.ts';
 import {
   findSandbox,
@@ -8,7 +8,7 @@ import {
   stopSandbox,
   superviseSandbox,
 } from '../../sandbox/index.ts';
-import type { GlobalFlags } from '../flags.ts';
+import { type GlobalFlags, kubernetesRelease } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { formatTable, print, printJson, printNotice } from '../output.ts';
 import { isDetachedSupervisor, reportToStarter, startDetached } from '../sandbox-supervisor.ts';
@@ -31,16 +31,15 @@ export function define(command: Command): void {
       .action((_, self: Command) => action(self.optsWithGlobals<Flags>()));
 
   subcommand('up', `start a control plane on loopback and print its kubeconfig's path; ${simulated}`, up)
-    .option('--kubernetes-version <version>', 'such as 1.29 or 1.29.4 (default: that on PATH, else 1.34)', version)
+    .option(
+      '--kubernetes-version <version>',
+      'such as 1.29 or 1.29.4 (default: that on PATH, else 1.34)',
+      kubernetesRelease,
+    )
     .option('--foreground', 'stay, and stop the sandbox on Ctrl-C')
     .addHelpText('after', '\nTo use it at once: export KUBECONFIG=$(strake sandbox up)');
   subcommand('down', 'stop a sandbox and remove all that it holds', down).option('--all', 'stop every sandbox');
   subcommand('status', 'list the sandboxes that are running', status);
-}
-
-function version(text: string): string {
-  if (/^v?1\.\d+(\.\d+)?$/.test(text)) return text.replace(/^v/, '');
-  throw new InvalidArgumentError('Write a version such as 1.29 or 1.29.4.');
 }
 
 async function up({ name = 'default', kubernetesVersion, foreground, json }: Flags): Promise<void> {

@@ -7,6 +7,8 @@ import {
   controllerResources,
   findReaders,
   fitToServer,
+  fitToVersion,
+  oldestKubernetes,
   type Readers,
   readersOfUnknownCluster,
   refuseBesidePeers,
@@ -14,9 +16,9 @@ import {
 } from '../../setup/index.ts';
 import { connect } from '../connect.ts';
 import { addDashboardInstallFlags, type DashboardInstallFlags, dashboardInstallOf } from '../dashboard-install.ts';
-import { commaList } from '../flags.ts';
+import { commaList, kubernetesRelease, usage } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { print, printJson } from '../output.ts';
+import { print, printJson, printNotice } from '../output.ts';
 import { runDeploy } from '../run-app.ts';
 import { type RunFlags, runPolicyOf } from '../run-flags.ts';
 import {
@@ -29,6 +31,7 @@ import {
 interface InstallFlags extends RunFlags, DashboardInstallFlags, InstallationFlags {
   watchGroups?: string[];
   dryRun?: boolean;
+  kubeVersion?: string;
   existing?: ExistingPolicy;
 }
 
@@ -43,6 +46,11 @@ export function defineInstall(command: Command): void {
     )
     .addOption(new Option('--existing <policy>', 'what to do with objects that exist').choices(existingPolicies))
     .option('--dry-run', 'print the manifests, and reach no cluster')
+    .option(
+      '--kube-version <version>',
+      `with --dry-run: the version of Kubernetes to print for (default: ${oldestKubernetes})`,
+      kubernetesRelease,
+    )
     .option('--diff-run', 'show what would change, and stop')
     .action((_, self: Command) => install(self.optsWithGlobals()));
 }
@@ -50,7 +58,13 @@ export function defineInstall(command: Command): void {
 async function install(flags: InstallFlags): Promise<void> {
   const manifestsFor = manifestsOf(flags);
   if (flags.dryRun) {
-    const resources = manifestsFor(readersOfUnknownCluster(flags.catalogReaders));
+    const all = manifestsFor(readersOfUnknownCluster(flags.catalogReaders));
+    const resources = fitToVersion(all, flags.kubeVersion ?? oldestKubernetes);
+    if (!flags.kubeVersion)
+      printNotice(
+        'notice',
+        `these fit Kubernetes ${oldestKubernetes} and later; for kctrl, which needs 1.31, name yours with --kube-version`,
+      );
     if (flags.json) return printJson({ apiVersion: 'v1', kind: 'List', items: resources });
     return print(
       resources
@@ -59,6 +73,7 @@ async function install(flags: InstallFlags): Promise<void> {
         .trimEnd(),
     );
   }
+  if (flags.kubeVersion) throw usage('--kube-version is for --dry-run', 'leave it out: the cluster is asked');
   const [client, signal] = [await connect(flags), interruptSignal()];
   const resources = manifestsFor(await findReaders(client, flags.catalogReaders, signal));
   const origin = originNamed("the controller's manifests");

@@ -17,6 +17,8 @@ export interface InstallationFlags {
   imagePullSecret?: string[];
   ephemeralStorage?: string;
   catalogReaders?: string[];
+  identityAnnotation?: Record<string, string>;
+  identityLabel?: Record<string, string>;
   crdsOnly?: boolean;
 }
 
@@ -36,7 +38,19 @@ export function addInstallationFlags(command: Command, crdsOnlyMeans: string): C
       'the groups that may read the global catalog (default: as before, else all who are signed in; on GKE, service accounts)',
       groupList,
     )
-    .addOption(new Option('--crds-only', crdsOnlyMeans).conflicts('image'));
+    .option(
+      '--identity-annotation <name=value>',
+      "for the cloud identity of the controller's account and pods; repeatable",
+      withPair,
+    )
+    .option('--identity-label <name=value>', 'the same, as a label; repeatable', withPair)
+    .addOption(new Option('--crds-only', crdsOnlyMeans).conflicts(['image', 'identityAnnotation', 'identityLabel']));
+}
+
+function withPair(text: string, earlier?: Record<string, string>): Record<string, string> {
+  const [, name, value = ''] = /^([^=]+)=(.*)$/.exec(text) ?? [];
+  if (name) return { ...earlier, [name]: value };
+  throw new InvalidArgumentError('Write it as name=value.');
 }
 
 function diskSize(text: string): string {
@@ -53,7 +67,8 @@ function groupList(text: string, earlier?: string[]): string[] {
 /** Undefined where no pods are wanted, or there is no image for them. */
 export function deploymentOptionsOf(flags: InstallationFlags): DeploymentOptions | undefined {
   const { image = publishedImage, replicas, imagePullSecret: imagePullSecrets, ephemeralStorage, crdsOnly } = flags;
-  return image && !crdsOnly ? { image, replicas, imagePullSecrets, ephemeralStorage } : undefined;
+  const cloudIdentity = { annotations: flags.identityAnnotation, labels: flags.identityLabel };
+  return image && !crdsOnly ? { image, replicas, imagePullSecrets, ephemeralStorage, cloudIdentity } : undefined;
 }
 
 /** Says so where the usual readers were not chosen, and the user has not chosen either. */

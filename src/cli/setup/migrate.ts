@@ -38,7 +38,15 @@ export function defineMigrate(command: Command): void {
   addInstallationFlags(command, 'start no controller, for strake controller run')
     .description('move the cluster from kapp-controller or provider-helm, with no workload restarted')
     .option('--dry-run', 'render every install, list what differs or stands in the way, and stop')
-    .addOption(new Option('--back', 'return to the old controller').conflicts(['image', 'crdsOnly', 'catalogReaders']))
+    .addOption(
+      new Option('--back', 'return to the old controller').conflicts([
+        'image',
+        'crdsOnly',
+        'catalogReaders',
+        'identityAnnotation',
+        'identityLabel',
+      ]),
+    )
     .option('--force', 'go on though the dry run has found obstacles')
     .option('--wait-timeout <duration>', 'give up on any one wait after this long (default: 5m)', duration)
     .option('-y, --yes', 'do not ask for confirmation')

@@ -9,19 +9,29 @@ export interface DeploymentOptions {
   imagePullSecrets?: readonly string[];
   /** A quantity: the disk that each pod asks for and is limited to, most of it for the cache. */
   ephemeralStorage?: string;
+  /** For the controller alone: the dashboard acts for its users. */
+  cloudIdentity?: IdentityMarks;
+}
+
+/**
+ * What a cloud looks for on a service account or on its pods. Both get all of it, since a cloud hands out the identity
+ * when a pod is made, and so a change has to replace the pods.
+ */
+export interface IdentityMarks {
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
 }
 
 const metricsPort = 8080;
 export const defaultEphemeralStorage = '4Gi';
 
 /** What sets one use of Strake's image apart from another. */
-interface Program {
+interface Program extends IdentityMarks {
   container: string;
   args: string[];
   env?: JsonObject[];
   port: { name: string; containerPort: number };
   readyPath: string;
-  annotations?: Record<string, string>;
 }
 
 export function controllerDeployment(namespace: string, options: DeploymentOptions): Resource {
@@ -30,7 +40,12 @@ export function controllerDeployment(namespace: string, options: DeploymentOptio
     args: ['controller', 'run', `--metrics-port=${metricsPort}`, '--metrics-address=all'],
     port: { name: 'metrics', containerPort: metricsPort },
     readyPath: '/readyz',
-    annotations: { 'prometheus.io/scrape': 'true', 'prometheus.io/port': String(metricsPort) },
+    labels: options.cloudIdentity?.labels,
+    annotations: {
+      'prometheus.io/scrape': 'true',
+      'prometheus.io/port': String(metricsPort),
+      ...options.cloudIdentity?.annotations,
+    },
   });
 }
 
@@ -87,7 +102,7 @@ export function deploymentOf(
       replicas: options.replicas,
       selector: { matchLabels: labels },
       strategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } },
-      template: { metadata: { labels, annotations }, spec: pod },
+      template: { metadata: { labels: { ...program.labels, ...labels }, annotations }, spec: pod },
     },
   };
 }

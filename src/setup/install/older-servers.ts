@@ -13,7 +13,14 @@ export async function fitToServer(
   signal: AbortSignal,
 ): Promise<Resource[]> {
   const reply = await client.request({ method: 'GET', path: '/version', signal }).catch(unlessForbidden);
-  const minor = /^v?1\.(\d+)\./.exec(stringAt(reply, 'gitVersion') ?? '')?.[1];
+  return fitToVersion(resources, stringAt(reply, 'gitVersion') ?? '');
+}
+
+/** The oldest that Strake supports. What is made for it can be applied to any cluster. */
+export const oldestKubernetes = '1.29';
+
+export function fitToVersion(resources: readonly Resource[], version: string): Resource[] {
+  const minor = /^v?1\.(\d+)/.exec(version)?.[1];
   return Number(minor) < 31 ? resources.map(withoutSelectableFields) : [...resources];
 }
 

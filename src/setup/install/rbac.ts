@@ -2,6 +2,7 @@ import { carvel, globalNamespace, helmKinds } from '../../api/index.ts';
 import { controllerName } from '../../controller/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
+import type { IdentityMarks } from './deployment.ts';
 import { catalogReader, type Readers } from './readers.ts';
 
 type Rule = { apiGroups: string[]; resources: string[]; verbs: string[]; resourceNames?: string[] };
@@ -85,15 +86,23 @@ function aggregated(name: string, rules: Rule[], targets: string[]): Resource {
 }
 
 /** A service account, with these rights in its own namespace. */
-export function accountWith(metadata: { name: string; namespace: string }, rules: Rule[]): Resource[] {
+export function accountWith(
+  metadata: { name: string; namespace: string },
+  rules: Rule[],
+  marks?: IdentityMarks,
+): Resource[] {
   const rights = granted(role(metadata.name, rules, metadata), { kind: 'ServiceAccount', ...metadata });
-  return [{ apiVersion: 'v1', kind: 'ServiceAccount', metadata }, ...rights];
+  return [{ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { ...metadata, ...marks } }, ...rights];
 }
 
-export function controllerRbac(namespace: string, watchGroups?: readonly string[]): Resource[] {
+export function controllerRbac(
+  namespace: string,
+  watchGroups?: readonly string[],
+  cloudIdentity?: IdentityMarks,
+): Resource[] {
   const account = { kind: 'ServiceAccount', name: controllerName, namespace };
   return [
-    ...accountWith({ name: controllerName, namespace }, homeRules),
+    ...accountWith({ name: controllerName, namespace }, homeRules, cloudIdentity),
     ...granted(role(controllerName, [...controllerRules, ...watchRules(watchGroups)]), account),
   ];
 }

@@ -35,7 +35,7 @@ export function controllerResources(
   const site = deployment && dashboard ? dashboardResources(systemNamespace, deployment, dashboard) : [];
   return [
     ...resourcesWithoutController(readers),
-    ...controllerRbac(systemNamespace, deployment?.watchGroups),
+    ...controllerRbac(systemNamespace, deployment?.watchGroups, deployment?.cloudIdentity),
     ...pods,
     ...site,
   ];

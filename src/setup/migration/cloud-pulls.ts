@@ -49,7 +49,7 @@ export class CloudPulls {
   }
 }
 
-const giveIdentity = `give the service account ${controllerApp.namespace}/${controllerApp.name} the old controller's cloud identity`;
+const giveIdentity = `give the service account ${controllerApp.namespace}/${controllerApp.name} the old controller's cloud identity, with --identity-annotation and --identity-label`;
 
 function describe(registry: string): string {
   return `${cloudOf(registry)?.name} (${registry})`;
