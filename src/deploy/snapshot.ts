@@ -11,6 +11,7 @@ import { isSecret } from './kinds.ts';
 import type { DryRuns } from './plan/dry-runs.ts';
 import { isApply, isHook, isRemoval, isUpdate, phaseOf, type Step, writes } from './plan/step.ts';
 import type { Want } from './prepare/want.ts';
+import { historyUidOf } from './record/history.ts';
 import { type Revision, randomToken, type Tenure } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
 import type { AppRef } from './stamp.ts';
@@ -95,9 +96,10 @@ async function takeSnapshot({ client, app, stored, steps, terms, dryRuns, signal
   // A UID is random, so it both names the cluster and keeps whoever cannot read the cluster from testing any guess.
   const salt = record?.uid ?? cluster?.systemUid ?? cluster?.localUid ?? client.server;
   const lines = written.map((step) => canonicalJson(omit(step, ['idle']))).sort();
-  const content = hashOf([salt, { ...app }, record ?? null, terms, lines]);
-  // For those who can read the cluster but not its Secrets, each guess is made slow.
   const hasSecret = written.some(({ key, desired }) => desired && isSecret(parseKey(key)));
+  // Whoever can read the cluster but not its Secrets lacks this one. A first install has none, so guesses are made slow too.
+  const secretSalt = hasSecret && stored ? await historyUidOf(client, stored.head, signal) : undefined;
+  const content = hashOf([salt, secretSalt ?? null, { ...app }, record ?? null, terms, lines]);
   const digest = hasSecret ? (await stretch(content, salt, 32)).toString('hex') : content;
   return { digest: digest.slice(0, 32), id: randomToken(), record, steps: written };
 }

@@ -56,6 +56,22 @@ test('an identity that may only read gets the digest of one that may write', asy
   expect(await digestOf(reader, next)).toBe(await digestOf(cluster.client, next));
 });
 
+test("a digest that covers a Secret cannot be worked out without reading the app's Secrets", async ({ cluster }) => {
+  await deployInstall(cluster.client, stateOf(cluster, [login('one')]));
+  const reading = (name, rule) =>
+    cluster
+      .kubeconfigFor(name, [
+        { apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'list'] },
+        { apiGroups: [''], resources: ['secrets'], verbs: ['get'], ...rule },
+      ])
+      .then((kubeconfig) => cluster.clientFor(kubeconfig));
+  const next = stateOf(cluster, [login('two')]);
+  const digest = await digestOf(cluster.client, next);
+
+  expect(await digestOf(await reading('insider', {}), next)).toBe(digest);
+  expect(await digestOf(await reading('guesser', { resourceNames: ['login'] }), next)).not.toBe(digest);
+});
+
 test('a first install with a generated name has one digest, which is that app’s alone', async ({ cluster }) => {
   const generated = { ...job('x'), metadata: { generateName: 'migrate-' } };
   const state = stateOf(cluster, [generated]);

@@ -3,7 +3,7 @@ import { alreadyExists, builtin, type KubeClient, unlessForbidden } from '../../
 import type { Resource } from '../../manifest/index.ts';
 import { describeApp, fieldManager, type Owner } from '../stamp.ts';
 import { formatVersion, pack, recordLabel, recordOfLabel, splitIntoParts, unpack } from './format.ts';
-import type { Revision } from './record.ts';
+import type { Head, Revision } from './record.ts';
 import { isRevisionContent } from './shapes.ts';
 
 /** What a revision asked for. It holds Secrets' values, so it is stored in Secrets. */
@@ -121,6 +121,15 @@ export async function loadRevisionWithMemo(
     code: 'invalid',
     waysOn: [`delete the Secrets strake-history.${owner.id}.${revision.number}.*`],
   });
+}
+
+/** A random value that only those who may read the app's Secrets know. Undefined if there is none to read. */
+export async function historyUidOf(client: KubeClient, head: Head, signal: AbortSignal): Promise<string | undefined> {
+  const revision = head.revisions.findLast(({ parts }) => parts > 0);
+  const [name] = revision ? secretNames(head, revision) : [];
+  const secret =
+    name && (await client.get(builtin.secret, name, { metadataOnly: true, signal }).catch(unlessForbidden));
+  return secret?.metadata.uid;
 }
 
 export async function deleteRevision(
