@@ -146,7 +146,13 @@ export class DeployRun {
     const { revisions = [] } = this.#stored?.head ?? {};
     const revision = this.#newRevision?.revision ?? revisions.at(-1);
     const steps = this.#plan.steps.filter(writesObject);
-    if (!revision || revision.status === 'succeeded' || steps.length === 0) return undefined;
+    // A killed run may have written everything. The run that finishes it answers for those writes.
+    const finishesKilledRun = !this.#newRevision && revision?.status === 'pending';
+    // An object that has moved to another app of the stack comes back only with this app's earlier revision.
+    const handsOver =
+      this.#options.input.stack && this.#plan.steps.some((step) => step.action === 'forget' && step.reason);
+    const hasChanges = steps.length > 0 || finishesKilledRun || handsOver;
+    if (!revision || revision.status === 'succeeded' || !hasChanges) return undefined;
     if (this.#options.input.mode === 'takeover') return undefined;
     const entries = [...(this.#stored?.entries.values() ?? [])];
     return {

@@ -93,6 +93,8 @@ export interface DeployPolicy extends RunPolicy {
   ownership?: OwnershipRequest;
   /** Whether objects that the manifests no longer name are deleted. True by default. */
   prune?: boolean;
+  /** These are not pruned, and stay in the app. */
+  keep?: readonly Key[];
   /** Consent to losing claims, volumes and the instances of CRDs, by whichever step. */
   allowDataLoss?: boolean;
   /** Consent to an input without resources, which prunes the whole app. */

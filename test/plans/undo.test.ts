@@ -70,6 +70,16 @@ test('a first deploy that has taken objects over is not removed', async ({ clust
   expect(stderr).toContain('nothing is undone');
 });
 
+test('an object that a failed upgrade has taken over is not deleted', async ({ cluster }) => {
+  const app = appIn(cluster);
+  await app.deploy([web]);
+  await cluster.create(configMap('theirs'));
+
+  const { code } = await app.tryDeploy([broken, configMap('theirs'), configMap('new')], [...flags, '--existing=adopt']);
+
+  expect([code, await imageIn(cluster), await namesOf(cluster, 'ConfigMap')]).toEqual([1, 'example/web:1', ['theirs']]);
+});
+
 test("--atomic goes back to a revision of Helm's own", async ({ cluster }) => {
   const release = releaseIn(cluster);
   await release.helm('install', 'shop', chartOf([web]));

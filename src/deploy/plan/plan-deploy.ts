@@ -44,7 +44,7 @@ import { refuseEmpty, refuseMirrored, refusePruneBesideEmptyFiles } from './inpu
 import { manifestsOf, type PhasedWant, placePhases, planPhases } from './phases.ts';
 import { missingNamespaces, type PrerequisiteWant, placePrerequisites, planPrerequisites } from './prerequisites.ts';
 import { awaitedAmong, lookupOf, needsContent, readChangedBodies, startSurveyEarly } from './reading.ts';
-import type { Blocked, DeployState, Step } from './step.ts';
+import { type Blocked, type DeployState, isOurs, type Step } from './step.ts';
 import { planUnwanted } from './unwanted.ts';
 import { assignVersions, hasPlainName } from './versions.ts';
 import { planWanted } from './wanted.ts';
@@ -219,8 +219,12 @@ async function decide(
     ...setAside,
   ];
   const filter = parseFilter(options.policy.filter);
+  const kept = new Set(options.policy.keep);
   const stays = (key: Key, live: LiveObject) =>
-    options.policy.prune === false || named.has(key) || filter?.(live) === false;
+    options.policy.prune === false ||
+    named.has(key) ||
+    (kept.has(key) && isOurs(key, live, state)) ||
+    filter?.(live) === false;
   const hooks = new Set(lasting.map(({ key }) => key));
   const unwanted = planUnwanted(
     state,

@@ -42,9 +42,12 @@ export async function undoDeploy(
 
   const isLatest = async () =>
     (await findRecord(client, app, signal))?.head.revisions.at(-1)?.number === point.revision;
+  const readEntries = async () => [...((await findRecord(client, app, signal))?.entries.values() ?? [])];
   const overtaken: Undone = { outcome: 'kept', reason: 'another run has changed the app since' };
   if (!(await isLatest())) return overtaken;
-  const policy = { ...point.policy, filter: undefined, keepGoingAfter: undefined };
+  // What the earlier revision lacks and the app has taken over was there before the run, so deleting it undoes nothing.
+  const keep = (await readEntries()).filter(({ tenure }) => tenure === 'adopted').map(({ key }) => key);
+  const policy = { ...point.policy, keep, filter: undefined, keepGoingAfter: undefined };
   // The engine asks `approve` again if the record moves before it gets to write.
   const options = { app, policy, signal, mask, onEvent, evaluators, feed, approve: isLatest };
 
@@ -61,8 +64,7 @@ export async function undoDeploy(
   }
   if (result.outcome === 'declined' || result.outcome === 'absent') return overtaken;
   if (to !== undefined) return { outcome: 'rolled-back', to, revision: result.revision };
-  const entries = (await findRecord(client, app, signal))?.entries.values() ?? [];
-  return { outcome: 'removed', left: [...entries].filter(({ spared }) => spared).map(({ key }) => key) };
+  return { outcome: 'removed', left: (await readEntries()).filter(({ spared }) => spared).map(({ key }) => key) };
 }
 
 function obstacleToRemoval({ isFirst, adopts }: Checkpoint): string | undefined {
