@@ -11,6 +11,7 @@ import {
   loadManifests,
   readValuesFiles,
   recordedOriginOf,
+  yttAnnotationLine,
 } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { parseDocuments } from '../manifest/index.ts';
@@ -71,7 +72,7 @@ export class Inputs {
   async of(target: Target, app: StackApp): Promise<AppInputs> {
     // One mask for all apps would be indexed anew for each, and would make each store the others' secrets.
     const mask = this.#newMask();
-    const templates = await Promise.all(app.values.map((entry) => this.#templateOf(entry, mask)));
+    const templates = await Promise.all(app.values.map((entry) => this.#templateOf(entry, app.source, mask)));
     const reads = new Map<string, Read>();
     valuesOf(templates, target, (name, output, place) => {
       reads.set(`${name}.${output}`, readOf(target, app, name, output, place));
@@ -156,12 +157,13 @@ export class Inputs {
     });
   }
 
-  async #templateOf(entry: ValuesEntry, mask: Mask): Promise<Template> {
+  async #templateOf(entry: ValuesEntry, { format }: AppSource, mask: Mask): Promise<Template> {
     const { place } = entry;
     if ('map' in entry) return { name: this.#stack.file, documents: [{ value: entry.map, place }], isFile: false };
     const { content, ...file } = await this.#file(entry.file, mask).catch(locatedAt(place));
     const text = decodeText(content, file.name);
-    if (!holdsReference(text)) return { ...file, content };
+    // ytt refuses annotations in data values. Parsing would drop them, and their values with them, without a word.
+    if (!holdsReference(text) || (format === 'manifests' && yttAnnotationLine(text))) return { ...file, content };
     const documents = parseDocuments(text, file.name).map(({ value, origin }) => ({ value, place: new Place(origin) }));
     return { ...file, documents, isFile: true };
   }

@@ -10,10 +10,17 @@ import {
   sleep,
   valueAt,
 } from '../base/index.ts';
-import type { DeployEvent, FieldChange, Proposal } from '../deploy/index.ts';
+import {
+  type AppRef,
+  addHistory,
+  type DeployEvent,
+  type FieldChange,
+  findRecord,
+  type Proposal,
+} from '../deploy/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { type Key, keyOf, nameOf, parseKey, splitApiVersion } from '../manifest/index.ts';
-import type { Mask } from '../mask/index.ts';
+import { Mask } from '../mask/index.ts';
 import type { Output } from './file/stack.ts';
 
 /** An output without its place in the file, as a saved plan keeps it. */
@@ -38,6 +45,21 @@ export async function readOutput(
   const value = isEncoded ? decoded(found) : found;
   if (isSecretOutput(output)) for (const text of leavesOf(value)) mask.addCredential(text);
   return { key: keyOf(identity), value };
+}
+
+/** An app may have put a secret of its own into a plain object. What it hides in an output, the reader hides too. */
+export async function inheritSecrets(
+  client: KubeClient,
+  from: AppRef,
+  value: Json,
+  { mask, signal }: { mask: Mask; signal: AbortSignal },
+): Promise<void> {
+  const record = await findRecord(client, from, signal);
+  if (!record) return;
+  const theirs = new Mask();
+  addHistory(theirs, client, record);
+  await theirs.complete();
+  for (const text of leavesOf(value)) for (const secret of theirs.secretsIn(text)) mask.addCredential(secret);
 }
 
 function decoded(value: Json): Json {

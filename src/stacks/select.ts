@@ -11,6 +11,8 @@ export interface Selection {
 }
 
 export function selectTargets({ targets, file }: Stack, { targets: names, context }: Selection): Target[] {
+  if (context === '')
+    throw new StrakeError('--context is empty, and the current context is not used by accident', { code: 'usage' });
   const known = targets.map(({ name }) => name);
   const unknown = names?.find((name) => !known.includes(name));
   if (unknown !== undefined)

@@ -380,3 +380,129 @@ test('a killed run is finished by the next two, which run at once', async ({ clu
     expect((await stack.headOf(name)).revisions.map(({ status }) => status)).toEqual(['succeeded', 'succeeded']);
   }
 });
+
+const crashing = deployment('web', {
+  container: { image: 'example/web:2' },
+  node: { 'crash-loop': 'true' },
+  spec: { progressDeadlineSeconds: 2 },
+});
+const imageOf = async (cluster) => (await cluster.get('Deployment', 'web')).spec.template.spec.containers[0].image;
+
+test.for(['files', 'chart'])(
+  'a bad upgrade of %s that was killed is rolled back by the next run',
+  async (format, { cluster }) => {
+    const stack = await setUp(cluster);
+    const write = (...objects) =>
+      stack.write(
+        {
+          apps: [{ name: 'web', ...(format === 'chart' ? { chart: './chart', values: [{ objects }] } : { objects }) }],
+        },
+        objectsChart('chart'),
+      );
+    write(deployment('web'));
+    await stack.ends(0, 'deploy', '-y');
+    write({ ...crashing, spec: { ...crashing.spec, progressDeadlineSeconds: 600 } });
+    const killed = stack.start(['deploy', '-y', '--rollback-on-failure']);
+    await until(() => killed.output.stdout.includes('waiting'));
+    killed.child.kill('SIGKILL');
+    await killed.done;
+
+    const { stderr } = await stack.ends(1, 'deploy', '-y', '--rollback-on-failure', '--wait-timeout', '8s');
+
+    expect([await imageOf(cluster), stderr]).toEqual([
+      'example/web:1',
+      expect.stringContaining('rolled back on one: web'),
+    ]);
+  },
+);
+
+test('a rollback gives an object back to the app that it had moved from', async ({ cluster }) => {
+  const stack = await setUp(cluster);
+  const write = (giver, taker, web) =>
+    stack.write({
+      apps: [
+        { name: 'giver', objects: [configMap('giver'), ...giver] },
+        { name: 'taker', objects: [configMap('taker'), ...taker] },
+        { name: 'web', objects: [web], needs: ['giver', 'taker'] },
+      ],
+    });
+  write([configMap('moved', { value: 'v1' })], [], deployment('web'));
+  await stack.ends(0, 'deploy', '-y');
+  const { uid } = (await cluster.get('ConfigMap', 'moved')).metadata;
+  write([], [configMap('moved', { value: 'v2' })], crashing);
+
+  const { stderr } = await stack.ends(1, 'deploy', '-y', '--rollback-on-failure', '--adopt-from', 'giver');
+
+  expect(await cluster.get('ConfigMap', 'moved'), stderr).toMatchObject({ metadata: { uid }, data: { value: 'v1' } });
+  write([configMap('moved', { value: 'v1' })], [], deployment('web'));
+  await stack.ends(0, 'diff');
+});
+
+test('an app that moves to another target in its cluster is not deleted', async ({ cluster }) => {
+  const stack = await setUp(cluster);
+  const write = (home) =>
+    stack.write({
+      targets: ['new', 'old'].map((name, wave) => ({
+        name,
+        wave,
+        context: 'one',
+        overrides: { db: { enabled: name === home } },
+      })),
+      apps: [settings('db')],
+    });
+  write('old');
+  await stack.ends(0, 'deploy', '-y');
+  write('new');
+
+  await stack.ends(0, 'deploy', '-y', '--adopt-from-stack', cluster.namespace);
+
+  expect([await namesOf(cluster, 'ConfigMap'), (await stack.headOf('db'))?.stack.target]).toEqual([['db'], 'new']);
+});
+
+test('a saved plan is not made stale by its own first wave, and a forced upgrade counts as deployed', async ({
+  cluster,
+}) => {
+  const stack = await setUp(cluster);
+  const namespace = `${cluster.namespace}-both`;
+  const only = (name, other) => ({ name, context: 'one', overrides: { [other]: { enabled: false } } });
+  const apps = ['a', 'b'].map((name) => ({
+    name,
+    namespace,
+    chart: './chart',
+    values: [{ objects: [configMap(name)] }],
+  }));
+  stack.write({ targets: [only('early', 'b'), { ...only('late', 'a'), wave: 2 }], apps }, objectsChart('chart'));
+  await stack.ends(3, 'diff', '--save', 'plan');
+
+  expect((await stack.ends(0, 'deploy', '--plan', 'plan')).stdout).toContain('2 deployed');
+  expect((await stack.ends(0, 'deploy', '-y', '-a', 'a', '--force-upgrade')).stdout).toContain(
+    'early/a: deployed, revision 2',
+  );
+});
+
+test('a secret stays secret through the plain output of another app', async ({ cluster }) => {
+  const stack = await setUp(cluster);
+  const password = 'correct-horse-battery';
+  const output = (kind, name) => ({ out: { apiVersion: 'v1', kind, name, fieldPath: 'data.value' } });
+  const reader = (name, value) => ({ name, chart: './chart', values: [{ objects: [configMap(name, { value })] }] });
+  const apps = [
+    { name: 'db', objects: [secret('db', { value: password })], outputs: output('Secret', 'db') },
+    { ...reader('pool', 'dsn ${apps.db.out}'), outputs: output('ConfigMap', 'pool') },
+  ];
+  stack.write({ apps }, objectsChart('chart'));
+  await stack.ends(0, 'deploy', '-y');
+  stack.write({ apps: [...apps, reader('shop', '${apps.pool.out}')] });
+
+  const { stdout } = await stack.ends(3, 'diff', '-a', 'shop', '--markdown');
+
+  expect(stdout).toContain('dsn (masked)');
+  expect((await stack.ends(1, 'diff', '-a', 'shop', '--save', 'plan')).stderr).toContain('holds secret values');
+});
+
+test('ytt annotations in a values file are refused, though it has a reference', async ({ cluster }) => {
+  const stack = await setUp(cluster);
+  const files = { 'values.yaml': 'host: #@ "db." + "${target.name}"\n', 'app.yaml': '#@ x = 1\n' };
+  stack.write({ apps: [{ name: 'a', files: ['app.yaml'], values: ['values.yaml'] }] }, files);
+
+  expect((await stack.ends(1, 'render')).stderr).toMatch(/values.yaml:1: .*cannot have '#@' comments/);
+});

@@ -107,6 +107,7 @@ test.for([
   [[...app(`chart: c, ${out}`), '- {name: b, chart: c, values: [{h: "${apps.a.hots}"}]}'], 7, /no output hots/],
   [[...app(`chart: c, ${out}`), '- {name: b, chart: "${apps.a.host}"}'], 7, /only an app's values can read one/],
   [target('wave: 1'), 6, /targets\[0\] has no context/],
+  [target('context: "${vars.cluster}", vars: {cluster: ""}'), 6, /context is empty/],
   [target('context: c, wave: first'), 6, /wave must be a whole number/],
   [target('context: c, soak: 10'), 6, /soak must be text/],
   [target('context: c, overrides: {b: {enabled: false}}'), 6, /there is no app b/],
@@ -117,6 +118,19 @@ test.for([
 
   expect(error.text).toMatch(message);
   expect(error.at).toMatchObject({ file: expect.stringMatching(/strake\.yaml$/), line });
+});
+
+test('an empty --context does not stand for the current one', async () => {
+  const stack = await read(text(...app('chart: c')));
+
+  expect(() => selectTargets(stack, { context: '' })).toThrow(/--context is empty/);
+});
+
+test('--var, which gives text, can switch an app on and off', async () => {
+  const content = text(...app('chart: c, enabled: "${vars.wanted}"'));
+  const count = async (wanted) => (await read(content, {}, { vars: { wanted } })).targets[0].apps.length;
+
+  expect([await count('true'), await count('false')]).toEqual([1, 0]);
 });
 
 test.for([

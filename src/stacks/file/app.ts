@@ -75,8 +75,12 @@ export class AppReader {
   /** The same, with references replaced. A variable may be of any type, so the shape is checked again. */
   #replaced(field: string): Located[] {
     return this.#written(field).map(({ value: written, place }) => {
-      const value = substitute(written, this.#scope, place);
-      checkShape(value, appSettings.properties?.[field] ?? {}, place);
+      const schema = appSettings.properties?.[field] ?? {};
+      const found = substitute(written, this.#scope, place);
+      // --var gives only text.
+      const isSpeltFlag = schema.type?.includes('boolean') && (found === 'true' || found === 'false');
+      const value = isSpeltFlag ? found === 'true' : found;
+      checkShape(value, schema, place);
       return { value, place };
     });
   }

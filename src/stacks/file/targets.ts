@@ -34,9 +34,12 @@ export function targetsOf({ file, spec, targets, apps, givenVars }: Sections): T
     const given = { fields: { vars: givenVars }, place: new Place(originNamed('--var')) };
     const scope = { target: { name }, vars: mergeVars([spec, section, given]) };
     const field = (key: string) => textOf(substitute(fields[key] ?? null, scope, place.within(key)), place.within(key));
+    const context = field('context');
+    // To a kubeconfig, no name means the current context.
+    if (context === '') throw place.within('context').invalid('is empty', 'give its variable a value');
     return {
       name,
-      context: field('context'),
+      context,
       wave: numberAt(fields, 'wave') ?? 1,
       soakMs: durationOf(field('soak'), place.within('soak')) ?? 0,
       vars: scope.vars,

@@ -10,7 +10,7 @@ import { type ConnectedTarget, isAmong, refOf } from '../clusters.ts';
 import type { Stack, StackApp } from '../file/stack.ts';
 import type { AppInputs, Inputs, Read } from '../inputs.ts';
 import { Reporter, type StackOptions } from '../options.ts';
-import { mayChange, readOutput } from '../outputs.ts';
+import { inheritSecrets, mayChange, readOutput } from '../outputs.ts';
 import { allNeedsOf } from '../schedule.ts';
 import { namesObjects, type Renders } from './renders.ts';
 
@@ -156,6 +156,8 @@ export class AppPlanner {
   ): Promise<Plan> {
     const { target, options, renders, apps, isAwaited } = this.#context;
     const { signal, evaluators } = options;
+    for (const { name, from } of inputs.reads)
+      await inheritSecrets(target.client, refOf(from), outputs.get(name) ?? null, { mask: inputs.mask, signal });
     const desired = await inputs.desiredState(outputs, target.client);
     if (isAwaited || apps.some(({ needs }) => needs.includes(app.name))) desired.policy.wait = true;
     const crds = upcoming?.filter((resource) => isCrd(identityOf(resource))) ?? [];

@@ -46,7 +46,7 @@ export async function planStack(stack: Stack, options: PlanOptions): Promise<Sta
     all.filter((app) => isSelected(app, selection)),
     options,
   );
-  const shared = { stack, options, inputs, renders: new Renders(), slots: new Slots(plansAtOnce, 1) };
+  const shared = { stack, targets, options, inputs, renders: new Renders(), slots: new Slots(plansAtOnce, 1) };
   const lastWave = Math.max(...targets.map(({ wave }) => wave));
   const planners = targets.map((target) => new TargetPlanner({ ...shared, target, isAwaited: target.wave < lastWave }));
   const plans = await Promise.all(planners.map((planner) => planner.plan()));
@@ -57,6 +57,8 @@ export async function planStack(stack: Stack, options: PlanOptions): Promise<Sta
 
 interface TargetContext {
   stack: Stack;
+  /** All that are selected. */
+  targets: readonly ConnectedTarget[];
   target: ConnectedTarget;
   options: PlanOptions;
   inputs: Inputs;
@@ -152,8 +154,13 @@ class TargetPlanner {
   }
 
   async #planPrunes(members: readonly Head[], plans: readonly AppPlan[]): Promise<Removal[]> {
-    const { stack, target, options } = this.#context;
-    const gone = members.filter(({ app }) => !isAmong(app, target.apps));
+    const { stack, targets, target, options } = this.#context;
+    // An app that has moved to another target in the same cluster has not left the file.
+    const wanted = [
+      ...targets.filter(({ client }) => client.server === target.client.server),
+      ...stack.targets.filter(({ context }) => context === target.context),
+    ].flatMap(({ apps }) => apps);
+    const gone = members.filter(({ app }) => !isAmong(app, wanted));
     if (gone.length > 0 && stack.targets.every(({ apps }) => apps.length === 0) && !options.policy.allowEmpty) {
       throw new StrakeError('the stack has no apps, and deploying it would delete all that it had', {
         code: 'needs-consent',

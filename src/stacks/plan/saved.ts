@@ -24,7 +24,7 @@ export interface TargetOutline extends Pick<TargetPlan['target'], 'name' | 'cont
   apps: AppOutline[];
   assumed: AppRef[];
   removals: { name: string; app: AppRef; needs: string[]; claimed: Key[]; snapshot: Snapshot }[];
-  /** The objects that several apps write. */
+  /** The objects that several apps write, on this target or on another in its cluster. */
   shared: Key[];
 }
 
@@ -78,12 +78,16 @@ export async function saveStack(plan: StackPlan, { allowDataLoss, skipHooks }: R
     const holdsSecrets = saved?.holdsSecrets || reads.some(({ output }) => isSecretOutput(output));
     return saved ? { target, plan: { ...saved, holdsSecrets } } : [];
   });
-  const targets = await Promise.all(plan.targets.map(outlineOf));
+  const targets = await Promise.all(plan.targets.map((target) => outlineOf(target, plan)));
   const extra = { stack: plan.stack, policy: { allowDataLoss, skipHooks }, targets };
   return { kind: 'stack', digest: await digestOf(plan), apps: apps.flat(), extra };
 }
 
-async function outlineOf({ target, apps, assumed, removals }: TargetPlan): Promise<TargetOutline> {
+async function outlineOf(
+  { target, apps, assumed, removals }: TargetPlan,
+  { targets }: StackPlan,
+): Promise<TargetOutline> {
+  const inCluster = targets.flatMap((one) => (one.target.client.server === target.client.server ? one.apps : []));
   const { name, context, wave, soakMs } = target;
   const changing = new Set(apps.flatMap(({ name, plan }) => (plan?.changes.length ? name : [])));
   return {
@@ -99,6 +103,6 @@ async function outlineOf({ target, apps, assumed, removals }: TargetPlan): Promi
       ...{ name, app, needs, claimed },
       snapshot: await proposal.snapshot(),
     })),
-    shared: [...sharedKeys(apps.flatMap(({ plan }) => plan ?? []))],
+    shared: [...sharedKeys(inCluster.flatMap(({ plan }) => plan ?? []))],
   };
 }

@@ -141,7 +141,9 @@ class TargetRollout {
       const result = await step.run({ ...callbacks, mask, onUndoPoint: (point) => this.#undoPoints.set(name, point) });
       if ('held' in result) return this.#hold(step, result.held);
       if (this.#options.test && !step.isAssumed) await this.#test(step, callbacks);
-      reporter.state(result.outcome === 'changed' ? 'deployed' : 'unchanged', { revision: result.revision });
+      // An upgrade makes a revision though it may change no object.
+      const isDeployed = result.outcome === 'changed' || result.release?.operation === 'upgrade';
+      reporter.state(isDeployed ? 'deployed' : 'unchanged', { revision: result.revision });
       return true;
     });
   }
@@ -173,6 +175,7 @@ class TargetRollout {
   async #rollBack(): Promise<void> {
     const { name: target, client, steps } = this.#target;
     const restored: string[] = [];
+    const adopters = [...this.#undoPoints.values()].filter(({ adopts }) => adopts);
     await runByNeeds(reversed(steps), async (step) => {
       const point = this.#undoPoints.get(step.name);
       if (!point) return true;
@@ -180,7 +183,7 @@ class TargetRollout {
       try {
         const undone = await this.#inTurn(step, (callbacks) => {
           reporter.state('rolling-back');
-          return undoDeploy(client, point, { ...callbacks, mask: step.mask });
+          return undoDeploy(client, takingBackFrom(adopters, point), { ...callbacks, mask: step.mask });
         });
         const revision = undone.outcome === 'rolled-back' ? undone.revision : undefined;
         reporter.state(undone.outcome === 'kept' ? 'failed' : 'rolled-back', {
@@ -223,6 +226,15 @@ class TargetRollout {
       return true;
     });
   }
+}
+
+/** Lets an app have the objects back that other apps have taken from it in this run. */
+function takingBackFrom(adopters: readonly UndoPoint[], point: UndoPoint): UndoPoint {
+  const { ownership = {} } = point.policy;
+  const { adoptFrom = [] } = ownership;
+  const others = adopters.flatMap((other) => (other === point ? [] : other.app));
+  if (adoptFrom === 'any' || others.length === 0) return point;
+  return { ...point, policy: { ...point.policy, ownership: { ...ownership, adoptFrom: [...adoptFrom, ...others] } } };
 }
 
 function describeUndone(undone: Undone): string {

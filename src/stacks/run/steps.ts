@@ -1,6 +1,7 @@
 // What a rollout is made of, whether it comes from a plan that was just made or from a saved one.
 import { canonicalJson } from '../../base/index.ts';
-import type { AppRef, Change, Expectation, Proposal, RunResult } from '../../deploy/index.ts';
+import type { AppRef, Change, Expectation, Proposal } from '../../deploy/index.ts';
+import type { ReleaseResult } from '../../helm/index.ts';
 import type { InstallCallbacks } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { Mask } from '../../mask/index.ts';
@@ -33,7 +34,7 @@ export interface Step {
   /** It is only needed, and is neither deployed nor tested. */
   isAssumed?: boolean;
   /** `held` says why the run stops before the app. */
-  run(callbacks: StepCallbacks): Promise<Pick<RunResult, 'outcome' | 'revision'> | { held: string }>;
+  run(callbacks: StepCallbacks): Promise<Pick<ReleaseResult, 'outcome' | 'revision' | 'release'> | { held: string }>;
 }
 
 export interface RemovalStep {
