@@ -71,5 +71,4 @@ export {
   newestOf,
   parseLooseVersion,
   parseVersion,
-  type Version,
 } from './versions/version.ts';
