@@ -5,6 +5,7 @@ import { type ObservedApp, observeApp } from '../deploy/index.ts';
 import {
   addSpecSecrets,
   type Caller,
+  findClusterScoped,
   findInstallNamed,
   type Install,
   type InstallKind,
@@ -43,8 +44,18 @@ export async function findNamed(
   flags: InstallFlags,
   signal: AbortSignal,
 ): Promise<Install | undefined> {
-  const install = await findInstallNamed(callerOf(client, signal), { ...appOf(flags, client), kind: flags.kind });
+  const [caller, name] = [callerOf(client, signal), { ...appOf(flags, client), kind: flags.kind }];
+  const install = await findInstallNamed(caller, name);
   if (install) mask.addLater(() => addSpecSecrets(mask, install));
+  // As with kubectl, people name no namespace for a cluster-scoped object.
+  const elsewhere =
+    !install && (!(flags.namespace || flags.appNamespace) || flags.kind) && (await findClusterScoped(caller, name));
+  if (elsewhere) {
+    throw new StrakeError(`the cluster-scoped Release ${name.name} deploys to the namespace ${elsewhere.namespace}`, {
+      code: 'usage',
+      waysOn: [`name it with -n ${elsewhere.namespace}`],
+    });
+  }
   return install;
 }
 

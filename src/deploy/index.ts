@@ -66,7 +66,7 @@ export {
 } from './ownership/hand-back.ts';
 export { findKappApp, findKappMembers, removeKappRecord } from './ownership/kapp.ts';
 export { findKeepers } from './ownership/keepers.ts';
-export { allowsMove, areCounterparts, asksToAdopt } from './ownership/move-install.ts';
+export { allowsMove, areCounterparts, asksToAdopt, mayBeDeclaredElsewhere } from './ownership/move-install.ts';
 export {
   type Ceiling,
   clusterConfig,
@@ -100,6 +100,7 @@ export {
   headName,
   pack,
   recordLabel,
+  remoteLabel,
   splitIntoParts,
   unpack,
 } from './record/format.ts';

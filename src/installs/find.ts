@@ -45,7 +45,10 @@ export async function findInstallNamed(caller: Caller, name: InstallName): Promi
   const all = await Promise.all(
     installKinds.map((kind) =>
       findInstall(caller, { ...name, kind }).catch((error) => {
-        if (!isForbidden(error)) throw error;
+        // A damaged record must not hide the App or the Release that writes it.
+        const isDamaged =
+          kind === 'record' && error instanceof StrakeError && ['invalid', 'unsupported'].includes(error.code);
+        if (!isForbidden(error) && !isDamaged) throw error;
         // Everything that Strake deploys has a record, so without a look at those "there is none" would be a guess.
         if (kinds[kind].source === kinds.cli.source) refusal = error;
         return undefined;
@@ -63,6 +66,21 @@ export async function findInstallNamed(caller: Caller, name: InstallName): Promi
     code: 'usage',
     waysOn: [install, ...others].map(({ summary, title }) => `for the ${title}, add --kind ${summary.kind}`),
   });
+}
+
+/** The cluster-scoped install of that name, in whichever namespace it counts as lying. */
+export async function findClusterScoped(
+  { client, signal }: Caller,
+  { name, kind }: Omit<InstallName, 'namespace'>,
+): Promise<InstallSummary | undefined> {
+  for (const [{ type, listingOf }, listed] of installSources()) {
+    if (type.namespaced || (kind && !listed.includes(kind))) continue;
+    const object = await client.get(type, { name }, { signal }).catch((error) => {
+      if (!hasStatus(error, 404) && !isForbidden(error)) throw error;
+    });
+    if (object) return listingOf(object)?.summary;
+  }
+  return undefined;
 }
 
 /** An App is often deployed as an app of the same name. The name then means the outer one, which holds the other. */

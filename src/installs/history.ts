@@ -1,11 +1,10 @@
 import { mapConcurrently, StrakeError } from '../base/index.ts';
 import { addRevision, loadRevision, type RevisionSource, type Status, statusOf } from '../deploy/index.ts';
 import { chartObjectsOf, HelmHistory } from '../helm/index.ts';
-import { unlessForbidden } from '../kube/index.ts';
 import { identityOf, type Resource } from '../manifest/index.ts';
 import type { Mask } from '../mask/index.ts';
 import type { Install } from './install.ts';
-import { chartSummaryOf, describeRevision, statusOfHelm } from './kinds/helm-records.ts';
+import { chartSummaryOf, describeRevision, helmHistoryOf, statusOfHelm } from './kinds/helm-records.ts';
 
 export interface HistoryEntry {
   number: number;
@@ -23,20 +22,19 @@ export interface HistoryEntry {
 const mostHelmRevisions = 50;
 
 /** Oldest first. For a chart it includes the revisions that Helm made. */
-export async function readHistory({
-  caller: { signal },
-  client,
-  record,
-  release,
-  hidden,
-}: Install): Promise<HistoryEntry[]> {
+export async function readHistory(install: Install): Promise<HistoryEntry[]> {
+  const {
+    caller: { signal },
+    record,
+    hidden,
+  } = install;
   if (hidden) throw new StrakeError(hidden, { code: 'unsupported' });
   const own =
     record?.head.revisions.map((revision): HistoryEntry => {
       const { number, startedAt, description, source, by, parts } = revision;
       return { number, status: statusOf(record.head, revision), startedAt, description, source, by, isKept: parts > 0 };
     }) ?? [];
-  const helm = release && (await HelmHistory.read(client, release, signal).catch(unlessForbidden));
+  const helm = await helmHistoryOf(install);
   const others = helm?.living.filter(({ version }) => !own.some(({ number }) => number === version)) ?? [];
   const helms = await mapConcurrently(others.slice(-mostHelmRevisions), 4, async ({ version: number, status }) => {
     const stored = await helm?.load(number, signal);

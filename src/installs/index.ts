@@ -37,6 +37,7 @@ export { directChartDraft, directPackageDraft, lackingToKeepRecords } from './dr
 export { checkNewName, checkWritable, type Draft, type DraftContext, type DraftRequest } from './drafts/draft.ts';
 export { deployDraft, reviewDraft } from './drafts/review.ts';
 export {
+  findClusterScoped,
   findInstall,
   findInstallNamed,
   installSources,
@@ -61,6 +62,7 @@ export { catalogKindOf, originLabels, readDirectPackage } from './kinds/from-cat
 export { findHelmRecord } from './kinds/helm-records.ts';
 export { versionOf } from './kinds/records.ts';
 export { installKinds, kinds } from './kinds/table.ts';
+export { checkAccess, configTypes, describeConfig, trusts } from './objects/config-access.ts';
 export {
   approveUpgrade,
   checkStillPending,
@@ -101,6 +103,7 @@ export { guardedConnection, tenantConnection } from './objects/tenant-kubeconfig
 export { watchObject } from './objects/watch-object.ts';
 export {
   approveInstall,
+  checkDeletable,
   controlOf,
   deleteInstall,
   endHold,

@@ -11,11 +11,11 @@ import {
   predecessorObjectsOf,
   reportHealth,
 } from '../deploy/index.ts';
-import { HelmHistory, predecessorOf } from '../helm/index.ts';
-import { unlessForbidden } from '../kube/index.ts';
+import { predecessorOf } from '../helm/index.ts';
 import { type LiveObject, parseKey } from '../manifest/index.ts';
 import { Mask } from '../mask/index.ts';
 import type { Install } from './install.ts';
+import { helmHistoryOf } from './kinds/helm-records.ts';
 import { addNamedSecrets } from './objects/named-secrets.ts';
 import { type InstallSummary, lineOf } from './summary.ts';
 
@@ -30,16 +30,16 @@ export interface Inventory {
  * Strake's record, unless Helm has made a later revision. Then it is one made up from Helm's, whose objects are only
  * looked at. Undefined where nothing has been deployed, or it is out of sight.
  */
-export async function inventoryOf({
-  caller: { signal },
-  client,
-  record,
-  release,
-  hidden,
-  app,
-}: Install): Promise<Inventory | undefined> {
+export async function inventoryOf(install: Install): Promise<Inventory | undefined> {
+  const {
+    caller: { signal },
+    client,
+    record,
+    hidden,
+    app,
+  } = install;
   if (hidden) return undefined;
-  const history = release && (await HelmHistory.read(client, release, signal).catch(unlessForbidden));
+  const history = await helmHistoryOf(install);
   const latest = history?.living.at(-1)?.version ?? 0;
   const helm = latest > (record?.head.revisions.at(-1)?.number ?? 0) && (await history?.load(latest, signal));
   if (!helm) return record && { record, isOwn: (object) => hasStampOf(object, record.head) };

@@ -12,6 +12,7 @@ import {
   releaseHold,
 } from './objects/controls.ts';
 import type { Deletion, DeletionRequest } from './objects/remove.ts';
+import { commandFor } from './objects/target.ts';
 
 function refuseKept({ title, keptBy }: Install): void {
   if (!keptBy) return;
@@ -58,8 +59,28 @@ export function rollBackInstall(install: Install, request: RollbackRequest): Pro
   return install.rollBack(request);
 }
 
-export function deleteInstall(install: Install, request: DeletionRequest): Promise<Deletion> {
+/** Throws where the object would go at once, for lack of the controller's finalizer, and leave its objects running. */
+export async function checkDeletable(
+  install: Install,
+  { orphan, ownRights }: { orphan?: boolean; ownRights?: boolean },
+): Promise<void> {
+  const { controlled, title } = install;
+  if (!controlled || controlled.keepsResources || controlled.object.metadata.finalizers?.length) return;
+  if (orphan || ownRights || !(await inventoryOf(install))) return;
+  const { kind, namespace, name } = install.summary;
+  throw new StrakeError(`the controller has not taken on the ${title}, so its objects would go on running`, {
+    code: 'conflict',
+    details: controlled.obstacle && [controlled.obstacle.message],
+    waysOn: [
+      `have it reconciled first: ${commandFor(controlled.target, 'kick')}`,
+      `or leave its objects standing: strake delete --orphan -a ${name} -n ${namespace} --kind ${kind}`,
+    ],
+  });
+}
+
+export async function deleteInstall(install: Install, request: DeletionRequest): Promise<Deletion> {
   refuseKept(install);
+  await checkDeletable(install, { orphan: request.policy?.orphan, ownRights: request.ownRights });
   return install.delete(request);
 }
 

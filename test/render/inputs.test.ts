@@ -91,6 +91,7 @@ test.for([
 
 test('a reference is shown without its password and query', () => {
   expect(parseReference('https://me:hunter2@example.com/a.yml?token=hunter2').name).toBe('https://example.com/a.yml');
+  expect(parseReference('https://me:hunter2@example.com?file=a').name).toBe('https://example.com');
 });
 
 test.for([

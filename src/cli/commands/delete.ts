@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
-import { deleteApp, type RunCallbacks, type RunResult } from '../../deploy/index.ts';
-import { deleteInstall } from '../../installs/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import { type AppRef, deleteApp, type RunCallbacks, type RunResult } from '../../deploy/index.ts';
+import { type Caller, deleteInstall, findInstall } from '../../installs/index.ts';
+import { hasStatus } from '../../kube/index.ts';
 import { addFilterFlags, appOf } from '../app-flags.ts';
 import { addReleaseFlags, type ReleaseFlags } from '../chart-flags.ts';
 import { connect } from '../connect.ts';
@@ -41,9 +43,11 @@ export function define(command: Command): void {
       if (install) return deleteInstall(install, { ...callbacks, policy });
       if (flags.kind && flags.kind !== 'cli') return { outcome: 'absent', changes: [] };
       // An app of kapp's has no record of Strake's, and is deleted all the same.
-      const result = await deleteApp(client, { ...callbacks, app, policy });
-      if (result.outcome !== 'absent' || !flags.prevApp) return result;
-      return deleteApp(client, { ...callbacks, app: { ...app, name: flags.prevApp }, policy });
+      let result = await deleteApp(client, { ...callbacks, app, policy });
+      if (result.outcome === 'absent' && flags.prevApp)
+        result = await deleteApp(client, { ...callbacks, app: { ...app, name: flags.prevApp }, policy });
+      if (result.outcome === 'absent' && !flags.kind) await requireSightOfHelm({ client, signal }, app);
+      return result;
     };
     await runApp({
       client,
@@ -52,6 +56,19 @@ export function define(command: Command): void {
       signal,
       done: flags.orphan ? 'Let go of' : 'Deleted',
       run,
+    });
+  });
+}
+
+/** A Helm release has no record but its Secrets, so without a look at those "nothing to delete" would be a guess. */
+async function requireSightOfHelm(caller: Caller, { namespace, name }: AppRef): Promise<void> {
+  await findInstall(caller, { kind: 'helm', namespace, name }).catch((cause) => {
+    if (!hasStatus(cause, 403)) throw cause;
+    throw new StrakeError(`there is no app ${namespace}/${name}, but there may be a Helm release of that name`, {
+      code: 'forbidden',
+      details: [`you may not list the Secrets in ${namespace}, where Helm keeps its releases`],
+      waysOn: ['add --kind cli, if you mean only what strake deploy has made'],
+      cause,
     });
   });
 }

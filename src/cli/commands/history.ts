@@ -31,7 +31,9 @@ export async function printHistory(install: Install, flags: { json?: boolean }):
     String(number),
     paintStatus(status),
     startedAt ? cell(`${startedAt.replace(/\.\d+/, '')} (${ago(startedAt, install.client.serverTime())})`) : '',
-    cell([source?.name, versionOf(source)].filter(Boolean).join(' ')),
+    [cell(source?.name), cell(versionOf(source)), source?.version && cell(source.commit?.slice(0, 12))]
+      .filter(Boolean)
+      .join(' '),
     cell(by),
     printable(description) + (isKept ? '' : ' (manifests not kept)'),
   ]);

@@ -3,6 +3,7 @@ import type { RunSettings } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import {
   type ControlledKind,
+  checkDeletable,
   controlOf,
   type Deletion,
   type DeletionRequest,
@@ -25,7 +26,7 @@ import { connect } from '../connect.ts';
 import { colors, mask, print, printJson, printNotice } from '../output.ts';
 import { formatChanges, summarize } from '../views/changes.ts';
 import { progressView } from '../views/progress.ts';
-import { addTargetFlags, addWaitFlags, type Job, runJob, type TargetFlags } from './flags.ts';
+import { addTargetFlags, addWaitFlags, installOfJob, type Job, runJob, type TargetFlags } from './flags.ts';
 import { reportUnawaited, showingProgress, showingWaits } from './wait.ts';
 
 interface Flags extends TargetFlags {
@@ -58,6 +59,9 @@ async function run(job: Request): Promise<void> {
   if (!live) return reportAbsent(job);
   const install = target.kind === 'app' && !live.metadata.deletionTimestamp && installOf(live);
   if (install) printNotice('warning', `the ${describeTarget(install)} will make this App again`);
+  const { kind } = target;
+  if ((kind === 'app' || kind === 'packageInstall') && !live.metadata.finalizers?.length)
+    await checkDeletable(await installOfJob({ ...job, target: { ...target, kind } }), { ...flags, orphan: flags.noop });
   const isRepository = target.kind.endsWith('Repository');
   const brought = isRepository ? 'its packages' : 'what it deployed';
   await requireConsent(job, `Delete the ${describeTarget(target)}, ${flags.noop ? 'but not' : 'and'} ${brought}?`);
@@ -96,6 +100,7 @@ export async function deleteControlled(
       waysOn: ['add --orphan, if that is what you mean', 'or change its spec first'],
     });
   }
+  await checkDeletable(install, flags);
   const { changes, gaps } = await previewDeletion(install, { orphan });
   for (const gap of gaps) printNotice('warning', `not all that it deployed can be shown: ${gap}`);
   if (flags.json) printJson({ type: 'planned', changes, unchanged: 0 });

@@ -6,6 +6,7 @@ import {
   appLabel,
   type Entry,
   findRecord,
+  mayBeDeclaredElsewhere,
   type Owner,
   stampedBy,
 } from '../../deploy/index.ts';
@@ -132,7 +133,7 @@ async function judge(
       return (await existsAsAny(client, users, { namespace: app.namespace, name: install }, signal)) ? [] : [orphan];
     }
     const declaredIn = record.object.metadata.labels?.[declaredInLabel];
-    if (app.kind !== 'app' && !note) return [];
+    if (app.kind !== 'app' && !note && !mayBeDeclaredElsewhere(record)) return [];
     const place = { namespace: declaredIn || app.namespace, name: app.name };
     if (await existsAsAny(client, served(declaringKinds[app.kind] ?? []), place, signal)) return [];
     return [

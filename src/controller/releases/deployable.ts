@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { type Release, releaseAllows, releaseNameOf, releaseWording } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import type { RunCallbacks, RunOptions, RunResult } from '../../deploy/index.ts';
+import { type RunCallbacks, type RunOptions, type RunResult, remoteLabel } from '../../deploy/index.ts';
 import {
   deleteRelease,
   holdRelease,
@@ -71,7 +71,8 @@ export class HelmDeployable implements Deployable<Release> {
       await ensureNamespace(client, options.release.namespace, signal);
     const { sources } = releaseContextOf(this.#runtime, object, client, run);
     const onRelease = (summary: ReleaseSummary) => this.#notePlan(summary, run);
-    const result = await deployInstall(client, desired, { ...options, sources, onRelease }).catch(async (error) => {
+    const labelled = { ...desired, input: { ...desired.input, labels: options.input?.labels } };
+    const result = await deployInstall(client, labelled, { ...options, sources, onRelease }).catch(async (error) => {
       await this.#tryToNoteState(client, options);
       throw error;
     });
@@ -141,10 +142,12 @@ export class HelmDeployable implements Deployable<Release> {
     const { object } = run;
     const { input, policy } = releaseSettingsOf(object, this.#runtime.settings);
     const release = releaseNameOf(object);
+    const isRemote = !object.spec.serviceAccountName && client !== this.#runtime.client;
+    const labels = { ...input.labels, ...(isRemote && { [remoteLabel]: 'true' }) };
     return {
       ...given,
       release,
-      input: { ...input, by: authorOf(object) },
+      input: { ...input, labels, by: authorOf(object) },
       policy: { ...policy, ...given.policy },
       chartName: () => this.#resolver.chartName(object, client, run),
       track: (tracked) => {

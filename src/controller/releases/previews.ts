@@ -1,10 +1,9 @@
 import { configRefOf, type ProviderConfig, type Release, releaseAllows, releaseNameOf } from '../../api/index.ts';
 import { planRelease, type ReleasePlan } from '../../helm/index.ts';
-import { checkReleaseSpec, evaluatorsFor, resolveRelease } from '../../installs/index.ts';
+import { checkReleaseSpec, configTypes, evaluatorsFor, resolveRelease } from '../../installs/index.ts';
 import type { Clusters, Destination } from '../clusters/index.ts';
 import type { Preview } from '../pipeline/index.ts';
 import type { ReconcileRun, Runtime } from '../runtime/index.ts';
-import { configTypes } from './configs/access.ts';
 import { ProviderConfigs } from './configs/provider-configs.ts';
 import { observe } from './observed.ts';
 import { releaseContextOf } from './resolver.ts';

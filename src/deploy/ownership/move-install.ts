@@ -4,9 +4,9 @@ import { hasStatus, type KubeClient, unlessForbidden } from '../../kube/index.ts
 import { identityOf, keyOf, type Manifest } from '../../manifest/index.ts';
 import { isNamespace } from '../kinds.ts';
 import { type Placement, placedNamespace } from '../prepare/place.ts';
-import { clusterScope, declaredInLabel } from '../record/format.ts';
+import { clusterScope, declaredInLabel, remoteLabel } from '../record/format.ts';
 import type { AppRecord } from '../record/record.ts';
-import { findRecord } from '../record/store.ts';
+import { findRecord, type StoredRecord } from '../record/store.ts';
 import { type AppRef, describeApp } from '../stamp.ts';
 import { effectivePolicy, namesApp, type OwnershipRequest, readClusterCeiling } from './policy.ts';
 
@@ -94,7 +94,8 @@ async function reconcilerStateOf(
   holder: AppRef,
   signal: AbortSignal,
 ): Promise<'running' | 'stopped' | undefined> {
-  const declaredIn = (await findRecord(client, holder, signal))?.object.metadata.labels?.[declaredInLabel];
+  const record = await findRecord(client, holder, signal);
+  const declaredIn = record?.object.metadata.labels?.[declaredInLabel];
   let isServed = false;
   for (const path of pathsOf(holder, declaredIn)) {
     const object = await client.request({ method: 'GET', path, signal }).catch((error) => {
@@ -103,8 +104,12 @@ async function reconcilerStateOf(
     });
     if (object) return isStopped(object) ? 'stopped' : 'running';
   }
-  // An App's record has that label only if it goes through a kubeconfig; a Release's always has it.
-  return declaredIn && (holder.kind === 'app' || !isServed) ? undefined : 'stopped';
+  return record && (mayBeDeclaredElsewhere(record) || (declaredIn && !isServed)) ? undefined : 'stopped';
+}
+
+/** Whether the record was written through a kubeconfig, so that its App or Release can live though this cluster lacks it. */
+export function mayBeDeclaredElsewhere({ head, object: { metadata } }: StoredRecord): boolean {
+  return Boolean(metadata.labels?.[head.app.kind === 'app' ? declaredInLabel : remoteLabel]);
 }
 
 function pathsOf({ kind, namespace, name }: AppRef, home = namespace): string[] {

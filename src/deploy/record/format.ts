@@ -12,10 +12,12 @@ export const formatVersion = 1;
 export const recordLabel = 'strake.dev/record';
 /** On every object of a record: the app's id. */
 export const recordOfLabel = 'strake.dev/record-of';
-/** On a record that was written through a kubeconfig: the namespace of the object that declares the app. */
+/** On the record of a Release, or of an App that goes through a kubeconfig: the namespace of that object. */
 export const declaredInLabel = 'strake.dev/declared-in';
 /** Its value for a cluster-scoped object. No namespace has a dot in its name. */
 export const clusterScope = 'cluster.scope';
+/** On the record of a Release that goes through a kubeconfig. */
+export const remoteLabel = 'strake.dev/remote';
 /** On the head of an app that is part of a stack. */
 export const stackLabel = 'strake.dev/stack';
 

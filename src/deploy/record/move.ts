@@ -3,7 +3,7 @@
 import { StrakeError } from '../../base/index.ts';
 import { builtin, hasStatus, type KubeClient } from '../../kube/index.ts';
 import { type AppRef, describeApp, fieldManager } from '../stamp.ts';
-import { declaredInLabel, formatVersion, headName, stackLabel } from './format.ts';
+import { declaredInLabel, formatVersion, headName, remoteLabel, stackLabel } from './format.ts';
 import { newLease } from './lease.ts';
 import { type Head, randomToken } from './record.ts';
 import { findRecord, type StoredRecord } from './store.ts';
@@ -28,7 +28,7 @@ export async function moveRecord(
     head: JSON.stringify({ ...head, parts: old.parts.length > 0 ? old.parts : undefined }),
   });
   const moved = asMoved(old, app);
-  const { [declaredInLabel]: _, [stackLabel]: stack, ...labels } = old.object.metadata.labels ?? {};
+  const { [declaredInLabel]: _, [remoteLabel]: __, [stackLabel]: stack, ...labels } = old.object.metadata.labels ?? {};
   const metadata = {
     namespace: app.namespace,
     name: headName(app),

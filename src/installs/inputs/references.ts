@@ -22,9 +22,8 @@ export function parseReference(text: string): Reference {
   // A plus is part of a version here, not a space.
   const parameters = new URLSearchParams(query.replaceAll('+', '%2B'));
   const [place = '', marked] = path.split(/\/\/(.*)/s);
-  const name =
-    scheme +
-    place.replace(/^[^/]*@(?=.*\/)/, (login) => (scheme.startsWith('http') || login.includes(':') ? '' : login));
+  const isHttp = scheme.startsWith('http');
+  const name = scheme + (isHttp ? place.replace(/^[^/]*@/, '') : place.replace(/^[^/]*:[^/]*@(?=.*\/)/, ''));
   const reference = (source: Source, within = marked ?? '') => {
     const subPath = pathWithin(within.replace(/^\/+/, ''));
     if (subPath === undefined) throw new StrakeError(`${within} leads out of ${name}`, { code: 'usage' });
@@ -43,7 +42,6 @@ export function parseReference(text: string): Reference {
   }
 
   const [, repository = place, afterGit] = /^(.*?\/.*?\.git)(?:\/(.*))?$/s.exec(place) ?? [];
-  const isHttp = scheme.startsWith('http');
   const looksLikeGit = repository.endsWith('.git') || forgeRepository.test(scheme + place);
   if (forced || !isHttp || looksLikeGit || (marked !== undefined && parameters.has('ref'))) {
     const [fragmentRef, fragmentPath] = fragment.split(/:(.*)/s);

@@ -9,9 +9,10 @@ import {
   type HelmStatus,
   type ReleaseName,
 } from '../../helm/index.ts';
+import { unlessForbidden } from '../../kube/index.ts';
 import { toYaml } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
-import type { Caller, Notes, ValuesSource } from '../install.ts';
+import type { Caller, Install, Notes, ValuesSource } from '../install.ts';
 import type { ChartSummary, Verdict } from '../summary.ts';
 
 /** The latest revision, unless the release is not installed. */
@@ -23,6 +24,22 @@ export async function findHelmRecord(
   const latest = history.living.at(-1);
   const helm = latest && (await history.load(latest.version, signal));
   return helm && { latest, helm };
+}
+
+/** Undefined for an install that is no chart, where Secrets may not be read, and where the release is another install's. */
+export async function helmHistoryOf({
+  caller,
+  client,
+  release,
+  record,
+  withHelm,
+  controlled,
+}: Install): Promise<HelmHistory | undefined> {
+  const history = release && (await HelmHistory.read(client, release, caller.signal).catch(unlessForbidden));
+  const latest = history?.living.at(-1);
+  // One that would delete nothing may be there only to observe another's release.
+  const isOwn = record || !latest || controlled?.keepsResources || withHelm?.(latest, () => undefined);
+  return isOwn ? history : undefined;
 }
 
 export function chartSummaryOf({ chart: { metadata }, info }: HelmRecord): ChartSummary {

@@ -14,7 +14,7 @@ import {
   helmSummary,
   helmValues,
 } from './helm-records.ts';
-import { findDeclarer } from './record.ts';
+import { guardOf } from './record.ts';
 import { locate } from './records.ts';
 
 export const helm: Kind = {
@@ -48,7 +48,7 @@ export const helm: Kind = {
       caller,
       uid,
       title: `Helm release ${namespace}/${name}`,
-      keptBy: latest.keptBy && (await findKeeper(caller, location)),
+      ...(latest.keptBy && (await guardOfKeeper(caller, location))),
       describe: async () => ({
         facts: { Chart: listing.summary.source, 'App version': stringAt(helm.chart.metadata, 'appVersion') },
         failure: latest.status === 'failed' ? { message: describeRevision(helm), faulty: true } : undefined,
@@ -77,7 +77,7 @@ async function locateRelease(caller: Caller, release: ReleaseName, keeper: AppRe
   return { client, app: record || hidden ? { ...app, name: `${app.name}.helm` } : app };
 }
 
-async function findKeeper(caller: Caller, { app, record }: Location): Promise<Install['keptBy']> {
-  if (!record) return undefined;
-  return app.kind === 'cli' ? { ...app, kind: 'cli', title: describeApp(app) } : findDeclarer(caller, record);
+async function guardOfKeeper(caller: Caller, { app, record }: Location): Promise<Partial<Install>> {
+  if (!record) return {};
+  return app.kind === 'cli' ? { keptBy: { ...app, kind: 'cli', title: describeApp(app) } } : guardOf(caller, record);
 }

@@ -1,14 +1,23 @@
 // A Release of either of provider-helm's groups: namespaced, or cluster-scoped.
-import { annotations, type Release, releaseAllows, releaseNameOf } from '../../api/index.ts';
+import {
+  annotations,
+  configRefOf,
+  type ProviderConfig,
+  type Release,
+  releaseAllows,
+  releaseNameOf,
+} from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { deleteRelease, type ReleaseName } from '../../helm/index.ts';
-import type { ObjectName, ResourceType } from '../../kube/index.ts';
+import { type ObjectName, type ResourceType, unlessForbidden } from '../../kube/index.ts';
 import { toYaml } from '../../manifest/index.ts';
 import { showUrl } from '../../sources/index.ts';
 import { desiredStateOfRelease } from '../desired/as-user.ts';
+import { readManagerSettings } from '../desired/manager-settings.ts';
 import { readReleaseValues } from '../desired/release-values.ts';
 import { revisionToRestore } from '../history.ts';
 import type { Caller, Install, Kind, Location, ValuesSource } from '../install.ts';
+import { checkAccess } from '../objects/config-access.ts';
 import { asked, holdAt } from '../objects/controls.ts';
 import { declaredInLabel, homeOf } from '../objects/namesakes.ts';
 import { obstacleOf } from '../objects/outcome.ts';
@@ -48,7 +57,8 @@ function releaseKind(kind: ReleaseTarget['kind']): Kind {
     source: objectsOf(kind, listingOf),
     async desiredStateOf(caller, given, options) {
       const object = given as Release;
-      const { record, app } = await locateRelease(caller, object);
+      await checkConfigAccess(caller, object, options.systemNamespace);
+      const { record, app } = await locateIn(caller, object);
       const client = record ? caller.client : await reachRelease(caller.client, object, caller);
       return { client, desired: await desiredStateOfRelease(caller.client, object, { client, app }, options) };
     },
@@ -77,7 +87,7 @@ function listingOf(object: Release): Listing {
   const { version = chart.version, revision } = status?.atProvider ?? {};
   const summary = {
     ...summaryOf(targetOf(object), object),
-    source: chart.name ?? chart.url?.split(/[?#]/)[0]?.split('/').at(-1) ?? chart.configMapRef?.name,
+    source: chart.name ?? (chart.url ? showUrl(chart.url).split('/').at(-1) : undefined) ?? chart.configMapRef?.name,
     version,
   };
   return {
@@ -133,7 +143,7 @@ async function installOf(caller: Caller, object: Release): Promise<Install> {
       },
     }),
     values: (reveal) => valuesOf(caller, object, reveal),
-    notes: () => helmNotes(caller, location.hidden ? undefined : release),
+    notes: () => helmNotes({ ...caller, client: location.client }, location.hidden ? undefined : release),
     async rollBack({ to }) {
       const revision = await revisionToRestore(install, to);
       await holdAt(client, { target, revision }, signal);
@@ -144,16 +154,35 @@ async function installOf(caller: Caller, object: Release): Promise<Install> {
   return install;
 }
 
+/** The controller's check. It is left out for a caller who may not read the provider config. */
+async function checkConfigAccess({ client, signal }: Caller, object: Release, systemNamespace: string | undefined) {
+  const ref = configRefOf(object);
+  const config = ref && (await client.get(ref.type, ref, { signal }).catch(unlessForbidden));
+  if (!config) return;
+  const settings = await readManagerSettings(client, { namespace: systemNamespace, signal });
+  checkAccess(config as ProviderConfig, object.metadata.namespace, settings);
+}
+
+/** In this cluster if its record is here, and else where its provider config leads, if the caller can follow. */
 async function locateRelease(caller: Caller, object: Release): Promise<Location> {
   const { metadata, spec, status } = object;
-  const { record, ...place } = await locate(caller, {
-    kind: 'release',
-    namespace: writtenBy(object).namespace,
-    name: metadata.name,
-  });
-  if (record?.object.metadata.labels?.[declaredInLabel] === homeOf(object)) return { ...place, record };
+  const here = await locateIn(caller, object);
+  if (here.record || spec.serviceAccountName) return here;
+  try {
+    const client = caller.followsKubeconfigs ? await reachRelease(caller.client, object, caller) : caller.client;
+    if (client !== caller.client) return await locateIn({ ...caller, client }, object);
+  } catch (error) {
+    if (!(error instanceof StrakeError) || caller.signal.aborted) throw error;
+  }
   const hasDeployed = status?.revision !== undefined && !metadata.deletionTimestamp;
-  return { ...place, hidden: place.hidden ?? (hasDeployed && !spec.serviceAccountName ? elsewhere : undefined) };
+  return { ...here, hidden: here.hidden ?? (hasDeployed ? elsewhere : undefined) };
+}
+
+/** A record of its name that a namesake has written is not its own. */
+async function locateIn(caller: Caller, object: Release): Promise<Location> {
+  const app = { kind: 'release', namespace: writtenBy(object).namespace, name: object.metadata.name } as const;
+  const { record, ...place } = await locate(caller, app);
+  return record?.object.metadata.labels?.[declaredInLabel] === homeOf(object) ? { ...place, record } : place;
 }
 
 async function remove(
@@ -167,7 +196,7 @@ async function remove(
   const [target, release, { uid }] = [targetOf(object), writtenBy(object), object.metadata];
   if (ownRights && !policy.orphan) {
     if (!location.record) throw outOfReach(describeTarget(target), location.hidden);
-    await deleteRelease(client, { app: location.app, release, policy, onEvent, mask, signal });
+    await deleteRelease(location.client, { app: location.app, release, policy, onEvent, mask, signal });
   }
 
   const letsGo = policy.orphan || ownRights || object.spec.managementPolicies?.length === 0;

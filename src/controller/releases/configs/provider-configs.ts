@@ -2,11 +2,10 @@ import { hash } from 'node:crypto';
 import type { Credentials, ProviderConfig, Release } from '../../../api/index.ts';
 import { configRefOf, keyedData } from '../../../api/index.ts';
 import { decodeText, readUserText, StrakeError } from '../../../base/index.ts';
-import { guardedConnection } from '../../../installs/index.ts';
+import { checkAccess, describeConfig, guardedConnection, trusts } from '../../../installs/index.ts';
 import { builtin, credentialsFromTokens, parseKubeconfig, resolveConnection } from '../../../kube/index.ts';
 import type { Cluster, Clusters, Destination } from '../../clusters/index.ts';
 import type { ReconcileRun, Runtime } from '../../runtime/index.ts';
-import { checkAccess, describeConfig, trusts } from './access.ts';
 import { cloudTokens } from './cloud-tokens.ts';
 
 /** Gives each Release the cluster and the identity that its service account or its provider config stands for. */

@@ -1,7 +1,7 @@
 import { configRefOf, finalizers, type ProviderConfig, type Release } from '../../../api/index.ts';
 import { canonicalJson, stringAt } from '../../../base/index.ts';
+import { configTypes, describeConfig } from '../../../installs/index.ts';
 import type { Registration, Runtime } from '../../runtime/index.ts';
-import { configTypes, describeConfig } from './access.ts';
 import { keepUsages, usageTypeOf } from './usages.ts';
 
 /** Runs a provider config's Releases when it changes, lists them as its usages, and keeps it from going before they do. */

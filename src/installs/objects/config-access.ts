@@ -1,9 +1,9 @@
 // Whether a Release may use the provider config that it names.
 
-import { annotations, type ConfigRef, helmKinds, type ProviderConfig } from '../../../api/index.ts';
-import { StrakeError } from '../../../base/index.ts';
-import type { ManagerSettings } from '../../../installs/index.ts';
-import { listsNamespace } from '../../../installs/index.ts';
+import { annotations, type ConfigRef, helmKinds, type ProviderConfig } from '../../api/index.ts';
+import { StrakeError } from '../../base/index.ts';
+import type { ManagerSettings } from '../desired/manager-settings.ts';
+import { listsNamespace } from '../desired/pull-secrets.ts';
 
 export const configTypes = [helmKinds.legacyProviderConfig, helmKinds.clusterProviderConfig, helmKinds.providerConfig];
 
