@@ -61,11 +61,19 @@ test("a Release shows no objects of another's Helm release, and no login of its 
 
   expect((await cluster.strake(['list', '--kind', 'release', '--json'])).stdout).toContain('"source":"127.0.0.1:1"');
   const { code, stdout } = await on(cluster, 'delete -y --kind release');
-  expect([code, stdout, await dataOf(cluster)]).toEqual([
-    0,
-    expect.stringContaining(': 1 to delete'),
-    { colour: 'blue' },
-  ]);
+  expect([code, stdout, (await dataOf(cluster)).colour]).toEqual([0, expect.stringContaining(': 1 to delete'), 'blue']);
+});
+
+test('a chart is shown to an identity that may not read Secrets', async ({ cluster }) => {
+  await prepare(cluster);
+  await cluster.strake(['deploy', '-a', 'web', '--chart', chartFile(chart()), '-y']);
+  const kubeconfig = await cluster.kubeconfigFor('viewer', [reading('', 'configmaps')]);
+
+  const results = await Promise.all(['status', 'history', 'why'].map((verb) => on(cluster, verb, { kubeconfig })));
+
+  expect(results).toMatchObject(
+    ['ready', 'demo 1.0.0', 'Nothing is wrong'].map((text) => ({ code: 0, stdout: expect.stringContaining(text) })),
+  );
 });
 
 test('a cluster-scoped Release is not passed over for lack of a namespace', async ({ cluster }) => {
@@ -76,9 +84,10 @@ test('a cluster-scoped Release is not passed over for lack of a namespace', asyn
     metadata: { name, annotations: paused },
     spec: { forProvider: spec.forProvider },
   });
-  cluster.onClose(() => cluster.delete(clusterKind, name));
 
-  expect(await cluster.strake(['delete', '-a', name, '-y'])).toMatchObject(fails(`name it with -n ${name}-made`));
+  const result = await cluster.strake(['delete', '-a', name, '-y']);
+  await cluster.delete(clusterKind, name);
+  expect(result).toMatchObject(fails(`name it with -n ${name}-made`));
 });
 
 test("a Release's diff refuses a provider config that the controller would refuse", async ({ cluster }) => {

@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import { StrakeError } from '../../base/index.ts';
 import { type AppRef, deleteApp, type RunCallbacks, type RunResult } from '../../deploy/index.ts';
 import { type Caller, deleteInstall, findInstall } from '../../installs/index.ts';
-import { hasStatus } from '../../kube/index.ts';
 import { addFilterFlags, appOf } from '../app-flags.ts';
 import { addReleaseFlags, type ReleaseFlags } from '../chart-flags.ts';
 import { connect } from '../connect.ts';
@@ -63,7 +62,7 @@ export function define(command: Command): void {
 /** A Helm release has no record but its Secrets, so without a look at those "nothing to delete" would be a guess. */
 async function requireSightOfHelm(caller: Caller, { namespace, name }: AppRef): Promise<void> {
   await findInstall(caller, { kind: 'helm', namespace, name }).catch((cause) => {
-    if (!hasStatus(cause, 403)) throw cause;
+    if (!(cause instanceof StrakeError && cause.code === 'forbidden')) throw cause;
     throw new StrakeError(`there is no app ${namespace}/${name}, but there may be a Helm release of that name`, {
       code: 'forbidden',
       details: [`you may not list the Secrets in ${namespace}, where Helm keeps its releases`],

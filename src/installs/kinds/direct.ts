@@ -11,10 +11,9 @@ import {
   type StoredRecord,
 } from '../../deploy/index.ts';
 import { deleteRelease, type ReleaseName, type ReleasePolicy, releaseOf, rollbackRelease } from '../../helm/index.ts';
-import { unlessForbidden } from '../../kube/index.ts';
 import type { Caller, Install, Kind, Location } from '../install.ts';
 import { catalogKindOf, packageNotes, readDirectPackage } from './from-catalog.ts';
-import { chartSummaryOf, findHelmRecord, helmNotes, helmValues } from './helm-records.ts';
+import { chartSummaryOf, findHelmRecord, helmNotes, helmValues, unlessSecretsHidden } from './helm-records.ts';
 import { listingOfRecord, records } from './records.ts';
 
 export const direct: Kind = {
@@ -33,7 +32,7 @@ export async function installOfRecord(caller: Caller, record: StoredRecord): Pro
   const [release, location] = [releaseOf(record), { client: caller.client, app: head.app, record }];
   const isPackage = catalogKindOf(record) === 'carvel';
   const [found, fromPackage] = await Promise.all([
-    release && findHelmRecord(caller, release).catch(unlessForbidden),
+    release && findHelmRecord(caller, release).catch(unlessSecretsHidden),
     isPackage ? readDirectPackage(caller, record) : undefined,
   ]);
   const summary = {

@@ -1,5 +1,6 @@
 // What Helm's own record says of a release, whichever kind of install that is.
 
+import { StrakeError } from '../../base/index.ts';
 import { addObjects, type Status } from '../../deploy/index.ts';
 import {
   chartObjectsOf,
@@ -9,11 +10,16 @@ import {
   type HelmStatus,
   type ReleaseName,
 } from '../../helm/index.ts';
-import { unlessForbidden } from '../../kube/index.ts';
 import { toYaml } from '../../manifest/index.ts';
 import { Mask } from '../../mask/index.ts';
 import type { Caller, Install, Notes, ValuesSource } from '../install.ts';
 import type { ChartSummary, Verdict } from '../summary.ts';
+
+/** For a read of Helm's records, which turns a refusal into advice that `unlessForbidden` would not know. */
+export function unlessSecretsHidden(error: unknown): undefined {
+  if (error instanceof StrakeError && error.code === 'forbidden') return undefined;
+  throw error;
+}
 
 /** The latest revision, unless the release is not installed. */
 export async function findHelmRecord(
@@ -35,7 +41,7 @@ export async function helmHistoryOf({
   withHelm,
   controlled,
 }: Install): Promise<HelmHistory | undefined> {
-  const history = release && (await HelmHistory.read(client, release, caller.signal).catch(unlessForbidden));
+  const history = release && (await HelmHistory.read(client, release, caller.signal).catch(unlessSecretsHidden));
   const latest = history?.living.at(-1);
   // One that would delete nothing may be there only to observe another's release.
   const isOwn = record || !latest || controlled?.keepsResources || withHelm?.(latest, () => undefined);
