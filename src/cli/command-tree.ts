@@ -79,7 +79,7 @@ export async function loadCommand(command: Command): Promise<void> {
 }
 
 function complete(command: Command): void {
-  addGlobalFlags(command);
+  addGlobalFlags(command.helpCommand(false));
   refuseSecondName(command);
   command.commands.forEach(complete);
 }

@@ -75,7 +75,6 @@ export function define(command: Command): void {
     .option('--data-values-schema-inspect', 'print the schema instead of rendering; needs -o openapi-v3')
     .option('--dangerous-data-values-disable-validation', "skip the schema's validation rules")
     .option('--bulk-out', 'print the files, or the error, in the form of --bulk-in')
-    .helpCommand(false)
     .action(() => template(command.optsWithGlobals<Flags>()));
 
   const fmt = command

@@ -36,7 +36,6 @@ const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
 
 export function define(command: Command): void {
   const helmfile = command
-    .helpCommand(false)
     .command('helmfile')
     .description('write a stack from a helmfile, which the helmfile program evaluates')
     .option('-f, --file <path>', 'the helmfile, or its folder (default: the one in this folder)')
