@@ -12,6 +12,7 @@ import {
   kind,
   prepare,
   release,
+  settings,
   through,
 } from '../releases/support.ts';
 import type { Cluster } from '../support/cluster.ts';
@@ -74,6 +75,14 @@ test('a chart is shown to an identity that may not read Secrets', async ({ clust
   expect(results).toMatchObject(
     ['ready', 'demo 1.0.0', 'Nothing is wrong'].map((text) => ({ code: 0, stdout: expect.stringContaining(text) })),
   );
+});
+
+test('why tells of a failed deploy that has left only healthy objects', async ({ cluster }) => {
+  await prepare(cluster);
+  const hook = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: BAD, annotations: {helm.sh/hook: post-install}}';
+  await expect(installWithHelm(cluster, 'web', chart('1.0.0', [settings, hook]))).rejects.toThrow();
+
+  expect((await on(cluster, 'why')).stdout).toMatch(/Helm's last revision is failed\n.*post-install/);
 });
 
 test('a cluster-scoped Release is not passed over for lack of a namespace', async ({ cluster }) => {

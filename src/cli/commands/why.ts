@@ -46,8 +46,11 @@ export async function printCauses(install: Install, flags: Flags): Promise<void>
   }));
   const problems = reports.filter(({ state }) => state !== 'ready');
 
-  if (flags.json) return printJson({ app, healthy: problems.length === 0, obstacle, problems });
-  if (problems.length === 0 && !obstacle) {
+  const failure = problems.length === 0 && !filter ? await failureOfLastDeploy(install) : undefined;
+
+  if (flags.json) return printJson({ app, healthy: problems.length === 0, obstacle: obstacle ?? failure, problems });
+  if (failure) printObstacle(failure);
+  else if (problems.length === 0 && !obstacle) {
     const subject = filter ? `that part of the ${title}` : `the ${title}`;
     return print(`${colors.green('Nothing is wrong:')} ${subject} is healthy (${counted(members.length, 'object')})`);
   }
@@ -58,6 +61,18 @@ export async function printCauses(install: Install, flags: Flags): Promise<void>
     print();
   }
   print(formatTally(reports.map(({ state }) => state)));
+}
+
+/** A deploy can fail, as in a hook, and leave only healthy objects. The controller reports its own failures. */
+async function failureOfLastDeploy(install: Install): Promise<Obstacle | undefined> {
+  const { controlled, title, summary } = install;
+  if (controlled || summary.state !== 'failed') return undefined;
+  const { failure } = await install.describe();
+  return {
+    message: `${title}: ${summary.cause}`,
+    details: failure ? [failure.message] : [],
+    waysOn: [`strake history -a ${summary.name} -n ${summary.namespace} shows its revisions`],
+  };
 }
 
 function printObstacle(obstacle: Obstacle): void {
