@@ -404,6 +404,8 @@ test.for(['files', 'chart'])(
     write({ ...crashing, spec: { ...crashing.spec, progressDeadlineSeconds: 600 } });
     const killed = stack.start(['deploy', '-y', '--rollback-on-failure']);
     await until(() => killed.output.stdout.includes('waiting'));
+    // Once the lease is given up, the record knows of every write, and the next run has none to repeat.
+    await until(async () => !(await stack.headOf('web')).lease);
     killed.child.kill('SIGKILL');
     await killed.done;
 
