@@ -9,20 +9,24 @@ import { runRequest } from '../objects/controls.ts';
 import { fieldManager, findTarget, patchTarget, type Reconciled, type Target, targetTypes } from '../objects/target.ts';
 
 /** A repository in a bundle. Whatever is absent stays as it is. */
-interface BundleWish {
+interface BundleSettings {
   url?: string;
   /** For a URL without a tag or a digest: the highest tag within these is followed. */
   constraints?: string;
   secretName?: string;
 }
 
-function draftPackageRepository({ namespace, name }: Target, wish: BundleWish, live?: PackageRepository): Resource {
+function draftPackageRepository(
+  { namespace, name }: Target,
+  settings: BundleSettings,
+  live?: PackageRepository,
+): Resource {
   const before = objectAt(live?.spec.fetch, 'imgpkgBundle');
-  const image = wish.url ?? stringAt(before, 'image');
+  const image = settings.url ?? stringAt(before, 'image');
   if (!image)
     throw new StrakeError("a repository needs its bundle's address", { code: 'usage', waysOn: ['add --url'] });
   const { tag, digest } = parseImageRef(image);
-  const { constraints, secretName } = wish;
+  const { constraints, secretName } = settings;
   if (constraints) parseConstraints(constraints);
   const followed = constraints
     ? { semver: { constraints } }
@@ -41,7 +45,7 @@ function draftPackageRepository({ namespace, name }: Target, wish: BundleWish, l
 }
 
 /** A repository of charts. Whatever is absent stays as it is. */
-interface ChartsWish {
+interface ChartsSettings {
   url?: string;
   secretName?: string;
   /** The only charts to list. A registry has no index, and needs them. */
@@ -49,8 +53,8 @@ interface ChartsWish {
   skipTlsVerify?: boolean;
 }
 
-function draftHelmRepository({ namespace, name }: Target, wish: ChartsWish, live?: HelmRepository): Resource {
-  const { url = live?.spec.url, charts = live?.spec.charts, secretName = live?.spec.secretRef?.name } = wish;
+function draftHelmRepository({ namespace, name }: Target, settings: ChartsSettings, live?: HelmRepository): Resource {
+  const { url = live?.spec.url, charts = live?.spec.charts, secretName = live?.spec.secretRef?.name } = settings;
   if (!url) throw new StrakeError('a repository needs its address', { code: 'usage', waysOn: ['add --url'] });
   const { protocol, password } = parseUrl(url, ['https', 'http', 's3', 'oci']);
   if (password) {
@@ -67,31 +71,31 @@ function draftHelmRepository({ namespace, name }: Target, wish: ChartsWish, live
   const spec = {
     ...live?.spec,
     ...{ url, charts, secretRef: secretName ? { name: secretName } : undefined },
-    insecureSkipTLSVerify: wish.skipTlsVerify ?? live?.spec.insecureSkipTLSVerify,
+    insecureSkipTLSVerify: settings.skipTlsVerify ?? live?.spec.insecureSkipTLSVerify,
   };
   return { ...typeMetaOf(helmKinds.helmRepository), metadata: { name, namespace }, spec };
 }
 
-/** What a wish makes of a repository of either kind. It throws if that could not be synced. */
+/** What these settings make of a repository of either kind. It throws if that could not be synced. */
 export function draftRepository(
   target: Target<RepositoryKind>,
-  wish: BundleWish & ChartsWish,
+  settings: BundleSettings & ChartsSettings,
   live?: Reconciled[RepositoryKind],
 ): Resource {
   return target.kind === 'helmRepository'
-    ? draftHelmRepository(target, wish, live as HelmRepository | undefined)
-    : draftPackageRepository(target, wish, live as PackageRepository | undefined);
+    ? draftHelmRepository(target, settings, live as HelmRepository | undefined)
+    : draftPackageRepository(target, settings, live as PackageRepository | undefined);
 }
 
 /** Creates or updates a repository, and asks for a sync. */
 export async function applyRepository(
   client: KubeClient,
   target: Target<RepositoryKind>,
-  wish: BundleWish & ChartsWish,
+  settings: BundleSettings & ChartsSettings,
   signal?: AbortSignal,
 ): Promise<void> {
   const live = await findTarget(client, target, signal);
-  const draft = draftRepository(target, wish, live);
+  const draft = draftRepository(target, settings, live);
   if (!live) return void (await client.create(targetTypes[target.kind], draft, { fieldManager, signal }));
   const spec = replacing(live.spec, objectAt(draft, 'spec') ?? {});
   await patchTarget(client, target, { metadata: { annotations: runRequest() }, spec }, signal);

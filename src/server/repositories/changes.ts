@@ -5,7 +5,7 @@ import { hasStatus } from '../../kube/index.ts';
 import { type RequestScope, requireKind } from '../catalog/index.ts';
 import { deleteLogin, loginData, loginName, type RepositoryName, writeLogin } from './login.ts';
 import { kindOf, type Repository, repositoryTypes, secretNameOf, specOf } from './settings.ts';
-import type { RepositoryWish } from './wire.ts';
+import type { RepositoryForm } from './wire.ts';
 
 export async function readRepository(scope: RequestScope, { kind, name }: RepositoryName): Promise<Repository> {
   requireKind(scope, kind);
@@ -15,36 +15,36 @@ export async function readRepository(scope: RequestScope, { kind, name }: Reposi
   throw new StrakeError(`there is no repository ${name} in the namespace ${namespace}`, { code: 'not-found' });
 }
 
-export async function addRepository(scope: RequestScope, wish: RepositoryWish): Promise<void> {
+export async function addRepository(scope: RequestScope, form: RepositoryForm): Promise<void> {
   const { client, namespace, signal } = scope;
-  const repository = { kind: kindOf(wish.type), name: wish.name };
+  const repository = { kind: kindOf(form.type), name: form.name };
   requireKind(scope, repository.kind);
   const type = repositoryTypes[repository.kind];
-  const spec = specOf(wish, secretFor(repository, wish));
-  const object = { ...typeMetaOf(type), metadata: { namespace, name: wish.name }, spec };
+  const spec = specOf(form, secretFor(repository, form));
+  const object = { ...typeMetaOf(type), metadata: { namespace, name: form.name }, spec };
   // First, or a name that is taken would have its login written over.
   await client.create(type, object, { dryRun: true, fieldManager, signal }).catch((error) => {
     if (hasStatus(error, 404) && !error.subject.name) explainUnserved(error);
     throw error;
   });
-  if (wish.login && loginData(wish.login)) await writeLogin(scope, repository, wish.login);
+  if (form.login && loginData(form.login)) await writeLogin(scope, repository, form.login);
   await client.create(type, object, { fieldManager, signal });
 }
 
 export async function editRepository(
   scope: RequestScope,
   repository: RepositoryName,
-  wish: RepositoryWish,
+  form: RepositoryForm,
 ): Promise<void> {
   const { client, signal } = scope;
-  if (kindOf(wish.type) !== repository.kind) {
+  if (kindOf(form.type) !== repository.kind) {
     throw new StrakeError('a repository cannot change between Carvel and Helm', { code: 'immutable' });
   }
   const live = await readRepository(scope, repository);
   const before = secretNameOf(live);
-  const after = secretFor(repository, wish, before);
-  const spec = specOf(wish, after, live);
-  if (wish.login && after) await writeLogin(scope, repository, wish.login);
+  const after = secretFor(repository, form, before);
+  const spec = specOf(form, after, live);
+  if (form.login && after) await writeLogin(scope, repository, form.login);
   await replaceSpec(client, repositoryTypes[repository.kind], live, spec, signal);
   // Releases fetch with a Helm repository's login themselves, so that one stays until the repository is removed.
   const isUnused = repository.kind === 'carvel' && before === loginName(repository) && after !== before;
@@ -68,7 +68,7 @@ export async function removeRepository(
   if (withLogin) await deleteLogin(scope, repository);
 }
 
-function secretFor(repository: RepositoryName, { login, secretName }: RepositoryWish, before?: string) {
+function secretFor(repository: RepositoryName, { login, secretName }: RepositoryForm, before?: string) {
   if (login) return loginData(login) && loginName(repository);
   return secretName ?? before;
 }

@@ -28,14 +28,14 @@ async function packageOrigin(scope: RequestScope, refName: string): Promise<Foun
     // Everyone may read the global packages, but not their repositories. Each package has its address, without a tag.
     if (!(error instanceof StrakeError && error.code === 'forbidden' && url)) throw error;
     const type = !/^\w+(:\/\/|@)/.test(url) ? 'imgpkgBundle' : /\.(tgz|tar|gz|zip)$/.test(url) ? 'http' : 'git';
-    return { wish: { name, type, url }, namespace, needsLogin: false };
+    return { form: { name, type, url }, namespace, needsLogin: false };
   }
 }
 
 function originOf(repository: Repository): Found {
   const files = objectAt(sourceOf(repository).source, 'paths') as Record<string, string> | undefined;
   return {
-    wish: { ...settingsOf(repository), paused: undefined, files },
+    form: { ...settingsOf(repository), paused: undefined, files },
     namespace: repository.metadata.namespace,
     needsLogin: secretNameOf(repository) !== undefined,
   };

@@ -8,7 +8,7 @@ import { addRepository, editRepository, refreshRepository, removeRepository } fr
 import { followRepositories } from './follow.ts';
 import { readOrigin } from './origin.ts';
 import { sourceTypes } from './settings.ts';
-import type { RepositoryList, RepositoryWish } from './wire.ts';
+import type { RepositoryForm, RepositoryList } from './wire.ts';
 
 export function repositoryRoutes(): Hono<ClusterEnv> {
   return new Hono<ClusterEnv>()
@@ -18,11 +18,11 @@ export function repositoryRoutes(): Hono<ClusterEnv> {
     })
     .get('/origin', async (c) => c.json(await readOrigin(await scopeOf(c), packageIn(c.req.query()))))
     .post('/', async (c) => {
-      await addRepository(await scopeOf(c), await wishOf(c));
+      await addRepository(await scopeOf(c), await formOf(c));
       return c.body(null, 201);
     })
     .put('/:kind/:name', async (c) => {
-      await editRepository(await scopeOf(c), packageIn(c.req.param()), await wishOf(c));
+      await editRepository(await scopeOf(c), packageIn(c.req.param()), await formOf(c));
       return c.body(null, 204);
     })
     .post('/:kind/:name/refresh', async (c) => {
@@ -37,7 +37,7 @@ export function repositoryRoutes(): Hono<ClusterEnv> {
 
 const loginKeys = ['username', 'password', 'token', 'sshKey', 'knownHosts', 'caCertificate', 'shareWith'];
 
-async function wishOf(c: Context<ClusterEnv>): Promise<RepositoryWish> {
+async function formOf(c: Context<ClusterEnv>): Promise<RepositoryForm> {
   const body = new Fields(await readBody(c), { path: [] });
   const line = (key: string) => body.text(key)?.trim();
   const type = sourceTypes.find((type) => type === body.text('type'));

@@ -4,7 +4,7 @@ import { carvel, type HelmRepository, helmKinds, type PackageRepository } from '
 import { type JsonObject, objectAt, parseDuration, StrakeError, stringAt } from '../../base/index.ts';
 import { parseConstraints, parseImageRef, parseSource, parseUrl, showUrl } from '../../sources/index.ts';
 import type { PackageKind } from '../catalog/index.ts';
-import type { RepositorySettings, RepositoryWish, SourceType } from './wire.ts';
+import type { RepositoryForm, RepositorySettings, SourceType } from './wire.ts';
 
 export type Repository = HelmRepository | PackageRepository;
 
@@ -50,31 +50,31 @@ function shown(url: string): string {
 }
 
 /** Throws if the controller could not make sense of it. What the form has no field for stays as it is in `live`. */
-export function specOf(wish: RepositoryWish, secretName: string | undefined, live?: Repository): JsonObject {
-  const { type, syncPeriod } = wish;
+export function specOf(form: RepositoryForm, secretName: string | undefined, live?: Repository): JsonObject {
+  const { type, syncPeriod } = form;
   const present = live && sourceOf(live);
   const before = present?.type === type ? present.source : {};
   const written = stringAt(before, urlKey(type));
-  const url = written !== undefined && shown(written) === wish.url ? written : checkedUrl(wish);
+  const url = written !== undefined && shown(written) === form.url ? written : checkedUrl(form);
   if (syncPeriod && !parseDuration(syncPeriod)) throw invalid('the sync period must be a duration, such as 10m or 1h');
-  const timing = { syncPeriod: syncPeriod || undefined, paused: wish.paused || undefined };
+  const timing = { syncPeriod: syncPeriod || undefined, paused: form.paused || undefined };
   const secretRef = secretName ? { name: secretName } : undefined;
 
   if (type === 'helm') {
-    const charts = wish.charts?.length ? wish.charts : undefined;
+    const charts = form.charts?.length ? form.charts : undefined;
     if (url.startsWith('oci://') && !charts) throw invalid('a registry has no index, so its charts must be named');
-    return { ...before, ...timing, url, secretRef, charts, insecureSkipTLSVerify: wish.skipTlsVerify || undefined };
+    return { ...before, ...timing, url, secretRef, charts, insecureSkipTLSVerify: form.skipTlsVerify || undefined };
   }
   const source =
     type === 'inline'
-      ? { ...before, ...(wish.files && { paths: wish.files }) }
-      : { ...before, [urlKey(type)]: url, secretRef, ...placeIn(wish, before) };
+      ? { ...before, ...(form.files && { paths: form.files }) }
+      : { ...before, [urlKey(type)]: url, secretRef, ...placeIn(form, before) };
   const fetch = JSON.parse(JSON.stringify({ [type]: source }));
   parseSource(fetch, { path: [] });
   return { ...live?.spec, ...timing, fetch };
 }
 
-function placeIn({ type, url, ref, constraints, subPath }: RepositoryWish, before: JsonObject): JsonObject {
+function placeIn({ type, url, ref, constraints, subPath }: RepositoryForm, before: JsonObject): JsonObject {
   const folder = type === 'imgpkgBundle' ? {} : { subPath: subPath || undefined };
   if (type === 'http') return folder;
   if (constraints) parseConstraints(constraints);
@@ -90,7 +90,7 @@ function placeIn({ type, url, ref, constraints, subPath }: RepositoryWish, befor
   return { ...folder, tagSelection: tag || digest ? undefined : semver(constraints || '>0.0.0') };
 }
 
-function checkedUrl({ type, url }: RepositoryWish): string {
+function checkedUrl({ type, url }: RepositoryForm): string {
   if (type === 'inline') return '';
   if (!url) throw invalid('a repository needs an address');
   if (/^https?:\/\/[^/]*@/.test(url)) {

@@ -56,7 +56,7 @@ export interface Login {
   shareWith?: string;
 }
 
-export interface RepositoryWish extends RepositorySettings {
+export interface RepositoryForm extends RepositorySettings {
   /** With neither, an edit keeps the login that there is. */
   login?: Login;
   /** A Secret that exists; empty for none. */
@@ -67,7 +67,7 @@ export interface RepositoryWish extends RepositorySettings {
 
 /** What it takes to add a package's repository to another cluster. */
 export interface Origin {
-  wish: RepositoryWish;
+  form: RepositoryForm;
   global: boolean;
   /** Logins are not copied between clusters. */
   needsLogin: boolean;

@@ -46,7 +46,7 @@ export function MissingPackage({ id, version, askAgain }: Props) {
   });
   const [isAdding, setAdding] = useState(false);
   const [added, setAdded] = useState<string>();
-  const wanted = added ?? found?.wish.name ?? (id.kind === 'helm' ? id.name.split('/')[0] : undefined);
+  const wanted = added ?? found?.form.name ?? (id.kind === 'helm' ? id.name.split('/')[0] : undefined);
   const present = list?.rows.find(({ kind, name }) => kind === id.kind && name === wanted);
   const mayAdd = Object.values(list?.mayAdd ?? {}).some((kinds) => kinds.includes(id.kind));
 
@@ -57,7 +57,7 @@ export function MissingPackage({ id, version, askAgain }: Props) {
       </EmptyState>
     );
   }
-  const offer = present ? `Edit ${present.name}` : found ? `Add ${found.wish.name} to ${cluster}` : 'Add a repository';
+  const offer = present ? `Edit ${present.name}` : found ? `Add ${found.form.name} to ${cluster}` : 'Add a repository';
   return (
     <Stack>
       {present?.failure && (
@@ -75,8 +75,8 @@ export function MissingPackage({ id, version, askAgain }: Props) {
           </Text>
           {found && (
             <Text inherit>
-              On {found.cluster} it comes from the repository <b>{found.wish.name}</b>
-              {found.wish.url && `, at ${found.wish.url}`}.
+              On {found.cluster} it comes from the repository <b>{found.form.name}</b>
+              {found.form.url && `, at ${found.form.url}`}.
             </Text>
           )}
           {present?.state === 'synced' && (

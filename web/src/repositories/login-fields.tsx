@@ -1,5 +1,5 @@
 import { NativeSelect, PasswordInput, SimpleGrid, Textarea, TextInput } from '@mantine/core';
-import type { Login, RepositoryRow, RepositoryWish, SourceType } from '../../../src/server/repositories/wire.ts';
+import type { Login, RepositoryForm, RepositoryRow, SourceType } from '../../../src/server/repositories/wire.ts';
 
 const methods = {
   keep: 'Keep the present login',
@@ -16,7 +16,7 @@ export interface LoginDraft extends Login {
 }
 
 /** Only what the chosen method shows is sent. */
-export function loginOf(draft: LoginDraft): Pick<RepositoryWish, 'login' | 'secretName'> {
+export function loginOf(draft: LoginDraft): Pick<RepositoryForm, 'login' | 'secretName'> {
   const { method, username, password, token, sshKey, knownHosts, caCertificate, shareWith, secretName = '' } = draft;
   if (method === 'keep') return {};
   if (method === 'secret') return { secretName };

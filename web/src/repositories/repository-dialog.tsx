@@ -3,9 +3,9 @@ import { useState } from 'react';
 import type { PackageKind } from '../../../src/server/catalog/wire.ts';
 import type {
   Origin,
+  RepositoryForm,
   RepositoryList,
   RepositoryRow,
-  RepositoryWish,
   SourceType,
 } from '../../../src/server/repositories/wire.ts';
 import { api, useAction, useScope } from '../api/index.ts';
@@ -27,19 +27,19 @@ interface Props {
 export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved }: Props) {
   const scope = useScope();
   const { globalNamespace } = list;
-  const start: RepositoryWish | undefined = editing ?? origin?.wish;
+  const start: RepositoryForm | undefined = editing ?? origin?.form;
   const addable = Object.values(list.mayAdd).flat();
   const types = (Object.keys(sources) as SourceType[]).filter((type) => {
     if (type === 'inline' && start?.type !== type) return false;
     return editing ? kindOf(type) === editing.kind : addable.includes(kindOf(type)) && (!kind || kind === kindOf(type));
   });
-  const [wish, setWish] = useState<RepositoryWish>(start ?? { name: '', type: types[0] ?? 'helm', url: '' });
+  const [form, setForm] = useState<RepositoryForm>(start ?? { name: '', type: types[0] ?? 'helm', url: '' });
   const [charts, setCharts] = useState(start?.charts?.join(', ') ?? '');
   const [login, setLogin] = useState<LoginDraft>({
     method: editing?.secret ? 'keep' : !editing && origin?.needsLogin ? 'basic' : 'none',
   });
   const [chosenHome, setHome] = useState(origin?.global ? globalNamespace : scope.namespace);
-  const { type } = wish;
+  const { type } = form;
   const homes = editing
     ? [editing.namespace]
     : Object.keys(list.mayAdd).filter((home) => list.mayAdd[home]?.includes(kindOf(type)));
@@ -47,28 +47,28 @@ export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved
 
   const save = useAction(
     () => {
-      const { name, url, ref, constraints, subPath, skipTlsVerify, syncPeriod, paused, files } = wish;
+      const { name, url, ref, constraints, subPath, skipTlsVerify, syncPeriod, paused, files } = form;
       const settings = { name, type, url, ref, constraints, subPath, skipTlsVerify, syncPeriod, paused, files };
       const body = { ...settings, charts: charts.split(/[\s,]+/).filter(Boolean), ...loginOf(login) };
       const path = editing ? ['repositories', editing.kind, editing.name] : 'repositories';
       return api(scope.api(path, { namespace }), { method: editing ? 'PUT' : 'POST', body });
     },
     () => {
-      onSaved?.(wish.name);
+      onSaved?.(form.name);
       onClose();
     },
   );
   const text = (key: 'name' | 'url' | 'ref' | 'constraints' | 'subPath' | 'syncPeriod') => ({
-    value: wish[key] ?? '',
+    value: form[key] ?? '',
     spellCheck: false,
     autoComplete: 'off',
-    onChange: ({ target }: { target: HTMLInputElement }) => setWish({ ...wish, [key]: target.value }),
+    onChange: ({ target }: { target: HTMLInputElement }) => setForm({ ...form, [key]: target.value }),
   });
   const flag = (key: 'skipTlsVerify' | 'paused') => ({
-    checked: Boolean(wish[key]),
-    onChange: () => setWish({ ...wish, [key]: !wish[key] }),
+    checked: Boolean(form[key]),
+    onChange: () => setForm({ ...form, [key]: !form[key] }),
   });
-  const isRegistry = type === 'helm' && wish.url.startsWith('oci://');
+  const isRegistry = type === 'helm' && form.url.startsWith('oci://');
 
   return (
     <ConfirmDialog
@@ -99,7 +99,7 @@ export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved
           label="Kind"
           data={types.map((value) => ({ value, label: sources[value].name }))}
           value={type}
-          onChange={({ target }) => setWish({ ...wish, type: target.value as SourceType, constraints: undefined })}
+          onChange={({ target }) => setForm({ ...form, type: target.value as SourceType, constraints: undefined })}
         />
       </SimpleGrid>
       {type !== 'inline' && (

@@ -101,19 +101,19 @@ function Fates({ title, fates }: { title: string; fates: readonly DeletionEntry[
 /** The ways on from a deletion that the controller cannot finish. */
 export function StuckActions() {
   const { may } = useInstall();
-  const [wish, setWish] = useState<Omit<DeletionRequest, 'uid'>>();
+  const [choices, setChoices] = useState<Omit<DeletionRequest, 'uid'>>();
   const disabled = !may?.change || !may.delete;
   return (
     <Stack gap="xs" mt={4}>
       <Group gap="xs">
-        <Button color="red" size="xs" disabled={disabled} onClick={() => setWish({ ownRights: true })}>
+        <Button color="red" size="xs" disabled={disabled} onClick={() => setChoices({ ownRights: true })}>
           Finish with my own rights
         </Button>
-        <Button variant="default" size="xs" disabled={disabled} onClick={() => setWish({ keepResources: true })}>
+        <Button variant="default" size="xs" disabled={disabled} onClick={() => setChoices({ keepResources: true })}>
           Leave its resources standing
         </Button>
       </Group>
-      {wish && <DeleteDialog {...wish} onClose={() => setWish(undefined)} />}
+      {choices && <DeleteDialog {...choices} onClose={() => setChoices(undefined)} />}
     </Stack>
   );
 }
