@@ -86,7 +86,7 @@ test("a private repository's login is never sent back, nor its charts to someone
   expect((await viewer.call(one, { method: 'DELETE' })).status).toBe(403);
 
   const origin = await owner.ok(pathIn(cluster, 'repositories/origin', demoChart));
-  expect(origin).toMatchObject({ wish: settings, needsLogin: true });
+  expect(origin).toMatchObject({ form: settings, needsLogin: true });
   expect(JSON.stringify([stream.events, origin])).not.toMatch(/sesame|c2VzYW1l/);
   server.take();
   await owner.ok(pathIn(cluster, 'repositories/helm/charts/refresh'), { body: {} });
@@ -103,7 +103,7 @@ test('a Carvel repository is added from its origin, and an edit keeps what the f
   const { paths: files } = inlineCatalog([aPackage('1.0.0')]).inline;
   await admin.ok(pathIn(cluster, 'repositories'), { body: { name: 'team', type: 'inline', files } });
   await untilCondition(cluster, 'PackageRepository', 'team');
-  expect((await admin.ok(pathIn(cluster, 'repositories/origin', webPackage))).wish).toMatchObject({
+  expect((await admin.ok(pathIn(cluster, 'repositories/origin', webPackage))).form).toMatchObject({
     name: 'team',
     files,
   });

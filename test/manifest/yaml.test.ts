@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { stringify } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { parseManifests, parseYaml, toYaml } from '../../src/manifest/index.ts';
 import { runProgram } from '../support/programs.ts';
 
@@ -168,7 +168,10 @@ describe('properties', () => {
       indentSeq: fc.boolean(),
     });
     const reads = (each, options) => {
-      expect(parseYaml(stringify(each, { ...options, lineWidth: 20, minContentWidth: 0 }), 'in.yml')).toEqual([each]);
+      const text = stringify(each, { ...options, lineWidth: 20, minContentWidth: 0 });
+      // That program drops the spaces of some texts that hold only blanks, and cannot read them back itself.
+      fc.pre(JSON.stringify(parse(text)) === JSON.stringify(each));
+      expect(parseYaml(text, 'in.yml')).toEqual([each]);
     };
     fc.assert(fc.property(value, style, reads), { seed: 3, numRuns: 500 });
   });

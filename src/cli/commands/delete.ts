@@ -36,6 +36,8 @@ export function define(command: Command): void {
       helmWait: flags.wait === true,
       skipHooks: flags.hooks === false,
     };
+    if (flags.orphan && policy.filter)
+      throw usage('--orphan lets go of a whole app, and takes no filter', 'leave the filter out');
     if (flags.orphan && install && !install.record)
       throw usage(`Strake holds nothing of the ${install.title}`, 'to delete it, leave --orphan out');
     const run = async (callbacks: RunCallbacks): Promise<RunResult> => {
