@@ -43,7 +43,7 @@ test('a failure is the outcome each time that it is asked for, and why gives it'
   expect(await no('app kick -a shop')).toContain('no_such_name');
   expect(await ok('why -a shop')).toContain('no_such_name');
   expect(await no('history -a shop')).toContain('has deployed nothing yet');
-  expect(await no('rollback -a shop')).toContain('strake app rollback -a shop');
+  expect(await no('rollback -a shop')).toContain('has no earlier revision that succeeded');
   expect(await ok('app list')).toMatch(/shop .*Reconcile failed/);
 });
 
@@ -65,8 +65,8 @@ test('a paused App shows its diff, and deploys it when kicked', async ({ cluster
   expect(await ok('app get -a shop')).toContain('held by a rollback to 1');
 });
 
-test('the plain commands reach an App, unless a CLI app has its name', async ({ cluster }) => {
-  const { ok } = commandsOn(cluster);
+test('the plain commands reach an App, and ask which is meant if a CLI app has its name', async ({ cluster }) => {
+  const { ok, no } = commandsOn(cluster);
   await deployed(cluster);
   const [inspected, why] = await Promise.all([ok('inspect -a shop'), ok('why -a shop'), ok('logs -a shop')]);
   expect(inspected).toContain('settings');
@@ -74,7 +74,8 @@ test('the plain commands reach an App, unless a CLI app has its name', async ({ 
 
   await cluster.strake(words('deploy -a shop -y -f -'), { input: JSON.stringify(configMap('other')) });
 
-  expect(await ok('inspect -a shop')).not.toContain('settings');
+  expect(await no('inspect -a shop')).toContain('add --kind cli');
+  expect(await ok('inspect -a shop --kind cli')).not.toContain('settings');
   expect(JSON.parse(await ok('app history -a shop --json')).app.kind).toBe('app');
 });
 
