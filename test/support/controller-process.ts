@@ -5,7 +5,8 @@ import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { sleep, valueAt } from '../../src/base/index.ts';
 import { builtin, createClient, loadConnection } from '../../src/kube/index.ts';
 import { parseYaml } from '../../src/manifest/index.ts';
-import { controllerResources, everyone, readersOfUnknownCluster, systemNamespace } from '../../src/setup/index.ts';
+import { everyone, readersOfUnknownCluster } from '../../src/setup/install/readers.ts';
+import { controllerResources, systemNamespace } from '../../src/setup/install/resources.ts';
 
 /** The shared controller keeps to these, so that tests can run their own beside it. */
 export const servedPrefix = 'served';

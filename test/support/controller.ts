@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { inject } from 'vitest';
 import { currentCondition } from '../../src/api/index.ts';
-import { controllerResources, systemNamespace } from '../../src/setup/index.ts';
+import { controllerResources, systemNamespace } from '../../src/setup/install/resources.ts';
 import { test as base, Cluster, sharedKubeconfig, until } from './cluster.ts';
 import { readLog, servedPrefix, spawnController } from './controller-process.ts';
 import { program } from './programs.ts';
