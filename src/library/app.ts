@@ -29,8 +29,9 @@ import type { KubeClient } from '../kube/index.ts';
 import { type Key, type Manifest, parseManifests, type Resource } from '../manifest/index.ts';
 import { Mask } from '../mask/index.ts';
 import { kappEvaluators } from '../ytt/index.ts';
-import { type ChartInput, chartInputOf } from './chart.ts';
+import { chartInputOf } from './chart.ts';
 import { decryptManifests, maskOfDecrypted } from './decrypt.ts';
+import type { Input } from './input.ts';
 
 export type RunOptions = Pick<RunCallbacks, 'signal' | 'onEvent' | 'approve'> &
   Pick<DeployPolicy, 'wait' | 'waitTimeoutMs'>;
@@ -44,9 +45,6 @@ export interface DeployOptions
 }
 
 export type Revision = Pick<EngineRevision, 'number' | 'status' | 'startedAt' | 'description' | 'source' | 'by'>;
-
-/** Manifests or plain objects, or a chart. */
-export type Input = readonly (Manifest | Resource)[] | ChartInput;
 
 export interface ObjectHealth {
   key: Key;

@@ -1,4 +1,3 @@
-import type { JsonObject } from '../base/index.ts';
 import type { AppRef } from '../deploy/index.ts';
 import {
   type DesiredState,
@@ -7,19 +6,7 @@ import {
   readValuesFiles,
   recordedOriginOf,
 } from '../installs/index.ts';
-
-/** A chart to deploy as a Helm release of the app's name. It needs the `helm` program, as the command line does. */
-export interface ChartInput {
-  /** What `--chart` takes: a folder, an archive, a URL, `oci://…`, a path in git, or a name in `repository`. */
-  chart: string;
-  repository?: string;
-  /** A version or a range; by default the highest. */
-  version?: string;
-  /** Values, and paths of files of values, which sops may have encrypted. The later wins. */
-  values?: JsonObject | readonly (JsonObject | string)[];
-  username?: string;
-  password?: string;
-}
+import type { ChartInput } from './input.ts';
 
 export async function chartInputOf(
   { name, namespace }: AppRef,

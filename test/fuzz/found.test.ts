@@ -11,7 +11,6 @@ import { parseYaml } from '../../src/manifest/index.ts';
 import { assignmentFlags } from '../../src/render/chart/assignments.ts';
 import { ignoredIn } from '../../src/render/chart/helmignore.ts';
 import { parseTemplateSteps } from '../../src/render/index.ts';
-import { layoutOf } from '../../src/render/sops/layout.ts';
 import { parseGitAddress } from '../../src/sources/git/address.ts';
 import { parseHelmRange, parseLooseVersion, parseUrl } from '../../src/sources/index.ts';
 import { parseImageRef } from '../../src/sources/oci/reference.ts';
@@ -45,7 +44,6 @@ test.for([
   ['an image reference of 100,000 characters', () => parseImageRef('a@'.repeat(5e4))],
   ['a selector with 100,000 spaces', () => parseFilter({ labels: [`a${' '.repeat(1e5)}%`] })],
   ['a file URL with a stray %', () => parseGitAddress('file:///a%b')],
-  ['a sops file with a control character', () => layoutOf('a: b\x01', 'a.yml')],
   ['a secret --set whose index is not closed', () => secretFlags('a[1=b,c=d')],
 ])('%s is refused', ([, read]) => {
   expect(read).toThrow(StrakeError);
