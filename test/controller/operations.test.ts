@@ -127,3 +127,15 @@ describe.concurrent('strake controller install', () => {
     expect(await cluster.get('App', 'shop')).toBeDefined();
   });
 });
+
+test('a controller ends on SIGTERM while the write of a status gets no answer', async ({ own }) => {
+  const { cluster } = own;
+  const isStatus = ({ isWrite, path }) => isWrite && path.endsWith('/status');
+  const proxy = await cluster.proxy((request) => isStatus(request) && request.hold(), { kubeconfig: own.identity });
+  const controller = await own.start({ kubeconfig: proxy.kubeconfig });
+  await cluster.create(app('shop', [configMap('page')], { syncPeriod: 'soon' }));
+  await until(() => proxy.requests.some(isStatus));
+
+  expect(await controller.stop()).toEqual({ code: 0, signal: null });
+  expect(proxy.requests.filter(isStatus)).toHaveLength(1);
+});

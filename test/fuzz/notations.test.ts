@@ -52,7 +52,7 @@ fuzz('URLs', { sample: (dice) => address(dice, 'url'), read: (text) => parseUrl(
 fuzz('raw options', {
   cases: 600,
   sample: rawOption,
-  read: (option) => [parseRawOptions('deploy', [option]).settings.filter?.(resource)],
+  read: (option) => [parseFilter(parseRawOptions('deploy', [option]).filter)?.(resource)],
 });
 
 fuzz('--set', { sample: assignment, read: (text) => assignmentFlags([{ text, secret: true }], () => 'file') });

@@ -1,6 +1,6 @@
 // Commands by name, where an install is in an unusual state or partly out of sight.
 import { readFileSync } from 'node:fs';
-import { expect } from 'vitest';
+import { beforeAll, expect } from 'vitest';
 import { addDeployer, app, configMap, everything, secret, settled, untilGone } from '../controller/support.ts';
 import {
   chart,
@@ -17,7 +17,10 @@ import {
 } from '../releases/support.ts';
 import type { Cluster } from '../support/cluster.ts';
 import { test } from '../support/controller.ts';
+import { usePrograms } from '../support/programs.ts';
 import { chartFile, installWithHelm, reading } from './support.ts';
+
+beforeAll(() => usePrograms('helm'));
 
 const paused = { 'crossplane.io/paused': 'true' };
 const fails = (text: string) => ({ code: 1, stderr: expect.stringContaining(text) });

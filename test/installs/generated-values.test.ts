@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { withDeployedValues } from '../../src/installs/desired/generated-values.ts';
 import { refuseEmptied } from '../../src/installs/index.ts';
-import { configMap, secret } from './support.ts';
+import { configMap, secret } from '../controller/support.ts';
 
 const encoded = (p) => ({ ...secret('db', undefined), data: { p: btoa(p) } });
 const config = (host, password) => configMap('db', { url: `db://me:${password}@${host}` });

@@ -1,10 +1,13 @@
-import { expect, onTestFinished } from 'vitest';
+import { beforeAll, expect, onTestFinished } from 'vitest';
 import { test } from '../support/controller.ts';
 import { folderOf, packed } from '../support/files.ts';
 import { startGitServer } from '../support/git-server.ts';
+import { usePrograms } from '../support/programs.ts';
 import { repositoryOf, startRegistry } from '../support/registry.ts';
 import { strake } from '../support/strake.ts';
 import { stackOf, startChartRepository } from './support.ts';
+
+beforeAll(() => usePrograms('helm'));
 
 const configMap = (name: string) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n`;
 

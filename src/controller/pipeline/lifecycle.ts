@@ -31,6 +31,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
   readonly report: Report<Status>;
   readonly log: Log;
   readonly #stop = new AbortController();
+  readonly #stopStatus = new AbortController();
   readonly #runtime: Runtime;
   readonly #definition: KindDefinition<Item, Status>;
   readonly #registration: Registration<Item>;
@@ -57,8 +58,8 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     this.#definition = definition;
     this.#registration = registration;
     const { namespace = '', name, generation } = object.metadata;
-    const { signal } = this.#stop;
-    setMaxListeners(0, signal);
+    const { signal } = this.#stopStatus;
+    setMaxListeners(0, signal, this.#stop.signal);
     this.log = maskedLog(runtime.log.child({ kind: object.kind, object: `${namespace}/${name}` }), () => this.#mask);
     const { statusForm } = definition;
     const formed = (status: Status) => {
@@ -96,8 +97,13 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     void this.#runtime.events.emit(this.object, type, reason, this.#mask.text(message));
   }
 
+  /** A run waits for its status to be written, and a write waits for as long as this replica has no Lease. */
+  stopWritingStatus(): void {
+    this.#stopStatus.abort(noLongerServed());
+  }
+
   close(): void {
-    this.#stop.abort(new StrakeError('the object is no longer served here', { code: 'canceled' }));
+    this.#stop.abort(noLongerServed());
   }
 
   async reconcile(object: Item, queued: ReconcileRun): Promise<Next> {
@@ -234,4 +240,8 @@ function pauseWithin(periodMs: number): number {
 function specDigestOf(object: Served): string {
   const spec = { ...objectAt(object, 'spec'), paused: undefined, canceled: undefined };
   return createHash('sha256').update(canonicalJson(spec)).digest('base64');
+}
+
+function noLongerServed(): StrakeError {
+  return new StrakeError('the object is no longer served here', { code: 'canceled' });
 }

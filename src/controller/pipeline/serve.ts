@@ -24,6 +24,7 @@ export function servePipeline<Item extends Served, Status extends PipelineStatus
       lifecycles.set(uid, lifecycle);
       return lifecycle.reconcile(object, run);
     },
+    dropped: ({ metadata: { uid } }) => lifecycles.get(uid)?.stopWritingStatus(),
     forget({ metadata: { uid } }) {
       lifecycles.get(uid)?.close();
       lifecycles.delete(uid);

@@ -154,6 +154,7 @@ export class Queue<Item extends Served> {
     job.dropped = true;
     clearTimeout(job.timer);
     job.turn?.stop.abort(canceled('the object is no longer served here'));
+    this.#reconciler.dropped?.(job.object);
     const ending = Promise.all([job.working, this.#ending.get(key)]).then(() => {
       this.#context.inputs.forget(job);
       this.#reconciler.forget?.(job.object);

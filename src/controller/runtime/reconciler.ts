@@ -50,7 +50,9 @@ export interface Reconciler<Item extends Served> {
    * A throw is logged and retried with back-off.
    */
   reconcile(object: Item, run: ReconcileRun): Promise<Next | undefined>;
-  /** The object is gone, or now another replica's: drop what is kept for it. No run of it is under way. */
+  /** The object is gone, or now another replica's. Its run is being canceled: end whatever else that waits for. */
+  dropped?(object: Item): void;
+  /** After `dropped`, once no run of the object is under way: discard what is kept for it. */
   forget?(object: Item): void;
   /** Whether new labels or annotations cancel the run in flight, as a new generation does. By default they queue another. */
   interrupts?(after: Item, before: Item): boolean;
