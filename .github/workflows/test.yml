@@ -2,7 +2,7 @@ name: Test
 
 on:
   push:
-    branches: ['**']
+    branches: ["**"]
   pull_request:
   workflow_call:
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { withDeployedValues } from '../../src/installs/desired/generated-values.ts';
 import { refuseEmptied } from '../../src/installs/desired/emptied-inputs.ts';
+import { withDeployedValues } from '../../src/installs/desired/generated-values.ts';
 import { configMap, secret } from '../controller/support.ts';
 
 const encoded = (p) => ({ ...secret('db', undefined), data: { p: btoa(p) } });
