@@ -30,6 +30,12 @@ export interface ChartFlags extends ReleaseFlags {
   forceUpgrade?: boolean;
 }
 
+/** What the flags mean for a run of a Helm release. Only when it is spelt out does --wait mean what it does to Helm. */
+export function releasePolicyOf(flags: ReleaseFlags & { wait?: boolean; appChangesMaxToKeep?: number }) {
+  const { wait, hooks, historyMax, appChangesMaxToKeep } = flags;
+  return { helmWait: wait === true, skipHooks: hooks === false, maxHistory: historyMax ?? appChangesMaxToKeep };
+}
+
 const noHooks = () => new Option('--no-hooks', "do not run a chart's hooks");
 const historyMax = () =>
   new Option('--history-max <n>', "a release's revisions to keep, or 0 for all (default: 10)").argParser(wholeNumber);

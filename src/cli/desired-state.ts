@@ -2,7 +2,7 @@
 import { checkedValues, type DesiredState, parseFiles, readSettings, recordedOriginOf } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import type { Manifest } from '../manifest/index.ts';
-import type { ChartFlags } from './chart-flags.ts';
+import { type ChartFlags, releasePolicyOf } from './chart-flags.ts';
 import { type DeployFlags, deployOptionsOf, labelsOf, policyOptionsOf } from './deploy-flags.ts';
 import { usage } from './flags.ts';
 import { inputOptions } from './input-options.ts';
@@ -20,7 +20,7 @@ export async function desiredStateOf(
   if (file)
     throw usage('-f names manifests, and cannot be used with --chart', "give the chart's values with --values FILE");
   const { app, policy: given } = policyOptionsOf(flags, client);
-  const { filter, keepGoingAfter: _, revisionsToKeep, ...policy } = given;
+  const { filter, keepGoingAfter: _, revisionsToKeep: __, ...policy } = given;
   const unfit = {
     'a filter': filter,
     '--patch': patch,
@@ -53,10 +53,7 @@ export async function desiredStateOf(
     },
     policy: {
       ...policy,
-      // Only when it is spelt out does --wait mean what it does to Helm.
-      helmWait: flags.wait === true,
-      skipHooks: flags.hooks === false,
-      maxHistory: flags.historyMax ?? revisionsToKeep,
+      ...releasePolicyOf(flags),
       checkCrdUpgrades: flags.preflight?.includes('CRDUpgradeSafety'),
       createNamespace: flags.createNamespace,
       skipCRDs: flags.skipCrds,

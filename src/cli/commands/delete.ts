@@ -3,7 +3,7 @@ import { StrakeError } from '../../base/index.ts';
 import { type AppRef, deleteApp, type RunCallbacks, type RunResult } from '../../deploy/index.ts';
 import { type Caller, deleteInstall, findInstall } from '../../installs/index.ts';
 import { addFilterFlags, appOf } from '../app-flags.ts';
-import { addReleaseFlags, type ReleaseFlags } from '../chart-flags.ts';
+import { addReleaseFlags, type ReleaseFlags, releasePolicyOf } from '../chart-flags.ts';
 import { connect } from '../connect.ts';
 import { usage } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
@@ -33,8 +33,7 @@ export function define(command: Command): void {
     const policy = {
       ...runPolicyOf(flags),
       orphan: flags.orphan,
-      helmWait: flags.wait === true,
-      skipHooks: flags.hooks === false,
+      ...releasePolicyOf(flags),
     };
     if (flags.orphan && policy.filter)
       throw usage('--orphan lets go of a whole app, and takes no filter', 'leave the filter out');

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { rollBackInstall } from '../../installs/index.ts';
-import { addReleaseFlags, type ReleaseFlags } from '../chart-flags.ts';
+import { addReleaseFlags, type ReleaseFlags, releasePolicyOf } from '../chart-flags.ts';
 import { addPolicyFlags, type PolicyFlags, policyOptionsOf } from '../deploy-flags.ts';
 import { usage, wholeNumber } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
@@ -32,14 +32,7 @@ export function define(command: Command): void {
       if (flags.release) throw usage(`no controller holds the ${install.title}`, 'deploy it again to move on');
 
       const { policy: given, evaluators } = policyOptionsOf(flags, client);
-      const { revisionsToKeep } = given;
-      // Only when it is spelt out does --wait mean what it does to Helm.
-      const policy = {
-        ...given,
-        helmWait: flags.wait === true,
-        skipHooks: flags.hooks === false,
-        maxHistory: flags.historyMax ?? revisionsToKeep,
-      };
+      const policy = { ...given, ...releasePolicyOf(flags) };
       await runApp({
         ...{ client, app, flags, signal, done: 'Rolled back' },
         run: (callbacks) =>

@@ -6,13 +6,13 @@ import { toYaml } from '../../manifest/index.ts';
 import { desiredStateOfApp } from '../desired/as-user.ts';
 import type { Caller, Install, Kind, Location } from '../install.ts';
 import { asked, holdAt, planRollback } from '../objects/controls.ts';
-import { obstacleOf } from '../objects/outcome.ts';
 import { deleteObject, releaseRecord } from '../objects/remove.ts';
 import { isRemote, openSite, siteIn } from '../objects/site.ts';
 import { type Deployable, describeTarget, findTarget, installOf } from '../objects/target.ts';
 import { describeSource } from '../packages/repositories.ts';
 import { type Listing, lineOf } from '../summary.ts';
 import {
+  controlledInstall,
   dependenciesOf,
   elsewhere,
   findObject,
@@ -76,17 +76,14 @@ export function runFacts(object: App | PackageInstall) {
 
 export async function appInstall(caller: Caller, target: Deployable, object: App | PackageInstall, listing: Listing) {
   const { client, signal } = caller;
-  const { metadata, spec } = object;
+  const { spec } = object;
   const location = await locateApp(caller, target, spec);
+  const common = controlledInstall(caller, target, object);
   return {
     ...withRecord(listing, location),
-    caller,
-    title: describeTarget(target),
-    uid: metadata.uid,
+    ...common,
     controlled: {
-      target,
-      object,
-      obstacle: obstacleOf(target, object),
+      ...common.controlled,
       keepsResources: spec.noopDelete ? 'spec.noopDelete leaves it standing' : undefined,
       async foreseeDeletion() {
         // An App's options can leave objects out of its deletion, or take claims along.

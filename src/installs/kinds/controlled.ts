@@ -12,8 +12,15 @@ import { type Change, findRecord } from '../../deploy/index.ts';
 import { builtin, hasStatus, unlessForbidden } from '../../kube/index.ts';
 import { identityOf, keyOf, type LiveObject } from '../../manifest/index.ts';
 import type { Caller, Description, Source } from '../install.ts';
-import { conditionOf, isPaused } from '../objects/outcome.ts';
-import { type ControlledKind, type ControlledObjects, type Target, targetTypes } from '../objects/target.ts';
+import type { Holdable } from '../objects/controls.ts';
+import { conditionOf, isPaused, obstacleOf } from '../objects/outcome.ts';
+import {
+  type ControlledKind,
+  type ControlledObjects,
+  describeTarget,
+  type Target,
+  targetTypes,
+} from '../objects/target.ts';
 import { accessApp } from '../packages/access.ts';
 import { type Equipped, generatedName, hasTwin, isGeneratedFor } from '../packages/generated.ts';
 import { type InstallRef, type InstallSummary, idOf, type Listing, lineOf, type Verdict } from '../summary.ts';
@@ -37,6 +44,12 @@ export async function findObject<Kind extends ControlledKind>({ client, signal }
     if (!hasStatus(error, 404)) throw error;
   });
   return object as ControlledObjects[Kind] | undefined;
+}
+
+/** The part of an install that follows from its object alone, whichever kind that is. */
+export function controlledInstall(caller: Caller, target: Holdable, object: Declaration) {
+  const controlled = { target, object, obstacle: obstacleOf(target, object) };
+  return { caller, title: describeTarget(target), uid: object.metadata.uid, controlled };
 }
 
 export function summaryOf(ref: InstallRef, object: Declaration): InstallSummary {

@@ -20,7 +20,6 @@ import type { Caller, Install, Kind, Location, ValuesSource } from '../install.t
 import { checkAccess } from '../objects/config-access.ts';
 import { asked, holdAt } from '../objects/controls.ts';
 import { declaredInLabel, homeOf } from '../objects/namesakes.ts';
-import { obstacleOf } from '../objects/outcome.ts';
 import {
   awaitDeletion,
   type Deletion,
@@ -32,6 +31,7 @@ import { reachRelease } from '../objects/site.ts';
 import { describeTarget, patchTarget, type Target, targetTypes } from '../objects/target.ts';
 import type { Listing } from '../summary.ts';
 import {
+  controlledInstall,
   dependenciesOf,
   elsewhere,
   findObject,
@@ -107,20 +107,17 @@ function listingOf(object: Release): Listing {
 
 async function installOf(caller: Caller, object: Release): Promise<Install> {
   const { client, signal } = caller;
-  const { metadata, spec } = object;
+  const { spec } = object;
   const [target, release, location] = [targetOf(object), writtenBy(object), await locateRelease(caller, object)];
   const { chart } = spec.forProvider;
   const policies = spec.managementPolicies?.join(', ');
   const hasOwnName = release.name !== target.name || release.namespace !== target.namespace;
+  const common = controlledInstall(caller, target, object);
   const install: Install = {
     ...withRecord(listingOf(object), location),
-    caller,
-    title: describeTarget(target),
-    uid: metadata.uid,
+    ...common,
     controlled: {
-      target,
-      object,
-      obstacle: obstacleOf(target, object),
+      ...common.controlled,
       keepsResources: releaseAllows(object, 'Delete') ? undefined : "the Release's policy leaves it standing",
       async foreseeDeletion() {
         const generated =
