@@ -50,6 +50,10 @@ export interface InstallSummary extends InstallRef, Verdict {
   /** The revision at which a rollback holds it. */
   heldAt?: number;
   stack?: Head['stack'];
+  /** From `spec.dependsOn`. A cluster-scoped Release is named without a namespace. */
+  dependsOn?: { kind: InstallKind; namespace?: string; name: string }[];
+  /** Of the objects that its latest revision asked for, without Secrets' values. Equal ones give the same in any cluster. */
+  digest?: string;
   /** Of an app that was deployed from the catalog with its user's own rights. */
   catalogKind?: 'carvel' | 'helm';
   createdAt?: string;
@@ -70,8 +74,8 @@ export interface Listing {
   partOf?: readonly InstallRef[];
   /** What it adds to the summary of the install that it is a part of. */
   adds?: Partial<InstallSummary>;
-  /** Where the catalog would have a newer version. */
-  origin?: { package: string } | { chart: ChartSpec };
+  /** Where the catalog would have a newer version. `listedBy` names the HelmRepository of a chart without an address. */
+  origin?: { package: string } | { chart: ChartSpec; listedBy?: string };
   /** The Helm release that it is. */
   release?: ReleaseName;
   /** Set where the object is one of Helm's Secrets. */

@@ -22,7 +22,7 @@ export function formatHealthOf({ state, cause }: InstallSummary, width?: number)
   return paints[state](healthOf(state)) + (cause ? `: ${cell(cause, width)}` : '');
 }
 
-export function summaryAsJson({ id: _, state, latest, catalogKind: __, ...summary }: InstallSummary) {
+export function summaryAsJson({ id: _, state, latest, catalogKind: __, digest: ___, ...summary }: InstallSummary) {
   const { revision, status, startedAt: deployedAt } = latest ?? {};
   return { ...summary, revision, status, deployedAt, health: healthOf(state) };
 }

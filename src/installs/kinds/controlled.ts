@@ -2,6 +2,8 @@
 import {
   type CommonStatus,
   type ConnectionSpec,
+  type Dependency,
+  type DependencyKind,
   type DeployedStatus,
   formatDependency,
   hasOpenRequest,
@@ -59,8 +61,18 @@ export function summaryOf(ref: InstallRef, object: Declaration): InstallSummary 
     id: idOf(ref),
     ...verdictOf(object),
     heldAt: spec.rollback?.revision,
+    dependsOn: spec.dependsOn?.map((dependency) => installNamedBy(dependency, object)),
     createdAt: metadata.creationTimestamp,
   };
+}
+
+const dependencyKinds = { App: 'app', PackageInstall: 'packageInstall', Release: 'release' } as const;
+
+function installNamedBy(dependency: Dependency, dependant: Declaration) {
+  const { kind = dependant.kind as DependencyKind, name } = dependency;
+  const namespace = dependency.namespace || dependant.metadata.namespace;
+  const isClusterScoped = kind === 'ClusterRelease' || (kind === 'Release' && !namespace);
+  return isClusterScoped ? { kind: 'clusterRelease' as const, name } : { kind: dependencyKinds[kind], namespace, name };
 }
 
 function verdictOf(object: Declaration): Verdict {

@@ -49,7 +49,7 @@ export async function installOfRecord(caller: Caller, record: StoredRecord): Pro
     release,
     // The summary has all that Helm's record can add.
     withHelm: listing.withHelm && (() => summary),
-    origin: fromPackage && { package: fromPackage.refName },
+    origin: fromPackage ? { package: fromPackage.refName } : listing.origin,
     title: describeApp(head.app),
     uid: head.id,
     describe: async () => ({

@@ -1,7 +1,7 @@
 // A package or a chart of the catalog that a user has deployed with their own rights, since the controller may not.
 import { stringAt } from '../../base/index.ts';
 import { readCatalog } from '../../catalog/index.ts';
-import { loadRevision, type StoredRecord } from '../../deploy/index.ts';
+import { type Head, loadRevision, type StoredRecord } from '../../deploy/index.ts';
 import type { Caller, Notes } from '../install.ts';
 
 /** On the record of such an app. That of a chart names its HelmRepository. */
@@ -10,6 +10,16 @@ export const originLabels = { carvel: 'strake.dev/from-package', helm: 'strake.d
 export function catalogKindOf(record: Pick<StoredRecord, 'object'> | undefined): 'carvel' | 'helm' | undefined {
   const labels = record?.object.metadata.labels ?? {};
   return labels[originLabels.carvel] ? 'carvel' : labels[originLabels.helm] ? 'helm' : undefined;
+}
+
+/** A revision of an earlier release of Strake names its package only in a description: its own, or that of one that it repeats. */
+export function packageOf({ revisions }: Head): { source?: string; version?: string } | undefined {
+  const last = revisions.at(-1);
+  if (!last || last.source) return undefined;
+  const alike = revisions.filter(({ digest }) => digest === last.digest);
+  const [, source, version] =
+    alike.map(({ description }) => /^(\S+\.\S+) (\d\S*)$/.exec(description)).findLast(Boolean) ?? [];
+  return { source, version };
 }
 
 /** Each revision keeps this in its Secret, so that a rollback brings it back. */

@@ -17,7 +17,7 @@ import type { Caller, Location, Source } from '../install.ts';
 import { declaredInLabel, isClusterScope } from '../objects/namesakes.ts';
 import { installServedBy } from '../packages/access.ts';
 import { completed, type InstallRef, type InstallSummary, idOf, type Listing } from '../summary.ts';
-import { catalogKindOf } from './from-catalog.ts';
+import { catalogKindOf, originLabels, packageOf } from './from-catalog.ts';
 import { helmSummary } from './helm-records.ts';
 
 export const records: Source = {
@@ -47,13 +47,14 @@ export function listingOfRecord(object: LiveObject, head: Head): Listing | undef
   const { app, revisions, stack } = head;
   if (app.kind === 'repository') return undefined;
   const [last, release, status] = [revisions.at(-1), releaseOf({ object }), statusOf(head)];
-  const deployed = deployedOf(head);
+  const catalogKind = catalogKindOf({ object });
+  const deployed = { ...deployedOf(head), ...(catalogKind === 'carvel' && packageOf(head)) };
   const summary: InstallSummary = {
     ...named(app),
     ...states[status],
     ...deployed,
     stack,
-    catalogKind: catalogKindOf({ object }),
+    catalogKind,
     createdAt: object.metadata.creationTimestamp,
   };
   if (app.kind !== 'cli') {
@@ -69,14 +70,28 @@ export function listingOfRecord(object: LiveObject, head: Head): Listing | undef
     const { source, version } = (last?.source ? undefined : chart()) ?? deployed;
     return { ...summary, source, version };
   };
-  return { summary, partOf, release, withHelm };
+  return { summary, partOf, release, withHelm, origin: originOf(object, summary, last?.source) };
 }
 
-function deployedOf(head: Head): Pick<InstallSummary, 'source' | 'version' | 'latest'> {
+function originOf(
+  { metadata }: LiveObject,
+  { catalogKind, source: name }: InstallSummary,
+  source: RevisionSource | undefined,
+): Listing['origin'] {
+  if (source?.address) {
+    const cut = source.address.lastIndexOf('/');
+    return { chart: { repository: source.address.slice(0, cut), name: source.address.slice(cut + 1) } };
+  }
+  if (catalogKind === 'helm') return { chart: { name }, listedBy: metadata.labels?.[originLabels.helm] };
+  return catalogKind && name ? { package: name } : undefined;
+}
+
+function deployedOf(head: Head): Pick<InstallSummary, 'source' | 'version' | 'digest' | 'latest'> {
   const last = head.revisions.at(-1);
   return {
     source: last?.source?.name,
     version: versionOf(last?.source),
+    digest: last?.digest,
     latest: last && { revision: last.number, status: statusOf(head), startedAt: last.startedAt },
   };
 }

@@ -4,6 +4,7 @@ import { catalogKindOf, lackingToKeepRecords, rightsLacking, rightsTo } from '..
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import type { RequestScope } from '../catalog/index.ts';
 import { expected } from '../expected.ts';
+import { refuseStackApp } from '../fleet/stack-apps.ts';
 import { onValues, type ValuesProblem } from '../values/index.ts';
 import { directChartUpgrade, newRelease, releaseUpgrade } from './charts.ts';
 import type { Installable } from './installable.ts';
@@ -19,6 +20,7 @@ export function openInstallable(scope: RequestScope, { kind, name }: Subject): P
 
 async function directUpgrade(scope: RequestScope, name: string): Promise<Installable> {
   const record = await findRecord(scope.client, { kind: 'cli', namespace: scope.namespace, name }, scope.signal);
+  refuseStackApp({ name, stack: record?.head.stack });
   const kind = catalogKindOf(record);
   const upgrade = kind === 'carvel' ? directPackageUpgrade : directChartUpgrade;
   const installable = record && kind && (await upgrade(scope, record));

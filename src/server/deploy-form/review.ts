@@ -12,6 +12,7 @@ import {
 } from '../../installs/index.ts';
 import type { RequestScope } from '../catalog/index.ts';
 import { expected } from '../expected.ts';
+import { refuseStackAppNamed } from '../fleet/stack-apps.ts';
 import { changesOf } from '../installs/changes.ts';
 import { helmsValues } from '../installs/takeover.ts';
 import { onValues, type ValuesModel } from '../values/index.ts';
@@ -64,7 +65,10 @@ export async function previewPending(
 async function draftOf(scope: RequestScope, subject: Subject, request: DeployRequest) {
   const installable = await openInstallable(scope, subject);
   const name = installable.installed ? subject.name : (request.name ?? '');
-  if (!installable.installed) await checkNewName(scope, name, installable.package.kind === 'helm' ? 53 : 63);
+  if (!installable.installed) {
+    await checkNewName(scope, name, installable.package.kind === 'helm' ? 53 : 63);
+    await refuseStackAppNamed(scope, name);
+  }
   const { version, model } = await installable.choose(request.constraint);
   const values = await (request.takeOver ? helmsValues(scope, name) : valuesToStore(model, request.values, scope));
   scope.sources.mask.addFile(values);

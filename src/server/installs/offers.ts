@@ -5,8 +5,10 @@ import { chartAt, isNewer, newestOf } from '../../sources/index.ts';
 import { Mirror, type Scope, type Viewer } from './mirror.ts';
 import type { InstallRow } from './wire.ts';
 
+type ChartOrigin = { chart: ChartSpec; listedBy?: string };
+
 interface Offer {
-  /** The namespace, and the package's name or the chart's address. */
+  /** The namespace, and the name in the catalog or the chart's address. */
   key: string;
   refName: string;
   version: string;
@@ -42,22 +44,25 @@ export class Offers {
     return withUpgrade(row, this.#best(row.namespace, row.source));
   }
 
-  forChart(row: InstallRow, chart: ChartSpec): InstallRow {
-    return withUpgrade(row, this.#bestChart(row.namespace, chart));
+  forChart(row: InstallRow, origin: ChartOrigin): InstallRow {
+    return withUpgrade(row, this.#bestChart(row, origin));
   }
 
-  nameOfChart(namespace: string, chart: ChartSpec): string | undefined {
-    return this.#bestChart(namespace, chart)?.refName;
+  nameOfChart(row: InstallRow, origin: ChartOrigin): string | undefined {
+    return this.#bestChart(row, origin)?.refName;
   }
 
-  #bestChart(namespace: string, { repository, name }: ChartSpec): Offer | undefined {
-    if (!repository) return undefined;
+  #bestChart({ namespace, source }: InstallRow, { chart, listedBy }: ChartOrigin): Offer | undefined {
+    const wanted = chart.repository ? chartAt(chart.repository, chart.name) : listedBy && `${listedBy}/${source}`;
+    if (!wanted) return undefined;
     this.#charts ??= this.#mirrors(helmKinds.helmRepository, undefined, (listing: HelmRepository) =>
       chartsOf([listing]).flatMap(({ name, refName, versions }) =>
-        offersOf(`${listing.metadata.namespace} ${chartAt(listing.spec.url, name)}`, refName, versions),
+        [chartAt(listing.spec.url, name), refName].flatMap((key) =>
+          offersOf(`${listing.metadata.namespace} ${key}`, refName, versions),
+        ),
       ),
     );
-    return this.#best(namespace, chartAt(repository, name));
+    return this.#best(namespace, wanted);
   }
 
   #mirrors<Item>(type: ResourceType, narrowing: string | undefined, project: (object: Item) => Offer[]) {

@@ -6,13 +6,13 @@ import type { InstallRow, Overview } from './wire.ts';
 export function rowOf({ summary, origin }: Listing, offers: Offers, { alone = false } = {}): InstallRow {
   const row = { ...summary, version: summary.version ?? (summary.latest && `revision ${summary.latest.revision}`) };
   if (!origin) return row;
-  return 'chart' in origin ? offers.forChart(row, origin.chart) : offers.forPackage(row, { alone });
+  return 'chart' in origin ? offers.forChart(row, origin) : offers.forPackage(row, { alone });
 }
 
 export async function overviewOf(install: Install, offers: Offers): Promise<Overview> {
   const { summary, origin, uid, keptBy } = install;
   const { facts, reported = [], revision = summary.latest?.revision, ...described } = await install.describe();
-  const listedAs = origin && ('chart' in origin ? offers.nameOfChart(summary.namespace, origin.chart) : origin.package);
+  const listedAs = origin && ('chart' in origin ? offers.nameOfChart(summary, origin) : origin.package);
   return {
     ...rowOf(install, offers, { alone: true }),
     ...described,

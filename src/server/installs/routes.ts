@@ -14,6 +14,7 @@ import {
 } from '../../installs/index.ts';
 import type { ClusterEnv, UserEnv } from '../context.ts';
 import { evaluatorsOf } from '../evaluators.ts';
+import { refuseStackApp } from '../fleet/stack-apps.ts';
 import { readBody } from '../http/body.ts';
 import { problemOf } from '../http/problem.ts';
 import { eventStream } from '../http/stream.ts';
@@ -110,7 +111,12 @@ function readingRoutes(): Hono<ClusterEnv> {
 function changingRoutes(): Hono<ClusterEnv> {
   const changing = (change: (install: Install, body: unknown) => Promise<unknown>) => async (c: Request) => {
     const [body, ref] = [await readBody(c), refOf(c)];
-    return c.json(await outlastRequest(async (signal) => change(await readInstall({ ...c.var, signal }, ref), body)));
+    const run = async (signal: AbortSignal) => {
+      const install = await readInstall({ ...c.var, signal }, ref);
+      refuseStackApp(install.summary);
+      return change(install, body);
+    };
+    return c.json(await outlastRequest(run));
   };
   const required = (body: unknown, field: string) => {
     const text = stringAt(body, field);

@@ -17,7 +17,8 @@ export const kindNames: Record<InstallKind, { one: string; many: string }> = {
 
 const deployedOnce = { carvel: 'Package, deployed once', helm: 'Chart, deployed once' };
 
-export function kindNameOf({ kind, catalogKind }: InstallRow): string {
+export function kindNameOf({ kind, catalogKind, stack }: InstallRow): string {
+  if (stack) return `Stack ${stack.name}`;
   return catalogKind ? deployedOnce[catalogKind] : kindNames[kind].one;
 }
 

@@ -17,7 +17,7 @@ export function Actions() {
   const menu = useRef<HTMLButtonElement>(null);
   const [reconcile, pause] = [useChange('reconcile'), useChange('pause')];
   const { kind, state, revision = 0, keptBy } = overview;
-  if (keptBy) return null;
+  if (keptBy || overview.stack) return null;
   const isLive = !isEnding(overview);
   const isRun = isLive && isControlled(overview);
   const isUpgradable = overview.catalogKind

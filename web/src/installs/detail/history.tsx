@@ -48,7 +48,8 @@ function Revision({ entry: { number, status, description, startedAt, isKept }, b
   const [isOpen, setOpen] = useState(isPresent && isKept && before !== undefined);
   const [isRollingBack, setRollingBack] = useState(false);
   const [look, outcome] = outcomes[status];
-  const canRollBack = isKept && !isPresent && overview.kind !== 'helm' && !overview.keptBy && !isEnding(overview);
+  const isOwn = overview.kind !== 'helm' && !overview.keptBy && !overview.stack;
+  const canRollBack = isKept && !isPresent && isOwn && !isEnding(overview);
   return (
     <li className={classes.entry}>
       <Group gap="xs" justify="space-between">

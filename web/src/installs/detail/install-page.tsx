@@ -13,6 +13,7 @@ import { LogsTab } from './logs.tsx';
 import { NotesTab } from './notes.tsx';
 import { Notices } from './notices.tsx';
 import { OverviewTab } from './overview.tsx';
+import { StackNotice } from './stack-notice.tsx';
 import { type Install, InstallContext, pathsOf, useInstall, useTab } from './use-install.ts';
 import { ValuesTab } from './values.tsx';
 
@@ -93,6 +94,7 @@ export function Component() {
         {trouble}
         <Causes />
         <Notices />
+        {overview.stack && <StackNotice stack={overview.stack} />}
         <InstallTabs />
       </Stack>
     </InstallContext>
