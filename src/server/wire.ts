@@ -10,6 +10,13 @@ export interface Problem {
   waysOn: readonly string[];
 }
 
+/** Why data is no longer live. */
+export interface Outage {
+  cause: string;
+  /** When it was last known to be live. */
+  since: string;
+}
+
 export type AuthMode = 'local' | 'token' | 'oidc';
 
 export interface ClusterSummary {

@@ -62,7 +62,7 @@ export async function followInstall(given: Caller, ref: InstallRef, send: Update
   const unlessUnreachable = (show: () => Promise<void>) => () =>
     show().catch((error) => {
       if (!(error instanceof StrakeError && error.code === 'unavailable')) throw error;
-      return update({ unreachable: error.message });
+      return update({ unreachable: { cause: error.message, since: new Date().toISOString() } });
     });
   try {
     await Promise.all([

@@ -1,6 +1,7 @@
 import { messageOf, StrakeError, sleep } from '../../base/index.ts';
 import { hasStatus, type KubeClient, type ListOptions, type ResourceType, type WatchEvent } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
+import type { Outage } from '../wire.ts';
 
 /** Whom mirrors work for. They end with the signal, and are never shared between requests. */
 export interface Viewer {
@@ -27,7 +28,7 @@ interface MirrorOptions<Item> extends Scope, Pick<ListOptions, 'metadataOnly' | 
   matters?(item: Item): boolean;
 }
 
-type Access = 'pending' | 'listed' | 'forbidden' | 'unserved' | { unreachable: string };
+type Access = 'pending' | 'listed' | 'forbidden' | 'unserved' | Outage;
 
 /** Rights get granted and CRDs get installed while a page is open. */
 const askAgainMs = 10_000;
@@ -69,8 +70,8 @@ export class Mirror<Item> {
     return this.#isNarrowed;
   }
 
-  get unreachable(): string | undefined {
-    return this.#accesses.find((access) => typeof access === 'object')?.unreachable;
+  get unreachable(): Outage | undefined {
+    return this.#accesses.find((access) => typeof access === 'object');
   }
 
   get #accesses(): Access[] {
@@ -99,7 +100,7 @@ export class Mirror<Item> {
           signal,
         };
         for await (const event of client.watch(this.#type, options)) {
-          scope.access = event.type === 'interrupted' ? { unreachable: event.cause } : 'listed';
+          scope.access = event.type === 'interrupted' ? outageAfter(scope.access, event.cause) : 'listed';
           if (this.#take(scope.items, event)) onChange();
         }
         return;
@@ -110,7 +111,7 @@ export class Mirror<Item> {
           continue;
         }
         const before = scope.access;
-        scope.access = accessAfter(error);
+        scope.access = accessAfter(before, error);
         scope.items.clear();
         if (scope.access === 'forbidden' && !namespace && this.#type.namespaced && fallback.length > 0) {
           this.#scopes.delete(namespace);
@@ -142,7 +143,11 @@ export class Mirror<Item> {
   }
 }
 
-function accessAfter(error: StrakeError): Access {
+function outageAfter(before: Access, cause: string): Outage {
+  return { cause, since: typeof before === 'object' ? before.since : new Date().toISOString() };
+}
+
+function accessAfter(before: Access, error: StrakeError): Access {
   if (hasStatus(error, 403)) return 'forbidden';
-  return hasStatus(error, 404) ? 'unserved' : { unreachable: messageOf(error) };
+  return hasStatus(error, 404) ? 'unserved' : outageAfter(before, messageOf(error));
 }

@@ -13,7 +13,7 @@ import type {
   ValuesSource,
 } from '../../installs/index.ts';
 import type { PackageId } from '../catalog/wire.ts';
-import type { Problem } from '../wire.ts';
+import type { Outage, Problem } from '../wire.ts';
 
 export type { Cause, InstallKind, InstallRef, InstallState, Notes, ValuesSource };
 export type InstallRow = InstallSummary;
@@ -21,7 +21,7 @@ export type RevisionEntry = HistoryEntry;
 
 export interface ListStatus {
   /** Why the cluster cannot be reached. The rows are then the last that were known. */
-  unreachable?: string;
+  unreachable?: Outage;
   /** The kinds that this user may not list. */
   forbidden: InstallKind[];
   /** Set where the user may not list all namespaces, and only these were searched. */
@@ -101,7 +101,7 @@ export interface InstallView {
   contents: Contents;
   events: { items: InstallEvent[]; forbiddenIn: string[] };
   may: { change: boolean; delete: boolean };
-  unreachable: string | null;
+  unreachable: Outage | null;
 }
 
 export interface SecretEntry {

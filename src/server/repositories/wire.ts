@@ -3,6 +3,8 @@ import type { Failure } from '../../api/index.ts';
 import type { PackageKind } from '../catalog/index.ts';
 
 /** `helm` is a HelmRepository. The others are what a PackageRepository can fetch. */
+import type { Outage } from '../wire.ts';
+
 export type SourceType = 'helm' | 'imgpkgBundle' | 'image' | 'git' | 'http' | 'inline';
 
 export interface RepositorySettings {
@@ -42,7 +44,7 @@ export interface RepositoryList {
   mayAdd: Record<string, PackageKind[]>;
   gaps: string[];
   /** Why the cluster cannot be reached. The rows are then the last that were known. */
-  unreachable?: string;
+  unreachable?: Outage;
 }
 
 export interface Login {

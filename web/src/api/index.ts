@@ -1,6 +1,8 @@
 // How a page talks to the server, and knows where it is.
+
+export { type Action, useAction, useFailure, useReviewedAction } from './action.ts';
 export { ApiProblem } from './problem.ts';
-export { api, apiUrl, useAction, useApi, useReviewedAction } from './request.ts';
+export { api, apiUrl, useApi } from './request.ts';
 export { type Scope, scopeOf, useScope } from './scope.ts';
 export { useSession } from './session.ts';
 export { type Stream, useStream } from './stream.ts';

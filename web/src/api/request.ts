@@ -1,7 +1,6 @@
-import { type UseQueryOptions, useMutation, useQuery } from '@tanstack/react-query';
+import { type UseQueryOptions, useQuery } from '@tanstack/react-query';
 import { basePath } from '../page-settings.ts';
 import { ApiProblem, fetchOrThrow, jsonRequest } from './problem.ts';
-import { queryClient } from './query-client.ts';
 import { renewSession } from './session.ts';
 
 /** The address of a path below `/api`, for an image or a download. */
@@ -42,32 +41,4 @@ export function useApi<Reply>(path: string | undefined, { body, ...options }: Qu
     enabled: path !== undefined,
     ...options,
   });
-}
-
-/** A change. Once it has succeeded, all that was read with a GET is read again. */
-export function useAction<Input = void, Reply = unknown>(
-  act: (input: Input) => Promise<Reply>,
-  onSuccess?: (reply: Reply, input: Input) => void,
-) {
-  return useMutation({
-    mutationFn: act,
-    onSuccess(reply, input) {
-      void queryClient.invalidateQueries({ queryKey: ['api'], predicate: ({ queryKey }) => queryKey[2] === undefined });
-      onSuccess?.(reply, input);
-    },
-  });
-}
-
-/** A change that is sent with the digest of its review. If the server finds that stale, the review is read again. */
-export function useReviewedAction<Reply>(
-  review: { data?: { digest: string }; refetch(): Promise<unknown> },
-  act: (digest: string | undefined) => Promise<Reply>,
-  onSuccess: (reply: Reply) => void,
-) {
-  const actOnReview = () =>
-    act(review.data?.digest).catch(async (error) => {
-      if (error instanceof ApiProblem && error.code === 'stale') await review.refetch();
-      throw error;
-    });
-  return useAction(actOnReview, onSuccess);
 }

@@ -3,6 +3,7 @@ import type { SessionInfo } from '../../../src/server/wire.ts';
 import { basePath } from '../page-settings.ts';
 import { fetchOrThrow, jsonRequest } from './problem.ts';
 import { queryClient } from './query-client.ts';
+import { dismissFailures } from './unshown-failures.ts';
 
 async function ask(path: string, init: RequestInit = {}): Promise<SessionInfo> {
   const call = async () => (await fetchOrThrow(`${basePath}/auth/${path}`, init)).json();
@@ -24,6 +25,7 @@ export function renewSession(): Promise<SessionInfo> {
 /** Signs in or out, and forgets all that was read under the identity before. */
 export async function changeSession(action: 'token' | 'forget' | 'logout', body?: unknown): Promise<void> {
   const session = await ask(action, jsonRequest('POST', body));
+  dismissFailures();
   queryClient.removeQueries({ queryKey: ['api'], type: 'inactive' });
   queryClient.setQueryData(sessionQuery.queryKey, session);
   void queryClient.resetQueries({ queryKey: ['api'] });

@@ -1,5 +1,6 @@
 import { useDocumentVisibility } from '@mantine/hooks';
 import { useEffect, useEffectEvent, useState } from 'react';
+import type { Outage } from '../../../src/server/wire.ts';
 import { ApiProblem, Disconnected } from './problem.ts';
 import { fetchApi } from './request.ts';
 
@@ -26,6 +27,8 @@ export interface Stream<State> {
   /** Undefined until the first event. It stays while the stream reconnects. */
   data: State | undefined;
   error: ApiProblem | undefined;
+  /** Set while `data` is what an earlier connection left. */
+  outage: Outage | undefined;
   /** The server has said all that it had to say. */
   ended: boolean;
   refetch(): void;
@@ -49,7 +52,7 @@ export function useStream<State>(
   const [progress, setProgress] = useState<Progress<State>>({});
   const [attempt, setAttempt] = useState(0);
   const visible = useDocumentVisibility() === 'visible';
-  const { data, error, ended = false } = progress.path === path ? progress : {};
+  const { data, error, outage, ended = false } = progress.path === path ? progress : {};
   const foldLatest = useEffectEvent((state: State | undefined, event: State) => fold(state, event, data));
 
   useEffect(() => {
@@ -62,7 +65,7 @@ export function useStream<State>(
     return () => controller.abort();
   }, [path, visible, attempt]);
 
-  return { data, error, ended, refetch: () => setAttempt((count) => count + 1) };
+  return { data, error, outage, ended, refetch: () => setAttempt((count) => count + 1) };
 }
 
 async function follow<State>(
@@ -71,19 +74,22 @@ async function follow<State>(
   fold: (state: State | undefined, event: State) => State,
   report: (news: Progress<State>) => void,
 ): Promise<void> {
+  let lostAt: string | undefined;
   for (let failures = 0; !signal.aborted; failures++) {
     let data: State | undefined;
     try {
       for await (const events of readEvents<State>(path, { signal })) {
         for (const event of events) data = fold(data, event);
-        report({ data, error: undefined, ended: false });
+        report({ data, error: undefined, outage: undefined, ended: false });
+        lostAt = undefined;
       }
       return report({ error: undefined, ended: true });
     } catch (thrown) {
       const error = thrown instanceof ApiProblem ? thrown : new ApiProblem({ code: 'internal', message: `${thrown}` });
+      lostAt ??= new Date().toISOString();
       // The server ends a good stream now and then, as when a token runs out. Nobody needs to hear of that.
       if (error instanceof Disconnected && data !== undefined) failures = 0;
-      else report({ error });
+      else report({ error, outage: { cause: error.message, since: lostAt } });
       if (error.code !== 'unavailable' && error.code !== 'timeout') return;
     }
     await new Promise((resolve) => setTimeout(resolve, Math.min(250 * 2 ** failures, 10_000)));

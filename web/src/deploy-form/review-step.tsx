@@ -2,7 +2,7 @@ import { Alert, Button, Checkbox, Code, List, Stack, Text } from '@mantine/core'
 import { useState } from 'react';
 import type { Deployed, DeployPreview, DeployRequest, Subject } from '../../../src/server/deploy-form/wire.ts';
 import { api, useApi, useReviewedAction, useScope } from '../api/index.ts';
-import { ErrorState, Icon, LoadingState, ResourceChanges } from '../ui/index.ts';
+import { ActionFailure, ErrorState, Icon, LoadingState, ResourceChanges } from '../ui/index.ts';
 import { ActionBar, Section } from './section.tsx';
 
 interface Props {
@@ -98,9 +98,7 @@ export function ReviewStep({ subject, request, from, onBack, onDeployed }: Props
           </Section>
         )
       )}
-      {deploy.error && (
-        <ErrorState title={`The ${verb.toLowerCase()} was refused, and your edits are kept`} error={deploy.error} />
-      )}
+      <ActionFailure of={deploy} title={`The ${verb.toLowerCase()} was refused, and your edits are kept`} />
       <ActionBar status={preview && `${request.name ?? subject.name} ${versions}, in ${namespace} on ${cluster}`}>
         <Button variant="default" onClick={onBack}>
           Back to the form

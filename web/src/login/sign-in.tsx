@@ -5,7 +5,7 @@ import type { ClusterSummary } from '../../../src/server/wire.ts';
 import { useAction } from '../api/index.ts';
 import { changeSession } from '../api/session.ts';
 import { basePath } from '../page-settings.ts';
-import { ErrorState, Icon } from '../ui/index.ts';
+import { ActionFailure, Icon } from '../ui/index.ts';
 
 /** The way into one cluster of a shared dashboard. */
 export function SignIn({ cluster }: { cluster: ClusterSummary }) {
@@ -43,7 +43,7 @@ function TokenForm({ cluster }: { cluster: string }) {
           value={token}
           onChange={(event) => setToken(event.currentTarget.value)}
         />
-        {login.error && <ErrorState title="You could not be signed in" error={login.error} />}
+        <ActionFailure of={login} title="You could not be signed in" />
         <Button type="submit" loading={login.isPending}>
           Sign in
         </Button>

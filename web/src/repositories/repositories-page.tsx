@@ -18,6 +18,7 @@ import { Link, useSearchParams } from 'react-router';
 import type { RepositoryList, RepositoryRow } from '../../../src/server/repositories/wire.ts';
 import { api, type Scope, useAction, useScope } from '../api/index.ts';
 import {
+  ActionFailure,
   ConfirmDialog,
   counted,
   EmptyState,
@@ -27,7 +28,6 @@ import {
   type IconName,
   Loaded,
   PageHeader,
-  Unreachable,
 } from '../ui/index.ts';
 import { RepositoryDialog } from './repository-dialog.tsx';
 import { sources } from './sources.ts';
@@ -50,10 +50,9 @@ export function Component() {
         description={`Where the catalog of ${cluster} comes from.`}
         actions={list?.rows.length ? add : undefined}
       />
-      <Loaded from={stream}>
+      <Loaded from={stream} outageOf={(list) => list.unreachable}>
         {(list) => (
           <>
-            {list.unreachable && <Unreachable cluster={cluster} cause={list.unreachable} />}
             {list.rows.length === 0 && (
               <EmptyState icon="repository" title="No repositories yet" actions={add}>
                 A repository fills the catalog with Helm charts or Carvel packages.
@@ -177,11 +176,9 @@ function Repository({ row, list }: { row: RepositoryRow; list: RepositoryList })
           />
         </Box>
       )}
-      {refresh.error && (
-        <Box mt="sm">
-          <ErrorState error={refresh.error} />
-        </Box>
-      )}
+      <Box mt="sm" className="hide-when-empty">
+        <ActionFailure of={refresh} />
+      </Box>
       {dialog === 'edit' && <RepositoryDialog list={list} editing={row} onClose={() => setDialog(undefined)} />}
       {dialog === 'remove' && <RemovalDialog row={row} onClose={() => setDialog(undefined)} />}
     </Card>

@@ -128,7 +128,7 @@ function MissingNamespace({ scope }: { scope: Scope }) {
   return (
     <Alert {...warning} title={`There is no namespace ${namespace} in ${cluster}`}>
       <Stack gap="xs" align="flex-start">
-        {creation.error?.message ?? 'Choose another above.'}
+        Choose another above.
         {list.mayCreate && (
           <Button
             size="xs"

@@ -7,6 +7,7 @@ import { sessionQuery } from '../api/session.ts';
 import { Doorway, LoginPage } from '../login/login-page.tsx';
 import { ErrorState, Icon } from '../ui/index.ts';
 import { ClusterPicker } from './cluster-picker.tsx';
+import { FailureNotices } from './failure-notices.tsx';
 import { NamespacePicker } from './namespace-picker.tsx';
 import { Navigation } from './navigation.tsx';
 import { usePlace } from './place.ts';
@@ -70,6 +71,7 @@ function Frame() {
       <main id="content" ref={main} tabIndex={-1} className={classes.main}>
         <Outlet />
       </main>
+      <FailureNotices />
       {/* Every address that is typed or opened from outside has the same key. */}
       <ScrollRestoration getKey={({ key, pathname }) => (key === 'default' ? pathname : key)} />
     </div>

@@ -36,7 +36,6 @@ export function UserMenu({ scope }: { scope: Scope }) {
     forget();
   });
   const hasOwnToken = open.length > 1 && open.some(({ name, login }) => name === cluster && login === 'token');
-  const error = signOut.error ?? leaveCluster.error;
 
   return (
     <Menu position="bottom-end" shadow="md" width={280} withInitialFocusPlaceholder={false} closeOnItemClick={false}>
@@ -62,7 +61,6 @@ export function UserMenu({ scope }: { scope: Scope }) {
         <Menu.Item leftSection={<Icon name="signOut" />} onClick={() => signOut.mutate()}>
           Sign out
         </Menu.Item>
-        {error && <Menu.Label c="var(--mantine-color-error)">You are still signed in: {error.message}</Menu.Label>}
       </Menu.Dropdown>
     </Menu>
   );

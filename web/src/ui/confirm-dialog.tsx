@@ -1,7 +1,7 @@
 import { Button, Group, Modal, type ModalProps, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { ApiProblem } from '../api/index.ts';
-import { ErrorState } from './states.tsx';
+import type { Action } from '../api/index.ts';
+import { ActionFailure } from './states.tsx';
 import { useFocusBack } from './use-focus-back.ts';
 
 interface Props extends Pick<ModalProps, 'onClose' | 'size'> {
@@ -11,7 +11,7 @@ interface Props extends Pick<ModalProps, 'onClose' | 'size'> {
   confirm: string;
   onConfirm(): void;
   /** The result of `useAction`: the dialog shows that it is under way, and how it failed. */
-  action?: { isPending: boolean; error: ApiProblem | null };
+  action?: Pick<Action, 'isPending' | 'error' | 'outlets'>;
   danger?: boolean;
   disabled?: boolean;
 }
@@ -31,7 +31,7 @@ export function ConfirmDialog({ children, confirm, onConfirm, action, danger, di
       >
         <Stack>
           {children}
-          {action?.error && <ErrorState error={action.error} />}
+          <ActionFailure of={action} />
           <Group justify="flex-end" gap="xs">
             <Button variant="default" onClick={modal.onClose}>
               Cancel

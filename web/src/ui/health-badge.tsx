@@ -1,5 +1,6 @@
 import { Badge, type BadgeProps } from '@mantine/core';
 import { Icon } from './icon.tsx';
+import { useOutage } from './old-data.tsx';
 
 const looks = {
   ready: { color: 'green', icon: 'check', label: 'Ready' },
@@ -16,6 +17,13 @@ export type HealthState = keyof typeof looks;
 /** A state in colour, shape and words. `children` replace the words. */
 export function HealthBadge({ state, children, ...props }: BadgeProps & { state: HealthState }) {
   const { color, icon, label } = looks[state];
+  if (useOutage()) {
+    return (
+      <Badge leftSection={<Icon name="clock" size={12} />} flex="none" {...props} variant="default" c="dimmed">
+        {children ?? label} (old)
+      </Badge>
+    );
+  }
   return (
     <Badge color={color} leftSection={<Icon name={icon} size={12} />} flex="none" {...props}>
       {children ?? label}

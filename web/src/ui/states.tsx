@@ -12,8 +12,10 @@ import {
   VisuallyHidden,
 } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Problem } from '../../../src/server/wire.ts';
+import type { Outage, Problem } from '../../../src/server/wire.ts';
+import { type Action, useFailure } from '../api/index.ts';
 import { Icon, type IconName } from './icon.tsx';
+import { OldData, OutageNotice, useOutage } from './old-data.tsx';
 import { sentence } from './text.ts';
 
 interface EmptyProps {
@@ -69,14 +71,22 @@ interface ErrorProps {
   error: Pick<Problem, 'message'> & Partial<Problem>;
   title?: string;
   onRetry?(): unknown;
+  onClose?(): void;
 }
 
 /** What happened, where, and the ways on. */
-export function ErrorState({ error, title, onRetry }: ErrorProps) {
+export function ErrorState({ error, title, onRetry, onClose }: ErrorProps) {
   const { code = 'internal', message, at, details = [], waysOn = [] } = error;
   const place = at && [at.file, at.line, at.column].filter((part) => part !== undefined).join(':');
   return (
-    <Alert color="red" title={title ?? headlines[code] ?? 'That did not work'} icon={<Icon name="alert" size={20} />}>
+    <Alert
+      color="red"
+      title={title ?? headlines[code] ?? 'That did not work'}
+      icon={<Icon name="alert" size={20} />}
+      withCloseButton={Boolean(onClose)}
+      closeButtonLabel="Close"
+      onClose={onClose}
+    >
       <Stack gap="xs" align="flex-start" style={{ overflowWrap: 'anywhere' }}>
         <Text size="sm">{place ? `${place}: ${message}` : sentence(message)}</Text>
         {details.length > 0 && (
@@ -99,24 +109,30 @@ export function ErrorState({ error, title, onRetry }: ErrorProps) {
   );
 }
 
-/** Above what a stream last brought. */
-export function Unreachable({ cluster, cause }: { cluster: string; cause: string }) {
-  const error = { message: cause, waysOn: ['this page goes on trying, and shows what it last knew'] };
-  return <ErrorState title={`${cluster} cannot be reached`} error={error} />;
+/** Shows an action's failure here, and so not in the corner of the window. */
+export function ActionFailure({ of, title }: { of: Pick<Action, 'error' | 'outlets'> | undefined; title?: string }) {
+  const error = useFailure(of);
+  return error ? <ErrorState error={error} title={title} /> : null;
 }
 
 interface LoadedProps<Data> {
   /** The result of `useApi` or `useStream`. */
-  from: { data: Data | undefined; error: ErrorProps['error'] | null | undefined; refetch(): unknown };
+  from: { data: Data | undefined; error: ErrorProps['error'] | null | undefined; outage?: Outage; refetch(): unknown };
+  /** For data that can itself say that it is old. */
+  outageOf?(data: Data): Outage | null | undefined;
   children(data: Data): ReactNode;
 }
 
-/** Loading, then the content. An error is shown above whatever was there before it. */
-export function Loaded<Data>({ from: { data, error, refetch }, children }: LoadedProps<Data>) {
+/** Loading or an error, then the content. Content that could not be renewed stays, and is marked as old. */
+export function Loaded<Data>({ from, outageOf, children }: LoadedProps<Data>) {
+  const { data, error, refetch } = from;
+  const outage = data === undefined ? undefined : (outageOf?.(data) ?? from.outage);
+  const isAnnounced = useOutage() !== undefined;
   return (
     <Stack>
-      {error && <ErrorState error={error} onRetry={refetch} />}
-      {data === undefined ? !error && <LoadingState /> : children(data)}
+      {error && !outage && <ErrorState error={error} onRetry={refetch} />}
+      {!isAnnounced && <OutageNotice outage={outage} />}
+      <OldData outage={outage}>{data === undefined ? !error && <LoadingState /> : children(data)}</OldData>
     </Stack>
   );
 }

@@ -1,8 +1,8 @@
-import { ActionIcon, Button, Menu, Modal } from '@mantine/core';
+import { ActionIcon, Button, Menu } from '@mantine/core';
 import { useRef, useState } from 'react';
 import { Link } from 'react-router';
 import { useSession } from '../../api/index.ts';
-import { ErrorState, Icon } from '../../ui/index.ts';
+import { Icon } from '../../ui/index.ts';
 import { pageOfInstall } from '../vocabulary.tsx';
 import { DeleteDialog } from './delete.tsx';
 import { PendingDialog } from './pending.tsx';
@@ -26,7 +26,6 @@ export function Actions() {
   const refusal = may && !may.change ? 'You may not change this install' : undefined;
   const guarded = { disabled: !may?.change, title: refusal };
   const close = () => setDialog(undefined);
-  const failed = [reconcile, pause].find(({ error }) => error);
   return (
     <>
       {isUpgradable &&
@@ -105,11 +104,6 @@ export function Actions() {
       {dialog === 'rollback' && <RollbackDialog onClose={close} />}
       {dialog === 'pending' && <PendingDialog onClose={close} />}
       {dialog === 'delete' && <DeleteDialog onClose={close} />}
-      {failed?.error && (
-        <Modal opened title="Nothing was changed" onClose={failed.reset}>
-          <ErrorState error={failed.error} />
-        </Modal>
-      )}
     </>
   );
 }

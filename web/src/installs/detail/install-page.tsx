@@ -3,7 +3,7 @@ import { Link, useParams } from 'react-router';
 import type { InstallRef, InstallState, InstallView } from '../../../../src/server/installs/wire.ts';
 import { useScope, useStream } from '../../api/index.ts';
 import { PackageIcon } from '../../catalog/package-icon.tsx';
-import { EmptyState, ErrorState, LoadingState, PageHeader, Unreachable } from '../../ui/index.ts';
+import { EmptyState, ErrorState, LoadingState, OutageNotice, PageHeader } from '../../ui/index.ts';
 import { kindNameOf, StateBadge, VersionBadge } from '../vocabulary.tsx';
 import { Actions } from './actions.tsx';
 import { Causes } from './causes.tsx';
@@ -34,7 +34,7 @@ export function Component() {
   const trouble = (
     <>
       {error && <ErrorState error={error} onRetry={refetch} />}
-      {view?.unreachable && <Unreachable cluster={cluster} cause={view.unreachable} />}
+      <OutageNotice outage={view?.unreachable} />
     </>
   );
   if (!view?.overview) {

@@ -1,7 +1,7 @@
 import { Button, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { useSession } from '../../api/index.ts';
-import { ErrorState, TextLink } from '../../ui/index.ts';
+import { TextLink } from '../../ui/index.ts';
 import { pageOfInstall } from '../vocabulary.tsx';
 import { ApproveDialog } from './approve.tsx';
 import { Banner } from './parts.tsx';
@@ -28,10 +28,8 @@ export function Notices() {
         {label}
       </Button>
     );
-  const error = resume.error ?? endHold.error;
   return (
     <>
-      {error && <ErrorState error={error} />}
       {state === 'paused' && (
         <Banner color="yellow" icon="pause" title="Paused" actions={button('Resume', resume)}>
           <Text size="sm">Nothing is upgraded and no drift is repaired until it is resumed.</Text>

@@ -50,7 +50,7 @@ function ClusterCard({ name, listing, problem }: ClusterNews & { name: string })
   const rows = [...(listing?.rows.values() ?? [])];
   const troubled = rows.filter(isTroubled).length;
   const ready = rows.filter(({ state }) => state === 'ready' || state === 'deployed').length;
-  const fault = problem?.message ?? listing?.status.unreachable;
+  const fault = problem?.message ?? listing?.status.unreachable?.cause;
   const omissions = listing && omissionsOf(listing.status);
   return (
     <Card component="section" aria-label={name} padding="sm">

@@ -3,7 +3,7 @@ import { useMemo } from 'react';
 import { Link } from 'react-router';
 import type { ListUpdate } from '../../../../src/server/installs/wire.ts';
 import { useScope, useStream } from '../../api/index.ts';
-import { EmptyState, Icon, Loaded, PageHeader, Unreachable } from '../../ui/index.ts';
+import { EmptyState, Icon, Loaded, PageHeader } from '../../ui/index.ts';
 import { Omission } from '../omission.tsx';
 import { FilteredInstalls } from './filtered-installs.tsx';
 import { type Listing, sortedRows, withUpdate } from './listing.ts';
@@ -27,7 +27,9 @@ export function Component() {
           </Button>
         }
       />
-      <Loaded from={stream}>{(listing) => <Installs listing={listing} />}</Loaded>
+      <Loaded from={stream} outageOf={({ status }) => status.unreachable}>
+        {(listing) => <Installs listing={listing} />}
+      </Loaded>
     </>
   );
 }
@@ -46,7 +48,6 @@ function Installs({ listing }: { listing: Listing }) {
   }
   return (
     <Stack gap="sm">
-      {status.unreachable && <Unreachable cluster={cluster} cause={status.unreachable} />}
       {omissions && <Omission>{omissions}</Omission>}
       {rows.length > 0 && <FilteredInstalls rows={rows} span={namespace ? 'namespace' : 'cluster'} />}
       {rows.length === 0 && !status.unreachable && (
