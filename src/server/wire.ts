@@ -24,6 +24,8 @@ export interface ClusterSummary {
   /** How a user gets to this cluster. */
   login: AuthMode;
   signedIn: boolean;
+  /** Set while signed in. It stays the same when a user's login is renewed, and differs between users. */
+  identity?: string;
   /** Where the kubeconfig's context, or the user's own service account, points. */
   namespace?: string;
 }

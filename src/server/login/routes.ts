@@ -8,7 +8,7 @@ import type { Settings } from '../context.ts';
 import { readBody } from '../http/body.ts';
 import type { AuthMode, SessionInfo } from '../wire.ts';
 import type { OidcLogin } from './oidc.ts';
-import { expiryOf, isSignedIn, namespaceOf, newSession, type Session, tokenFor } from './session.ts';
+import { expiryOf, identityOf, isSignedIn, namespaceOf, newSession, type Session, tokenFor } from './session.ts';
 import type { Sessions } from './sessions.ts';
 
 interface Login {
@@ -28,6 +28,7 @@ export function loginRoutes({ auth, sessions, directory, settings, oidc }: Login
       name: cluster.name,
       login: cluster.login,
       signedIn: isSignedIn(session, cluster),
+      identity: session && identityOf(session, cluster),
       namespace: cluster.namespace ?? namespaceOf((session && tokenFor(session, cluster)) ?? ''),
     }));
     const { carvel, helm } = settings;
@@ -54,12 +55,12 @@ export function loginRoutes({ auth, sessions, directory, settings, oidc }: Login
       const clusters = auth === 'local' ? [] : directory.clusters;
       const cluster = clusterNamed(clusters, stringAt(body, 'cluster') ?? clusters[0]?.name);
       const token = (stringAt(body, 'token') ?? '').trim().replace(/^Bearer\s+/i, '');
-      await checkToken(cluster, token, c.req.raw.signal);
+      const user = await checkToken(cluster, token, c.req.raw.signal);
 
       const { name, server } = cluster;
       const session = sessions.of(c) ?? newSession();
       const kept = session.tokens.filter((entry) => entry.cluster !== name && expiryOf(entry.token) > Date.now());
-      session.tokens = [...kept, { cluster: name, server, token }];
+      session.tokens = [...kept, { cluster: name, server, token, user }];
       sessions.save(c, session);
       return describe(c, session);
     })
@@ -83,11 +84,12 @@ export function loginRoutes({ auth, sessions, directory, settings, oidc }: Login
     });
 }
 
-async function checkToken(cluster: Cluster, token: string, signal: AbortSignal): Promise<void> {
+/** Gives the token's user, if the cluster says. */
+async function checkToken(cluster: Cluster, token: string, signal: AbortSignal): Promise<string | undefined> {
   if (cluster.login !== 'token') throw new StrakeError(`${cluster.name} takes no pasted token`, { code: 'usage' });
   const client = clientFor(cluster, token);
   try {
-    await whoAmI(client, signal);
+    return await whoAmI(client, signal);
   } catch (error) {
     if (!hasStatus(error, 401)) throw error;
     throw new StrakeError(`${cluster.name} does not accept this token`, {

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { numberAt, stringAt } from '../../base/index.ts';
 import type { Cluster } from '../clusters/directory.ts';
 
@@ -6,8 +6,8 @@ import type { Cluster } from '../clusters/directory.ts';
 export interface Session {
   id: string;
   expiresAt: number;
-  /** Pasted tokens, each with the cluster that it was given for. */
-  tokens: { cluster: string; server: string; token: string }[];
+  /** Pasted tokens, each with the cluster that it was given for, and whom that cluster took it for. */
+  tokens: { cluster: string; server: string; token: string; user?: string }[];
   oidc?: OidcTokens;
 }
 
@@ -33,6 +33,17 @@ export function tokenFor(session: Session, { name, server, login }: Cluster): st
 
 export function isSignedIn(session: Session | undefined, cluster: Cluster): boolean {
   return session !== undefined && (cluster.login === 'local' || tokenFor(session, cluster) !== undefined);
+}
+
+/** Tells users apart, and names none. A token whose user is not known counts as a user of its own. */
+export function identityOf(session: Session, cluster: Cluster): string | undefined {
+  if (cluster.login === 'local') return 'local';
+  const token = tokenFor(session, cluster);
+  if (token === undefined) return undefined;
+  const user = session.tokens.find((entry) => entry.token === token)?.user ?? stringAt(claimsOf(token), 'sub');
+  return createHash('sha256')
+    .update(user ?? token)
+    .digest('base64url');
 }
 
 /** When a token says that it ends. */

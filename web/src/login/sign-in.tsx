@@ -4,6 +4,7 @@ import { useLocation } from 'react-router';
 import type { ClusterSummary } from '../../../src/server/wire.ts';
 import { useAction } from '../api/index.ts';
 import { changeSession } from '../api/session.ts';
+import { unsavedEdits } from '../api/user.ts';
 import { basePath } from '../page-settings.ts';
 import { ActionFailure, Icon } from '../ui/index.ts';
 
@@ -15,10 +16,25 @@ export function SignIn({ cluster }: { cluster: ClusterSummary }) {
 function SingleSignOn() {
   const { pathname, search } = useLocation();
   const href = `${basePath}/auth/oidc?${new URLSearchParams({ next: pathname + search })}`;
+  // The trip to the provider would end this page, and the edits with it.
+  const hasEdits = unsavedEdits.size > 0;
   return (
-    <Button component="a" href={href} size="md" leftSection={<Icon name="lock" />}>
-      Sign in with single sign-on
-    </Button>
+    <>
+      <Button
+        component="a"
+        href={href}
+        target={hasEdits ? '_blank' : undefined}
+        size="md"
+        leftSection={<Icon name="lock" />}
+      >
+        Sign in with single sign-on
+      </Button>
+      {hasEdits && (
+        <Text size="xs" c="dimmed">
+          That opens another tab. Come back to this one afterwards: it has your edits.
+        </Text>
+      )}
+    </>
   );
 }
 

@@ -4,6 +4,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef } from 'react';
 import { Outlet, ScrollRestoration, useLocation, useNavigation } from 'react-router';
 import { sessionQuery } from '../api/session.ts';
+import { useUserKey } from '../api/user.ts';
 import { Doorway, LoginPage } from '../login/login-page.tsx';
 import { ErrorState, Icon } from '../ui/index.ts';
 import { ClusterPicker } from './cluster-picker.tsx';
@@ -18,7 +19,8 @@ import { SchemeToggle, UserMenu } from './user-menu.tsx';
 export function Shell() {
   // Asking now and then renews an OIDC login before it runs out, and brings news of clusters.
   const { data: session, error, refetch } = useQuery({ ...sessionQuery, refetchInterval: 20_000 });
-  if (session) return session.signedIn ? <Frame /> : <LoginPage session={session} />;
+  const user = useUserKey();
+  if (session) return session.signedIn ? <Frame key={user} /> : <LoginPage session={session} />;
   return (
     error && (
       <Doorway title="The dashboard cannot start">
