@@ -25,10 +25,18 @@ export async function listen(server: Server): Promise<Listener> {
   };
 }
 
-/** A port for a program that cannot choose its own. Another may take it first, so a start can need a second try. */
+/**
+ * A port on which nothing listens, and which stays this process's. One idle connection is kept open on it, so the kernel
+ * gives it to nobody who asks for any port. A server that names it may listen there, as often as it likes.
+ */
 export async function freePort(): Promise<number> {
-  const { port, close } = await listen(createServer());
-  await close();
+  const server = createServer();
+  await once(server.listen(0, loopback), 'listening');
+  const { port } = server.address() as AddressInfo;
+  const client = connect(port, loopback);
+  const [accepted]: Socket[] = await once(server, 'connection');
+  for (const socket of [client, accepted]) socket?.on('error', () => {}).unref();
+  server.close();
   return port;
 }
 

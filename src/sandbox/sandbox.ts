@@ -46,24 +46,15 @@ const startLimitMs = 3 * 60_000;
 export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   const programs = await findControlPlane(options);
   const folder = resolve(options.folder);
-  const removeFolder = () => rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  for (let attempt = 1; ; attempt++) {
-    const undo: (() => unknown)[] = [];
-    const unwind = async () => {
-      for (const step of undo.splice(0).reverse()) await step();
-    };
-    try {
-      const sandbox = await launch(programs, { ...options, folder }, undo);
-      return { ...sandbox, stop: () => unwind().then(removeFolder) };
-    } catch (error) {
-      await unwind();
-      if (attempt < 3 && isPortTaken(error)) {
-        await rm(join(folder, 'etcd'), { recursive: true, force: true });
-        continue;
-      }
-      await removeFolder();
-      throw error;
-    }
+  const undo: (() => unknown)[] = [() => rm(folder, { recursive: true, force: true, maxRetries: 3 })];
+  const stop = async () => {
+    for (const step of undo.splice(0).reverse()) await step();
+  };
+  try {
+    return { ...(await launch(programs, { ...options, folder }, undo)), stop };
+  } catch (error) {
+    await stop();
+    throw error;
   }
 }
 
@@ -148,10 +139,6 @@ async function isServing(kubeconfig: string, port: number): Promise<boolean> {
 /** No pod can be created until its namespace has this account. */
 function hasControllers(client: KubeClient): Promise<unknown> {
   return client.get(builtin.serviceAccount, { namespace: 'default', name: 'default' }, { metadataOnly: true });
-}
-
-function isPortTaken(error: unknown): boolean {
-  return error instanceof StrakeError && error.details.some((line) => line.includes('address already in use'));
 }
 
 function tooSlow(name: string, folder: string): StrakeError {

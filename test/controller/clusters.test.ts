@@ -22,7 +22,7 @@ describe.concurrent('an App with a kubeconfig', () => {
 
     await until(() => there.get('ConfigMap', 'a'));
     expect(await there.get('ConfigMap', 'strake.app.a')).toBeDefined();
-    expect(proxy.requests.filter(({ isWatch, path }) => isWatch && path.endsWith('/configmaps'))).toHaveLength(1);
+    await until(() => proxy.openWatches('configmaps').length === 1);
     await cluster.delete('App', 'a');
     await untilGone(cluster, 'App', 'a');
     expect(await there.get('ConfigMap', 'a')).toBeUndefined();

@@ -180,8 +180,8 @@ describe.concurrent('drift', () => {
     ).toEqual([]);
     expect(proxy.requests.slice(afterStart).filter(ours)).toEqual([]);
     expect(await second.metric('strake_renders_total')).toBe(0);
-    const watches = proxy.requests.filter(({ isWatch, path }) => isWatch && path.endsWith('/deployments'));
-    expect(watches).toHaveLength(1);
+    await until(() => proxy.openWatches('deployments').length === 1);
+    const watches = proxy.openWatches('deployments');
     expect(watches[0].headers.accept).toContain('PartialObjectMetadata');
   });
 });

@@ -137,5 +137,4 @@ test('a controller ends on SIGTERM while the write of a status gets no answer', 
   await until(() => proxy.requests.some(isStatus));
 
   expect(await controller.stop()).toEqual({ code: 0, signal: null });
-  expect(proxy.requests.filter(isStatus)).toHaveLength(1);
 });

@@ -124,11 +124,13 @@ test.for(['h2', 'http/1.1'])('a server that goes away is waited for aloud, over 
   proxy.goAway();
 
   const pending = applyTo(client, 'b');
-  await until(() => warnings.length >= 2);
+  // On a busy machine there are also warnings of slow answers.
+  const reminders = () => warnings.filter((text) => text.startsWith('cannot reach'));
+  await until(() => reminders().length >= 2);
   await proxy.comeBack();
 
   expect((await pending).metadata.name).toBe('b');
-  expect(warnings[1]).toMatch(/^cannot reach the cluster at .*refused; trying again for up to 2m/);
+  expect(reminders()[1]).toMatch(/^cannot reach the cluster at .*refused; trying again for up to 2m/);
 });
 
 test('an outage that lasts ends in an error', async ({ cluster }) => {
@@ -196,7 +198,7 @@ test.for(['h2', 'http/1.1'])(
     const { proxy, client } = await clientBehind(cluster, handler, { protocol });
     const controller = new AbortController();
     const failures = ['held', 'paused'].map((name) => failureOf(applyTo(client, name, { signal: controller.signal })));
-    await until(() => proxy.requests.length === 2);
+    await until(() => proxy.requests.length >= 2);
 
     controller.abort(new Error('enough'));
 

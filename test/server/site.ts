@@ -1,8 +1,7 @@
-import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { expect, inject } from 'vitest';
 import { exampleRepositories, serveCharts } from '../../scripts/support/examples.mjs';
-import { freePort, listen } from '../../src/sandbox/loopback.ts';
+import { freePort } from '../../src/sandbox/loopback.ts';
 import { systemNamespace } from '../../src/setup/index.ts';
 import { Cluster, startPrivateSandbox, until } from '../support/cluster.ts';
 import { installController, spawnController } from '../support/controller-process.ts';
@@ -33,9 +32,8 @@ function binding(kind: string, user: string, role: string) {
  */
 export async function startSite(stops: (() => unknown)[]) {
   const [provider, charts] = await Promise.all([startIdentityProvider(), serveCharts(), usePrograms('helm')]);
-  const placeholder = await listen(createServer());
-  stops.push(provider.stop, charts.close, placeholder.close);
-  const url = `https://apps.localhost:${placeholder.port}/tools/strake/`;
+  stops.push(provider.stop, charts.close);
+  const url = `https://apps.localhost:${await freePort()}/tools/strake/`;
   provider.serve(url);
 
   async function openCluster() {
@@ -83,6 +81,6 @@ export async function startSite(stops: (() => unknown)[]) {
   const own = args.slice(1).filter((arg) => !/^--(port|address)=/.test(arg));
   const identity = { kubeconfig: await system.kubeconfigFor('strake-dashboard'), env: provider.dashboardEnv };
   const [dashboard] = await Promise.all([startDashboard(system, own, identity), runController(home)]);
-  stops.push((await startReverseProxy(url, dashboard.url, placeholder)).stop);
+  stops.push((await startReverseProxy(url, dashboard.url)).stop);
   return { url, home, east, system, provider, dashboard, install, runController };
 }

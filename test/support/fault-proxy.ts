@@ -5,6 +5,7 @@ import { Agent, createServer as createHttp1Server, request as sendUpstream } fro
 import { buffer } from 'node:stream/consumers';
 import { createSecureContext } from 'node:tls';
 import { createAuthority } from '../../src/sandbox/index.ts';
+import { freePort } from '../../src/sandbox/loopback.ts';
 import { base64, fromBase64, readKubeconfig, writeKubeconfig } from './kubeconfig.ts';
 
 const hopHeaders = /^(:|host$|connection$|keep-alive$|transfer-encoding$|content-length$|accept-encoding$)/;
@@ -162,9 +163,9 @@ export async function startFaultProxy(
       request.reset();
     }
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const port = await freePort();
+  await once(server.listen(port, '127.0.0.1'), 'listening');
 
-  const { port } = server.address();
   const url = `${protocol === 'plain' ? 'http' : 'https'}://127.0.0.1:${port}`;
   const ownCluster = { server: url, 'certificate-authority-data': base64(authority.cert) };
   const proxy = {
@@ -174,6 +175,9 @@ export async function startFaultProxy(
     handler,
     requests: [] as ProxiedRequest[],
     writes: () => proxy.requests.filter((request) => request.isWrite),
+    /** For counting: after a stall a client replaces its watches, so those that it has ever made are no measure. */
+    openWatches: (resource: string) =>
+      proxy.requests.filter(({ isWatch, isOver, path }) => isWatch && !isOver && path.endsWith(`/${resource}`)),
     dropConnections() {
       for (const socket of sockets) socket.destroy();
     },

@@ -1,15 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createAuthority } from '../../src/sandbox/index.ts';
-import { isListening, type Listener } from '../../src/sandbox/loopback.ts';
+import { isListening } from '../../src/sandbox/loopback.ts';
 import { program } from './programs.ts';
 import { startServerProgram } from './servers.ts';
 
-/**
- * nginx, which ends TLS at `publicUrl` and passes its path on to `upstream`. It buffers replies, as by default.
- * `placeholder` has kept the port from others, and is closed at the last moment.
- */
-export async function startReverseProxy(publicUrl: string, upstream: string, placeholder: Listener) {
+/** nginx, which ends TLS at `publicUrl` and passes its path on to `upstream`. It buffers replies, as by default. */
+export async function startReverseProxy(publicUrl: string, upstream: string) {
   const { hostname, port, pathname } = new URL(publicUrl);
   const { cert, key } = createAuthority('proxy').issue({ name: hostname, hosts: [hostname] });
   const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path ${kind};`);
@@ -27,7 +24,6 @@ export async function startReverseProxy(publicUrl: string, upstream: string, pla
   return startServerProgram(await program('nginx'), async (folder) => {
     const files = { 'nginx.conf': configuration, 'tls.crt': cert, 'tls.key': key };
     for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text);
-    await placeholder.close();
     return {
       args: ['-p', folder, '-c', join(folder, 'nginx.conf'), '-e', 'stderr'],
       ready: () => isListening(Number(port)),

@@ -45,38 +45,36 @@ export async function debianProgram(path: string, from: string): Promise<string>
 
 /**
  * Runs a server in a folder of its own, with nothing of the user's environment, until `stop`. `prepare(folder)` gives
- * `{ args, ready, ...rest }` and is called again if the server ends at once, as it does when its port was taken.
+ * `{ args, ready, ...rest }`.
  */
 export async function startServerProgram(program: string, prepare) {
-  for (let attempt = 1; ; attempt++) {
-    const folder = await mkdtemp(join(tmpdir(), 'strake-server-'));
-    const { args, ready, ...rest } = await prepare(folder);
-    const child = spawn(program, args, {
-      cwd: folder,
-      env: { HOME: folder, TMPDIR: folder },
-      stdio: ['ignore', 'ignore', 'pipe'],
-    });
-    let log = '';
-    child.stderr.on('data', (text) => {
-      log = (log + text).slice(-4000);
-    });
-    const kill = () => child.kill('SIGKILL');
-    process.on('exit', kill);
-    const ended = once(child, 'close');
-    const stop = async () => {
-      process.off('exit', kill);
-      kill();
-      await ended;
-      await rm(folder, { recursive: true, force: true });
-    };
-    const deadline = Date.now() + 120_000;
-    while (child.exitCode === null && Date.now() < deadline) {
-      if (await ready().catch(() => false)) return { ...rest, folder, stop };
-      await sleep(25);
-    }
-    await stop();
-    if (attempt === 3 || Date.now() >= deadline) throw new Error(`${program} did not start:\n${log}`);
+  const folder = await mkdtemp(join(tmpdir(), 'strake-server-'));
+  const { args, ready, ...rest } = await prepare(folder);
+  const child = spawn(program, args, {
+    cwd: folder,
+    env: { HOME: folder, TMPDIR: folder },
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  let log = '';
+  child.stderr.on('data', (text) => {
+    log = (log + text).slice(-4000);
+  });
+  const kill = () => child.kill('SIGKILL');
+  process.on('exit', kill);
+  const ended = once(child, 'close');
+  const stop = async () => {
+    process.off('exit', kill);
+    kill();
+    await ended;
+    await rm(folder, { recursive: true, force: true });
+  };
+  const deadline = Date.now() + 120_000;
+  while (child.exitCode === null && Date.now() < deadline) {
+    if (await ready().catch(() => false)) return { ...rest, folder, stop };
+    await sleep(25);
   }
+  await stop();
+  throw new Error(`${program} did not start:\n${log}`);
 }
 
 /**
