@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { dirname, join } from 'node:path';
-import { test as base, inject, vi } from 'vitest';
+import { test as base, inject } from 'vitest';
+import { sleep } from '../../src/base/index.ts';
 import { builtin, type ClientOptions, createClient, type KubeClient, loadConnection } from '../../src/kube/index.ts';
 import { splitApiVersion } from '../../src/manifest/index.ts';
 import { startSandbox } from '../../src/sandbox/index.ts';
@@ -12,14 +13,24 @@ import { startStrake } from './strake.ts';
 /** A kind's name, `Kind.group`, or an object that has `apiVersion` and `kind`. */
 type Kind = string | { apiVersion: string; kind: string };
 
-/** Calls `check` until it neither throws nor gives a falsy value, and gives that value. */
-export function until<Value>(check: () => Value | Promise<Value>, timeout = 60_000): Promise<Value> {
-  const attempt = async () => {
-    const value = await check();
-    if (!value) throw new Error(`this never became true: ${check}`);
-    return value;
-  };
-  return vi.waitFor(attempt, { timeout, interval: 50 });
+/**
+ * Calls `check` until it neither throws nor gives a falsy value, and gives that value. The longer that takes, the less
+ * often it asks, since its questions compete for the processor with what it waits for.
+ */
+export async function until<Value>(check: () => Value | Promise<Value>, timeout = 60_000): Promise<Value> {
+  const began = performance.now();
+  for (;;) {
+    // Known before the check, so that there is one more after a stall.
+    const waited = performance.now() - began;
+    try {
+      const value = await check();
+      if (value) return value;
+      throw new Error(`this never became true: ${check}`);
+    } catch (error) {
+      if (waited > timeout) throw error;
+    }
+    await sleep(Math.min(300, 30 + waited / 6));
+  }
 }
 
 /** An administrator's view of a sandbox, from a namespace of the test's own. */

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { inject } from 'vitest';
-import { currentCondition } from '../../src/api/index.ts';
+import { carvel, currentCondition, helmKinds } from '../../src/api/index.ts';
 import { controllerResources, systemNamespace } from '../../src/setup/install/resources.ts';
 import { test as base, Cluster, sharedKubeconfig, until } from './cluster.ts';
 import { readLog, servedPrefix, spawnController } from './controller-process.ts';
@@ -76,6 +76,22 @@ export function untilCondition(cluster: Cluster, kind: string, name: string, typ
   });
 }
 
+/** What a test leaves behind would ask its source, which is gone, and note the failure until the end of the run. */
+async function pauseLeftovers(namespace: string): Promise<void> {
+  const cluster = new Cluster(await sharedKubeconfig(), namespace);
+  const bySpec = { spec: { paused: true } };
+  const byAnnotation = { metadata: { annotations: { 'crossplane.io/paused': 'true' } } };
+  const pauses = [
+    ...[carvel.app, carvel.packageInstall, carvel.packageRepository].map((type) => ({ type, body: bySpec })),
+    { type: helmKinds.release, body: byAnnotation },
+  ];
+  for (const { type, body } of pauses) {
+    for (const { metadata } of await cluster.client.list(type, { namespace, metadataOnly: true }))
+      await cluster.client.patch(type, metadata, { format: 'merge', body }, { fieldManager: 'test' }).catch(() => {});
+  }
+  await cluster.close();
+}
+
 /** A namespace that the shared controller leaves alone, and a way to start controllers that serve only it. */
 async function openOwn() {
   const { kubeconfig: identity } = await askDesk('/install');
@@ -111,6 +127,7 @@ export const test = base.extend<{ controller: Controller; own: Awaited<ReturnTyp
     const cluster = await Cluster.open(await sharedKubeconfig(), `${servedPrefix}-${suffix()}`);
     await use(cluster);
     await cluster.close();
+    await pauseLeftovers(cluster.namespace);
   },
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
   own: async ({}, use) => {
