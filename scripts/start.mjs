@@ -14,28 +14,31 @@ async function firstLine(stream) {
   return undefined;
 }
 
-/** A PATH with Helm on it, which renders charts. Without Helm, everything else still works. */
-async function pathWithHelm() {
+/** The folder that holds Helm, which renders charts. Without Helm, everything else still works. */
+async function findHelm() {
   const { findOrInstall } = await importSource('src/sandbox/conda.ts');
   try {
     const helm = await findOrInstall('helm', { from: 'kubernetes-helm', onProgress: console.error });
-    return `${process.env.PATH}${delimiter}${dirname(helm)}`;
+    return dirname(helm);
   } catch (error) {
     console.error(`warning: the example charts cannot be installed: ${error.message}`);
-    return process.env.PATH;
+    return undefined;
   }
 }
 
 const logFileOf = (kubeconfig) => join(dirname(kubeconfig), 'controller.log');
 
-function whatToTry(name, kubeconfig, link) {
+function whatToTry({ name, kubeconfig, helmFolder, link }) {
+  const needsPath = helmFolder && !process.env.PATH.split(delimiter).includes(helmFolder);
   return `
 The app "hello" is deployed to a sandbox. Its control plane is real; its node is simulated, and no container runs.
 In another terminal:
 
-  export KUBECONFIG='${kubeconfig}'
+  export KUBECONFIG='${kubeconfig}'${needsPath ? `\n  export PATH="$PATH"${delimiter}'${helmFolder}'` : ''}
   alias strake="node '${strakeBin}'"
   cd '${root}'
+
+Then follow docs/tutorial.md, or try these:
 
   strake inspect -a hello                        # all that it holds, down to its pods
   strake logs -a hello                           # what its pods print
@@ -85,10 +88,10 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
 }
 
 /** Gives the dashboard's link, or nothing if a step failed. */
-async function setUp(kubeconfig) {
+async function setUp(kubeconfig, helmFolder) {
   // Variables such as KAPP_KUBECONFIG could otherwise send the example somewhere else.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('KAPP_')));
-  env.PATH = await pathWithHelm();
+  if (helmFolder) env.PATH += `${delimiter}${helmFolder}`;
   const start = (command, stdio) => {
     const child = strake([...command.split(' '), '--kubeconfig', kubeconfig], { env, stdio });
     children.push(child);
@@ -103,8 +106,8 @@ async function setUp(kubeconfig) {
   };
 
   if (!(await succeeds('deploy -a hello -f examples/hello -y'))) return false;
-  if (!(await succeeds('controller install --crds-only'))) return false;
-  console.log('\n$ strake controller run &');
+  if (!(await succeeds('controller install --crds-only', { quiet: true }))) return false;
+  console.log('\n$ strake controller install --crds-only\n$ strake controller run &');
   start('controller run', ['ignore', openSync(logFileOf(kubeconfig), 'w'), 'inherit']).on('exit', stop);
   const demo = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'demo' } };
   const objects = [...exampleRepositories((await serveCharts()).url), demo];
@@ -115,8 +118,9 @@ async function setUp(kubeconfig) {
 }
 
 const { kubeconfig } = JSON.parse((await firstLine(sandbox.stdout)) ?? '{}');
-const link = kubeconfig && (await setUp(kubeconfig));
-if (link) console.log(whatToTry(name, kubeconfig, link));
+const helmFolder = kubeconfig && (await findHelm());
+const link = kubeconfig && (await setUp(kubeconfig, helmFolder));
+if (link) console.log(whatToTry({ name, kubeconfig, helmFolder, link }));
 else stop();
 await ended;
 stop();
