@@ -1,6 +1,11 @@
 // Builds the package into dist/, or into the folder named as the first argument. --program-only leaves out the
 // dashboard's pages, the library and the licences. STRAKE_PUBLISHED_IMAGE names the image that
 // `strake controller install` then defaults to.
+//
+// The program is a small launcher and chunks that load on use. The everyday commands run from single scripts, with
+// bytecode that is recorded here. Each import of an index.ts is pointed at the file that defines the name, so that a
+// command loads only what it uses. The package installs no dependencies: with any, `npm install --global GIT-URL` breaks,
+// since npm's inner install moves the folder that the outer one is filling.
 import { chmod, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';

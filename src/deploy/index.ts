@@ -1,4 +1,24 @@
 // The deploy engine: plan, ownership, order, apply, record, delete.
+//
+// `deploy.ts` has the entry points. `checked-plan.ts` makes a plan and checks it, and `deploy-run.ts` carries it out:
+//   record/turn.ts          reads the record, once no other run holds its lease
+//   prepare/, config/       give each manifest its type, namespace and hash, in the form that apply takes
+//   survey.ts, observe.ts   list metadata by label, and read a body only for health, a Secret or a moved generation
+//   plan/, ownership/       choose a step for each object, as pure functions
+//   destruction/            finds the data that goes with an object; `gate.ts` alone decides whether it may go
+//   preflight.ts, rights/   check schemas, dry runs, rights and cycles before the first write
+//   expectation.ts          holds the plan to the one that was reviewed, if any
+//   record/writer.ts        stores the intent and takes the lease in one compare-and-swap, and at the end the inventory
+//   execute/                starts each step when its barriers in the graph open; watches feed the waits
+//
+// Four facts about the API server carry most of this:
+// - An apply with `resourceVersion: "1"` can only create, which closes the race between planning and creating. That is
+//   not a documented promise, and Calico's server refuses it, so a plain create stands behind it.
+// - Whoever edits a field takes it out of our `managedFields` entry, so a hash of that entry shows drift in a metadata
+//   list. Only a reordered list escapes it, and that moves the generation (`fields/drift.ts`).
+// - Apply removes a dropped field only if nobody else manages it, so such fields are first moved into our own entry
+//   (`fields/handover.ts`). A dry run cannot follow that step, and sends the merged object instead (`fields/merge.ts`).
+// - A 404 means gone only if it names the object: a version that is no longer served answers 404 too (`execute/read.ts`).
 
 export { assessManifests } from './assess-manifests.ts';
 export { type ClusterIdentity, identifyCluster, isSameCluster } from './cluster-identity.ts';

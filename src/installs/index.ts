@@ -1,4 +1,15 @@
 // What an install means, for every kind of install.
+//
+//   install.ts, kinds/     one interface, and a file for each kind; a new one is named in `InstallKind` and `kinds/table.ts`
+//   summary.ts, find.ts    list and find installs, without those that are part of another
+//   operations.ts          rollback and deletion, written once against the interface, as are history.ts and inventory.ts
+//   inputs/, desired/      turn flags or a spec into a `DesiredState`; no other code reads a spec into one
+//   plan/                  turns that into a plan with a digest, and runs it; only this folder asks whether it is a chart
+//   preview.ts, drafts/    what the next run would change, and an install that is not written yet
+//   objects/, packages/    the controller's objects as a client sees them; rights/ has the account made for a package
+//
+// The controller resolves a spec with a context from its watches. Everyone else gets one from `desired/as-user.ts`, which
+// reads the same facts with the user's rights.
 
 export { appSettingsOf, resolveApp } from './desired/app.ts';
 export { clusterFacts } from './desired/cluster-facts.ts';

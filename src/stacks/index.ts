@@ -1,4 +1,9 @@
 // Many apps on many clusters: the stack file, its lock, and runs in the order of needs and waves.
+//
+//   file/              checks the file against `schema.ts`, and gives each target its own apps
+//   inputs.ts, lock/   make a desired state of each app; sources, values files and equal renders are shared
+//   plan/              plans each app, then what the plans mean for each other (`claims.ts`), and the deletions
+//   run/rollout.ts     runs the waves, soaks, rollbacks and pruning, from a fresh plan or a saved one
 
 export { errorOf } from './failures.ts';
 export { defaultStackFile, readStack } from './file/read.ts';

@@ -1,4 +1,9 @@
 // The Starlark language in ytt's dialect: values, a compiler to closures, and threads that run under limits.
+//
+// `compile` turns source into closures once, and the program then runs on any number of threads. A host adds a type by
+// extending `StarlarkObject`, answers `load` in `Host.load`, and runs its own code inside generated text through
+// `hostOperation` and `Host.perform`. It keeps its own work within the limits with `spend`, `allocateText`,
+// `allocateElements` and `descend`, inside `thread.guard`.
 export {
   asBool,
   asInt32,
