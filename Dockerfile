@@ -1,4 +1,4 @@
-# The image of the controller and the dashboard. docs/operations.md says how to build and use it.
+# The image of the controller and the dashboard. docs/guides/operations.md says how to build and use it.
 
 # JavaScript is the same for every architecture, so it is built without emulation.
 FROM --platform=$BUILDPLATFORM node:22-bookworm-slim AS build

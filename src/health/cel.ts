@@ -9,8 +9,8 @@ import type { CheckResult } from './verdict.ts';
 
 type Expression = ReturnType<typeof parse>['expr'];
 
-const maxExpressionLength = 4096;
-const timeLimitMs = 1000;
+export const maxExpressionLength = 4096;
+export const timeLimitMs = 1000;
 
 /** Names for the whole object, and the fields that it may gain in the cluster though its manifest has none. */
 const standardVariables = ['self', 'object', 'apiVersion', 'kind', 'metadata', 'spec', 'status', 'data'];

@@ -1,4 +1,4 @@
-// Which texts of a secret input are worth hiding. docs/security.md states the rule.
+// Which texts of a secret input are worth hiding. docs/reference/security.md states the rule.
 import { asText, decodeText, isObject, type Json, parseJson, StrakeError, stringAt, valueAt } from '../base/index.ts';
 import { parseYaml } from '../manifest/index.ts';
 

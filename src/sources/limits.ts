@@ -16,7 +16,6 @@ export interface UnpackLimits {
   entries: number;
 }
 
-/** Stated in docs/sources.md. */
 export const limits = {
   downloadBytes: sourceBytes,
   unpack: { bytes: sourceBytes, entries: 200_000 } satisfies UnpackLimits,

@@ -2,7 +2,7 @@ import { fail } from './errors.ts';
 import { allocate, exceed, spend } from './limits.ts';
 import { Float, type Int, intOf, isInt, typeOf, type Value } from './value.ts';
 
-const maxIntegerBits = 1024 * 1024;
+export const maxIntegerBits = 1024 * 1024;
 const wordBits = 64;
 const stepsPerOperation = 8;
 

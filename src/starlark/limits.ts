@@ -13,9 +13,9 @@ export interface Limits {
 export const defaultLimits: Limits = { steps: 200_000_000, bytes: 512 * 1024 * 1024, callDepth: 20_000, seconds: 10 };
 
 /** How deep values may nest when they are printed, compared, hashed or encoded. */
-const maxValueDepth = 1000;
-const maxStringLength = 128 * 1024 * 1024;
-const maxElements = 10_000_000;
+export const maxValueDepth = 1000;
+export const maxStringLength = 128 * 1024 * 1024;
+export const maxElements = 10_000_000;
 
 /** Throwing is slow, and a program can recover from a failure and fail again. */
 export const stepsPerFailure = 4000;

@@ -1,4 +1,4 @@
-// What ytt adds to Starlark's limits of steps, memory and call depth. docs/templates.md states them all.
+// What ytt adds to Starlark's limits of steps, memory and call depth.
 
 export const maxNesting = 500;
 

@@ -8,7 +8,7 @@ import { spawnController } from '../support/controller-process.ts';
 import { readKubeconfig, writeKubeconfig } from '../support/kubeconfig.ts';
 import { isolatedEnv } from '../support/strake.ts';
 
-/** Each version is in at least one. docs/platforms.md states them. */
+/** Each version is in at least one. docs/reference/platforms.md states them. */
 export const combinations = [
   { name: 'oldest', kubernetes: '1.29', helm: '3.14', node: '20.19' },
   { name: 'middle', kubernetes: '1.30', helm: '3.19', node: '22' },

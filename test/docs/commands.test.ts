@@ -1,36 +1,23 @@
-// Runs each line of each `sh` block of the manual, page by page, and has the API server check each manifest.
+// Runs each line of each `sh` block of the manual, page by page, and compares it with the output that the page shows.
+// The API server checks each manifest.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { until } from '../support/cluster.ts';
 import { openDesk } from './desk.ts';
-import { blocksOf, commandsOf, pages } from './pages.ts';
+import { blocksOf, pages, stepsOf, unprinted } from './pages.ts';
+
+const offerGreeterIn = (namespace) =>
+  `strake template -f examples/repository/packages/greeter | kubectl apply -n ${namespace} -f -`;
 
 /** What a page's reader has done before its first command. */
 const before = {
-  'docs/authoring.md': ['rm vendir.yml'],
-  'docs/controller.md': [
-    'kubectl create serviceaccount deployer',
-    'kubectl create rolebinding deployer --clusterrole admin --serviceaccount $PAGE:deployer',
-    'kubectl apply -f app.yml',
-    'kubectl -n shop create serviceaccount deployer',
-    'kubectl -n shop create rolebinding deployer --clusterrole admin --serviceaccount shop:deployer',
-    `sed 's/name: shop/name: web/' app.yml | kubectl -n shop apply -f -`,
-    'strake app status -n shop -a web && strake app delete -n shop -a web --noop -y',
-  ],
-  'docs/helm.md': ['strake deploy -a web --chart ./chart -y'],
-  'docs/installing.md': [
-    'rm vendir.yml',
-    'strake package init -p shop.example.com --path config --image registry.example.com/packages/shop',
-    'strake package release -v 1.0.0 --repo-output repo',
-    'strake package repository release --chdir repo -v 1.0.0 -r shops --image registry.example.com/shops',
-  ],
-  'docs/packages.md': [
-    'strake template -f examples/repository/packages/greeter | kubectl apply -f -',
-    `echo 'greeting: Hej' | strake package install -i greeter -p greeter.example.com -v 1.0.0 --values-file -`,
-    'strake package installed update -i greeter -v 1.1.0 -y',
-    'strake package installed rollback -i greeter -y',
-  ],
+  'docs/from/helm.md': ['helm install web ./chart --set image.tag=1.1'],
+  'docs/guides/authoring.md': ['rm vendir.yml'],
+  'docs/guides/gitops.md': [`cat > app.yml <<'END'\n${blocksOf('docs/guides/gitops.md', 'yaml')[0]}END`],
+  'docs/guides/packages.md': [offerGreeterIn('shop')],
+  // What `npm start` leaves, which cannot run here since it builds into the checkout.
+  'docs/tutorial.md': ['strake deploy -a hello -f examples/hello -y', offerGreeterIn('demo')],
 };
 
 /** The lines that are not run, each with its reason. */
@@ -39,7 +26,6 @@ const notRun = [
   [/^(npm|node) |\(node /, 'builds, tests or installs the project, as test/distribution and CI do'],
   [/^kubectl port-forward /, 'needs a running container'],
   [/^strake controller migrate /, 'needs an old controller, which test/migration has'],
-  [/^micromamba /, 'would install into the machine'],
 ];
 
 let desk: Awaited<ReturnType<typeof openDesk>>;
@@ -65,34 +51,49 @@ async function visit(server) {
   expect(reply.status).toBe(401);
 }
 
-async function run(line, cwd, env) {
+function exitCodesOf(line, shown) {
+  if (shown.startsWith('error:')) return [1];
+  return /\bdiff\b/.test(line) ? [0, 3] : [0];
+}
+
+/** The page's own namespace stands for `default`. */
+async function run(line, cwd, env = {}, shown = '') {
   const started = start(line, cwd, env);
   if (/^strake dashboard\b/.test(line)) return visit(started);
   const [code] = await started.done;
-  expect(/\bdiff\b/.test(line) ? [0, 3] : [0], `${line}\n${started.output}`).toContain(code);
+  const output = env.PAGE ? started.output.replaceAll(env.PAGE, 'default') : started.output;
+  expect(exitCodesOf(line, shown), `${line}\n${output}`).toContain(code);
+  expect(unprinted(shown, output), `${line}\n${output}`).toEqual([]);
 }
 
 beforeAll(async () => {
   desk = await openDesk();
   const folder = desk.newFolder();
-  await run('strake controller install --crds-only && kubectl create ns shop && kubectl create ns store', folder);
+  await run('strake controller install --crds-only && kubectl create ns shop && kubectl create ns demo', folder);
   controller = start('strake controller run', folder);
   await until(() => controller.output.includes('"started"'));
 });
 
 afterAll(async () => {
   await controller?.stop();
+  // The tutorial's sandboxes are still there if it has failed.
+  if (desk) await start('strake sandbox down --all', desk.newFolder()).done;
   await desk?.close();
 });
 
-test.for(pages.filter((page) => commandsOf(page).length > 0))('the commands of %s work', async (page, { skip }) => {
-  const lines = commandsOf(page).filter((line) => !notRun.some(([pattern]) => pattern.test(line)));
-  if (lines.length === 0) skip('none of them can be run here');
+const runnableStepsOf = (page) => stepsOf(page).filter(({ line }) => !notRun.some(([pattern]) => pattern.test(line)));
+
+test.for(pages.filter((page) => runnableStepsOf(page).length > 0))('the commands of %s work', async (page) => {
   const [folder, env] = [desk.newFolder(), { PAGE: page.toLowerCase().replace(/\W/g, '-') }];
   const ownNamespace = `cp "$KUBECONFIG" kubeconfig && export KUBECONFIG=$PWD/kubeconfig &&
     kubectl create namespace $PAGE && kubectl config set-context --current --namespace $PAGE`;
 
-  for (const line of [ownNamespace, ...(before[page] ?? []), ...lines]) await run(line, folder, env);
+  for (const line of [ownNamespace, ...(before[page] ?? [])]) await run(line, folder, env);
+  for (const { line, shown } of runnableStepsOf(page)) {
+    const step = () => run(line, folder, env, shown);
+    // A pod takes a while to start crashing, and a reader would ask again.
+    await (line.startsWith('strake why ') ? vi.waitFor(step, { timeout: 60_000, interval: 1000 }) : step());
+  }
 });
 
 test('the manifests in the manual are valid', async () => {
@@ -101,5 +102,6 @@ test('the manifests in the manual are valid', async () => {
     .filter((text) => /^apiVersion:/m.test(text) && /^metadata:/m.test(text) && !/#@|^kind: Stack$/m.test(text));
   expect(manifests.length).toBeGreaterThan(5);
 
-  await run(`kubectl apply --dry-run=server -f - <<'END'\n${manifests.join('---\n')}END`, desk.newFolder(), {});
+  const text = manifests.join('---\n').replaceAll('namespace: store', 'namespace: shop');
+  await run(`kubectl apply --dry-run=server -f - <<'END'\n${text}END`, desk.newFolder());
 });

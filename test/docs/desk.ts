@@ -29,7 +29,6 @@ const under = (folder, files) =>
   Object.fromEntries(Object.entries(files).map(([path, text]) => [join(folder, path), text]));
 
 function readersFiles(registry, git) {
-  const spec = { serviceAccountName: 'deployer', fetch: [{ git }], template: [{ ytt: {} }], deploy: [{ kapp: {} }] };
   return {
     ...under('chart', chartFiles('0.1.0')),
     'client-secret': 'secret',
@@ -39,7 +38,6 @@ function readersFiles(registry, git) {
     'config/schema.yml': '#@data/values-schema\n---\nnamespace: ""\ntext: hello\n',
     'config/app.yml': `#@ load("@ytt:data", "data")\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: page}\ndata:\n  text: #@ data.values.text\n`,
     'shop/config/page.yml': configMap('bundled-page', { image: `${registry.host}/images/shop:1` }),
-    'app.yml': { apiVersion: 'kappctrl.k14s.io/v1alpha1', kind: 'App', metadata: { name: 'shop' }, spec },
     'vendir.yml': {
       apiVersion: 'vendir.k14s.io/v1alpha1',
       kind: 'Config',
@@ -73,6 +71,7 @@ export async function openDesk() {
   ]);
   const env = isolatedEnv({
     HOME: home,
+    STRAKE_CACHE_DIR: join(home, 'cache'),
     PATH: [join(home, 'bin'), process.env.PATH, ...Object.values(await findControlPlane({})).map(dirname)].join(
       delimiter,
     ),

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commandTable } from '../../src/cli/command-table.ts';
 import { createProgram, loadCommand } from '../../src/cli/command-tree.ts';
-import { commandsOf, pages, proseOf } from './pages.ts';
+import { blocksOf, commandsOf, pages, proseOf, unprinted } from './pages.ts';
 
 const anchorsOf = (page) =>
   [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
@@ -70,4 +70,43 @@ test.for(pages)('the commands and flags that %s names exist', async (page) => {
 test('a misspelt command or flag is noticed', async () => {
   expect(await unknownWordOf('strake package instal -i web')).toBe('instal');
   expect(await unknownWordOf('strake deploy -a web --wait-timout=5m')).toBe('--wait-timout');
+});
+
+const sources = readdirSync('src', { recursive: true })
+  .filter((name) => name.endsWith('.ts'))
+  .map((name) => readFileSync(join('src', name), 'utf8'));
+
+/** Whether one line of the source has the message's fixed parts, in order. `…` stands for a part that varies. */
+function isInSource(message) {
+  const parts = message.split('…').map((part) => part.replace(/[.*+?^${}()|[\]\\]/g, '\\$&'));
+  const pattern = new RegExp(parts.filter(Boolean).join('.*'));
+  return sources.some((text) => pattern.test(text));
+}
+
+test('each message under troubleshooting is one that Strake gives', () => {
+  const messages = [...proseOf('docs/guides/troubleshooting.md').matchAll(/^### `(.*)`$/gm)].map(([, text]) => text);
+
+  expect(messages.length).toBeGreaterThan(20);
+  expect(messages.filter((message) => !isInSource(message))).toEqual([]);
+  expect(isInSource('the plan for … has gone missing')).toBe(false);
+});
+
+test("each of Strake's own annotations and variables that the manual names is in the source", () => {
+  const names = pages
+    .filter((page) => page.startsWith('docs/'))
+    .flatMap((page) => proseOf(page).match(/(?<![.\w])strake\.dev\/(?!v1)[a-z-]+|STRAKE_[A-Z_]+/g) ?? []);
+
+  expect(names.length).toBeGreaterThan(20);
+  expect(names.filter((name) => !isInSource(name))).toEqual([]);
+});
+
+test('the tutorial shows the stack file that it deploys', () => {
+  expect(blocksOf('docs/tutorial.md', 'yaml')).toEqual([readFileSync('examples/tutorial/strake.yaml', 'utf8')]);
+});
+
+test('output that a page shows may differ only in what changes from run to run', () => {
+  const shown = 'Pod web-799948dcf8-dthnk  47s  ready\n...\nDeployed app default/web, revision 2, in 1.3s.\n';
+  const printed = 'Pod web-799948dcf8-t9djr 1m2s ready\nwaiting\nDeployed app default/web, revision 3, in 12s.\n';
+
+  expect(unprinted(shown, printed)).toEqual(['Deployed app default/web, revision 2, in DURATION.']);
 });

@@ -58,7 +58,7 @@ test('each target gets its own apps, in the order of their needs', async () => {
   });
 });
 
-test.for(['README.md', 'docs/stacks.md'])('the stack in %s is valid', async (page) => {
+test.for(['README.md', 'docs/guides/platform.md'])('the stack in %s is valid', async (page) => {
   const [, stack] = /```yaml\n([^`]*kind: Stack[^`]*)```/.exec(readFileSync(page, 'utf8'));
 
   expect((await read(stack)).targets[0].apps.map(({ name }) => name)).toContain('shop');

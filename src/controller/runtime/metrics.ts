@@ -3,6 +3,13 @@ import type { RequestRecord } from '../../kube/index.ts';
 
 export type RunOutcome = 'succeeded' | 'failed' | 'canceled';
 
+/** The gauges, which the runtime gives their values. */
+export const gauges = {
+  objects: { help: 'Objects that this replica serves.', labelNames: ['kind', 'condition', 'health'] },
+  queue_depth: { help: 'Runs that wait for their turn.', labelNames: [] },
+  replicas: { help: 'Replicas that share the work.', labelNames: [] },
+};
+
 /** What `/metrics` serves. No label names an object, so the number of series does not grow with the cluster. */
 export class Metrics {
   readonly registry = new Registry();
@@ -27,11 +34,10 @@ export class Metrics {
   }
 
   /** `read` is called on each scrape, and gives each series' labels and value. */
-  gauge(name: string, help: string, labelNames: string[], read: () => [Record<string, string>, number][]): void {
-    new Gauge({
+  gauge(name: keyof typeof gauges, read: () => [Record<string, string>, number][]): void {
+    new Gauge<string>({
       name: `strake_${name}`,
-      help,
-      labelNames,
+      ...gauges[name],
       registers: [this.registry],
       collect() {
         this.reset();

@@ -99,9 +99,9 @@ export class Runtime {
     };
     this.#membership = new Membership({ client: options.leaseClient, namespace, log, fence, reshare, onLapse });
 
-    metrics.gauge('replicas', 'Replicas that share the work.', [], () => [[{}, this.#membership.replicas]]);
-    metrics.gauge('queue_depth', 'Runs that wait for their turn.', [], () => [[{}, slots.waiting]]);
-    metrics.gauge('objects', 'Objects that this replica serves.', ['kind', 'condition', 'health'], () =>
+    metrics.gauge('replicas', () => [[{}, this.#membership.replicas]]);
+    metrics.gauge('queue_depth', () => [[{}, slots.waiting]]);
+    metrics.gauge('objects', () =>
       this.#queues.flatMap(({ objects }) => (fence.isOpen ? objects : [])).map((object) => [labelsOf(object), 1]),
     );
   }

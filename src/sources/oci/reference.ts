@@ -11,7 +11,7 @@ export interface ImageRef {
 
 export const dockerHub = 'index.docker.io';
 
-const maxLength = 1024;
+export const maxLength = 1024;
 
 export function canonicalRegistry(host: string): string {
   return /^((index|registry-1)\.)?docker\.io$/i.test(host) ? dockerHub : host.toLowerCase();

@@ -20,7 +20,7 @@ import { targetsOf } from './targets.ts';
 
 export const defaultStackFile = 'strake.yaml';
 
-const maxFileBytes = 16 * 2 ** 20;
+export const maxFileBytes = 16 * 2 ** 20;
 
 export interface ReadOptions {
   /** They win over the file's, on every target. */

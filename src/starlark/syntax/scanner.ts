@@ -14,7 +14,7 @@ const asciiName = /[A-Za-z_]\w*/y;
 const digits = /\d+/y;
 const numberPattern = /0x[\da-f]*|0o[0-7]*|0b[01]*|(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d*)?/iy;
 const operatorPattern = /\*\*|(?:\/\/|<<|>>|[-+*/%&|^<>=])=?|!=|[:;~,.]/y;
-const maxNesting = 500;
+export const maxNesting = 500;
 
 /** Reads one token at a time. The current one is in the public fields. */
 export class Scanner {

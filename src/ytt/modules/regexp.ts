@@ -4,12 +4,12 @@ import { textOf } from './arguments.ts';
 import { checkArity, defineModule, type Module } from './define.ts';
 import { loadLibrary } from './on-demand.ts';
 
-const maxPatternLength = 20_000;
+export const maxPatternLength = 20_000;
 const maxCachedPatterns = 64;
 const stepsPerMatch = 64;
 const stepsToCompile = 5000;
 /** The most that a text's length times a pattern's size may be, which bounds one search. */
-const maxSearchWork = 100_000_000;
+export const maxSearchWork = 100_000_000;
 
 /** Compiles a pattern, or finds it compiled already. */
 type Compile = (pattern: string) => RE2JS;
