@@ -33,6 +33,7 @@ test('a chart that is on offer is installed, updated and deleted as a Release', 
   expect(await no(`package installed update -i web --values-file ${join(folder, 'empty.yaml')}`)).toContain('is empty');
   await ok('package installed update -i web -v 2.0.0');
   expect(await data()).toEqual({ chart: '2.0.0', colour: 'red' });
+  expect(await ok('package installed list')).toMatch(/^web +\S*demo +2\.0\.0 +ready/m);
   expect(await cluster.get('ClusterRole.rbac.authorization.k8s.io', `web-${namespace}-cluster-role`)).toBeUndefined();
 
   expect(await no('package installed delete -i web -y')).toContain(`strake delete -a web -n ${namespace}`);

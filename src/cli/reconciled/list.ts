@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import {
   describeSource,
+  type InstallSummary,
   installOf,
+  listInstalls,
   listTargets,
   type Reconciled,
   type TargetKind,
@@ -12,6 +14,7 @@ import type { NamespaceFlags } from '../app-flags.ts';
 import { connect } from '../connect.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { formatTable, print, printJson } from '../output.ts';
+import { formatHealthOf, summaryAsJson } from '../views/installs.ts';
 import { cell, formatStatus, paintHealth } from '../views/reconciled.ts';
 import { ago } from '../views/status.ts';
 import { addScopeFlags } from './flags.ts';
@@ -80,19 +83,35 @@ async function list(kind: TargetKind, flags: Flags): Promise<void> {
       return { item, row: Object.fromEntries(cells) as Record<string, string> };
     });
   };
-  const [own, charts = []] = await Promise.all([
+  const [own, chartRepositories = [], installs] = await Promise.all([
     read(kind),
     kind === 'packageRepository' ? read('helmRepository').catch(unlessOutOfReach) : undefined,
+    kind === 'packageInstall' ? listInstalls({ client, signal }, namespace).catch(unlessOutOfReach) : undefined,
   ]);
-  const all = [...own, ...charts];
-  if (flags.json) return printJson({ kind, items: all.map(({ item }) => item) });
-  const [first] = all;
-  if (first)
-    return print(
-      formatTable(
-        Object.keys(first.row),
-        all.map(({ row }) => Object.values(row)),
-      ),
-    );
+  const all = [...own, ...chartRepositories];
+  // `package install` of a chart makes a Release.
+  const releases = installs?.listings.map(({ summary }) => summary).filter(({ kind }) => kind === 'release') ?? [];
+  if (flags.json) {
+    const items = all.map(({ item }) => item);
+    return printJson({ kind, items, ...(releases.length > 0 && { releases: releases.map(summaryAsJson) }) });
+  }
+  const rows = [
+    ...all.map(({ row }) => row),
+    ...releases.map((release) => releaseRow(release, { namespace, wide: flags.wide, now: client.serverTime() })),
+  ];
+  if (rows[0]) return print(formatTable(Object.keys(rows[0]), rows.map(Object.values)));
   print(`There is no ${targetTypes[kind].kind}${namespace ? ` in ${namespace}; -A looks in all namespaces` : ''}.`);
+}
+
+/** In the columns of a PackageInstall. */
+function releaseRow(release: InstallSummary, view: { namespace?: string; wide?: boolean; now: number }) {
+  return {
+    ...(!view.namespace && { NAMESPACE: release.namespace }),
+    NAME: release.name,
+    PACKAGE: cell(release.source),
+    VERSION: cell(release.version),
+    HEALTH: formatHealthOf(release, 40),
+    ...(view.wide && { CONSTRAINTS: '', CREATED: ago(release.createdAt, view.now) }),
+    STATUS: 'A Release',
+  };
 }
