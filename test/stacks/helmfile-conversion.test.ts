@@ -8,7 +8,8 @@ import { secretTest, splitSecrets, wordsOf } from '../../src/stacks/helmfile/sec
 import { targetsOf } from '../../src/stacks/helmfile/targets.ts';
 import { folderOf } from '../support/files.ts';
 
-const isSecret = secretTest(new Set(wordsOf('https shop example.com admin 1 3 a b name db_password')), ['image']);
+const publicWords = new Set(wordsOf('https shop example.com admin 1 3 a b name db_password'));
+const isSecret = secretTest(publicWords, ['image'], { DB_PASSWORD: 'Shop-1', DB_NAME: 'shop', OTHER_TOKEN: 'a' });
 
 /** Each state is what `helmfile build` prints for a file. */
 function convert(states, name = 'default') {
@@ -29,6 +30,9 @@ test.for([
   [btoa('admin'), 'user', true],
   ['admin', 'adminPassword', true],
   ['', 'adminPassword', false],
+  ['admin', 'db_pass', true],
+  ['name=admin Shop-1', 'dsn', true],
+  ['shop-3 a', 'dsn', false],
   ['https://admin:admin@example.com', 'url', true],
   ['f3d0498', 'image.tag', false],
   ['f3d0498', 'imageTag', true],

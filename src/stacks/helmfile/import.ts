@@ -41,7 +41,7 @@ export async function importHelmfile(options: ImportOptions): Promise<ImportedSt
       relative(folder, path)
         .replaceAll(sep, '/')
         .replace(/^(?!\.\.\/)/, './'),
-    isSecret: secretTest(publicWords, options.notSecret),
+    isSecret: secretTest(publicWords, options.notSecret, process.env),
     namespaceOf: options.namespaceOf,
   };
   const [targets, findings]: [ImportedTarget[], Finding[]] = [[], []];

@@ -5,7 +5,9 @@ import { isObject, type Json, type JsonObject, setKey, stringAt } from '../../ba
 /** `path` has the keys that lead to the value. */
 export type SecretTest = (value: string, path: readonly string[]) => boolean;
 
-const credentialKey = /(?:pass(?:word|wd|phrase)|token|(?:api|access|secret|private)[-_]?key|client[-_]?secret)$/i;
+const credentialKey =
+  /(?:pass(?:word|wd|phrase)|(?:^|[-_.])(?:pass|pwd?)|token|(?:api|access|secret|private)[-_]?key|client[-_]?secret)$/i;
+const credentialVariable = /PASS|SECRET|TOKEN|CRED|(?:^|_)(?:PW|KEY|PIN)(?:_|$)|_PWD$/i;
 const credentialText = /:\/\/[^\s/:@]*:[^\s/]+@|PRIVATE KEY-----/;
 
 /** An address such as `ref+vault://…`, which helmfile looks up when it deploys. */
@@ -17,12 +19,25 @@ export function wordsOf(text: string): string[] {
   return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 }
 
-/** `vouchedFor` are paths such as `image.tag`, at or under which the user says that there is no secret. */
-export function secretTest(publicWords: ReadonlySet<string>, vouchedFor: readonly string[] = []): SecretTest {
+/**
+ * `vouchedFor` are paths such as `image.tag`, at or under which the user says that there is no secret. `env` is what
+ * helmfile ran with: a credential there is secret wherever it turns up, though it be made of the repository's own words.
+ */
+export function secretTest(
+  publicWords: ReadonlySet<string>,
+  vouchedFor: readonly string[] = [],
+  env: NodeJS.ProcessEnv = {},
+): SecretTest {
+  const phraseOf = (text: string) => ` ${wordsOf(text).join(' ')} `;
+  const isNamed = (variable: string) => wordsOf(variable).every((word) => publicWords.has(word));
+  const credentials = Object.entries(env).flatMap(([variable, text = '']) =>
+    credentialVariable.test(variable) && isNamed(variable) && wordsOf(text).length > 0 ? phraseOf(text) : [],
+  );
   return (value, path) => {
     if (holdsStoreAddress(value)) return true;
     if (value === '' || vouchedFor.some((key) => `${path.join('.')}.`.startsWith(`${key}.`))) return false;
     if (credentialKey.test(path.at(-1) ?? '') || credentialText.test(value)) return true;
+    if (credentials.some((credential) => phraseOf(value).includes(credential))) return true;
     return wordsOf(value).some((word) => !publicWords.has(word));
   };
 }
