@@ -3,7 +3,7 @@
 export { abortable, onAbort, SharedWork } from './abort.ts';
 export { backoffMs, mapConcurrently, sleep } from './async.ts';
 export { cacheDir } from './cache-dir.ts';
-export { appendTo, groupBy, omit, pick, uniqueBy } from './collections.ts';
+export { appendTo, groupBy, omit, pick, sum, uniqueBy } from './collections.ts';
 export {
   type ErrorCode,
   type ErrorDetail,

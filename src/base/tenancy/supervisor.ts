@@ -1,5 +1,5 @@
 // Watches the child processes that run tenants' code: their memory, alone and together, and their processor time.
-import { groupBy } from '../collections.ts';
+import { groupBy, sum } from '../collections.ts';
 import { StrakeError } from '../error.ts';
 import type { Budget } from './budget.ts';
 import { memoryLimits, outOfMemory } from './memory.ts';
@@ -143,8 +143,4 @@ function lowerPriority(thread: number): void {
   } catch {
     // It has just ended, or is lower already.
   }
-}
-
-function sum(numbers: readonly number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
 }

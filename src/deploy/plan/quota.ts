@@ -1,5 +1,5 @@
 // Works out a quota's usage after several creates and deletes. A dry run cannot: it adds one object to what is there now.
-import { asText, type Json, numberAt, objectAt, objectsAt, stringAt, valueAt } from '../../base/index.ts';
+import { asText, type Json, numberAt, objectAt, objectsAt, stringAt, sum, valueAt } from '../../base/index.ts';
 import { identityOf, type Resource } from '../../manifest/index.ts';
 import { isPod, podPathOf } from '../kinds.ts';
 
@@ -41,8 +41,6 @@ function parseAmounts(text: string): Map<string, number> {
   const pairs = text.split(',').map((pair) => pair.split('='));
   return new Map(pairs.map(([name = '', amount]) => [name, parseQuantity(amount)]));
 }
-
-const sum = (numbers: readonly number[]) => numbers.reduce((total, one) => total + one, 0);
 
 /** What an object counts towards one of a quota's resources. A workload counts for its pods. */
 function usageOf({ countedAs, resource }: Leaving, name: string): number {
