@@ -31,7 +31,8 @@ export function typeProblem(value: Json, schema: JsonObject): string | undefined
   const [allowed, actual] = [typesOf(schema), typeOf(value)];
   if (allowed.length === 0 || allowed.includes(actual)) return undefined;
   if (actual === 'integer' && allowed.includes('number')) return undefined;
-  const given = actual === 'boolean' ? 'a boolean' : nouns[actual];
+  const isFraction = actual === 'number' && allowed.includes('integer');
+  const given = isFraction ? 'a fraction' : actual === 'boolean' ? 'a boolean' : nouns[actual];
   const hint = allowed.includes('string') && typeof value !== 'object' ? '; quotes make it one' : '';
   return `must be ${allowed.map((type) => nouns[type]).join(' or ')}, not ${given}${hint}`;
 }

@@ -45,7 +45,8 @@ export { chartSourceOf, fetchReleaseChart, keptVersionOf } from './desired/relea
 export { describeResolved, type Rendered, Renderer, type RenderRequest } from './desired/renderer.ts';
 export { packageInstallDraft, releaseDraft } from './drafts/controlled.ts';
 export { directChartDraft, directPackageDraft, lackingToKeepRecords } from './drafts/direct.ts';
-export { checkNewName, checkWritable, type Draft, type DraftContext, type DraftRequest } from './drafts/draft.ts';
+export { checkWritable, type Draft, type DraftContext, type DraftRequest } from './drafts/draft.ts';
+export { checkNewName, refuseTakenName } from './drafts/name.ts';
 export { deployDraft, reviewDraft } from './drafts/review.ts';
 export {
   findClusterScoped,

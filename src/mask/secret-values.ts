@@ -11,6 +11,8 @@ export interface SecretValue {
 const credentialWords = '(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|pin|credential|auth|salt)s?';
 const credentialKey = new RegExp(`${credentialWords}$`, 'i');
 
+export const isCredentialKey = (key: string) => credentialKey.test(key);
+
 /** Settings that every cluster has, and words of Strake's own messages. None could serve as a secret. */
 const commonWords = new Set(
   `true false null yes off none nil default enabled disabled required optional always never latest stable masked

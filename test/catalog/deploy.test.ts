@@ -14,6 +14,7 @@ function formFor(user, cluster, subject) {
   return {
     context: () => user.ok(pathIn(cluster, 'deploy/context', subject)),
     form: (constraint: string) => user.ok(pathIn(cluster, 'deploy/form', { ...subject, constraint })),
+    stored: async () => (await user.ok(pathIn(cluster, 'deploy/stored', subject))).text,
     check: post('deploy/check'),
     preview: post('deploy/preview'),
     deploy: async (body) => post('deploy')({ ...body, digest: (await post('deploy/preview')(body)).digest }),
@@ -49,7 +50,7 @@ test("a namespace's admin installs a package, upgrades it past an approval, and 
 
   const upgrade = formFor(user, cluster, { kind: 'packageInstall', name: 'web' });
   const { installed } = await upgrade.context();
-  expect(installed).toMatchObject({ values: '# Ours\nname: front # not page\n', approval: 'Manual' });
+  expect([await upgrade.stored(), installed.approval]).toEqual(['# Ours\nname: front # not page\n', 'Manual']);
   const next = { constraint: '>=1.0.0 <2.0.0', values: installed.values, approval: 'Manual' };
   expect(diffOf(await upgrade.preview(next))).toEqual(expect.arrayContaining(['-greeting: hello', '+greeting: hi']));
   await upgrade.deploy(next);
@@ -114,7 +115,7 @@ test('a chart keeps only its override, takes new defaults, and is upgraded in on
 
   const upgrade = formFor(user, cluster, { kind: 'release', name: 'web' });
   const { installed, versions } = await upgrade.context();
-  expect([installed.values, versions]).toEqual(['data:\n  colour: red # ours\n', ['2.0.0', '1.0.0']]);
+  expect([await upgrade.stored(), versions]).toEqual(['data:\n  colour: red # ours\n', ['2.0.0', '1.0.0']]);
   const request = { constraint: '2.0.0', values: `${installed.values}  shape: round\n` };
   expect((await upgrade.form('2.0.0')).defaults).toEqual({ data: { colour: 'blue', size: 'large' } });
   expect(await upgrade.check(request)).toEqual([]);
@@ -127,7 +128,9 @@ test('a chart keeps only its override, takes new defaults, and is upgraded in on
 
   await untilRelease(cluster, (status) => atRevision(2)(status) && status.atProvider.version === '2.0.0');
   expect(await dataOf(cluster)).toEqual({ chart: '2.0.0', colour: 'red', size: 'large', shape: 'round' });
-  expect(Object.values(await secretOf(cluster, `web-${cluster.namespace}-values`))).toEqual([request.values]);
+  expect(Object.values(await secretOf(cluster, `web-${cluster.namespace}-values`))).toEqual([
+    'data:\n  colour: red # ours\n  shape: round\n',
+  ]);
 
   // Its account and its values have the names that a PackageInstall web would get.
   const { no } = commandsOn(cluster);
@@ -157,7 +160,7 @@ test('someone who may not create Releases installs and upgrades a chart with the
   expect(await dataOf(cluster)).toEqual({ chart: '2.0.0', colour: 'red', size: 'large' });
 });
 
-test("another chart's release of the same name is a conflict, until it is to be adopted", async ({
+test("the name of another chart's release is refused, even where objects are to be adopted", async ({
   cluster,
   admin,
 }) => {
@@ -166,9 +169,8 @@ test("another chart's release of the same name is a conflict, until it is to be 
   const install = formFor(admin, cluster, demoChart);
   const request = { name: 'web', constraint: '1.0.0' };
 
-  expect((await install.preview(request)).conflicts).toEqual([expect.stringContaining('another chart, postgres')]);
   expect(await install.refusal(request)).toMatchObject({ code: 'exists' });
-  expect(await install.preview({ ...request, adopt: true })).toMatchObject({ conflicts: [], obstacles: [] });
+  expect(await install.refusal({ ...request, adopt: true })).toMatchObject({ code: 'exists' });
 });
 
 test('someone who may make no roles installs, upgrades and rolls back a package with their own rights', async ({
@@ -187,7 +189,7 @@ test('someone who may make no roles installs, upgrades and rolls back a package 
   expect(await upgrade.refusal({ constraint: '1.0.0', values })).toMatchObject({ code: 'needs-consent' });
 
   await user.ok(pathIn(cluster, 'installs/cli/web/rollback'), { body: { revision: 1 } });
-  expect((await upgrade.context()).installed).toMatchObject({ version: '1.0.0', values: 'name: front\n' });
+  expect([(await upgrade.context()).installed.version, await upgrade.stored()]).toEqual(['1.0.0', 'name: front\n']);
 });
 
 test('a Release that was written by hand keeps its values where they are', async ({ cluster, admin }) => {

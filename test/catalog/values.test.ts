@@ -3,7 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { isObject } from '../../src/base/index.ts';
 import { mergeValues } from '../../src/catalog/index.ts';
 import { toYaml } from '../../src/manifest/index.ts';
-import { fileOf, formOf, laidOver, problemsOf } from '../../src/server/values/model.ts';
+import { formOf, laidOver, problemsOf } from '../../src/server/values/model.ts';
+import { fileOf } from '../../src/server/values/text.ts';
 import { differing, trimmed } from '../../src/server/values/trim.ts';
 import { parseConstraints, parseHelmRange, parseVersion } from '../../src/sources/index.ts';
 import { constraintOf, policyOf } from '../../web/src/deploy-form/policy.ts';
@@ -118,13 +119,13 @@ describe("the form's edits", () => {
     ['- a', 'syntax'],
     ['a: &x 1\nb: *x', 'structure'],
     ['a: 1\n---\nb: 2', 'structure'],
-  ])('wait for %j', ([text, obstacle]) => expect(readValues(text)).toEqual({ obstacle }));
+  ])('wait for %j', ([text, obstacle]) => expect(readValues(text).obstacle).toBe(obstacle));
 });
 
 describe('a form', () => {
   const chart = (valuesYaml: string, schema?) => ({ kind: 'helm', valuesYaml, schemaJson: JSON.stringify(schema) });
 
-  test('follows the defaults of a chart without a schema, and refuses nothing', async () => {
+  test('follows the defaults of a chart without a schema', async () => {
     const model = chart('# -- How many\nreplicas: 1\nauth:\n  password: ""\n  enabled: true\nlabels: {}\n');
     expect(formOf(model)).toMatchObject({
       schemaless: true,

@@ -8,11 +8,12 @@ import { type AppRef, findRecord } from '../../deploy/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import type { Chart } from '../../render/index.ts';
 import { desiredStateOfPackageInstall } from '../desired/as-user.ts';
-import { catalogKindOf, type DirectPackage, originLabels } from '../kinds/from-catalog.ts';
+import { type DirectPackage, originLabels } from '../kinds/from-catalog.ts';
 import { generatedName } from '../packages/generated.ts';
 import { secretOf } from '../packages/secrets.ts';
 import { describeRights, rightsLacking, rightsTo } from '../rights/right.ts';
 import type { Draft, DraftContext, DraftRequest } from './draft.ts';
+import { isFailedAttempt } from './name.ts';
 
 /** `installed` is the version that is upgraded, unless the install is new. */
 export async function directPackageDraft(
@@ -96,11 +97,9 @@ async function directDraft(context: DraftContext, app: AppRef, isNew: boolean) {
   };
 }
 
-/** A first attempt that failed may be made again. */
 async function refuseNamesake({ client, signal }: DraftContext, app: AppRef): Promise<void> {
   const record = await findRecord(client, app, signal).catch(unlessForbidden);
-  const hasRun = record?.head.revisions.some(({ status }) => status === 'succeeded');
-  if (!record || (catalogKindOf(record) && !hasRun)) return;
+  if (!record || isFailedAttempt(record)) return;
   throw new StrakeError(`the namespace ${app.namespace} already has an app named ${app.name}`, {
     code: 'exists',
     waysOn: ['choose another name, or upgrade that one'],

@@ -1,9 +1,8 @@
 // A draft is a new or changed install that has not been written yet. Every kind is reviewed and deployed through it.
 
-import { carvel, helmKinds } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import type { Evaluators } from '../../deploy/index.ts';
-import { hasStatus, type KubeClient, type ResourceType, unlessOutOfReach } from '../../kube/index.ts';
+import { hasStatus, type KubeClient, type ResourceType } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import type { UserOptions } from '../desired/as-user.ts';
 import { explainUnserved, fieldManager } from '../objects/target.ts';
@@ -51,23 +50,6 @@ export interface Draft {
 }
 
 type Scope = Pick<DraftContext, 'client' | 'namespace' | 'signal'>;
-
-/** A PackageInstall and a Release get the same names generated for their accounts and values, so they cannot share one. */
-export async function checkNewName({ client, namespace, signal }: Scope, name: string, longest: number): Promise<void> {
-  if (name.length > longest || !/^[a-z\d]([-a-z\d]*[a-z\d])?$/.test(name)) {
-    throw new StrakeError(`a name takes up to ${longest} lower-case letters, digits and inner hyphens`, {
-      code: 'invalid',
-    });
-  }
-  for (const type of [carvel.packageInstall, helmKinds.release, carvel.app]) {
-    const reading = client.get(type, { namespace, name }, { metadataOnly: true, signal });
-    if (!(await reading.catch(unlessOutOfReach))) continue;
-    throw new StrakeError(`the ${type.kind} ${namespace}/${name} exists already`, {
-      code: 'exists',
-      waysOn: ['choose another name, or upgrade that one'],
-    });
-  }
-}
 
 /** By a dry run, which admission control sees too. */
 export async function checkWritable(

@@ -13,10 +13,12 @@ type Parameters = Release['spec']['forProvider'];
 
 export interface EditableValues {
   text: string;
+  /** Whether the text lies in a Secret, and not in the spec. */
+  secret: boolean;
   /** The key of the Release's own Secret that is in use. */
   key?: string;
   /** The files that apply besides, and count as defaults. */
-  inherited: ValuesFile[];
+  inherited: (ValuesFile & { secret?: boolean })[];
   /** Names all other places that values come from. */
   others: string[];
 }
@@ -48,8 +50,9 @@ export async function readEditableValues(
   const bytes = key && keyedData(await client.get(builtin.secret, { namespace, name }, { signal }))?.data[key];
   return {
     text: hasInlineValues(forProvider) ? toYaml(forProvider.values ?? {}) : bytes ? decodeText(bytes, name) : '',
+    secret: !hasInlineValues(forProvider),
     key,
-    inherited: values.map(({ name, content }) => ({ name, bytes: Buffer.from(content) })),
+    inherited: values.map(({ name, content, secret }) => ({ name, bytes: Buffer.from(content), secret })),
     others: [...values.map(({ name }) => name), ...(set.length > 0 ? ['spec.forProvider.set, which wins'] : [])],
   };
 }

@@ -23,7 +23,7 @@ async function packageDetails(scope: RequestScope, name: string, wanted?: string
   const { spec } = chosen;
   const about = entry.metadata?.spec ?? {};
   const model = { kind: 'carvel', schema: spec.valuesSchema?.openAPIv3 ?? undefined } as const;
-  const form = await onValues('form', { model }, scope).catch((error) => void expected(error));
+  const form = await onValues('form', [model], scope).catch((error) => void expected(error));
   const sections = [
     about.longDescription,
     spec.capacityRequirementsDescription && `## Capacity\n\n${spec.capacityRequirementsDescription}`,

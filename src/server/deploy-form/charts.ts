@@ -8,7 +8,6 @@ import {
   type ChartAddress,
   chartAddressOf,
   directChartDraft,
-  type EditableValues,
   originLabels,
   readEditableValues,
   readTarget,
@@ -54,8 +53,12 @@ export async function directChartUpgrade(scope: RequestScope, record: StoredReco
   if (!state) return undefined;
   const { name, version } = state.chart;
   const chart = await findChart(scope, `${record.object.metadata.labels?.[originLabels.helm]}/${name}`);
-  const values = Object.keys(state.values).length > 0 ? toYaml(state.values) : '';
-  return { ...directChart(scope, chart, false), installed: { version, constraint: version, values, otherValues: [] } };
+  const stored = {
+    text: Object.keys(state.values).length > 0 ? toYaml(state.values) : '',
+    secret: true,
+    inherited: [],
+  };
+  return { ...directChart(scope, chart, false), installed: { version, constraint: version, otherValues: [] }, stored };
 }
 
 function directChart(scope: RequestScope, chart: CatalogChart, isNew: boolean): Installable {
@@ -99,10 +102,11 @@ export async function releaseUpgrade(
     package: listed ? chartItem(listed) : { kind: 'helm', name: title, title, version: latestOf(versions) },
     versions,
     installed: {
-      ...{ version, constraint, values: kept.text, otherValues: kept.others },
+      ...{ version, constraint, otherValues: kept.others },
       serviceAccount: live.spec.serviceAccountName,
     },
-    choose: (constraint) => chooseChart(scope, address, { constraint, versions, kept }),
+    stored: kept,
+    choose: (constraint) => chooseChart(scope, address, { constraint, versions }),
     draft: (request, version) => releaseDraft(scope, request, { kind, version }),
   };
 }
@@ -139,17 +143,17 @@ async function versionsAt(scope: RequestScope, address: ChartAddress): Promise<s
 async function chooseChart(
   scope: RequestScope,
   address: ChartAddress,
-  { constraint, versions, kept }: { constraint: string; versions: readonly string[]; kept?: EditableValues },
+  { constraint, versions }: { constraint: string; versions: readonly string[] },
 ): Promise<ChosenVersion> {
   // A catalog may have left the lowest versions out, so the repository has the last word.
   const listed = namesOneArchive(address) ? undefined : selectChartVersion(versions, constraint);
   try {
     const chart = { ...address.chart, version: listed ?? constraint };
     const { version, valuesYaml, schemaJson } = await readChartFiles(scope, { ...address, chart });
-    return { version, model: { kind: 'helm', valuesYaml, schemaJson, inherited: kept?.inherited } };
+    return { version, model: { kind: 'helm', valuesYaml, schemaJson } };
   } catch (error) {
     const isKnown = listed !== undefined || versions.length === 0;
     if (!isKnown) throw error;
-    return { version: listed ?? constraint, unreadable: expected(error) };
+    return { version: listed ?? constraint, model: { kind: 'helm' }, unreadable: expected(error) };
   }
 }

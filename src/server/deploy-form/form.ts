@@ -1,17 +1,33 @@
 import { StrakeError } from '../../base/index.ts';
 import { findRecord } from '../../deploy/index.ts';
-import { catalogKindOf, lackingToKeepRecords, rightsLacking, rightsTo } from '../../installs/index.ts';
+import {
+  catalogKindOf,
+  checkNewName,
+  lackingToKeepRecords,
+  refuseTakenName,
+  rightsLacking,
+  rightsTo,
+} from '../../installs/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import type { RequestScope } from '../catalog/index.ts';
 import { expected } from '../expected.ts';
-import { refuseStackApp } from '../fleet/stack-apps.ts';
-import { onValues, type ValuesProblem } from '../values/index.ts';
+import { refuseStackApp, refuseStackAppNamed } from '../fleet/stack-apps.ts';
+import { nothingStored, onValues, type RevealedValues, type ValuesProblem } from '../values/index.ts';
 import { directChartUpgrade, newRelease, releaseUpgrade } from './charts.ts';
 import type { Installable } from './installable.ts';
 import { directPackageUpgrade, newPackageInstall, packageUpgrade } from './packages.ts';
+import { maskStored } from './values.ts';
 import type { DeployContext, Subject, VersionForm } from './wire.ts';
 
-export function openInstallable(scope: RequestScope, { kind, name }: Subject): Promise<Installable> {
+export async function openInstallable(scope: RequestScope, subject: Subject): Promise<Installable> {
+  const installable = await installableOf(scope, subject);
+  maskStored(scope, installable.stored);
+  if (installable.installed) scope.sources.mask.allowName(subject.name);
+  scope.sources.mask.allowName(scope.namespace);
+  return installable;
+}
+
+function installableOf(scope: RequestScope, { kind, name }: Subject): Promise<Installable> {
   if (kind === 'carvel') return newPackageInstall(scope, name);
   if (kind === 'helm') return newRelease(scope, name);
   if (kind === 'cli') return directUpgrade(scope, name);
@@ -44,7 +60,7 @@ export async function readContext(scope: RequestScope, subject: Subject): Promis
   return {
     package: installable.package,
     versions: installable.versions,
-    installed: installable.installed,
+    installed: await installedOf(scope, installable),
     direct: installable.direct,
     serviceAccounts: accounts?.map(({ metadata }) => metadata.name),
     mayMakeAccount: lacking.length === 0,
@@ -52,12 +68,21 @@ export async function readContext(scope: RequestScope, subject: Subject): Promis
   };
 }
 
+async function installedOf(scope: RequestScope, { installed, stored = nothingStored }: Installable) {
+  if (!installed) return undefined;
+  const values = stored.text && (await onValues('conceal', [stored], scope));
+  const hasHiddenValues =
+    (stored.secret && values.includes('(hidden-')) || stored.inherited.some((file) => file.secret);
+  return { ...installed, values, hasHiddenValues };
+}
+
 export async function readForm(scope: RequestScope, subject: Subject, constraint: string): Promise<VersionForm> {
-  const { version, model, unreadable } = await (await openInstallable(scope, subject)).choose(constraint);
+  const { choose, stored } = await openInstallable(scope, subject);
+  const { version, model, unreadable } = await choose(constraint);
   const bare = { version, fields: [], defaults: {}, defaultsText: '', schemaless: true };
-  if (!model) return { ...bare, unreadable };
+  if (unreadable) return { ...bare, unreadable };
   try {
-    return { version, ...(await onValues('form', { model }, scope)) };
+    return { version, ...(await onValues('form', [model, stored], scope)) };
   } catch (error) {
     return { ...bare, unreadable: expected(error) };
   }
@@ -68,7 +93,19 @@ export async function checkForm(
   subject: Subject,
   { constraint, values }: { constraint: string; values: string },
 ): Promise<ValuesProblem[]> {
-  const { model, unreadable } = await (await openInstallable(scope, subject)).choose(constraint);
-  const known = model ?? (unreadable && { kind: 'helm' as const });
-  return known ? onValues('problems', { model: known, text: values }, scope) : [];
+  const { choose, stored } = await openInstallable(scope, subject);
+  return onValues('problems', [(await choose(constraint)).model, values, stored], scope);
+}
+
+/** The one answer that holds what an install's Secrets do. */
+export async function revealValues(scope: RequestScope, subject: Subject): Promise<RevealedValues> {
+  const { stored = nothingStored } = await openInstallable(scope, subject);
+  return onValues('reveal', [stored], scope);
+}
+
+/** Throws unless a new install may have the name. A takeover is meant for the Helm release that has it. */
+export async function checkName(scope: RequestScope, { kind }: Subject, name: string, takeOver = false): Promise<void> {
+  await checkNewName(scope, name, kind === 'helm' ? 53 : 63);
+  await refuseStackAppNamed(scope, name);
+  if (!takeOver) await refuseTakenName(scope, name);
 }

@@ -2,7 +2,7 @@
 
 import { annotations, hasOverlayValues, type Package, type PackageInstall, valuesSecretsOf } from '../../api/index.ts';
 import { decodeText, StrakeError } from '../../base/index.ts';
-import { type CatalogEntry, choosePackage, type ValuesFile } from '../../catalog/index.ts';
+import { type CatalogEntry, choosePackage } from '../../catalog/index.ts';
 import type { StoredRecord } from '../../deploy/index.ts';
 import {
   directPackageDraft,
@@ -15,7 +15,6 @@ import {
 } from '../../installs/index.ts';
 import { findPackage, packageItem, type RequestScope, requireKind } from '../catalog/index.ts';
 import type { ChosenVersion, Installable } from './installable.ts';
-import type { Installed } from './wire.ts';
 
 export async function newPackageInstall(scope: RequestScope, refName: string): Promise<Installable> {
   const entry = await findPackage(scope, refName);
@@ -41,7 +40,8 @@ export async function directPackageUpgrade(
   return {
     ...installableOf(scope, entry),
     direct: true,
-    installed: { version: installed, constraint: installed, values, otherValues: [] },
+    installed: { version: installed, constraint: installed, otherValues: [] },
+    stored: { text: values, secret: true, inherited: [] },
     draft: (request, version) => directPackageDraft(scope, request, { chosen: packageOf(entry, version), installed }),
   };
 }
@@ -69,27 +69,30 @@ export async function packageUpgrade(scope: RequestScope, name: string): Promise
       error instanceof StrakeError && error.code === 'not-found' ? [] : Promise.reject(error),
     ),
   ]);
-  const installed: Installed = {
+  const installed = {
     version: live.status?.version,
     constraint: packageRef?.versionSelection?.constraints || '>=0.0.0',
-    values: ownFiles.map(({ name, bytes }) => decodeText(bytes, name)).join('\n---\n'),
     otherValues: others.map((secret) => `Secret ${secret}`),
     serviceAccount: serviceAccountName,
     approval: upgradeApproval,
   };
-  return installableOf(scope, entry, { live, installed, inherited });
+  const stored = {
+    text: ownFiles.map(({ name, bytes }) => decodeText(bytes, name)).join('\n---\n'),
+    secret: true,
+    // Overlays are no plain data, and give no defaults.
+    inherited: hasOverlayValues(live) ? [] : inherited.map((file) => ({ ...file, secret: true })),
+  };
+  return installableOf(scope, entry, { live, installed, stored });
 }
 
-interface Present {
+interface Present extends Pick<Installable, 'installed' | 'stored'> {
   live: PackageInstall;
-  installed: Installed;
-  inherited: ValuesFile[];
 }
 
 function installableOf(scope: RequestScope, entry: CatalogEntry, present?: Present): Installable {
   const { client, namespace, signal } = scope;
   const { refName, versions } = entry;
-  const { live, installed, inherited } = present ?? {};
+  const { live, installed, stored } = present ?? {};
   const { title = refName, icon, version = '' } = packageItem(entry) ?? {};
   // An install's own rule stands while its constraint does. A new range admits prereleases only by naming one.
   const admitsPrereleases = (constraint: string) =>
@@ -106,22 +109,23 @@ function installableOf(scope: RequestScope, entry: CatalogEntry, present?: Prese
       annotations: live?.metadata.annotations,
       kubernetesVersion: () => kubernetesVersionAt(client, owner, signal),
     });
-    if (live && hasOverlayValues(live)) return { version: spec.version };
+    if (live && hasOverlayValues(live)) return { version: spec.version, model: { kind: 'overlay' } };
     const unchecked = live?.metadata.annotations?.[annotations.checkValues] === 'false';
     const schema = spec.valuesSchema?.openAPIv3 ?? undefined;
-    return { version: spec.version, model: { kind: 'carvel', schema, inherited, unchecked } };
+    return { version: spec.version, model: { kind: 'carvel', schema, unchecked } };
   }
 
   return {
     package: { kind: 'carvel', name: refName, title, icon, version },
     versions: versions.map(({ spec }) => spec.version),
     installed,
+    stored,
     choose,
     draft: (request, version) =>
       packageInstallDraft(scope, request, {
         ...{ refName, version },
         prereleases: admitsPrereleases(request.constraint),
-        present: live && { live, hasValues: Boolean(installed?.values) },
+        present: live && { live, hasValues: Boolean(stored?.text) },
       }),
   };
 }

@@ -1,22 +1,15 @@
 // The form's last step: the review of what was entered, and the deploy of what was reviewed.
 
-import { counted, formatPath, StrakeError } from '../../base/index.ts';
+import { StrakeError } from '../../base/index.ts';
 import type { DeployEvent } from '../../deploy/index.ts';
-import {
-  checkNewName,
-  deployDraft,
-  type InstallRef,
-  previewInstall,
-  readInstall,
-  reviewDraft,
-} from '../../installs/index.ts';
+import { deployDraft, type InstallRef, previewInstall, readInstall, reviewDraft } from '../../installs/index.ts';
 import type { RequestScope } from '../catalog/index.ts';
 import { expected } from '../expected.ts';
-import { refuseStackAppNamed } from '../fleet/stack-apps.ts';
 import { changesOf } from '../installs/changes.ts';
 import { helmsValues } from '../installs/takeover.ts';
-import { onValues, type ValuesModel } from '../values/index.ts';
-import { openInstallable } from './form.ts';
+import { onValues } from '../values/index.ts';
+import { checkName, openInstallable } from './form.ts';
+import { valuesToStore } from './values.ts';
 import type { Deployed, DeployPreview, DeployRequest, PendingChanges, Subject } from './wire.ts';
 
 /** What deploying would do. It writes nothing. */
@@ -30,7 +23,7 @@ export async function previewDeploy(
   return {
     ...review,
     version: chartVersion ?? version,
-    values: request.takeOver ? '' : values,
+    values: request.takeOver || !values ? '' : await onValues('outline', [values], scope),
     changes: changesOf(diff),
     failure: failure && expected(failure),
     obstacles: obstacles.map(expected),
@@ -65,27 +58,12 @@ export async function previewPending(
 async function draftOf(scope: RequestScope, subject: Subject, request: DeployRequest) {
   const installable = await openInstallable(scope, subject);
   const name = installable.installed ? subject.name : (request.name ?? '');
-  if (!installable.installed) {
-    await checkNewName(scope, name, installable.package.kind === 'helm' ? 53 : 63);
-    await refuseStackAppNamed(scope, name);
-  }
+  if (!installable.installed) await checkName(scope, subject, name, request.takeOver);
+  scope.sources.mask.allowName(name);
   const { version, model } = await installable.choose(request.constraint);
-  const values = await (request.takeOver ? helmsValues(scope, name) : valuesToStore(model, request.values, scope));
+  const values = await (request.takeOver
+    ? helmsValues(scope, name)
+    : valuesToStore(scope, model, request.values, installable.stored));
   scope.sources.mask.addFile(values);
   return { draft: await installable.draft({ ...request, name, values }, version), version, values };
-}
-
-/** Checks the values, and leaves out those that only repeat a default. */
-async function valuesToStore(model: ValuesModel | undefined, text: string, scope: RequestScope): Promise<string> {
-  if (!model) return text;
-  const problems = await onValues('problems', { model, text }, scope);
-  // Helm judges a chart's values itself, knowing those of its sub-charts too.
-  const decisive = problems.filter(({ line }) => model.kind === 'carvel' || line !== undefined);
-  if (decisive.length === 0) return onValues('trim', { model, text }, scope);
-  throw new StrakeError(`the values have ${counted(decisive.length, 'problem')}`, {
-    code: 'invalid',
-    details: decisive.map(({ path, message, line }) =>
-      line ? `line ${line}: ${message}` : `${formatPath(path) || 'the values'} ${message}`,
-    ),
-  });
 }

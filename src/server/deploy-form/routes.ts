@@ -5,10 +5,11 @@ import type { KubeClient } from '../../kube/index.ts';
 import { Fields } from '../../sources/index.ts';
 import { namedIn, type RequestScope, scopeOf } from '../catalog/index.ts';
 import type { ClusterEnv } from '../context.ts';
+import { expected } from '../expected.ts';
 import { readBody } from '../http/body.ts';
-import { checkForm, readContext, readForm } from './form.ts';
+import { checkForm, checkName, readContext, readForm, revealValues } from './form.ts';
 import { deploy, previewDeploy, previewPending } from './review.ts';
-import type { DeployRequest, Subject } from './wire.ts';
+import type { DeployRequest, NameCheck, Subject } from './wire.ts';
 
 const limits = { valuesBytes: 2 ** 19, timeMs: 120_000, rendersOfOne: 3, rendersOfAll: 12 };
 
@@ -42,6 +43,11 @@ export function deployRoutes(): Hono<ClusterEnv> {
   return new Hono<ClusterEnv>()
     .get('/context', async (c) => c.json(await readContext(await scopeOf(c), subjectOf(c))))
     .get('/form', async (c) => c.json(await readForm(await scopeOf(c), subjectOf(c), c.req.query('constraint') ?? '')))
+    .get('/stored', async (c) => c.json(await revealValues(await scopeOf(c), subjectOf(c))))
+    .get('/name', async (c) => {
+      const checking = checkName(await scopeOf(c), subjectOf(c), c.req.query('as') ?? '');
+      return c.json<NameCheck>({ refusal: await checking.then(() => undefined, expected) });
+    })
     .get('/pending', async (c) => {
       const install = namedIn(c.req.query(), installKinds);
       return c.json(await render(c, [c.var.signal], (scope) => previewPending(scope, install)));

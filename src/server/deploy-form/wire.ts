@@ -16,7 +16,10 @@ export type Approval = 'Automatic' | 'Manual';
 export interface Installed {
   version?: string;
   constraint: string;
+  /** What lies in a Secret has a placeholder here, such as `(hidden-1a2b3c)`. Sent back, that keeps the value. */
   values: string;
+  /** Whether any of its values lie in Secrets. */
+  hasHiddenValues: boolean;
   /** Where else it gets values from. They stay, and count as defaults here. */
   otherValues: string[];
   /** Absent where it deploys through a kubeconfig or a provider config. */
@@ -46,6 +49,11 @@ export interface VersionForm extends ValuesForm {
   unreadable?: Failure;
 }
 
+export interface NameCheck {
+  /** Why a new install cannot have the name, or why that is not known. */
+  refusal?: Failure;
+}
+
 export interface DeployRequest {
   /** Of a new install. */
   name?: string;
@@ -69,7 +77,7 @@ export interface DeployPreview {
   /** Covers the version, the changes and the rights to be granted. */
   digest: string;
   version: string;
-  /** As they will be stored. */
+  /** As they will be stored, with their texts hidden. */
   values: string;
   changes: ResourceChange[];
   unchanged: number;

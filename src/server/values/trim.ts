@@ -1,27 +1,31 @@
 import { isMap, isScalar, parseDocument } from 'yaml';
-import { canonicalJson, isObject, type JsonObject, valueAt } from '../../base/index.ts';
+import { canonicalJson, isObject, type Json, type JsonObject, valueAt } from '../../base/index.ts';
 import { mergeValues } from '../../catalog/index.ts';
 import { toYaml } from '../../manifest/index.ts';
-import { fileOf } from './model.ts';
+import { fileOf } from './text.ts';
 
-/** The values that change something. A list counts as one value, since lists replace each other. */
-export function differing(values: JsonObject, defaults: JsonObject): JsonObject {
+/**
+ * The values that change something, and those that are `stored` already: the user may not even have seen these.
+ * A list counts as one value, since lists replace each other.
+ */
+export function differing(values: JsonObject, defaults: JsonObject, stored?: Json): JsonObject {
   return Object.fromEntries(
     Object.entries(values).flatMap(([key, value]) => {
       const fallback = valueAt(defaults, key);
       if (isObject(value) && isObject(fallback)) {
-        const inner = differing(value, fallback);
+        const inner = differing(value, fallback, valueAt(stored, key));
         return Object.keys(inner).length > 0 ? [[key, inner]] : [];
       }
-      return fallback !== undefined && canonicalJson(fallback) === canonicalJson(value) ? [] : [[key, value]];
+      const equals = (other: Json | undefined) => other !== undefined && canonicalJson(other) === canonicalJson(value);
+      return equals(fallback) && !equals(valueAt(stored, key)) ? [] : [[key, value]];
     }),
   );
 }
 
 /** A values file without what the defaults say anyway, so that a later version's defaults can take effect. */
-export function trimmed(text: string, defaults: JsonObject): string {
+export function trimmed(text: string, defaults: JsonObject, stored?: JsonObject): string {
   const values = mergeValues([fileOf(text)]);
-  const wanted = differing(values, defaults);
+  const wanted = differing(values, defaults, stored);
   if (canonicalJson(wanted) === canonicalJson(values)) return text;
   if (Object.keys(wanted).length === 0) return '';
   return editedTo(wanted, text) ?? toYaml(wanted);

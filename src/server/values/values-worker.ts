@@ -1,15 +1,17 @@
 // The entry point of a worker thread that reads schemas and values.
 import { answerRequests } from '../../base/index.ts';
-import { defaultsOf, formOf, problemsOf, type ValuesModel } from './model.ts';
-import { trimmed } from './trim.ts';
+import { concealed, outlineOf, revealed } from './hidden.ts';
+import { formOf, problemsOf, textToStore } from './model.ts';
 
 const jobs = {
   form: formOf,
   problems: problemsOf,
-  trim: (model: ValuesModel, text: string) => trimmed(text, defaultsOf(model)),
+  store: textToStore,
+  conceal: concealed,
+  reveal: revealed,
+  outline: outlineOf,
 };
 
 export type Jobs = typeof jobs;
-export type Job = { name: keyof Jobs; model: ValuesModel; text: string };
 
-answerRequests(({ name, model, text }: Job) => jobs[name](model, text));
+answerRequests(({ name, inputs }: { name: keyof Jobs; inputs: unknown[] }) => Reflect.apply(jobs[name], jobs, inputs));

@@ -21,7 +21,7 @@ export interface FormField {
 
 export interface ValuesForm {
   fields: FormField[];
-  /** What holds where the user says nothing. */
+  /** What holds where the user says nothing. Those that come from Secrets are placeholders. */
   defaults: JsonObject;
   /** The package's defaults as a file to read, with their comments. */
   defaultsText: string;
@@ -34,4 +34,14 @@ export interface ValuesProblem {
   message: string;
   /** Set where the text is not YAML. */
   line?: number;
+  /** Only its default speaks against the value, so the user may overrule it. */
+  doubt?: true;
+}
+
+/** What an install's Secrets hold. */
+export interface RevealedValues {
+  /** The file that the form edits, as it is stored. */
+  text: string;
+  /** What each placeholder stands for. */
+  values: Record<string, Json>;
 }

@@ -67,7 +67,7 @@ export function Component() {
               value={version}
               onChange={({ target }) => choose(target.value)}
             />
-            <Button component={Link} to={packagePage(scope, 'deploy', id, version)}>
+            <Button component={Link} to={packagePage(scope, 'deploy', id, wanted)}>
               Deploy
             </Button>
           </>

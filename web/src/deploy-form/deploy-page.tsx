@@ -1,6 +1,7 @@
 import { Alert, Anchor, Badge } from '@mantine/core';
-import { useEffect, useRef, useState } from 'react';
-import { useNavigate, useSearchParams } from 'react-router';
+import { useDidUpdate } from '@mantine/hooks';
+import { useRef, useState } from 'react';
+import { useLocation, useNavigate } from 'react-router';
 import type { PackageId } from '../../../src/server/catalog/wire.ts';
 import type { DeployContext, Subject } from '../../../src/server/deploy-form/wire.ts';
 import { useApi, useScope } from '../api/index.ts';
@@ -8,9 +9,10 @@ import { MissingPackage, useIsMissing } from '../catalog/missing-package.tsx';
 import { PackageIcon } from '../catalog/package-icon.tsx';
 import { packagePage, useNamed } from '../catalog/package-id.ts';
 import { EmptyState, Loaded, PageHeader } from '../ui/index.ts';
-import { firstDraft, requestOf, useDraft } from './draft.ts';
-import { EditStep } from './edit-step.tsx';
+import { type Draft, requestOf } from './draft.ts';
+import { EditStep, type Refresh } from './edit-step.tsx';
 import { ReviewStep } from './review-step.tsx';
+import { useDraft } from './use-draft.ts';
 
 const isPackage = (subject: Subject): subject is PackageId => subject.kind === 'carvel' || subject.kind === 'helm';
 
@@ -21,13 +23,14 @@ export function Component() {
   const subject = useNamed<Subject>();
   const path = namespace && scope.api(['deploy', 'context'], { namespace, ...subject });
   // An upgrade must start from the values as they are now.
-  const context = useApi<DeployContext>(path, { gcTime: 0, refetchOnWindowFocus: false, refetchOnReconnect: false });
+  const context = useApi<DeployContext>(path, { gcTime: 0 });
   const isMissing = useIsMissing(context);
   const back = isPackage(subject)
     ? { to: packagePage(scope, 'catalog', subject), label: context.data?.package.title ?? 'The package' }
     : { to: scope.page('installs', subject.kind, subject.name), label: subject.name };
 
-  if (context.data) return <Deployment key={path} subject={subject} context={context.data} back={back} />;
+  if (context.data)
+    return <Deployment key={path} subject={subject} context={context.data} refresh={context} back={back} />;
   return (
     <>
       <PageHeader title={`${isPackage(subject) ? 'Deploy' : 'Upgrade'} ${subject.name}`} back={back} />
@@ -47,27 +50,31 @@ export function Component() {
 interface Props {
   subject: Subject;
   context: DeployContext;
+  refresh: Refresh;
   back: { to: string; label: string };
 }
 
-function Deployment({ subject, context, back }: Props) {
-  const { cluster, namespace, page } = useScope();
+function Deployment({ subject, context, refresh, back }: Props) {
+  const scope = useScope();
+  const { cluster, namespace, page } = scope;
   const navigate = useNavigate();
-  const version = useSearchParams()[0].get('version');
+  const { search, state } = useLocation();
   const { installed, package: offered } = context;
-  const key = {
-    subject,
-    version,
-    installed: installed && [cluster, namespace, installed.constraint, installed.values],
-  };
-  const { draft, change, isRestored, startOver, forget } = useDraft(key, () => firstDraft(context, version));
-  const [step, setStep] = useState<'edit' | 'review'>();
+  const { draft, change, isRestored, isOvertaken, startOver, forget } = useDraft(subject, context);
+  // The review has an entry in the browser's history, so that Back leads to the form. Only a checked draft gets there.
+  const [checked, setChecked] = useState<{ draft: Draft; at: number }>();
+  const reviewed = state?.checkedAt === checked?.at ? checked?.draft : undefined;
+  const isReview = reviewed !== undefined;
   const top = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    if (!step) return;
+  useDidUpdate(() => {
     top.current?.focus({ preventScroll: true });
     window.scrollTo(0, 0);
-  }, [step]);
+  }, [isReview]);
+  const startOverLink = (
+    <Anchor component="button" type="button" inherit c="inherit" underline="always" onClick={startOver}>
+      Start over
+    </Anchor>
+  );
 
   return (
     <div ref={top} tabIndex={-1} style={{ outline: 'none' }}>
@@ -75,29 +82,45 @@ function Deployment({ subject, context, back }: Props) {
         title={installed ? `Upgrade ${subject.name}` : `Deploy ${offered.title}`}
         description={`${offered.name}, ${installed ? 'in' : 'into'} the namespace ${namespace} on ${cluster}`}
         icon={<PackageIcon item={offered} size={52} />}
-        badges={<Badge color="gray">{step === 'review' ? 'Step 2 of 2: review' : 'Step 1 of 2: configure'}</Badge>}
-        back={back}
+        badges={<Badge color="gray">{isReview ? 'Step 2 of 2: review' : 'Step 1 of 2: configure'}</Badge>}
+        back={isPackage(subject) ? { ...back, to: packagePage(scope, 'catalog', subject, draft.version) } : back}
       />
-      {isRestored && !step && (
-        <Alert color="blue" py="xs" mb="md">
-          These are the edits that you left here.{' '}
-          <Anchor component="button" type="button" inherit c="inherit" underline="always" onClick={startOver}>
-            Start over
-          </Anchor>
+      {isOvertaken ? (
+        <Alert color="yellow" py="xs" mb="md">
+          The values of {subject.name} were changed after you began to edit them. Yours would replace that change.{' '}
+          {!isReview && startOverLink}
         </Alert>
+      ) : (
+        isRestored &&
+        !isReview && (
+          <Alert color="blue" py="xs" mb="md">
+            These are the edits that you left here. {startOverLink}
+          </Alert>
+        )
       )}
-      <div hidden={step === 'review'}>
-        <EditStep {...{ subject, context, draft, change }} onReview={() => setStep('review')} />
+      <div hidden={isReview}>
+        <EditStep
+          {...{ subject, context, refresh, draft }}
+          change={(part) => {
+            setChecked(undefined);
+            change(part);
+          }}
+          onReview={() => {
+            const at = Date.now();
+            setChecked({ draft, at });
+            void navigate({ search }, { state: { checkedAt: at } });
+          }}
+        />
       </div>
-      {step === 'review' && (
+      {reviewed && (
         <ReviewStep
           subject={subject}
-          request={requestOf(draft, context)}
+          request={requestOf(reviewed, context)}
           from={installed}
-          onBack={() => setStep('edit')}
+          onBack={() => navigate(-1)}
           onDeployed={({ kind, name }) => {
             forget();
-            void navigate(page('installs', kind, name));
+            return navigate(page('installs', kind, name), { replace: true });
           }}
         />
       )}

@@ -1,6 +1,5 @@
-import { useQueryClient } from '@tanstack/react-query';
-import { useState } from 'react';
 import type { Approval, DeployContext, DeployRequest } from '../../../src/server/deploy-form/wire.ts';
+import { entryOf, type ValuesEntry } from '../values/entry.ts';
 import { constraintOf, type Policy, policyOf } from './policy.ts';
 
 /** All that a user has entered. */
@@ -13,14 +12,36 @@ export interface Draft {
   /** `own`: a new install gets an account made, and an upgrade keeps the one that it has. `none`: see `DeployRequest.direct`. */
   account: 'own' | 'other' | 'none';
   accountName: string;
-  values: string;
+  values: ValuesEntry;
 }
 
-export function firstDraft(context: DeployContext, wanted: string | null): Draft {
+/** What the user has changed. All else follows the install and the cluster as they are now. */
+export interface Edits extends Partial<Draft> {
+  /** The install's values when the user began to edit them. */
+  editedFrom?: string;
+}
+
+/** The edits may have been made on another cluster, which offers other choices. */
+export function draftOf(context: DeployContext, { editedFrom: _, ...edits }: Edits): Draft {
+  const first = firstDraft(context);
+  const draft = { ...first, ...edits };
+  const isOffered = {
+    own: context.installed || context.mayMakeAccount,
+    none: context.mayDoWithoutAccount,
+    other: true,
+  };
+  if (!isOffered[draft.account]) draft.account = first.account;
+  return isDirect(draft, context) ? { ...draft, policy: 'exact', constraint: draft.version } : draft;
+}
+
+export function choiceOf(draft: Draft, version: string, policy = draft.policy): Partial<Draft> {
+  return { version, policy, constraint: policy === 'custom' ? draft.constraint : constraintOf(version, policy) };
+}
+
+function firstDraft(context: DeployContext): Draft {
   const { installed, mayMakeAccount, mayDoWithoutAccount, package: offered } = context;
   const policy = installed ? policyOf(installed.constraint) : 'exact';
-  const chosen = wanted && policy !== 'custom' ? wanted : undefined;
-  const version = chosen ?? installed?.version ?? offered.version;
+  const version = installed?.version ?? offered.version;
   const words = offered.kind === 'helm' ? offered.title : offered.name.replace(/\..*/s, '');
   return {
     name: words
@@ -30,11 +51,11 @@ export function firstDraft(context: DeployContext, wanted: string | null): Draft
       .replace(/^-|-$/g, ''),
     version,
     policy,
-    constraint: installed && !chosen ? installed.constraint : constraintOf(version, policy),
+    constraint: installed?.constraint ?? version,
     approval: installed?.approval ?? 'Automatic',
     account: installed || mayMakeAccount ? 'own' : mayDoWithoutAccount ? 'none' : 'other',
     accountName: '',
-    values: installed?.values ?? '',
+    values: entryOf(installed?.values ?? ''),
   };
 }
 
@@ -46,37 +67,9 @@ export function requestOf(draft: Draft, { installed, direct, package: { kind } }
   return {
     name: installed ? undefined : draft.name,
     constraint: draft.constraint,
-    values: draft.values,
+    values: draft.values.text,
     serviceAccount: draft.account === 'other' && !direct ? draft.accountName : undefined,
     direct: draft.account === 'none',
     approval: kind === 'carvel' ? draft.approval : undefined,
-  };
-}
-
-/**
- * A draft outlasts its page, so that neither a look at the README nor a change of cluster loses it. Values can hold
- * passwords: it is kept in memory only, where signing out forgets it.
- */
-export function useDraft(key: unknown, first: () => Draft) {
-  const queries = useQueryClient();
-  const queryKey = ['api', 'draft', key];
-  const [draft, setDraft] = useState(() => queries.getQueryData<Draft>(queryKey) ?? first());
-  const [isRestored, setRestored] = useState(() => queries.getQueryData(queryKey) !== undefined);
-  const forget = () => queries.removeQueries({ queryKey });
-  return {
-    draft,
-    isRestored,
-    forget,
-    change(part: Partial<Draft>) {
-      const next = { ...draft, ...part };
-      setDraft(next);
-      queries.setQueryDefaults(['api', 'draft'], { gcTime: Number.POSITIVE_INFINITY });
-      queries.setQueryData(queryKey, next);
-    },
-    startOver() {
-      forget();
-      setDraft(first());
-      setRestored(false);
-    },
   };
 }

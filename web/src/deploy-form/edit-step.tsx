@@ -1,19 +1,26 @@
-import { Button, Stack } from '@mantine/core';
-import { useDebouncedValue } from '@mantine/hooks';
-import { keepPreviousData } from '@tanstack/react-query';
-import { useState } from 'react';
-import type { DeployContext, Subject, VersionForm } from '../../../src/server/deploy-form/wire.ts';
-import type { ValuesProblem } from '../../../src/server/values/wire.ts';
+import { Button, Group, Stack, Text } from '@mantine/core';
+import { useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
+import type { DeployContext, Subject } from '../../../src/server/deploy-form/wire.ts';
+import type { RevealedValues } from '../../../src/server/values/wire.ts';
 import { useApi, useScope } from '../api/index.ts';
-import { counted, ErrorState, LoadingState } from '../ui/index.ts';
+import { counted, ErrorState, Icon, LoadingState } from '../ui/index.ts';
+import { mustBeMended, standingProblems } from '../values/entry.ts';
 import { ValuesEditor } from '../values/values-editor.tsx';
 import { type Draft, isDirect } from './draft.ts';
 import { ActionBar, Section } from './section.tsx';
 import { Settings } from './settings.tsx';
+import { useChecks } from './use-checks.ts';
+
+/** Reads the context again. */
+export interface Refresh {
+  isFetching: boolean;
+  refetch(): unknown;
+}
 
 interface Props {
   subject: Subject;
   context: DeployContext;
+  refresh: Refresh;
   draft: Draft;
   change(part: Partial<Draft>): void;
   onReview(): void;
@@ -24,52 +31,82 @@ const directHints = {
   carvel:
     'The package is deployed with your own rights, and no controller looks after it. That would take a service account with the rights that it needs.',
 };
-const pauseMs = 250;
-const none: ValuesProblem[] = [];
 
-export function EditStep({ subject, context, draft, change, onReview }: Props) {
+export function EditStep({ subject, context, refresh, draft, change, onReview }: Props) {
   const { api, namespace } = useScope();
-  const [constraint] = useDebouncedValue(draft.constraint, pauseMs);
-  const [values] = useDebouncedValue(draft.values, pauseMs);
-  const steady = { placeholderData: keepPreviousData, refetchOnWindowFocus: false };
-  const asked = useApi<VersionForm>(api(['deploy', 'form'], { namespace, ...subject, constraint }), steady);
-  const checkPath = asked.error ? undefined : api(['deploy', 'check'], { namespace, ...subject });
-  const check = useApi<ValuesProblem[]>(checkPath, { ...steady, body: { constraint, values }, gcTime: 0 });
-  // A constraint that is half typed fits no version. The form stays.
-  const [form, setForm] = useState(asked.data);
-  if (asked.data && asked.data !== form) setForm(asked.data);
+  const [isSubmitted, setSubmitted] = useState(false);
+  const [wasHeld, setHeld] = useState(false);
+  const checks = useChecks(subject, context, draft, isSubmitted);
+  const { asked, check, form, constraintError, nameError } = checks;
+  const problems = useMemo(() => standingProblems(draft.values, check.data ?? []), [draft.values, check.data]);
+  const isHeld = Boolean(nameError || constraintError) || mustBeMended(draft.values, problems);
+  const count = problems.length + draft.values.unfinished.length;
+  const [isRevealed, setRevealed] = useState(false);
+  const reveal = useApi<RevealedValues>(isRevealed ? api(['deploy', 'stored'], { namespace, ...subject }) : undefined, {
+    gcTime: 0,
+  });
 
-  const problems = check.data ?? none;
-  const isOfConstraint = asked.error && ['not-found', 'invalid'].includes(asked.error.code);
-  const { otherValues = [] } = context.installed ?? {};
+  // Review waits for the verdict on the very last key that was typed.
+  const element = useRef<HTMLFormElement>(null);
+  const isAnswered = isSubmitted && !checks.isFetching && !refresh.isFetching;
+  const goOn = useEffectEvent(() => {
+    setSubmitted(false);
+    setHeld(isHeld);
+    if (!isHeld) return onReview();
+    element.current?.querySelector<HTMLElement>('[aria-invalid=true]:enabled, [data-invalid][role=status]')?.focus();
+  });
+  useEffect(() => {
+    if (isAnswered) goOn();
+  }, [isAnswered]);
+
+  const { otherValues = [], hasHiddenValues, values: storedText = '' } = context.installed ?? {};
   const hints = [
     form?.schemaless &&
       form.fields.length > 0 &&
-      'There is no schema, so the fields follow the defaults and are not checked.',
+      'There is no schema, so the fields and their types follow the defaults.',
     form?.schemaless && form.fields.length === 0 && 'There is no schema to make a form from.',
     otherValues.length > 0 &&
       `It also has values from ${otherValues.join(', ')}. They stay, and count as defaults here.`,
   ];
   return (
     <form
+      ref={element}
       onSubmit={(event) => {
         event.preventDefault();
-        onReview();
+        setSubmitted(true);
+        checks.askAgain();
+        if (context.installed) refresh.refetch();
       }}
     >
       <Stack>
         <Section title="Settings" hint={isDirect(draft, context) && directHints[context.package.kind]}>
           <Settings
-            {...{ context, draft, change }}
+            {...{ context, draft, change, constraintError, nameError }}
             resolved={asked.isPlaceholderData ? undefined : asked.data?.version}
-            constraintError={
-              isOfConstraint ? [asked.error?.message, ...(asked.error?.details ?? [])].join('; ') : undefined
-            }
           />
         </Section>
         <Section title="Values" hint={hints.filter(Boolean).join(' ')}>
           <Stack>
-            {asked.error && !isOfConstraint && <ErrorState error={asked.error} onRetry={asked.refetch} />}
+            {hasHiddenValues && (
+              <Group justify="space-between" gap="xs">
+                <Text size="sm" c="dimmed" flex="1 1 16rem">
+                  {isRevealed
+                    ? 'The values from Secrets are shown, in their fields and as they are stored.'
+                    : 'Values from Secrets are hidden. Each is kept unless you replace it or take it out.'}
+                </Text>
+                <Button
+                  variant="default"
+                  size="xs"
+                  loading={reveal.isLoading}
+                  leftSection={<Icon name={isRevealed ? 'lock' : 'eye'} size={14} />}
+                  onClick={() => setRevealed(!isRevealed)}
+                >
+                  {isRevealed ? 'Hide values' : 'Reveal values'}
+                </Button>
+              </Group>
+            )}
+            {reveal.error && <ErrorState error={reveal.error} onRetry={reveal.refetch} />}
+            {asked.error && !constraintError && <ErrorState error={asked.error} onRetry={asked.refetch} />}
             {form?.unreadable && (
               <ErrorState title="There is no form, but YAML will do" error={form.unreadable} onRetry={asked.refetch} />
             )}
@@ -78,9 +115,9 @@ export function EditStep({ subject, context, draft, change, onReview }: Props) {
             )}
             {form ? (
               <ValuesEditor
-                form={form}
-                text={draft.values}
-                problems={problems}
+                {...{ form, problems, storedText }}
+                entry={draft.values}
+                revealed={reveal.data}
                 onChange={(values) => change({ values })}
               />
             ) : (
@@ -90,12 +127,16 @@ export function EditStep({ subject, context, draft, change, onReview }: Props) {
         </Section>
         <ActionBar
           status={
-            problems.length > 0
-              ? `The values have ${counted(problems.length, 'problem')}.`
-              : 'Nothing is changed before you have reviewed it.'
+            wasHeld && isHeld
+              ? 'Mend what is marked, and review again.'
+              : count > 0
+                ? `The values have ${counted(count, 'problem')}.`
+                : 'Nothing is changed before you have reviewed it.'
           }
         >
-          <Button type="submit">Review</Button>
+          <Button type="submit" loading={isSubmitted}>
+            Review
+          </Button>
         </ActionBar>
       </Stack>
     </form>

@@ -160,7 +160,7 @@ function Findings({ preview, onRetry }: { preview: DeployPreview; onRetry(): unk
         title="Values to store"
         hint={
           values.trim()
-            ? 'Whatever is not here follows the defaults, also those of later versions.'
+            ? 'Whatever is not here follows the defaults, also those of later versions. Texts are hidden here.'
             : 'None: all are the defaults.'
         }
       >

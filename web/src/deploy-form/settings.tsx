@@ -1,8 +1,8 @@
 import { Anchor, NativeSelect, SimpleGrid, TextInput } from '@mantine/core';
 import { useId } from 'react';
 import type { Approval, DeployContext } from '../../../src/server/deploy-form/wire.ts';
-import { type Draft, isDirect } from './draft.ts';
-import { constraintOf, type Policy, policies } from './policy.ts';
+import { choiceOf, type Draft, isDirect } from './draft.ts';
+import { type Policy, policies } from './policy.ts';
 
 interface Props {
   context: DeployContext;
@@ -20,12 +20,11 @@ const below = {
   )[],
 };
 
-export function Settings(props: Props & { resolved?: string; constraintError?: string }) {
-  const { context, draft, change, resolved, constraintError } = props;
+export function Settings(props: Props & { resolved?: string; constraintError?: string; nameError?: string }) {
+  const { context, draft, change, resolved, constraintError, nameError } = props;
   const { installed, direct, versions, package: offered } = context;
   const { version, policy, constraint } = draft;
-  const choose = (version: string, policy: Policy) =>
-    change({ version, policy, constraint: policy === 'custom' ? constraint : constraintOf(version, policy) });
+  const choose = (version: string, policy: Policy) => change(choiceOf(draft, version, policy));
   const label = (one: string) => (one === installed?.version ? `${one} (installed)` : one);
   const isNewer =
     installed && policy !== 'custom' && versions.indexOf(offered.version) < versions.indexOf(resolved ?? '');
@@ -37,10 +36,7 @@ export function Settings(props: Props & { resolved?: string; constraintError?: s
           {...below}
           label="Name"
           required
-          maxLength={offered.kind === 'helm' ? 53 : 63}
-          pattern="[a-z0-9]([\-a-z0-9]*[a-z0-9])?"
-          title="Lower-case letters, digits and hyphens"
-          error={/^([a-z\d][-a-z\d]*)?$/.test(draft.name) ? undefined : 'Use lower-case letters, digits and hyphens.'}
+          error={nameError}
           autoComplete="off"
           value={draft.name}
           onChange={({ target }) => change({ name: target.value })}
@@ -136,6 +132,12 @@ function Account({ context, draft, change }: Props) {
             description="The package is deployed with this account's rights."
             required
             autoComplete="off"
+            pattern="[a-z0-9][\-a-z0-9.]{0,252}"
+            error={
+              /^([a-z\d][-a-z\d.]{0,252})?$/.test(draft.accountName)
+                ? undefined
+                : 'Use lower-case letters, digits, hyphens and dots.'
+            }
             list={listId}
             value={draft.accountName}
             onChange={({ target }) => change({ accountName: target.value })}

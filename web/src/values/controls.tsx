@@ -2,6 +2,7 @@
 import { NativeSelect, PasswordInput, Switch, Textarea, TextInput } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import type { FormField, Json } from '../../../src/server/values/wire.ts';
+import { isPlaceholder } from './hidden.ts';
 import { isSame } from './json.ts';
 import { formatValue, parseValue } from './values-text.ts';
 
@@ -10,18 +11,35 @@ export interface ControlProps {
   value: Json | undefined;
   /** What holds when the value is taken out. */
   fallback: Json | undefined;
+  /** What the form was opened with. */
+  stored: Json | undefined;
+  /** What was typed and is no value yet. */
+  unfinished: string | undefined;
   set(value: Json): void;
   unset(): void;
+  mistype(typed: string, message: string): void;
   input: { label: string; description?: ReactNode; error?: string; withAsterisk?: boolean };
 }
 
-const shown = (value: Json | undefined) =>
-  typeof value === 'string' ? value : value == null ? '' : formatValue(value);
+function shown(value: Json | undefined): string {
+  if (value == null || isPlaceholder(value)) return '';
+  return typeof value === 'string' ? value : formatValue(value);
+}
+
+const hiddenHint = 'Hidden, and kept. Type to replace it';
+
+/** The placeholder that an input has stood for. Emptied, it goes back to that: a slip of a key loses no password. */
+function useHidden({ value, stored }: ControlProps): string | undefined {
+  const [hidden, setHidden] = useState([value, stored].find(isPlaceholder));
+  if (isPlaceholder(value) && value !== hidden) setHidden(value);
+  return hidden;
+}
 
 /** A value that its field's control cannot hold, such as a map where text is expected, is shown as YAML. */
 export function Control(props: ControlProps) {
   const { field, value } = props;
   const { control } = field;
+  if (props.unfinished !== undefined) return <Snippet {...props} />;
   if (control === 'choice') return <Choice {...props} />;
   if (control === 'switch' && (value == null || typeof value === 'boolean')) return <Toggle {...props} />;
   if (value !== null && typeof value === 'object') return <Snippet {...props} />;
@@ -45,7 +63,10 @@ function Toggle({ field, value, set, input: { withAsterisk: _, ...input } }: Con
 function Choice({ field: { choices = [] }, value, set, input }: ControlProps) {
   const index = choices.findIndex((choice) => isSame(choice, value));
   const options = choices.map((choice, at) => ({ value: String(at), label: shown(choice) || formatValue(choice) }));
-  const other = index < 0 ? [{ value: '-1', label: shown(value) || 'Not set', disabled: true }] : [];
+  const other =
+    index < 0
+      ? [{ value: '-1', label: isPlaceholder(value) ? 'Hidden, and kept' : shown(value) || 'Not set', disabled: true }]
+      : [];
   return (
     <NativeSelect
       {...input}
@@ -56,14 +77,16 @@ function Choice({ field: { choices = [] }, value, set, input }: ControlProps) {
   );
 }
 
-function Words({ field, value, fallback, set, unset, input }: ControlProps) {
+function Words(props: ControlProps) {
+  const { field, value, fallback, set, unset, input } = props;
+  const hidden = useHidden(props);
   const common = {
     ...input,
     value: shown(value),
-    placeholder: shown(field.suggestion),
+    placeholder: isPlaceholder(value) ? hiddenHint : shown(field.suggestion),
     spellCheck: false,
     onChange: ({ target }: { target: { value: string } }) =>
-      target.value === '' && fallback == null ? unset() : set(target.value),
+      target.value === '' && !hidden && fallback == null ? unset() : set(target.value || (hidden ?? '')),
   };
   if (field.control === 'password' && !common.value.includes('\n')) {
     const toggle = { 'aria-label': `Show ${input.label}`, tabIndex: 0 };
@@ -74,34 +97,33 @@ function Words({ field, value, fallback, set, unset, input }: ControlProps) {
 }
 
 /** While it has the focus, an input shows what was typed, and not what that has become: `1.` is on its way to `1.5`. */
-function Numeric({ field, value, fallback, set, unset, input }: ControlProps) {
+function Numeric(props: ControlProps) {
+  const { field, value, fallback, set, unset, input } = props;
+  const hidden = useHidden(props);
   const [typed, setTyped] = useState<string>();
   return (
     <TextInput
       {...input}
       inputMode="decimal"
       value={typed ?? shown(value)}
-      placeholder={shown(fallback ?? field.suggestion)}
+      placeholder={isPlaceholder(value) ? hiddenHint : shown(fallback ?? field.suggestion)}
       onChange={({ target: { value: text } }) => {
         setTyped(text);
         if (text.trim()) set(/^\s*-?(\d{1,15}\.?\d*|\.\d+)\s*$/.test(text) ? Number(text) : text);
+        else if (hidden) set(hidden);
+        else unset();
       }}
-      onBlur={() => {
-        if (typed?.trim() === '') unset();
-        setTyped(undefined);
-      }}
+      onBlur={() => setTyped(undefined)}
     />
   );
 }
 
-function Snippet({ field, value, set, unset, input }: ControlProps) {
+function Snippet({ field, value, unfinished, set, unset, mistype, input }: ControlProps) {
   const [typed, setTyped] = useState<string>();
-  const text = typed ?? (value == null ? '' : formatValue(value));
-  const isBroken = typed !== undefined && !parseValue(typed);
+  const text = unfinished ?? typed ?? (value == null ? '' : formatValue(value));
   return (
     <Textarea
       {...input}
-      error={isBroken ? 'This is not valid YAML, and has not been taken over.' : input.error}
       value={text}
       placeholder={shown(field.suggestion) || 'Not set; takes any YAML'}
       rows={Math.min(text.split('\n').length, 12)}
@@ -109,13 +131,12 @@ function Snippet({ field, value, set, unset, input }: ControlProps) {
       styles={{ input: { fontFamily: 'var(--mantine-font-family-monospace)', fontSize: '0.8125rem' } }}
       onChange={({ target }) => {
         setTyped(target.value);
-        const parsed = target.value.trim() ? parseValue(target.value) : undefined;
-        if (parsed) set(parsed.value);
+        const parsed = parseValue(target.value);
+        if ('problem' in parsed) mistype(target.value, parsed.problem);
+        else if (parsed.value === undefined) unset();
+        else set(parsed.value);
       }}
-      onBlur={() => {
-        if (typed?.trim() === '') unset();
-        if (!isBroken) setTyped(undefined);
-      }}
+      onBlur={() => setTyped(undefined)}
     />
   );
 }

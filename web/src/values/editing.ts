@@ -1,16 +1,21 @@
 import { createContext, use } from 'react';
 import type { FormField, Json, JsonObject, JsonPath, ValuesProblem } from '../../../src/server/values/wire.ts';
-import { isMapping, startsWith, valueAt } from './json.ts';
+import type { Unfinished } from './entry.ts';
+import { isMapping, isSame, startsWith, valueAt } from './json.ts';
 
 /** What every field of one form shares. */
 export interface Editing {
   values: JsonObject;
   defaults: JsonObject;
+  /** The values as the form was opened with them. */
+  stored: JsonObject;
   problems: readonly ValuesProblem[];
+  unfinished: readonly Unfinished[];
   /** The fields have been searched, so every group that is left is open. */
   isFiltered: boolean;
   set(path: JsonPath, value: Json): void;
   unset(path: JsonPath): void;
+  mistype(unfinished: Unfinished): void;
 }
 
 export const EditingContext = createContext<Editing | undefined>(undefined);
@@ -24,7 +29,7 @@ export interface FieldProps {
 export function useField(path: JsonPath) {
   const editing = use(EditingContext);
   if (!editing) throw new Error('a field stands outside a form');
-  const { values, defaults, problems, isFiltered, set, unset } = editing;
+  const { values, defaults, stored, problems, unfinished, isFiltered, set, unset, mistype } = editing;
   const own = valueAt(values, path);
   // A list or a null of the user's hides all the defaults below it.
   const hidesDefaults = path.some((_, length) => {
@@ -36,7 +41,11 @@ export function useField(path: JsonPath) {
     own,
     fallback,
     value: own === undefined ? fallback : own,
-    problems: problems.filter((problem) => startsWith(problem.path, path)),
+    // An item may have moved within its list.
+    stored: path.every((step) => typeof step === 'string') ? valueAt(stored, path) : undefined,
+    problems: [...unfinished, ...problems].filter((problem) => startsWith(problem.path, path)),
+    unfinished: unfinished.find((one) => isSame(one.path, path))?.typed,
+    mistype: (typed: string, message: string) => mistype({ path, typed, message }),
     isFiltered,
     set: (value: Json) => set(path, value),
     unset: () => unset(path),

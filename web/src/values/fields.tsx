@@ -28,7 +28,8 @@ export function Fields({ fields, path }: { fields: readonly FormField[]; path: J
 }
 
 function Field({ field, path, startOpen }: FieldProps & { startOpen: boolean }) {
-  const { value } = useField(path);
+  const { value, unfinished } = useField(path);
+  if (unfinished !== undefined) return <Leaf field={field} path={path} />;
   if (field.control === 'group' && (value == null || isMapping(value))) {
     return <FieldGroup field={field} path={path} startOpen={startOpen} />;
   }
@@ -49,8 +50,8 @@ function errorOf(problems: readonly ValuesProblem[], path: JsonPath): string | u
 }
 
 function Reset({ path }: { path: JsonPath }) {
-  const { own, unset } = useField(path);
-  if (own === undefined || path.some((step) => typeof step === 'number')) return null;
+  const { own, unfinished, unset } = useField(path);
+  if ((own === undefined && unfinished === undefined) || path.some((step) => typeof step === 'number')) return null;
   return (
     <Button
       className={classes.reset}
@@ -65,7 +66,7 @@ function Reset({ path }: { path: JsonPath }) {
 }
 
 function Leaf({ field, path }: FieldProps) {
-  const { own, value, fallback, problems, set, unset } = useField(path);
+  const { own, value, fallback, stored, unfinished, problems, set, unset, mistype } = useField(path);
   const input = {
     label: labelOf(field, path),
     description: field.description,
@@ -77,7 +78,10 @@ function Leaf({ field, path }: FieldProps) {
   return (
     <div className={classes.field} data-changed={isChanged || undefined}>
       {/* Emptying an item's input does not take the item out of its list. */}
-      <Control {...{ field, value, fallback, set, input }} unset={isItem ? () => set(blankOf(field)) : unset} />
+      <Control
+        {...{ field, value, fallback, stored, unfinished, set, mistype, input }}
+        unset={isItem ? () => set(blankOf(field)) : unset}
+      />
       <Reset path={path} />
     </div>
   );

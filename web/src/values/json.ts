@@ -11,7 +11,7 @@ export function valueAt(root: Json | undefined, path: JsonPath): Json | undefine
   }, root);
 }
 
-export const isSame = (a: Json | undefined, b: Json | undefined) => JSON.stringify(a) === JSON.stringify(b);
+export const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 
 export const startsWith = (path: JsonPath, start: JsonPath) => start.every((step, index) => path[index] === step);
 

@@ -1,57 +1,67 @@
-import { Alert, Box, Button, List, Stack, Tabs, Text } from '@mantine/core';
+import { Alert, Box, Button, Stack, Tabs, Text } from '@mantine/core';
 import { useDeferredValue, useMemo, useState } from 'react';
-import type { ValuesForm, ValuesProblem } from '../../../src/server/values/wire.ts';
+import type { RevealedValues, ValuesForm, ValuesProblem } from '../../../src/server/values/wire.ts';
 import { SearchBox } from '../ui/index.ts';
 import type { Mark } from './code-mirror.tsx';
 import { countOf, type Editing, EditingContext, searched } from './editing.ts';
+import { afterMistyping, afterRemoving, afterSetting, type ValuesEntry } from './entry.ts';
 import { Fields } from './fields.tsx';
-import { pathText } from './json.ts';
+import { withRevealed } from './hidden.ts';
+import { ProblemList, sentenceOf } from './problem-list.tsx';
 import classes from './values.module.css';
-import { rangesIn, readValues, withoutValue, withValue } from './values-text.ts';
+import { rangesIn, readValues } from './values-text.ts';
 import { YamlEditor } from './yaml-editor.tsx';
 
 interface Props {
   form: ValuesForm;
-  text: string;
-  onChange(text: string): void;
+  entry: ValuesEntry;
+  /** The text that the form was opened with. */
+  storedText: string;
+  revealed: RevealedValues | undefined;
   problems: readonly ValuesProblem[];
+  onChange(entry: ValuesEntry): void;
 }
 
 /** A form and a YAML editor, side by side, on the same text. */
 export function ValuesEditor(props: Props) {
-  const { form, text, onChange, problems } = props;
+  const { form, entry, revealed, onChange, problems } = props;
+  const { text } = entry;
   const marks = useMemo(() => marksOf(problems, text), [problems, text]);
+  const panels = { stored: revealed?.text, defaults: form.defaultsText };
+  const [chosen, choose] = useState<string | null>();
+  const [wasRevealed, setWasRevealed] = useState(false);
+  if (wasRevealed !== Boolean(panels.stored)) {
+    setWasRevealed(!wasRevealed);
+    choose(wasRevealed ? 'own' : 'stored');
+  }
+  const tab = (chosen === 'stored' || chosen === 'defaults') && panels[chosen] ? chosen : 'own';
   return (
     <div className={classes.panes}>
       {form.fields.length > 0 && <FormPane {...props} />}
-      <Tabs defaultValue="own" className={classes.source} keepMounted={false}>
+      <Tabs value={tab} onChange={choose} className={classes.source} keepMounted={false}>
         <Tabs.List mb="xs">
           <Tabs.Tab value="own">Your values</Tabs.Tab>
-          {form.defaultsText && <Tabs.Tab value="defaults">Defaults</Tabs.Tab>}
+          {panels.stored && <Tabs.Tab value="stored">Stored</Tabs.Tab>}
+          {panels.defaults && <Tabs.Tab value="defaults">Defaults</Tabs.Tab>}
         </Tabs.List>
         <Tabs.Panel value="own">
           <YamlEditor
             label="Your values, as YAML"
             placeholder="# Only what differs from the defaults is stored."
-            {...{ text, onChange, marks }}
+            {...{ text, marks }}
+            onChange={(text) => onChange({ ...entry, text })}
           />
-          <div role="status">
-            {problems.length > 0 && (
-              <List size="xs" mt="xs" c="var(--mantine-color-error)" mah="8rem" listStyleType="none" p={0}>
-                {problems.slice(0, 5).map((problem) => (
-                  <List.Item key={sentenceOf(problem)}>{sentenceOf(problem)}</List.Item>
-                ))}
-                {problems.length > 5 && <List.Item>and {problems.length - 5} more</List.Item>}
-              </List>
-            )}
-          </div>
           <Text size="xs" c="dimmed" mt="xs">
             Tab indents. Escape, then Tab, leaves the editor.
           </Text>
         </Tabs.Panel>
+        <Tabs.Panel value="stored">
+          <YamlEditor label="The values as they are stored" text={panels.stored ?? ''} />
+        </Tabs.Panel>
         <Tabs.Panel value="defaults">
           <YamlEditor label="The default values" text={form.defaultsText} />
         </Tabs.Panel>
+        <ProblemList {...{ entry, problems, onChange }} />
       </Tabs>
     </div>
   );
@@ -59,23 +69,29 @@ export function ValuesEditor(props: Props) {
 
 const obstacles = {
   syntax: 'The form waits until the YAML is a valid map again.',
-  structure: 'The form cannot edit YAML that has aliases or several documents.',
+  structure: 'The form cannot edit YAML that has aliases or several documents. Edit the YAML itself.',
 };
 
-function FormPane({ form: { fields, defaults }, text, onChange, problems }: Props) {
+function FormPane({ form: { fields, defaults }, entry, storedText, revealed, onChange, problems }: Props) {
   const [query, setQuery] = useState('');
   const words = useDeferredValue(query.trim().toLowerCase());
   const found = useMemo(() => (words ? searched(fields, words) : fields), [fields, words]);
-  const reading = useMemo(() => readValues(text), [text]);
+  const reading = useMemo(() => readValues(entry.text), [entry.text]);
+  const stored = useMemo(() => readValues(storedText).values ?? {}, [storedText]);
   // YAML is broken for a moment whenever a key is typed. The form goes on showing what was last readable.
   const [values, setValues] = useState({});
-  if ('values' in reading && reading.values !== values) setValues(reading.values);
+  if (reading.values && reading.values !== values) setValues(reading.values);
 
   const editing: Editing = {
-    ...{ values, defaults, problems },
+    values: withRevealed(values, revealed),
+    defaults: withRevealed(defaults, revealed),
+    stored: withRevealed(stored, revealed),
+    problems,
+    unfinished: entry.unfinished,
     isFiltered: words !== '' && countOf(found) <= 150,
-    set: (path, value) => onChange(withValue(text, path, value, defaults)),
-    unset: (path) => onChange(withoutValue(text, path, defaults)),
+    set: (path, value) => onChange(afterSetting(entry, path, value, defaults)),
+    unset: (path) => onChange(afterRemoving(entry, path, defaults)),
+    mistype: (unfinished) => onChange(afterMistyping(entry, unfinished)),
   };
   return (
     <Stack gap="xs" miw={0}>
@@ -87,9 +103,9 @@ function FormPane({ form: { fields, defaults }, text, onChange, problems }: Prop
           onKeyDown={(event) => event.key === 'Enter' && event.preventDefault()}
         />
       )}
-      <fieldset className={classes.fields} aria-label="Values" disabled={'obstacle' in reading}>
+      <fieldset className={classes.fields} aria-label="Values" disabled={Boolean(reading.obstacle)}>
         <EditingContext value={editing}>
-          <Fields key={words} fields={found} path={[]} />
+          <Fields key={`${Boolean(revealed)} ${words}`} fields={found} path={[]} />
         </EditingContext>
       </fieldset>
       {found.length === 0 && (
@@ -102,17 +118,13 @@ function FormPane({ form: { fields, defaults }, text, onChange, problems }: Prop
           </Button>
         </Box>
       )}
-      {'obstacle' in reading && (
+      {reading.obstacle && (
         <Alert color="yellow" py="xs" pos="sticky" bottom={80} bg="var(--mantine-color-body)" variant="outline">
           {obstacles[reading.obstacle]}
         </Alert>
       )}
     </Stack>
   );
-}
-
-function sentenceOf({ path, message, line }: ValuesProblem): string {
-  return line ? `Line ${line}: ${message}` : `${pathText(path) || 'The values'} ${message}`;
 }
 
 function marksOf(problems: readonly ValuesProblem[], text: string): Mark[] {

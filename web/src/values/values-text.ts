@@ -1,6 +1,8 @@
 // The user's YAML is the one copy of the values. The form reads it, and edits it in place.
 import {
   Document,
+  type ErrorCode,
+  isAlias,
   isMap,
   isNode,
   isScalar,
@@ -30,38 +32,93 @@ const reading = {
 const editing = { schema: 'failsafe', logLevel: 'error' } as const;
 const layout = { lineWidth: 0, flowCollectionPadding: false };
 
-/** Undefined for what is not one YAML value. */
-export function parseValue(text: string): { value: Json } | undefined {
-  const [document, second] = parseAllDocuments(text, reading);
+/** One value as it was typed into a field, or what is wrong with it. Without a value, only blanks or comments were. */
+export function parseValue(typed: string): { value?: Json } | { problem: string } {
+  const [document, second] = parseAllDocuments(cleaned(typed), reading);
+  const [error] = document?.errors ?? [];
+  const place = error?.linePos ? ` in its line ${error.linePos[0].line}` : '';
+  if (error) return { problem: `${mistakes[error.code] ?? 'is not valid YAML'}${place}` };
+  if (second) return { problem: 'has several YAML documents' };
+  if (!document || isEmpty(document)) return {};
+  const value = jsonOf(document);
+  if (value === undefined) return { problem: 'has an alias without an anchor; text that begins with * needs quotes' };
+  return isExact(document) ? { value } : { problem: 'has a value that would not be stored as it is; put it in quotes' };
+}
+
+const mistakes: Partial<Record<ErrorCode, string>> = {
+  DUPLICATE_KEY: 'repeats a key',
+  TAB_AS_INDENT: 'is indented with a tab',
+};
+
+/** Undefined for an alias without an anchor, or too many of them. */
+function jsonOf(document: Document): Json | undefined {
   try {
-    return document?.errors.length || second ? undefined : { value: document?.toJS() ?? null };
+    return document.toJS();
   } catch {
-    // An alias without an anchor, or too many of them.
     return undefined;
   }
+}
+
+/** Whether JSON can hold all of it. */
+function isExact(document: Document): boolean {
+  let exact = true;
+  visit(document, {
+    Node(role, node) {
+      const value = isScalar(node) ? node.value : undefined;
+      if (node.tag && !/:(str|int|float|bool|null|map|seq)$/.test(node.tag)) exact = false;
+      if (typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) exact = false;
+      if (role === 'key' && (!isScalar(node) || value === null)) exact = false;
+      // `80` and `"80"` differ in YAML, and not in JSON.
+      if (isMap(node) && new Set(node.items.map(({ key }) => String(key))).size < node.items.length) exact = false;
+    },
+  });
+  return exact;
+}
+
+function isEmpty({ contents }: Document): boolean {
+  return !contents || (isScalar(contents) && !contents.tag && contents.range?.[0] === contents.range?.[1]);
+}
+
+/** With plain line ends, and without byte order marks or the lines that only set empty documents apart. */
+function cleaned(written: string): string {
+  const text = written.replace(/\r\n?/g, '\n').replace(/^\ufeff/gm, '');
+  const documents = /^(---|\.\.\.)/m.test(text) ? parseAllDocuments(text, editing) : [];
+  const hasSpare = documents.length > 1 && documents.filter((document) => !isEmpty(document)).length <= 1;
+  return hasSpare ? text.replace(/^(?:---|\.\.\.)(?:[ \t]*(?:\n|$(?!\n))|[ \t]+(?=#))/gm, '') : text;
 }
 
 export function formatValue(value: Json): string {
   return new Document(nodeOf(value), editing).toString(layout).replace(/\n$/, '');
 }
 
-export type Reading = { values: JsonObject } | { obstacle: 'syntax' | 'structure' };
+/** With an obstacle, the form cannot edit the text. */
+export type Reading = { values: JsonObject; obstacle?: 'structure' } | { values?: undefined; obstacle: 'syntax' };
 
 export function readValues(text: string): Reading {
-  const documents = parseAllDocuments(text, editing);
-  let hasAlias = false;
+  const documents = parseAllDocuments(cleaned(text), reading);
+  const maps = documents.map((document) =>
+    document.errors.length > 0 ? undefined : isEmpty(document) ? {} : jsonOf(document),
+  );
+  if (!maps.every(isMapping)) return { obstacle: 'syntax' };
+  let isShared = false;
   for (const document of documents) {
     visit(document, {
-      Alias() {
-        hasAlias = true;
+      Node(role, node) {
+        isShared ||=
+          isAlias(node) || (role === 'key' && isScalar(node) && node.type === 'PLAIN' && node.source === '<<');
       },
     });
   }
-  if (documents.some(({ errors }) => errors.length > 0)) return { obstacle: 'syntax' };
-  if (hasAlias || documents.length > 1) return { obstacle: 'structure' };
-  const parsed = parseValue(text);
-  const values = parsed && (parsed.value ?? {});
-  return isMapping(values) ? { values } : { obstacle: 'syntax' };
+  const values = maps.reduce(merged, {});
+  return isShared || documents.length > 1 ? { values, obstacle: 'structure' } : { values };
+}
+
+function merged(base: JsonObject, top: JsonObject): JsonObject {
+  const entries = Object.entries(top).map(([key, value]) => {
+    const below = valueAt(base, [key]);
+    return [key, isMapping(below) && isMapping(value) ? merged(below, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(entries) };
 }
 
 /** Sets a value. One that says what the defaults say is taken out, unless it carries a comment. */
@@ -95,7 +152,7 @@ export function rangesIn(text: string): (path: JsonPath) => [from: number, to: n
 
 /** A list replaces the default one as a whole, so a change to one of its items starts from a copy. */
 function opened(text: string, path: JsonPath, defaults: JsonObject): Document {
-  const document: Document = parseDocument(text, editing);
+  const document: Document = parseDocument(cleaned(text), editing);
   const index = path.findIndex((step) => typeof step === 'number');
   const list = path.slice(0, index);
   if (index >= 0 && !document.hasIn(list)) {
@@ -106,8 +163,8 @@ function opened(text: string, path: JsonPath, defaults: JsonObject): Document {
 
 function textOf(document: Document): string {
   const { contents, commentBefore, comment } = document;
-  const isEmpty = isMap(contents) ? contents.items.length === 0 : !isSeq(contents);
-  if (!isEmpty) return document.toString(layout);
+  const hasValues = isMap(contents) ? contents.items.length > 0 : isSeq(contents);
+  if (hasValues) return document.toString(layout);
   const lines = joined([commentBefore, contents?.commentBefore, contents?.comment, comment])?.split('\n') ?? [];
   return lines.map((line) => (line ? `#${line}\n` : '\n')).join('');
 }
