@@ -1,6 +1,6 @@
 import { errorAbout, StrakeError } from '../base/index.ts';
 import { type Ceiling, type Placement, parsePolicy } from '../deploy/index.ts';
-import { type Metadata, parseYaml } from '../manifest/index.ts';
+import { type Key, type Metadata, parseYaml } from '../manifest/index.ts';
 import type { AppSpec, KappDeploy } from './app.ts';
 import { annotations } from './names.ts';
 import { type DeleteSettings, type DeploySettings, type KappOptions, pairOf, parseRawOptions } from './raw-options.ts';
@@ -37,7 +37,7 @@ export function deploySettingsOf({ metadata, spec }: AppLike, context: SettingsC
     policy: {
       ...options.policy,
       ownership: { ...ownership, ceilings: context.ceilings },
-      allowDataLoss: given[annotations.allowDataLoss] === 'true',
+      allowDataLoss: dataLossAllowedBy(given),
       unknownFields: given[annotations.unknownFields] === 'drop' ? 'drop' : 'refuse',
       yieldRules: parseYaml(given[annotations.yieldRules] ?? '', `the annotation ${annotations.yieldRules}`)[0],
     },
@@ -101,4 +101,11 @@ function placementBy(defaultNamespace: string, kapp: KappDeploy, options: KappOp
   } catch (error) {
     throw errorAbout('mapNs', error);
   }
+}
+
+/** The annotation is `true`, or lists the keys of the claims and other holders of data that may go, with commas between. */
+export function dataLossAllowedBy({
+  [annotations.allowDataLoss]: given = '',
+}: Record<string, string>): boolean | Key[] {
+  return given === 'true' || (given.includes('/') && given.split(',').map((key) => key.trim()));
 }

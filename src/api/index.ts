@@ -2,7 +2,7 @@
 
 export type { App, AppStatus, KappDeploy, RunSettings } from './app.ts';
 export type { AppLike } from './app-settings.ts';
-export { deleteSettingsOf, deploySettingsOf, kappNamesOf, placementOf } from './app-settings.ts';
+export { dataLossAllowedBy, deleteSettingsOf, deploySettingsOf, kappNamesOf, placementOf } from './app-settings.ts';
 export type { ConnectionDetail, ConnectionSpec, VaultRef } from './connection.ts';
 export { carvelDefinitions } from './crds/definitions.ts';
 export { helmDefinitions } from './crds/helm-definitions.ts';

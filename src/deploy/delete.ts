@@ -11,13 +11,13 @@ import { deadWebhookOf } from './execute/refusal.ts';
 import { checkExpectation, planIdOf } from './expectation.ts';
 import { parseFilter } from './filter.ts';
 import { isWebhookConfiguration } from './kinds.ts';
-import { type DeleteOptions, kappNamesOf } from './options.ts';
+import { type Deleted, type DeleteOptions, kappNamesOf } from './options.ts';
 import type { Graph } from './order/graph.ts';
 import { type Order, order } from './order/order.ts';
 import { type Task, tasksOf } from './order/task.ts';
 import { findKappApp, type KappApp, removeKappRecord } from './ownership/kapp.ts';
 import { type DeletePlan, planDelete } from './plan/plan-delete.ts';
-import { type CurrentState, isHook, isRemoval } from './plan/step.ts';
+import { type CurrentState, isHook, isRemoval, type Step } from './plan/step.ts';
 import { claimsLeft, propose } from './proposal.ts';
 import { type AppRecord, newRecord } from './record/record.ts';
 import { findRecord, type StoredRecord } from './record/store.ts';
@@ -60,11 +60,7 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
       await options.approve?.(proposal);
       return { outcome: 'declined', changes: [] };
     }
-    const needs = [
-      ...unreadNeeds(state.observed, () => [options.policy.orphan ? 'patch' : 'delete']),
-      ...tasks.flatMap(({ step }) => needsOf(step)),
-    ];
-    await checkRights(client, [...needs, ...(stored ? recordNeeds(app, ['update', 'delete']) : [])], [], signal);
+    await checkRightsToDelete(session, options, { state, steps: performed, hasRecord: Boolean(stored) });
     emit({ type: 'planned', changes: proposal.changes, unchanged: 0 });
     if (options.approve && !(await options.approve(proposal))) return { outcome: 'declined', changes: [] };
 
@@ -83,21 +79,51 @@ export function deleteApp(client: KubeClient, options: DeleteOptions): Promise<R
   });
 }
 
-/** What `deleteApp` would do, for someone who need not have the rights to do it. What may not be read is `unread`. */
+function checkRightsToDelete(
+  { client, signal }: Session,
+  { app, policy }: DeleteOptions,
+  { state, steps, hasRecord }: { state: CurrentState; steps: readonly Step[]; hasRecord: boolean },
+): Promise<void> {
+  const needs = [
+    ...unreadNeeds(state.observed, () => [policy.orphan ? 'patch' : 'delete']),
+    ...steps.flatMap(needsOf),
+    ...(hasRecord ? recordNeeds(app, ['update', 'delete']) : []),
+  ];
+  return checkRights(client, needs, [], signal);
+}
+
+export interface ForeseenDeletion {
+  changes: Change[];
+  /** The objects that may not be read. */
+  unread: Key[];
+  deleted: Deleted;
+  /** Throws if the client's identity may not carry it out. */
+  checkRights(): Promise<void>;
+}
+
+/** What `deleteApp` would do, for someone who need not have the rights to do it. */
 export async function foreseeDeletion(
   client: KubeClient,
-  options: Pick<DeleteOptions, 'app' | 'policy' | 'predecessor' | 'signal'> & {
+  options: Pick<DeleteOptions, 'app' | 'policy' | 'predecessor' | 'deletedBefore' | 'signal'> & {
     record: AppRecord | undefined;
   },
-): Promise<{ changes: Change[]; unread: Key[] }> {
-  const record = options.record ?? newRecord(options.app);
-  const plan = await planDelete(new Session(client, options), options, record, undefined);
+): Promise<ForeseenDeletion> {
+  const session = new Session(client, options);
+  const plan = await planDelete(session, options, options.record ?? newRecord(options.app), undefined);
   const { forbidden, unreachable } = plan.state.observed;
   const filtered = plan.steps.flatMap(({ action, entry: { key } }): Change | [] =>
     action === 'retain' && !unreachable.has(key) ? { key, action: 'release', reason: 'a filter leaves it out' } : [],
   );
-  const { changes } = propose(plan.steps.filter(isRemoval), [...leftStanding(plan), ...filtered]);
-  return { changes, unread: [...forbidden, ...unreachable.keys()] };
+  const steps = plan.steps.filter(isRemoval);
+  const { changes } = propose(steps, [...leftStanding(plan), ...filtered]);
+  const uids = steps.flatMap(({ action, live }) => (action === 'delete' ? live.metadata.uid : []));
+  return {
+    changes,
+    unread: [...forbidden, ...unreachable.keys()],
+    deleted: { uids, data: changes.flatMap(({ data = [] }) => data) },
+    checkRights: () =>
+      checkRightsToDelete(session, options, { state: plan.state, steps, hasRecord: Boolean(options.record) }),
+  };
 }
 
 /** A paused App may remember a record that the command line has taken over since. */

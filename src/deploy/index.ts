@@ -38,6 +38,7 @@ export { combined } from './errors.ts';
 export { type Change, type DeployEvent, Progress, type Waiting } from './events.ts';
 export { type Feed, type Followed, type Listener, WatchFeed } from './execute/feed.ts';
 export { readAgain } from './execute/read.ts';
+export { refusesManifest } from './execute/refusal.ts';
 export { sendCrdUpgrade } from './execute/upgrade-crd.ts';
 export { deleteApp, deployApp, deployFromRecord, diffApp, runHooks } from './exit.ts';
 export { type Expectation, progressOf, staleError } from './expectation.ts';
@@ -63,6 +64,7 @@ export {
 export { isCrd, kindDefinedBy, podPathOf } from './kinds.ts';
 export type {
   Checkpoint,
+  Deleted,
   DeleteOptions,
   DeletePolicy,
   DeployInput,

@@ -95,8 +95,8 @@ export interface DeployPolicy extends RunPolicy {
   prune?: boolean;
   /** These are not pruned, and stay in the app. */
   keep?: readonly Key[];
-  /** Consent to losing claims, volumes and the instances of CRDs, by whichever step. */
-  allowDataLoss?: boolean;
+  /** Consent to losing claims, volumes and the instances of CRDs, by whichever step: to any, or to those listed. */
+  allowDataLoss?: boolean | Key[];
   /** Consent to an input without resources, which prunes the whole app. */
   allowEmpty?: boolean;
   /** Makes the app's namespace if it is absent, with these labels. It belongs to nobody, and is never deleted. */
@@ -167,6 +167,14 @@ export interface DeleteOptions extends RunOptions, TakeoverInput {
   defaultNamespace?: string;
   /** Stands in for the stored record if that is gone, as when its namespace was deleted. */
   lastKnownRecord?: AppRecord;
+  /** For a deletion that follows another app's: what that one will have taken away by then. */
+  deletedBefore?: Deleted;
+}
+
+export interface Deleted {
+  uids: readonly string[];
+  /** The data that goes with those objects. */
+  data: readonly Key[];
 }
 
 /** How an app stood before a deploy. */

@@ -147,6 +147,16 @@ export function rollbackRelease(
   return carryOut(client, options, (records, record) => rollbackAction(client, records, record, options));
 }
 
+/** What `rollbackRelease` would do. It writes nothing. */
+export async function planReleaseRollback(
+  client: KubeClient,
+  options: ReleaseOptions & { to: number },
+): Promise<ReleasePlan> {
+  const record = await findRecord(client, options.app, options.signal);
+  const records = await readOwnRecords(client, record, options);
+  return planOf(client, await rollbackAction(client, records, record, options), records, options);
+}
+
 /** Rolls back once, however often it is called: after that it resumes the rollback, or undoes drift from it. */
 export function holdRelease(
   client: KubeClient,
@@ -162,7 +172,8 @@ export function holdRelease(
   });
 }
 
-const describeRollback = (to: number | undefined) => `Rollback to ${to}`;
+/** How Helm's record describes a revision that repeats another. */
+export const describeRollback = (to: number | undefined) => `Rollback to ${to}`;
 
 async function rollbackAction(
   client: KubeClient,

@@ -4,7 +4,13 @@ import { chartObjectsOf, HelmHistory } from '../helm/index.ts';
 import { identityOf, type Resource } from '../manifest/index.ts';
 import type { Mask } from '../mask/index.ts';
 import type { Install } from './install.ts';
-import { chartSummaryOf, describeRevision, helmHistoryOf, statusOfHelm } from './kinds/helm-records.ts';
+import {
+  chartSummaryOf,
+  describeRevision,
+  helmHistoryOf,
+  statusOfHelm,
+  unlessSecretsHidden,
+} from './kinds/helm-records.ts';
 
 export interface HistoryEntry {
   number: number;
@@ -78,7 +84,8 @@ export async function resourcesOfRevision(install: Install, number: number, mask
     addRevision(mask, content);
     return content.resources;
   }
-  const stored = release && (await (await HelmHistory.read(client, release, signal)).load(number, signal));
+  const history = release && (await HelmHistory.read(client, release, signal).catch(unlessSecretsHidden));
+  const stored = await history?.load(number, signal);
   if (!stored?.manifest) {
     throw new StrakeError(`the manifests of revision ${number} are gone, or you may not read them`, {
       code: 'not-found',

@@ -87,7 +87,7 @@ export type { FollowOptions, Settled } from './objects/follow.ts';
 export { awaitOutcome, follow } from './objects/follow.ts';
 export { declaredInLabel, findNamesake, homeOf, namesakeError } from './objects/namesakes.ts';
 export { type Obstacle, outcomeOf, stepNames } from './objects/outcome.ts';
-export { type Deletion, type DeletionRequest, deleteGenerated, deleteObject } from './objects/remove.ts';
+export { type Deletion, type DeletionRequest, deleteObject } from './objects/remove.ts';
 export { replaceSpec } from './objects/replace-spec.ts';
 export type { Site } from './objects/site.ts';
 export { isRemote, kubernetesVersionAt, openSite, siteIn } from './objects/site.ts';
@@ -114,6 +114,7 @@ export {
 export { guardedConnection, tenantConnection } from './objects/tenant-kubeconfig.ts';
 export { watchObject } from './objects/watch-object.ts';
 export {
+  approvalDigestOf,
   approveInstall,
   checkDeletable,
   controlOf,
@@ -121,7 +122,6 @@ export {
   endHold,
   kickInstall,
   pauseInstall,
-  previewDeletion,
   rollBackInstall,
 } from './operations.ts';
 export { outdatedInstalls } from './outdated/cluster.ts';
@@ -130,6 +130,7 @@ export { versionedAddress, versionedChart } from './outdated/references.ts';
 export type { Observed } from './packages/access.ts';
 export { accessResources, deployAccess, installServedBy, newRightsOf } from './packages/access.ts';
 export { applyPackageInstall, ensureNamespace, tidyPackageInstall } from './packages/apply.ts';
+export { deleteGenerated } from './packages/delete-generated.ts';
 export type { PackageInstallPlan, PackageInstallRequest } from './packages/draft.ts';
 export { draftPackageInstall, planPackageInstall } from './packages/draft.ts';
 export { type EditableValues, readEditableValues } from './packages/editable-values.ts';
@@ -155,9 +156,21 @@ export type {
 export { deployInstall, type Plan, planInstall } from './plan/plan.ts';
 export { type PlanFile, readPlanFile, writePlanFile } from './plan/plan-file.ts';
 export { planForController } from './plan/review.ts';
+export type { Findings } from './plan/reviewed.ts';
 export { applySavedPlan, checkSavedPlan, type SavedPlan } from './plan/saved-plan.ts';
 export { type Undone, undoDeploy } from './plan/undo.ts';
 export { declaredKindOf, type PreviewOptions, previewDeclared, previewInstall, previewObject } from './preview.ts';
+export {
+  type DeletionReview,
+  deleteAsReviewed,
+  deleteLeftovers,
+  findRemaining,
+  type Presence,
+  previewDeletion,
+  reviewDeletion,
+  reviewLeftovers,
+} from './reviews/deletion.ts';
+export { reviewRollback, rollBackAsReviewed } from './reviews/rollback.ts';
 export { describeNewGrants } from './rights/granted.ts';
 export { inTheirNamespaces, rightsNeeded } from './rights/needed.ts';
 export {

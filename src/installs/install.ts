@@ -1,10 +1,11 @@
 // What every kind of install offers. The kinds are in `kinds/`, and no other code asks which one it has.
 import type { PendingUpgrade, RunProgress } from '../api/index.ts';
-import type { ErrorCode } from '../base/index.ts';
+import type { ErrorCode, StrakeError } from '../base/index.ts';
 import type {
   AppRef,
   Change,
   DeletePolicy,
+  DeployOptions,
   DeployPolicy,
   RunCallbacks,
   RunResult,
@@ -17,6 +18,8 @@ import type { UserOptions } from './desired/as-user.ts';
 import type { Holdable } from './objects/controls.ts';
 import type { Obstacle } from './objects/outcome.ts';
 import type { Deletion, DeletionRequest } from './objects/remove.ts';
+import type { AccessPlan } from './packages/access.ts';
+import type { Equipped } from './packages/generated.ts';
 import type { DesiredState } from './plan/desired-state.ts';
 import type { InstallRef, Listing } from './summary.ts';
 
@@ -36,6 +39,8 @@ export interface Kind {
   source: Source;
   /** Undefined if there is none of that name. It throws if the caller may not ask. */
   find(caller: Caller, name: { namespace: string; name: string }): Promise<Install | undefined>;
+  /** Set where an account and a Secret of values can be made for it, which outlast it until someone deletes them. */
+  equipped?: Equipped['kind'];
   /** Set where an object declares it: what that object, stored or not, is to deploy, and a client for that cluster. */
   desiredStateOf?(
     caller: Caller,
@@ -82,6 +87,8 @@ export interface Install extends Listing, Location {
   values(reveal: boolean): Promise<ValuesSource[]>;
   /** They can hold passwords. */
   notes(): Promise<Notes>;
+  /** What a rollback to that revision deploys, for `diffApp`. */
+  rollbackOptions(to: number): Promise<DeployOptions>;
   /** Without `to`, to the last revision that succeeded before the present one. The controller is only asked to hold it there. */
   rollBack(request: RollbackRequest): Promise<RunResult>;
   delete(request: DeletionRequest): Promise<Deletion>;
@@ -95,13 +102,22 @@ export interface Controlled {
   obstacle?: Obstacle;
   /** Why a deletion would leave what it deployed running, if its spec says so. */
   keepsResources?: string;
+  isPaused: boolean;
+  /** What in its spec keeps the controller from deploying, even once a pause has ended. */
+  deploysNothing?: string;
+  /** Why the caller cannot delete what it deployed in the controller's place. */
+  outOfReach?: StrakeError;
   /** How the controller would delete it, and what goes besides the objects that it deployed. */
   foreseeDeletion(): Promise<{ policy: DeletePolicy; own: Change[] }>;
+  /** The rights that a service account which Strake made needs for a rollback to that revision. */
+  accessFor(revision: number): Promise<AccessPlan | undefined>;
 }
 
 export interface RollbackRequest extends RunCallbacks {
   to?: number;
   policy?: DeployPolicy & ReleasePolicy;
+  /** Ends a pause together with asking for the hold. A paused install is otherwise rolled back once it is resumed. */
+  resume?: boolean;
   onPlan?(plan: ReleasePlan): void;
 }
 
@@ -137,6 +153,8 @@ export interface ValuesSource {
   /** It lies in a Secret, and has no text until that is asked for. */
   secret: boolean;
   text?: string;
+  /** The spec names it, but a rollback holds the install at other values. */
+  isSetAside?: boolean;
 }
 
 export interface Notes {

@@ -1,20 +1,15 @@
 // Changing an install, with the checks that hold for every kind.
-import { StrakeError } from '../base/index.ts';
-import { type Change, foreseeDeletion, type RunResult } from '../deploy/index.ts';
+import type { PendingUpgrade } from '../api/index.ts';
+import { numberAt, StrakeError } from '../base/index.ts';
+import type { RunResult } from '../deploy/index.ts';
 import type { Controlled, Install, RollbackRequest } from './install.ts';
 import { inventoryOf } from './inventory.ts';
-import {
-  approveUpgrade,
-  checkStillPending,
-  kick,
-  pause,
-  type ReviewedUpgrade,
-  releaseHold,
-} from './objects/controls.ts';
+import { approveUpgrade, kick, pause, releaseHold } from './objects/controls.ts';
 import type { Deletion, DeletionRequest } from './objects/remove.ts';
 import { commandFor } from './objects/target.ts';
+import { checkReviewed, reviewDigestOf } from './plan/reviewed.ts';
 
-function refuseKept({ title, keptBy }: Install): void {
+export function refuseKept({ title, keptBy }: Install): void {
   if (!keptBy) return;
   throw new StrakeError(`the ${title} is kept by the ${keptBy.title}, which would undo the change`, {
     code: 'unsupported',
@@ -45,13 +40,26 @@ export function endHold(install: Install): Promise<void> {
   return releaseHold(install.caller.client, controlOf(install).target, install.caller.signal);
 }
 
-export async function approveInstall(install: Install, reviewed: ReviewedUpgrade): Promise<void> {
-  const { target } = controlOf(install);
+/** Covers all that the controller has found out about an upgrade, and the spec that it found that for. */
+export function approvalDigestOf({ uid, controlled }: Install, { id, since: _, ...found }: PendingUpgrade): string {
+  return reviewDigestOf({ install: [uid, controlled?.object.metadata.generation], version: id, objects: found });
+}
+
+/** `reviewed` is from `approvalDigestOf`. */
+export async function approveInstall(install: Install, reviewed: string | undefined): Promise<void> {
+  const { target, object } = controlOf(install);
   const { pendingUpgrade } = await install.describe();
-  if (!pendingUpgrade)
-    throw new StrakeError(`no upgrade of ${install.title} waits for approval`, { code: 'not-found' });
-  checkStillPending(reviewed, pendingUpgrade);
-  await approveUpgrade(install.caller.client, target, reviewed.id, install.caller.signal);
+  if (!pendingUpgrade) {
+    throw new StrakeError(`no upgrade of ${install.title} waits for approval any more`, { code: 'stale' });
+  }
+  checkReviewed(approvalDigestOf(install, pendingUpgrade), reviewed);
+  if (numberAt(object, 'status', 'observedGeneration') !== object.metadata.generation) {
+    throw new StrakeError('the controller has yet to compare this upgrade with the spec as it is now', {
+      code: 'stale',
+      waysOn: ['review it again in a moment'],
+    });
+  }
+  await approveUpgrade(install.caller.client, target, pendingUpgrade.id, install.caller.signal);
 }
 
 export function rollBackInstall(install: Install, request: RollbackRequest): Promise<RunResult> {
@@ -82,38 +90,4 @@ export async function deleteInstall(install: Install, request: DeletionRequest):
   refuseKept(install);
   await checkDeletable(install, { orphan: request.policy?.orphan, ownRights: request.ownRights });
   return install.delete(request);
-}
-
-export interface DeletionPreview {
-  /** `delete` for what goes, and `release` for what stays. */
-  changes: Change[];
-  /** What could not be seen. */
-  gaps: string[];
-}
-
-/** What a deletion would take and what it would leave, for a caller who need not have the rights to carry it out. */
-export async function previewDeletion(install: Install, { orphan }: { orphan?: boolean }): Promise<DeletionPreview> {
-  const {
-    caller: { signal },
-    client,
-    app,
-    record,
-    hidden,
-    controlled,
-  } = install;
-  const [inventory, { policy = {}, own = [] } = {}] = await Promise.all([
-    inventoryOf(install),
-    controlled?.foreseeDeletion(),
-  ]);
-  const { changes = [], unread = [] } = inventory
-    ? await foreseeDeletion(client, { app, record, policy, predecessor: inventory.predecessor, signal })
-    : {};
-  const unseen = unread.map(
-    (key): Change => ({ key, action: 'delete', reason: 'unless it is marked to be kept; it cannot be read' }),
-  );
-  const reason = controlled?.keepsResources ?? (orphan ? 'it is left standing' : undefined);
-  const deployed = [...changes, ...unseen].map(
-    (change): Change => (reason ? { key: change.key, action: 'release', reason } : change),
-  );
-  return { changes: [...own, ...deployed], gaps: hidden ? [hidden] : [] };
 }

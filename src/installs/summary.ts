@@ -49,6 +49,8 @@ export interface InstallSummary extends InstallRef, Verdict {
   upgrade?: { version: string; awaitsApproval?: boolean };
   /** The revision at which a rollback holds it. */
   heldAt?: number;
+  /** The revision that a rollback has asked for, and that does not run yet: it is under way, has failed, or is paused. */
+  rollingBackTo?: number;
   stack?: Head['stack'];
   /** From `spec.dependsOn`. A cluster-scoped Release is named without a namespace. */
   dependsOn?: { kind: InstallKind; namespace?: string; name: string }[];

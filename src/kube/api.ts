@@ -69,6 +69,7 @@ export interface DeleteOptions extends ChangeOptions {
   /** Always sent; `Background` by default. */
   propagationPolicy?: 'Background' | 'Foreground' | 'Orphan';
   gracePeriodSeconds?: number;
+  dryRun?: boolean;
 }
 
 export interface LogOptions extends CallOptions {

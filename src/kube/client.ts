@@ -132,9 +132,9 @@ function clientOn(channel: Channel, discoverer: Discoverer, requester: Requester
     async delete(
       type,
       name,
-      { preconditions, propagationPolicy = 'Background', gracePeriodSeconds, retryWebhooks, signal } = {},
+      { preconditions, propagationPolicy = 'Background', gracePeriodSeconds, dryRun, retryWebhooks, signal } = {},
     ) {
-      const body = { preconditions, propagationPolicy, gracePeriodSeconds };
+      const body = { preconditions, propagationPolicy, gracePeriodSeconds, dryRun: dryRun ? ['All'] : undefined };
       const call = { method: 'DELETE', path: pathOf(type, name), body, accept: acceptFor(true), retryWebhooks, signal };
       try {
         return lingers(await requester.json(call)) ? 'terminating' : 'gone';

@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { chartOf, randomSecret } from '../helm/support.ts';
+import { openInstall } from '../installs/support.ts';
 import { commandsOn } from '../kctrl/support.ts';
 import { aPackage, aSecret } from '../packaging/objects.ts';
 import { pageOf, untilVersion } from '../packaging/support.ts';
@@ -80,16 +81,17 @@ test('what changes after a review is neither deployed nor approved', async ({ cl
   await install.deploy(request);
   await untilVersion(cluster, 'web', '1.1.0');
 
-  const pending = async () => (await cluster.get('PackageInstall', 'web')).status.pendingUpgrade;
-  const approve = ({ id, digest }) =>
-    admin.call(pathIn(cluster, 'installs/packageInstall/web/approve'), { body: { id, digest } });
+  const web = await openInstall(admin, cluster, 'packageInstall');
+  const pending = async () => (await web.shows({ overview: { pendingUpgrade: {} } })).overview.pendingUpgrade;
+  const approve = ({ digest }) => web.attempt('approve', { digest });
   await cluster.create(aPackage('1.2.0'));
-  const reviewed = await until(pending);
+  const reviewed = await pending();
   const named = { kind: 'packageInstall', name: 'web' };
-  expect((await admin.ok(pathIn(cluster, 'deploy/pending', named))).digest).toBe(reviewed.digest);
+  const { status } = await cluster.get('PackageInstall', 'web');
+  expect((await admin.ok(pathIn(cluster, 'deploy/pending', named))).digest).toBe(status.pendingUpgrade.digest);
+  expect((await approve({})).body).toMatchObject({ code: 'stale' });
   await cluster.create(aSecret('values', { 'values.yml': 'name: other' }));
   await cluster.patch('PackageInstall', 'web', { spec: { values: [{ secretRef: { name: 'values' } }] } });
-  await until(async () => (await pending()).digest !== reviewed.digest);
   expect((await approve(reviewed)).body).toMatchObject({ code: 'stale' });
   await until(async () => (await approve(await pending())).status === 200);
   await untilVersion(cluster, 'web', '1.2.0');
@@ -188,7 +190,7 @@ test('someone who may make no roles installs, upgrades and rolls back a package 
   expect(await pageOf(cluster, 'front')).toEqual({ version: '1.1.0', greeting: 'hi' });
   expect(await upgrade.refusal({ constraint: '1.0.0', values })).toMatchObject({ code: 'needs-consent' });
 
-  await user.ok(pathIn(cluster, 'installs/cli/web/rollback'), { body: { revision: 1 } });
+  await (await openInstall(user, cluster, 'cli')).rollBack(1);
   expect([(await upgrade.context()).installed.version, await upgrade.stored()]).toEqual(['1.0.0', 'name: front\n']);
 });
 
@@ -228,11 +230,12 @@ test('a preview names conflicts and lacking rights, and a refused deploy leaves 
   const request = { name: 'web', constraint: '1.0.0', serviceAccount: 'default' };
 
   expect(await install.preview(request)).toMatchObject({
-    conflicts: [expect.stringMatching(/^ConfigMap .*page exists/)],
+    obstacles: [{ code: 'exists', details: [expect.stringMatching(/^ConfigMap .*page exists/)] }],
+    mayAdopt: true,
     account: { lacks: expect.arrayContaining([expect.stringContaining('on configmaps')]) },
   });
   expect(await install.preview({ ...request, adopt: true })).toMatchObject({
-    conflicts: [],
+    obstacles: [],
     changes: [{ action: 'adopt' }],
   });
   expect(await install.refusal({ name: 'web', constraint: '2.0.0', values: 'name: other' })).toMatchObject({

@@ -28,7 +28,7 @@ test('a Release is held at an earlier revision once, let go again, and deleted w
   expect((await web.read('values', { reveal: true }))[0].text).toBe('unused: hunter\n');
   await installed(cluster, release(repository, { chart: { version: '2.0.0' } }));
 
-  await web.change('rollback', { revision: 1 });
+  await web.rollBack(1);
   await web.shows({ overview: { state: 'ready', version: '1.0.0', heldAt: 1, revision: 3 } });
   expect(await dataOf(cluster)).toEqual({ chart: '1.0.0', colour: 'red' });
   await cluster.delete('ConfigMap', 'web');
@@ -53,9 +53,7 @@ test('a Release that lets go leaves a plain Helm release, which can be deleted',
   await installed(cluster, release(await prepare(cluster)));
   const plain = await openInstall(admin, cluster, 'helm');
   await plain.shows({ overview: { keptBy: { kind: 'release', name: 'web' } } });
-  expect((await plain.attempt('delete', { uid: plain.events.find((one) => one.overview).overview.uid })).status).toBe(
-    422,
-  );
+  expect((await plain.attempt('delete')).status).toBe(422);
 
   await (await openInstall(admin, cluster, 'release')).delete({ keepResources: true });
   await (await followList(admin, { namespace: cluster.namespace })).shows({ rows: [{ kind: 'helm', name: 'web' }] });
@@ -121,7 +119,7 @@ test('a plain Helm release is taken over as it is, with its values and its rando
   const body = { name: 'web', constraint: '1.0.0', takeOver: true };
 
   const preview = await admin.ok(`/api/clusters/test/deploy/preview?${query}`, { body });
-  expect(preview).toMatchObject({ obstacles: [], conflicts: [], values: '' });
+  expect(preview).toMatchObject({ obstacles: [], values: '' });
   await admin.ok(`/api/clusters/test/deploy?${query}`, { body: { ...body, digest: preview.digest } });
 
   await list.shows({ rows: [{ kind: 'release', name: 'web', state: 'ready', version: '1.0.0' }] });
@@ -140,7 +138,7 @@ test('a CLI app is rolled back and deleted with the rights of whoever asks', asy
   ]);
   expect((await web.attempt('pause')).status).toBe(422);
 
-  await web.change('rollback', { revision: 1 });
+  await web.rollBack(1);
   await web.shows({ overview: { revision: 3 }, contents: { resources: [{ name: 'web' }] } });
   expect(await dataOf(cluster)).toEqual({ colour: 'blue' });
 

@@ -153,7 +153,7 @@ test.for(kinds)('the command line and the server agree on $title', async (row, {
   await ok('rollback', '-y');
   expect(await versionIn(cluster)).toBe('1.0.0');
   // A rollback of a plain Helm release makes it a direct app.
-  await (kind === 'helm' ? await openInstall(admin, cluster, 'cli') : page).change('rollback', { revision: 2 });
+  await (kind === 'helm' ? await openInstall(admin, cluster, 'cli') : page).rollBack(2);
   await until(async () => (await versionIn(cluster)) === '2.0.0');
 
   await ok('delete', '-y');

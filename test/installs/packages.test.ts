@@ -73,7 +73,7 @@ test('a package is followed through install, upgrade, rollback and pause, with n
   expect((await admin.call(web.path('/secret', key('values')))).status).toBe(404);
 
   expect((await web.attempt('rollback', { revision: 9 })).status).toBe(404);
-  await web.change('rollback', { revision: 1 });
+  await web.rollBack(1);
   await web.shows({ overview: { state: 'ready', version: '1.0.0', heldAt: 1 } });
   expect((await pageOf(cluster)).version).toBe('1.0.0');
   await web.change('release-hold');
@@ -97,10 +97,10 @@ test('only the upgrade that was reviewed is approved', async ({ cluster, admin }
       .overview.pendingUpgrade;
   const reviewed = await pending('1.1.0');
   await cluster.create(aPackage('1.2.0'));
-  const { id } = await pending('1.2.0');
+  const { digest } = await pending('1.2.0');
 
-  expect((await web.attempt('approve', { id: reviewed.id })).status).toBe(409);
-  await web.change('approve', { id });
+  expect((await web.attempt('approve', { digest: reviewed.digest })).status).toBe(409);
+  await web.change('approve', { digest });
 
   await web.shows({ overview: { state: 'ready', version: '1.2.0' } });
 });
@@ -132,7 +132,7 @@ test('a crash loop shows its cause and its log, also to a user who may read litt
   ];
   const user = await visit(cluster, { token: await cluster.tokenFor('reader', rules) });
   const seen = await openInstall(user, cluster, 'packageInstall');
-  const { overview, contents } = await seen.shows({
+  const { contents } = await seen.shows({
     contents: { causes: [cause], gaps: expect.arrayContaining(['Secret: this identity may not read it']) },
     events: { items: [], forbiddenIn: [cluster.namespace] },
     may: { change: false, delete: false },
@@ -142,8 +142,7 @@ test('a crash loop shows its cause and its log, also to a user who may read litt
   expect(await seen.read('history')).toHaveLength(1);
   expect((await user.call(seen.path('/diff', { to: 1 }))).body.message).toContain('you may not read them');
   expect((await user.call(seen.path('/secret', { key: `/Secret/${cluster.namespace}/login` }))).status).toBe(403);
-  for (const change of ['pause', 'reconcile', 'delete'])
-    expect((await seen.attempt(change, { uid: overview.uid })).status, change).toBe(403);
+  for (const change of ['pause', 'reconcile', 'delete']) expect((await seen.attempt(change)).status, change).toBe(403);
 });
 
 test('a deletion does what its list said', async ({ cluster, admin }) => {
@@ -168,7 +167,7 @@ test('a deletion does what its list said', async ({ cluster, admin }) => {
   );
   expect(namesOf(stays)).toEqual(['ConfigMap kept', 'PersistentVolumeClaim data-db-0']);
   expect(namesOf((await web.read('deletion', { keepResources: true })).stays)).toContain('StatefulSet db');
-  expect((await web.attempt('delete', { uid: 'of-another-life' })).status).toBe(409);
+  expect((await web.attempt('delete', { digest: 'of-another-life' })).status).toBe(409);
 
   await web.delete();
 

@@ -76,9 +76,13 @@ export async function openInstall(visitor: Visitor, { namespace }: Cluster, kind
     read: (part: string, query = {}) => visitor.ok(path(`/${part}`, query)),
     change: (part: string, body = {}) => visitor.ok(path(`/${part}`), { body }),
     attempt: (part: string, body = {}) => visitor.call(path(`/${part}`), { body }),
-    async delete(wish = {}) {
-      const { overview } = await shows({ overview: { name } });
-      return visitor.ok(path('/delete'), { body: { uid: overview.uid, ...wish } });
+    async delete(choice = {}) {
+      const { digest } = await visitor.ok(path('/deletion', choice));
+      return visitor.ok(path('/delete'), { body: { digest, ...choice } });
+    },
+    async rollBack(revision: number) {
+      const { digest } = await visitor.ok(path('/rollback', { revision }));
+      return visitor.ok(path('/rollback'), { body: { digest, revision } });
     },
   };
 }

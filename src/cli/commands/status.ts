@@ -54,7 +54,7 @@ async function printStatus(install: Install, summary: InstallSummary, flags: Fla
   const by = summary.changedByHelm ? 'Helm' : record?.head.revisions.at(-1)?.by;
   if (flags.json) return printJson({ ...summaryAsJson(summary), by, keptBy, hidden, failure, pendingUpgrade, facts });
 
-  const { name, namespace, source, version, latest, heldAt, state } = summary;
+  const { name, namespace, source, version, latest, heldAt, rollingBackTo, state } = summary;
   const deployed =
     latest && `${latest.revision}, ${paintStatus(latest.status)} ${ago(latest.startedAt, client.serverTime())}`;
   print(colors.bold(printable(title)));
@@ -65,6 +65,7 @@ async function printStatus(install: Install, summary: InstallSummary, flags: Fla
       ['Version', cell(version)],
       ['Revision', deployed && deployed + (by ? `, by ${cell(by)}` : '')],
       ['Held at', heldAt !== undefined && `revision ${heldAt}, by a rollback`],
+      ['Rollback', rollingBackTo !== undefined && `to revision ${rollingBackTo} is asked for, and is not done`],
       ['Upgrade', pendingUpgrade && formatPendingUpgrade(pendingUpgrade)],
       ['Kept by', cell(keptBy?.title)],
       ['Out of sight', cell(hidden, 200)],

@@ -109,6 +109,8 @@ export class Deployer<Item extends Installable> {
     const isRetry = isRepeat && report.condition === 'ReconcileFailed';
     // As a repair, a retry or a restart leaves nonces alone. They stand for a deploy that someone asked for.
     const mode = isRepeat && !report.isAnnounced && !this.#renews ? 'repair' : undefined;
+    // Should this deploy fail, the status must not go on saying that an earlier hold is in force.
+    if (report.status.rollback?.revision !== run.object.spec.rollback?.revision) report.amend({ rollback: undefined });
     const progress = followProgress(this.#context, run, 'deploy');
     const follow = (event: DeployEvent) => {
       if (event.type === 'planned' && event.changes.length > 0 && !isRetry) report.announce();

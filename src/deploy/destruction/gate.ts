@@ -26,7 +26,7 @@ export interface Destruction {
 }
 
 export interface Consent {
-  allowDataLoss?: boolean;
+  allowDataLoss?: boolean | readonly Key[];
   /** A rollback has to get through, so it leaves data standing where a deploy would stop and ask. */
   rollback?: boolean;
 }
@@ -38,12 +38,13 @@ export type Ruling =
 
 export const keptOnRequest = 'it is annotated to be kept';
 
-export function gate(destruction: Destruction, { allowDataLoss, rollback }: Consent): Ruling {
+export function gate(destruction: Destruction, { allowDataLoss = false, rollback }: Consent): Ruling {
   const { act, live, data } = destruction;
   const isOptional = act === 'rerun hook' || act === 'clean up hook' || (rollback === true && data.length > 0);
   const reason = protectionOf(destruction);
   if (reason) return { outcome: act === 'remove' ? 'release' : isOptional ? 'spare' : 'refuse', reason };
-  if (data.length === 0 || allowDataLoss) return { outcome: 'destroy' };
+  const mayGo = ({ key }: Data) => (typeof allowDataLoss === 'boolean' ? allowDataLoss : allowDataLoss.includes(key));
+  if (data.every(mayGo)) return { outcome: 'destroy' };
   return {
     outcome: isOptional ? 'spare' : 'refuse',
     reason: describeLoss(keyOf(identityOf(live)), data, 'would be'),

@@ -3,6 +3,7 @@ import { mapConcurrently } from '../../base/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Key } from '../../manifest/index.ts';
 import { isContainer, runsToAnEnd } from '../kinds.ts';
+import type { Deleted } from '../options.ts';
 import { type CurrentState, type HookStep, isHook, type RemoveStep, type Step } from '../plan/step.ts';
 import { retain, withContainersInUse } from '../plan/unwanted.ts';
 import { DataFinder, type Uninstall } from './data.ts';
@@ -14,6 +15,7 @@ export interface GateContext {
   state: CurrentState;
   consent: Consent;
   uninstall?: Uninstall;
+  deletedBefore?: Deleted;
   signal: AbortSignal;
 }
 
@@ -77,11 +79,12 @@ function ruleOnHook(step: HookStep, data: readonly Data[], { state, consent }: G
 }
 
 /** Notes the Namespaces and CRDs that will be left standing, unless what they hold has gone when their turn comes. */
-async function withOccupants(steps: readonly Step[], { client, state, signal }: GateContext): Promise<Step[]> {
+async function withOccupants(steps: readonly Step[], context: GateContext): Promise<Step[]> {
+  const { client, state, signal, deletedBefore: before = { uids: [], data: [] } } = context;
   const removals = steps.filter((step): step is RemoveStep => step.action === 'delete');
   const containers = removals.filter(({ type, live }) => isContainer(type) && !live.metadata.deletionTimestamp);
-  const lost = new Set(removals.flatMap(({ data = [] }) => data.map(({ key }) => key)));
-  const doomed = new Set(removals.map(({ live }) => live.metadata.uid));
+  const lost = new Set([...before.data, ...removals.flatMap(({ data = [] }) => data.map(({ key }) => key))]);
+  const doomed = new Set([...before.uids, ...removals.map(({ live }) => live.metadata.uid)]);
   const scope = { client, signal, record: state, doomed, lost };
   const occupants = new Map<Step, string | undefined>();
   await mapConcurrently(containers, 4, async (step) => void occupants.set(step, await findOccupant(scope, step.live)));

@@ -40,6 +40,13 @@ export function deadWebhookOf(error: unknown): string | undefined {
     : undefined;
 }
 
+const wasRefused = ' was refused: ';
+
+/** Whether a plan failed on the server's word about a manifest. Its code does not tell admission control from RBAC. */
+export function refusesManifest({ message, details }: StrakeError): boolean {
+  return [message, ...details].some((line) => line.includes(wasRefused));
+}
+
 /** Says why the server refused a manifest: which field, where in the file, and what would help. */
 export function refusalOf(error: unknown, want: Want): unknown {
   if (!(error instanceof ApiError)) return error;
@@ -76,7 +83,7 @@ export function refusalOf(error: unknown, want: Want): unknown {
 
   const causes = isInvalid(error) ? error.causes : [];
   const field = causes[0]?.field ?? /: (\.\S+): expected /.exec(error.serverMessage)?.[1] ?? '';
-  return new StrakeError(causes.length > 0 ? `${name} is invalid` : `${name} was refused: ${error.message}`, {
+  return new StrakeError(causes.length > 0 ? `${name} is invalid` : `${name}${wasRefused}${error.message}`, {
     code: error.code,
     at: want.origin.at(locate(want.resource, field)),
     details: causes.map((cause) => `${cause.field}: ${cause.message}`),

@@ -78,7 +78,7 @@ export async function planDelete(
   if (policy.orphan) return { steps: steps.map(asRelease), survivors: [], state, types };
   // Whoever deletes an app has consented to the loss of its data.
   const consent = options.policy.keepData ? { rollback: true } : { allowDataLoss: true };
-  const context = { client, state, consent, uninstall: policy, signal };
+  const context = { client, state, consent, uninstall: policy, deletedBefore: options.deletedBefore, signal };
   return { ...(await passThroughGate(steps, context)), state, types };
 }
 

@@ -1,7 +1,14 @@
 // From a Release to its desired state.
 
 import { hash } from 'node:crypto';
-import { annotations, durationAt, type Release, releaseAllows, releaseNameOf } from '../../api/index.ts';
+import {
+  annotations,
+  dataLossAllowedBy,
+  durationAt,
+  type Release,
+  releaseAllows,
+  releaseNameOf,
+} from '../../api/index.ts';
 import { canonicalJson, StrakeError } from '../../base/index.ts';
 import { parsePolicy } from '../../deploy/index.ts';
 import type { ReleaseInput, ReleaseName, ReleasePolicy } from '../../helm/index.ts';
@@ -85,7 +92,7 @@ export function releaseSettingsOf(
     },
     policy: {
       ownership: { existing, ceilings },
-      allowDataLoss: given[annotations.allowDataLoss] === 'true',
+      allowDataLoss: dataLossAllowedBy(given),
       waitTimeoutMs: waitTimeoutMsOf(release),
       maxHistory: release.spec.forProvider.maxHistory,
     },

@@ -3,9 +3,13 @@
 import { annotations, carvel, helmKinds, isReleasePaused, type PackageInstall, packageIdOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { isLowerVersion } from '../../catalog/index.ts';
+import { builtin } from '../../kube/index.ts';
+import type { Key, LiveObject, Resource } from '../../manifest/index.ts';
+import { isNewer } from '../../sources/index.ts';
 import { desiredStateOfPackageInstall } from '../desired/as-user.ts';
 import { awaitOutcome } from '../objects/follow.ts';
 import { isRemote, siteIn } from '../objects/site.ts';
+import { patchTarget, type Target } from '../objects/target.ts';
 import type { AccessPlan } from '../packages/access.ts';
 import { applyPackageInstall, tidyPackageInstall } from '../packages/apply.ts';
 import { draftPackageInstall, type PackageInstallDraft } from '../packages/draft.ts';
@@ -60,13 +64,14 @@ export async function packageInstallDraft(
   return {
     ...{ kind: target.kind, name: target.name, isNew: !live, downgradeFrom },
     versionId: packageIdOf(draft.package),
+    replaces: await versionsOf(context, live, draft.secrets),
     serviceAccount: accountOf(spec.serviceAccountName, request, !live),
     warnings: [
       ...(spec.paused ? [paused] : []),
       ...(spec.rollback ? [held] : []),
       ...(approves ? [`New versions wait for approval. This approves ${version}.`] : []),
     ],
-    checkAllowed: () => checkWritable(context, carvel.packageInstall, draft.install, !live),
+    checkAllowed: () => checkWritable(context, carvel.packageInstall, draft.install, !live, draft.change),
     async desiredState() {
       if (isRemote(spec)) {
         throw new StrakeError('it deploys to another cluster, through a kubeconfig that is not yours', {
@@ -77,7 +82,10 @@ export async function packageInstallDraft(
       const site = siteIn(client, { ...target, spec });
       return desiredStateOfPackageInstall(client, draft, site, { ...context, unwritten: draft.secrets });
     },
-    write: (access) => writePackageInstall(context, draft, access),
+    write: (access, dataLoss) =>
+      withConsent(context, { target, live, dataLoss }, (consent) =>
+        writePackageInstall(context, draft, access, consent),
+      ),
   };
 }
 
@@ -85,12 +93,13 @@ async function writePackageInstall(
   { client, signal }: DraftContext,
   draft: PackageInstallDraft,
   access: AccessPlan | undefined,
+  consent: Record<string, string>,
 ): Promise<void> {
   const { target, live, install, change } = draft;
   // The user has just reviewed this very Package. If it waited, the new values would reach the version before it.
   const isManual = live && install.spec.upgradeApproval === 'Manual';
   const approval = isManual && { [annotations.approved]: packageIdOf(draft.package) };
-  const metadata = { annotations: { ...change.metadata.annotations, ...approval } };
+  const metadata = { annotations: { ...change.metadata.annotations, ...approval, ...consent } };
   const plan = { ...draft, access, change: { metadata, spec: { ...change.spec, rollback: null } } };
   await applyPackageInstall(client, plan, signal);
   if (!live) return;
@@ -119,9 +128,12 @@ export async function releaseDraft(
   const { name, constraint, values, serviceAccount: serviceAccountName, adopt: takeOwnership } = request;
   const change = { address, constraint, values, serviceAccountName, takeOwnership };
   const draft = await draftRelease(client, { kind, namespace, name }, change, signal);
-  const { live, release } = draft;
+  const { target, live, release, valuesSecret } = draft;
+  const installed = live?.status?.atProvider?.version;
   return {
     ...{ kind, name, isNew: !live, versionId: version },
+    replaces: await versionsOf(context, live, valuesSecret ? [valuesSecret.after] : []),
+    downgradeFrom: installed && isNewer(installed, version) ? installed : undefined,
     serviceAccount: accountOf(release.spec.serviceAccountName, request, !live),
     warnings: [
       ...(isReleasePaused(release) ? [paused] : []),
@@ -130,15 +142,55 @@ export async function releaseDraft(
         ? ['This Release has its values in its spec, where whoever may view it can read them, and no comment is kept.']
         : []),
     ],
-    checkAllowed: () => checkWritable(context, helmKinds[kind], release, !live),
+    checkAllowed: () => checkWritable(context, helmKinds[kind], release, !live, { spec: release.spec }),
     async desiredState() {
       if (release.spec.serviceAccountName) return desiredStateOfDraft(client, draft, context);
       throw new StrakeError('it deploys through a provider config, whose cluster and identity are not yours', {
         code: 'unsupported',
       });
     },
-    write: (access) => applyRelease(client, { ...draft, access }, signal),
+    write: (access, dataLoss) =>
+      withConsent(context, { target, live, dataLoss }, (annotations) =>
+        applyRelease(client, { ...draft, access, annotations }, signal),
+      ),
   };
+}
+
+/** A plan shows someone else's change only once the controller has deployed it. These versions show it at once. */
+async function versionsOf(
+  { client, namespace, signal }: DraftContext,
+  live: LiveObject | undefined,
+  secrets: readonly Resource[],
+): Promise<unknown> {
+  const stored = secrets.map(({ metadata: { name = '' } }) =>
+    client.get(builtin.secret, { namespace, name }, { metadataOnly: true, signal }),
+  );
+  const versions = (await Promise.all(stored)).map((secret) => secret?.metadata.resourceVersion);
+  return [live?.metadata.uid, live?.metadata.generation, versions];
+}
+
+interface DataLoss {
+  target: Target<'packageInstall' | 'release' | 'clusterRelease'>;
+  live: LiveObject | undefined;
+  dataLoss: readonly Key[];
+}
+
+/** Writes an install with consent to the loss of just that data, and takes the consent back once its run has succeeded. */
+async function withConsent(
+  { client }: DraftContext,
+  { target, live, dataLoss }: DataLoss,
+  write: (annotations: Record<string, string>) => Promise<void>,
+): Promise<void> {
+  const { allowDataLoss } = annotations;
+  if (dataLoss.length === 0 || live?.metadata.annotations?.[allowDataLoss] === 'true') return write({});
+  await write({ [allowDataLoss]: dataLoss.join(',') });
+
+  const signal = AbortSignal.timeout(tidyTimeoutMs);
+  const withdrawal = { metadata: { annotations: { [allowDataLoss]: null } } };
+  awaitOutcome(client, target, { signal })
+    .then(async ({ outcome }) => outcome === 'succeeded' && (await patchTarget(client, target, withdrawal, signal)))
+    // The install's status shows a failure. A consent that stays covers no other data.
+    .catch(() => {});
 }
 
 function accountOf(name: string | undefined, request: DraftRequest, isNewInstall: boolean): Draft['serviceAccount'] {

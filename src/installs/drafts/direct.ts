@@ -7,6 +7,7 @@ import { isLowerVersion } from '../../catalog/index.ts';
 import { type AppRef, findRecord } from '../../deploy/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import type { Chart } from '../../render/index.ts';
+import { isNewer } from '../../sources/index.ts';
 import { desiredStateOfPackageInstall } from '../desired/as-user.ts';
 import { type DirectPackage, originLabels } from '../kinds/from-catalog.ts';
 import { generatedName } from '../packages/generated.ts';
@@ -38,7 +39,7 @@ export async function directPackageDraft(
       const desired = await desiredStateOfPackageInstall(client, subject, { client, app }, { ...context, unwritten });
       const attachment = { refName, version, values } satisfies DirectPackage;
       const input = { ...desired.input, labels: { [originLabels.carvel]: 'true' }, attachment };
-      return { ...desired, input, policy: { ...desired.policy, wait: false } };
+      return { ...desired, input };
     },
   };
 }
@@ -47,20 +48,22 @@ export interface DirectChart {
   /** The name of the HelmRepository that lists it. */
   repository: string;
   version: string;
-  isNew: boolean;
+  /** The version that is upgraded, unless the install is new. */
+  installed?: string;
   fetch(): Promise<Chart>;
 }
 
 export async function directChartDraft(
   context: DraftContext,
   { name, values, adopt }: DraftRequest,
-  { repository, version, isNew, fetch }: DirectChart,
+  { repository, version, installed, fetch }: DirectChart,
 ): Promise<Draft> {
   const { namespace } = context;
   const app = { kind: 'cli', namespace, name } as const;
   return {
-    ...(await directDraft(context, app, isNew)),
+    ...(await directDraft(context, app, installed === undefined)),
     versionId: version,
+    downgradeFrom: installed && isNewer(installed, version) ? installed : undefined,
     desiredState: async () => ({
       app,
       format: 'chart',
@@ -70,7 +73,7 @@ export async function directChartDraft(
         values: [{ name: 'the values', content: values, secret: true }],
         labels: repository.length <= 63 ? { [originLabels.helm]: repository } : undefined,
       },
-      policy: { takeOwnership: adopt, wait: false },
+      policy: { takeOwnership: adopt },
     }),
   };
 }

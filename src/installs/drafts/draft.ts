@@ -1,9 +1,9 @@
 // A draft is a new or changed install that has not been written yet. Every kind is reviewed and deployed through it.
 
-import { StrakeError } from '../../base/index.ts';
+import { type JsonObject, StrakeError } from '../../base/index.ts';
 import type { Evaluators } from '../../deploy/index.ts';
 import { hasStatus, type KubeClient, type ResourceType } from '../../kube/index.ts';
-import type { Resource } from '../../manifest/index.ts';
+import type { Key, Resource } from '../../manifest/index.ts';
 import type { UserOptions } from '../desired/as-user.ts';
 import { explainUnserved, fieldManager } from '../objects/target.ts';
 import type { AccessPlan } from '../packages/access.ts';
@@ -37,6 +37,8 @@ export interface Draft {
   isNew: boolean;
   /** Identifies the version that it deploys. That of a Package changes when the Package is changed in place. */
   versionId: string;
+  /** Identifies the spec and the values that it writes over. */
+  replaces?: unknown;
   /** Absent where it deploys through a kubeconfig or a provider config, or as the user. */
   serviceAccount?: { name: string; isNew: boolean };
   /** The higher version that was installed or tried before. */
@@ -46,23 +48,24 @@ export interface Draft {
   checkAllowed(): Promise<void>;
   desiredState(): Promise<DesiredState>;
   /** Writes the object that the controller then deploys. A direct install has none, and is deployed at once. */
-  write?(access: AccessPlan | undefined): Promise<void>;
+  write?(access: AccessPlan | undefined, dataLoss: readonly Key[]): Promise<void>;
 }
 
 type Scope = Pick<DraftContext, 'client' | 'namespace' | 'signal'>;
 
-/** By a dry run, which admission control sees too. */
+/** By a dry run, which admission control sees too. `patch` is what changes in an object that exists. */
 export async function checkWritable(
   { client, namespace, signal }: Scope,
   type: ResourceType,
   object: Resource,
   isNew: boolean,
+  patch: JsonObject = {},
 ): Promise<void> {
   const { name = '' } = object.metadata;
   const options = { dryRun: true, fieldManager, signal };
   const trying = isNew
     ? client.create(type, object, options)
-    : client.patch(type, { namespace, name }, { format: 'merge', body: {} }, options);
+    : client.patch(type, { namespace, name }, { format: 'merge', body: patch }, options);
   await trying.catch(async (error) => {
     if (hasStatus(error, 404) && !error.subject.name) explainUnserved(error);
     const needed = rightsTo([isNew ? 'create' : 'patch'], type, namespace);

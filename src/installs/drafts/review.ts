@@ -1,67 +1,54 @@
 // Reviews a draft, and deploys it only while it still comes to what was reviewed.
 
 import { StrakeError } from '../../base/index.ts';
-import type { DeployEvent, ObjectDiff } from '../../deploy/index.ts';
+import type { ObjectDiff } from '../../deploy/index.ts';
 import { builtin, unlessForbidden } from '../../kube/index.ts';
 import { identityOf, keyOf } from '../../manifest/index.ts';
-import { type AccessPlan, newRightsOf, planAccess } from '../packages/access.ts';
-import type { DesiredState } from '../plan/desired-state.ts';
+import { type AccessPlan, checkGrantable, newRightsOf, planAccess } from '../packages/access.ts';
+import type { DesiredState, InstallCallbacks } from '../plan/desired-state.ts';
 import { planInstall } from '../plan/plan.ts';
-import { digestOf, type InstallObjects, objectsOf, planForController, repeatableDigestOf } from '../plan/review.ts';
+import { type InstallObjects, objectsOf, repeatableDigestOf, withConsentToDataLoss } from '../plan/review.ts';
+import {
+  type Confirmation,
+  changesIn,
+  checkConfirmed,
+  collectWarnings,
+  expected,
+  type Findings,
+  obstaclesOf,
+  reviewDigestOf,
+  wouldStopController,
+} from '../plan/reviewed.ts';
 import { callbacksOf } from '../preview.ts';
 import { inTheirNamespaces, rightsNeeded } from '../rights/needed.ts';
-import { describeRights, rightsLacking, rightsTo } from '../rights/right.ts';
+import { describeRights, rightsLacking } from '../rights/right.ts';
 import type { Draft, DraftContext } from './draft.ts';
 
-export interface Review {
-  /** Covers the version, the plan and the rights to be granted. */
-  digest: string;
+export interface Review extends Findings {
   /** That of the chart which was fetched. Its repository may have a newer one than the catalog lists. */
   chartVersion?: string;
-  diff: ObjectDiff[];
-  unchanged: number;
-  /** Objects that exist and are not this install's. While there are any, the deploy would fail. */
-  conflicts: readonly string[];
-  /** Why the changes are not known, or not field by field. The controller may still succeed. */
-  failure?: StrakeError;
-  /** What would make the deploy be refused at once. */
-  obstacles: StrakeError[];
-  warnings: string[];
   account?: { name: string; isNew: boolean; grants: string[]; lacks: string[] };
 }
 
 /** What deploying the draft would do. It writes nothing. */
 export async function reviewDraft(draft: Draft, context: DraftContext): Promise<Review> {
-  const { digest, plan, failure, obstacles, warnings, access, objects } = await planDraft(draft, context);
+  const { findings, plan, access, objects } = await planDraft(draft, context);
   const [diff, account] = await Promise.all([
-    plan ? plan.diff() : draft.isNew ? creationsOf(objects, context) : [],
+    !plan && draft.isNew ? creationsOf(objects, context) : findings.diff,
     accountOf(draft, access, objects, context),
   ]);
-  const conflicts = failure?.code === 'exists' ? failure.details : [];
-  const isShown = conflicts.length > 0 || obstacles.some(({ message }) => failure && message.endsWith(failure.message));
-  const rest = isShown ? undefined : failure;
-  return {
-    ...{ digest, diff, conflicts, warnings, account },
-    chartVersion: plan?.release?.chart.version,
-    unchanged: plan ? plan.unchanged + plan.changes.length - diff.length : 0,
-    // A direct install has no controller that might fare better.
-    ...(rest && !draft.write ? { obstacles: [...obstacles, rest] } : { obstacles, failure: rest }),
-  };
+  return { ...findings, diff, account, chartVersion: plan?.release?.chart.version };
 }
 
-/** `reviewed` is the digest of the review that the user has seen. */
-export async function deployDraft(draft: Draft, reviewed: string | undefined, context: DraftContext): Promise<void> {
-  const { digest, plan, failure, obstacles, access } = await planDraft(draft, context);
-  const [obstacle = draft.write ? undefined : failure] = obstacles;
-  if (obstacle) throw obstacle;
-  if (digest !== reviewed) {
-    const problem = reviewed ? 'is no longer what was reviewed' : 'has not been reviewed';
-    throw new StrakeError(`what this would deploy ${problem}, so nothing was changed`, {
-      code: 'stale',
-      waysOn: ['review it again, as it is now'],
-    });
-  }
-  if (draft.write) await draft.write(access);
+/** A direct install's deploy ends once it is healthy and pruned, and tells `onEvent` how it gets on. */
+export async function deployDraft(
+  draft: Draft,
+  confirmation: Confirmation,
+  context: DraftContext & Pick<InstallCallbacks, 'onEvent'>,
+): Promise<void> {
+  const { findings, plan, access } = await planDraft(draft, context);
+  checkConfirmed(findings, confirmation);
+  if (draft.write) await draft.write(access, findings.dataLoss);
   else await plan?.run({ ...callbacksOf(context), expect: await plan.digest() });
 }
 
@@ -74,37 +61,54 @@ async function planDraft(draft: Draft, context: DraftContext) {
     return reading;
   };
   const warnings = [...draft.warnings];
-  const [allowed, access, planned] = await Promise.all([
-    draft.checkAllowed().catch(expected),
-    accessOf(draft, objects, context).catch(expected),
-    desired.then((state) => planOf(draft, state, warnings, context)).catch(expected),
+  let access: AccessPlan | undefined;
+  const checkAccess = async () => {
+    access = await accessOf(draft, objects, context);
+  };
+  const [obstacles, { plan, diff, digest, failure }] = await Promise.all([
+    obstaclesOf(draft.checkAllowed, checkAccess),
+    desired
+      .then((state) => planOf(draft, state, warnings, context))
+      .catch((error) => ({ plan: undefined, diff: [], digest: undefined, failure: expected(error) })),
   ]);
-  const { plan, digest } = planned instanceof StrakeError ? { plan: undefined, digest: planned.code } : planned;
-  const granted = access instanceof StrakeError ? undefined : access;
-  return {
-    ...{ plan, warnings, objects, access: granted },
-    digest: digestOf([draft.versionId, digest, granted && describeRights(newRightsOf(granted))]),
-    failure: planned instanceof StrakeError ? planned : undefined,
-    obstacles: [allowed, access].filter((result) => result instanceof StrakeError),
+  const isNews = failure && !obstacles.some(({ message }) => message.endsWith(failure.message));
+  // A direct install has no controller that might fare better.
+  const isRefused = isNews && (!draft.write || wouldStopController(failure));
+  const findings: Findings = {
+    ...changesIn(plan, diff),
+    warnings,
+    obstacles: isRefused ? [...obstacles, failure] : obstacles,
+    failure: isNews && !isRefused ? failure : undefined,
+    digest: reviewDigestOf({
+      install: draft.replaces,
+      version: [draft.versionId, plan?.release?.chart.version],
+      objects: digest ?? failure?.code,
+      rights: access && describeRights(newRightsOf(access)),
+    }),
   };
+  return { findings, plan, objects, access };
 }
 
-/** A failure that is reported beside what did work. A bug, or a canceled request, is thrown on. */
-function expected(error: unknown): StrakeError {
-  if (error instanceof StrakeError && error.code !== 'canceled') return error;
-  throw error;
-}
-
+/** Where data would be lost, this is the plan that follows the user's consent. */
 async function planOf(draft: Draft, desired: DesiredState, warnings: string[], context: DraftContext) {
-  const onEvent = (event: DeployEvent) => {
-    if (event.type === 'warning' && !warnings.includes(event.message)) warnings.push(event.message);
+  const planFor = async (state: DesiredState) => {
+    const plan = await planInstall(
+      context.client,
+      state,
+      callbacksOf({ ...context, onEvent: collectWarnings(warnings) }),
+    );
+    // The diff brings the server's dry runs of a first install, and with them the word of admission control.
+    const [diff, digest] = await Promise.all([
+      plan.diff(),
+      repeatableDigestOf(state, plan),
+      draft.write ?? plan.checkRights(),
+    ]);
+    return { plan, diff, digest, failure: undefined };
   };
-  const planner = draft.write ? planForController : planInstall;
-  const plan = await planner(context.client, desired, callbacksOf({ ...context, onEvent }));
-  if (draft.isNew && plan.release && plan.release.operation !== 'install') {
-    warnings.push(`A Helm release named ${draft.name} is already here. This takes it over.`);
-  }
-  return { plan, digest: await repeatableDigestOf(desired, plan) };
+  return planFor(desired).catch((error) => {
+    if (expected(error).code !== 'needs-consent') throw error;
+    return planFor(withConsentToDataLoss(desired));
+  });
 }
 
 /** Undefined unless the account is Strake's to keep. Throws where the user cannot give it the rights that it needs. */
@@ -116,21 +120,12 @@ async function accessOf(
   if (!serviceAccount) return undefined;
   const owner = { namespace, name, spec: { serviceAccountName: serviceAccount.name }, isNew: serviceAccount.isNew };
   const plan = await planAccess(client, owner, () => objects().catch(asUnknownRights), signal);
-  const lacking = plan ? await rightsLacking(client, newRightsOf(plan), signal) : [];
-  // Kubernetes lets nobody grant what they do not hold, unless they may escalate.
-  const escalation = lacking.flatMap(({ namespace }) =>
-    rightsTo(['escalate'], namespace ? builtin.role : builtin.clusterRole, namespace),
-  );
-  if (lacking.length === 0 || (await rightsLacking(client, escalation, signal)).length === 0) return plan;
-  throw new StrakeError('the package needs rights that you do not have, and so cannot give to a service account', {
-    code: 'forbidden',
-    details: describeRights(lacking),
-    waysOn: ['choose a service account that has them', 'switch off, in the values, the parts that need them'],
-  });
+  if (plan) await checkGrantable(client, plan, signal);
+  return plan;
 }
 
 function asUnknownRights(cause: unknown): never {
-  if (!(cause instanceof StrakeError) || cause.code === 'invalid' || cause.code === 'canceled') throw cause;
+  if (!(cause instanceof StrakeError) || cause.code === 'canceled' || wouldStopController(cause)) throw cause;
   const waysOn = [...cause.waysOn, 'or choose a service account that exists: the controller then renders it'];
   const message = `cannot render the package, to learn which rights its service account needs: ${cause.message}`;
   throw new StrakeError(message, { ...cause, waysOn });

@@ -1,9 +1,17 @@
 // An App, and what a PackageInstall shares with the App that it writes.
-import { type App, annotations, deleteSettingsOf, type PackageInstall, type RunSettings } from '../../api/index.ts';
+import {
+  type App,
+  annotations,
+  deleteSettingsOf,
+  deploySettingsOf,
+  type PackageInstall,
+  type RunSettings,
+} from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { unlessForbidden } from '../../kube/index.ts';
 import { toYaml } from '../../manifest/index.ts';
 import { desiredStateOfApp } from '../desired/as-user.ts';
+import { recallHeld } from '../desired/hold.ts';
 import type { Caller, Install, Kind, Location } from '../install.ts';
 import { asked, holdAt, planRollback } from '../objects/controls.ts';
 import { deleteObject, releaseRecord } from '../objects/remove.ts';
@@ -45,8 +53,11 @@ export const app: Kind = {
         ...reportOf(object),
         facts: { Sources: spec.fetch?.map(describeSource).join('\n'), ...runFacts(object) },
       }),
-      values: async () =>
-        spec.template ? [{ name: 'spec.template', secret: false, text: toYaml(spec.template) }] : [],
+      async values() {
+        // A revision keeps what the templates made, and not the templates.
+        const isSetAside = isHeld(object) || undefined;
+        return spec.template ? [{ name: 'spec.template', secret: false, text: toYaml(spec.template), isSetAside }] : [];
+      },
       notes: async () => ({ format: 'text' }),
     };
   },
@@ -57,11 +68,15 @@ function listingOf(object: App): Listing {
   const [step] = spec.fetch ?? [];
   const owner = installOf(object);
   const summary = {
-    ...summaryOf({ kind: 'app', namespace: metadata.namespace ?? '', name: metadata.name }, object),
+    ...summaryOf({ kind: 'app', namespace: metadata.namespace ?? '', name: metadata.name }, object, isHeld(object)),
     source: metadata.annotations?.[annotations.packageRefName] ?? lineOf(step && describeSource(step)),
     version: status?.lastSucceededVersion,
   };
   return { summary, partOf: owner && [owner] };
+}
+
+export function isHeld({ spec, status }: App | PackageInstall): boolean {
+  return spec.rollback !== undefined && spec.rollback.revision === status?.rollback?.revision;
 }
 
 export function runFacts(object: App | PackageInstall) {
@@ -79,26 +94,40 @@ export async function appInstall(caller: Caller, target: Deployable, object: App
   const { spec } = object;
   const location = await locateApp(caller, target, spec);
   const common = controlledInstall(caller, target, object);
+  const findApp = () => findTarget(client, { ...target, kind: 'app' }, signal).catch(unlessForbidden);
+  const unreachable =
+    location.client === client && isRemote(spec) ? outOfReach(describeTarget(target), location.hidden) : undefined;
   return {
     ...withRecord(listing, location),
     ...common,
     controlled: {
       ...common.controlled,
       keepsResources: spec.noopDelete ? 'spec.noopDelete leaves it standing' : undefined,
+      deploysNothing: spec.canceled ? 'spec.canceled is set' : undefined,
+      outOfReach: unreachable,
+      accessFor: async (revision) => (await planRollback(client, target, revision, signal)).access,
       async foreseeDeletion() {
         // An App's options can leave objects out of its deletion, or take claims along.
-        const written = await findTarget(client, { ...target, kind: 'app' }, signal).catch(unlessForbidden);
+        const written = await findApp();
         return { policy: written ? deleteSettingsOf(written).policy : {}, own: ownDeletions(object) };
       },
     },
-    async rollBack({ to }) {
-      await holdAt(client, await planRollback(client, target, to, signal), signal);
+    async rollbackOptions(to) {
+      const { app } = location;
+      const [stored, written] = await Promise.all([recallHeld(location.client, app, to, signal), findApp()]);
+      const settings = written && deploySettingsOf(written, { namespace: app.namespace, rawOptions: [], ceilings: [] });
+      // The stored resources are in their namespaces already.
+      const input = { ...settings?.input, ...stored.input, placement: undefined };
+      return { app, input, policy: { ...settings?.policy, ...stored.policy } };
+    },
+    async rollBack({ to, resume }) {
+      await holdAt(client, { ...(await planRollback(client, target, to, signal)), resume }, signal);
       return asked;
     },
     async delete(request) {
       const site = async () => {
-        if (location.client !== client || !isRemote(spec)) return location;
-        throw outOfReach(describeTarget(target), location.hidden);
+        if (unreachable) throw unreachable;
+        return location;
       };
       const keepResources = request.policy?.orphan;
       const deletion = await deleteObject(client, target, object, { ...request, signal, keepResources, site });

@@ -10,10 +10,10 @@ import {
   type Trouble,
 } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import { type Change, findRecord } from '../../deploy/index.ts';
-import { builtin, hasStatus, unlessForbidden } from '../../kube/index.ts';
+import type { Change } from '../../deploy/index.ts';
+import { builtin, hasStatus } from '../../kube/index.ts';
 import { identityOf, keyOf, type LiveObject } from '../../manifest/index.ts';
-import type { Caller, Description, Source } from '../install.ts';
+import type { Caller, Description, Source, ValuesSource } from '../install.ts';
 import type { Holdable } from '../objects/controls.ts';
 import { conditionOf, isPaused, obstacleOf } from '../objects/outcome.ts';
 import {
@@ -23,8 +23,6 @@ import {
   type Target,
   targetTypes,
 } from '../objects/target.ts';
-import { accessApp } from '../packages/access.ts';
-import { type Equipped, generatedName, hasTwin, isGeneratedFor } from '../packages/generated.ts';
 import { type InstallRef, type InstallSummary, idOf, type Listing, lineOf, type Verdict } from '../summary.ts';
 
 type Declaration = ControlledObjects['app' | 'packageInstall' | 'release'];
@@ -50,17 +48,18 @@ export async function findObject<Kind extends ControlledKind>({ client, signal }
 
 /** The part of an install that follows from its object alone, whichever kind that is. */
 export function controlledInstall(caller: Caller, target: Holdable, object: Declaration) {
-  const controlled = { target, object, obstacle: obstacleOf(target, object) };
+  const controlled = { target, object, isPaused: isPaused(object), obstacle: obstacleOf(target, object) };
   return { caller, title: describeTarget(target), uid: object.metadata.uid, controlled };
 }
 
-export function summaryOf(ref: InstallRef, object: Declaration): InstallSummary {
+/** `isHeld`: the status says that the revision which `spec.rollback` names has been deployed. */
+export function summaryOf(ref: InstallRef, object: Declaration, isHeld: boolean): InstallSummary {
   const { metadata, spec } = object;
   return {
     ...ref,
     id: idOf(ref),
     ...verdictOf(object),
-    heldAt: spec.rollback?.revision,
+    [isHeld ? 'heldAt' : 'rollingBackTo']: spec.rollback?.revision,
     dependsOn: spec.dependsOn?.map((dependency) => installNamedBy(dependency, object)),
     createdAt: metadata.creationTimestamp,
   };
@@ -128,6 +127,20 @@ export function reportOf(object: Declaration): Omit<Description, 'facts'> {
   };
 }
 
+/** During a hold, the values that run come first, and the spec's are set aside. */
+export async function valuesUnderHold(
+  { heldAt }: InstallSummary,
+  ofSpec: Promise<ValuesSource[]>,
+  readHeld: (() => Promise<string | undefined>) | undefined,
+): Promise<ValuesSource[]> {
+  if (heldAt === undefined) return ofSpec;
+  const [sources, text] = await Promise.all([ofSpec, readHeld?.().then((held) => held ?? '# they were not kept\n')]);
+  return [
+    { name: `Revision ${heldAt}`, secret: true, text },
+    ...sources.map((source) => ({ ...source, isSetAside: true })),
+  ];
+}
+
 export function dependenciesOf({ spec }: Declaration): string | undefined {
   return spec.dependsOn?.map(formatDependency).join(', ');
 }
@@ -149,21 +162,6 @@ export function ownDeletions(object: Declaration): Change[] {
     { key: keyOf(identityOf(object)), action: 'delete' },
     ...(secret ? [secretDeletion(secret, 'its connection details')] : []),
   ];
-}
-
-/** The deletion of the Secrets and the account that were made to run an install. */
-export async function generatedDeletions({ client, signal }: Caller, install: Equipped): Promise<Change[]> {
-  if (await hasTwin(client, install, signal)) return [];
-  const changes: Change[] = [];
-  for (const part of ['values', 'overlays'] as const) {
-    const secret = { namespace: install.namespace, name: generatedName(install, part) };
-    const live = await client.get(builtin.secret, secret, { metadataOnly: true, signal }).catch(unlessForbidden);
-    if (live && isGeneratedFor(install, live.metadata)) changes.push(secretDeletion(secret, `its ${part}`));
-  }
-  const access = await findRecord(client, accessApp(install), signal).catch(unlessForbidden);
-  for (const key of access?.entries.keys() ?? [])
-    changes.push({ key, action: 'delete', reason: 'it was made to run this install' });
-  return changes;
 }
 
 function secretDeletion(secret: { namespace: string; name: string }, reason: string): Change {

@@ -10,7 +10,14 @@ import {
   recallRevision,
   type StoredRecord,
 } from '../../deploy/index.ts';
-import { deleteRelease, type ReleaseName, type ReleasePolicy, releaseOf, rollbackRelease } from '../../helm/index.ts';
+import {
+  deleteRelease,
+  planReleaseRollback,
+  type ReleaseName,
+  type ReleasePolicy,
+  releaseOf,
+  rollbackRelease,
+} from '../../helm/index.ts';
 import type { Caller, Install, Kind, Location } from '../install.ts';
 import { catalogKindOf, packageNotes, readDirectPackage } from './from-catalog.ts';
 import { chartSummaryOf, findHelmRecord, helmNotes, helmValues, unlessSecretsHidden } from './helm-records.ts';
@@ -73,14 +80,19 @@ export function ownRuns(
   { signal }: Caller,
   { client, app }: Location,
   release: ReleaseName | undefined,
-): Pick<Install, 'rollBack' | 'delete'> {
+): Pick<Install, 'rollbackOptions' | 'rollBack' | 'delete'> {
+  const recall = async (to: number | undefined) => {
+    const { input, policy, revision } = await recallRevision(client, app, to, signal);
+    return { app, policy, input: { ...input, rollback: true, description: `rollback to ${revision.number}` } };
+  };
   return {
-    async rollBack({ to, policy = {}, onPlan, ...callbacks }) {
+    rollbackOptions: async (to) =>
+      release ? (await planReleaseRollback(client, { app, release, policy: {}, to, signal })).options : recall(to),
+    async rollBack({ to, policy = {}, onPlan, resume: _, ...callbacks }) {
       const options = { signal, ...callbacks, app };
       if (release) return rollbackRelease(client, { ...options, release, policy: wholeOnly(policy), to, onPlan });
-      const stored = await recallRevision(client, app, to, signal);
-      const input = { ...stored.input, rollback: true, description: `rollback to ${stored.revision.number}` };
-      return deployApp(client, { ...options, input, policy: { ...policy, ...stored.policy } });
+      const stored = await recall(to);
+      return deployApp(client, { ...options, input: stored.input, policy: { ...policy, ...stored.policy } });
     },
     delete({ policy = {}, ownRights: _, onProgress: __, ...callbacks }) {
       const options = { signal, ...callbacks, app, policy };

@@ -2,15 +2,16 @@
 import { type PackageInstall, valuesSecretsOf } from '../../api/index.ts';
 import { choosePackageFor, desiredStateOfPackageInstall } from '../desired/as-user.ts';
 import type { Caller, Kind, ValuesSource } from '../install.ts';
-import { readValues } from '../packages/secrets.ts';
+import { readHeldValues, readValues } from '../packages/secrets.ts';
 import type { Listing } from '../summary.ts';
-import { appInstall, reachSite, runFacts } from './app.ts';
-import { findObject, generatedDeletions, objectsOf, reportOf, summaryOf } from './controlled.ts';
+import { appInstall, isHeld, reachSite, runFacts } from './app.ts';
+import { findObject, objectsOf, reportOf, summaryOf, valuesUnderHold } from './controlled.ts';
 import { packageNotes } from './from-catalog.ts';
 
 export const packageInstall: Kind = {
   noun: 'PackageInstall',
   recordKind: 'app',
+  equipped: 'packageInstall',
   source: objectsOf('packageInstall', listingOf),
   async desiredStateOf(caller, object, options) {
     const install = object as PackageInstall;
@@ -28,13 +29,6 @@ export const packageInstall: Kind = {
     const common = await appInstall(caller, target, object, listingOf(object));
     return {
       ...common,
-      controlled: {
-        ...common.controlled,
-        async foreseeDeletion() {
-          const { policy, own } = await common.controlled.foreseeDeletion();
-          return { policy, own: [...own, ...(await generatedDeletions(caller, target))] };
-        },
-      },
       describe: async () => ({
         ...reportOf(object),
         pendingUpgrade: status?.pendingUpgrade,
@@ -45,7 +39,11 @@ export const packageInstall: Kind = {
           ...runFacts(object),
         },
       }),
-      values: (reveal) => valuesOf(caller, object, reveal),
+      values(reveal) {
+        const readHeld = () => readHeldValues(caller.client, { ...target, spec }, caller.signal);
+        const mayRead = reveal && !common.hidden;
+        return valuesUnderHold(common.summary, valuesOf(caller, object, reveal), mayRead ? readHeld : undefined);
+      },
       notes: () => packageNotes(caller, namespace, { refName, version: status?.rollback?.version ?? status?.version }),
     };
   },
@@ -56,9 +54,13 @@ function listingOf(object: PackageInstall): Listing {
   const { rollback, pendingUpgrade, version, lastSucceededVersion } = status;
   const source = spec.packageRef?.refName;
   const summary = {
-    ...summaryOf({ kind: 'packageInstall', namespace: metadata.namespace ?? '', name: metadata.name }, object),
+    ...summaryOf(
+      { kind: 'packageInstall', namespace: metadata.namespace ?? '', name: metadata.name },
+      object,
+      isHeld(object),
+    ),
     source,
-    version: rollback ? (rollback.version ?? lastSucceededVersion) : version,
+    version: rollback || spec.rollback ? (rollback?.version ?? lastSucceededVersion) : version,
     upgrade: pendingUpgrade && { version: pendingUpgrade.version, awaitsApproval: true },
   };
   return { summary, origin: source ? { package: source } : undefined };

@@ -62,6 +62,8 @@ export function listingOfRecord(object: LiveObject, head: Head): Listing | undef
     return { summary, partOf: [...declarersOf(app, object), ...asHelms], adds: deployed };
   }
   const served = installServedBy(head);
+  // It is listed only once that install is gone.
+  if (served) summary.source = `the service account that ${served} ran as`;
   const partOf = served ? (['packageInstall', 'release'] as const).map((kind) => ({ ...app, kind, name: served })) : [];
   const withHelm: Listing['withHelm'] = (latest, chart) => {
     if (latest.version > (last?.number ?? 0))

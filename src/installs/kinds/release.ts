@@ -8,41 +8,39 @@ import {
   releaseNameOf,
 } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
-import { deleteRelease, type ReleaseName } from '../../helm/index.ts';
+import { deleteRelease, describeRollback, planReleaseRollback, type ReleaseName } from '../../helm/index.ts';
 import { type ObjectName, type ResourceType, unlessForbidden } from '../../kube/index.ts';
 import { toYaml } from '../../manifest/index.ts';
 import { showUrl } from '../../sources/index.ts';
 import { desiredStateOfRelease } from '../desired/as-user.ts';
 import { readManagerSettings } from '../desired/manager-settings.ts';
+import { releaseSettingsOf } from '../desired/release.ts';
 import { readReleaseValues } from '../desired/release-values.ts';
 import { revisionToRestore } from '../history.ts';
 import type { Caller, Install, Kind, Location, ValuesSource } from '../install.ts';
 import { checkAccess } from '../objects/config-access.ts';
 import { asked, holdAt } from '../objects/controls.ts';
 import { declaredInLabel, homeOf } from '../objects/namesakes.ts';
-import {
-  awaitDeletion,
-  type Deletion,
-  type DeletionRequest,
-  deleteGenerated,
-  releaseRecord,
-} from '../objects/remove.ts';
+import { awaitDeletion, type Deletion, type DeletionRequest, releaseRecord } from '../objects/remove.ts';
 import { reachRelease } from '../objects/site.ts';
 import { describeTarget, patchTarget, type Target, targetTypes } from '../objects/target.ts';
+import { planAccess } from '../packages/access.ts';
+import { deleteGenerated } from '../packages/delete-generated.ts';
+import { objectsOfRelease } from '../plan/review.ts';
 import type { Listing } from '../summary.ts';
 import {
   controlledInstall,
   dependenciesOf,
   elsewhere,
   findObject,
-  generatedDeletions,
   objectsOf,
   outOfReach,
   ownDeletions,
   reportOf,
   summaryOf,
+  valuesUnderHold,
 } from './controlled.ts';
-import { helmNotes } from './helm-records.ts';
+import { helmNotes, helmValues } from './helm-records.ts';
 import { locate, withRecord } from './records.ts';
 
 type ReleaseTarget = Target<'release' | 'clusterRelease'>;
@@ -54,6 +52,7 @@ function releaseKind(kind: ReleaseTarget['kind']): Kind {
   return {
     noun: 'Release',
     recordKind: 'release',
+    equipped: kind === 'release' ? kind : undefined,
     source: objectsOf(kind, listingOf),
     async desiredStateOf(caller, given, options) {
       const object = given as Release;
@@ -84,9 +83,10 @@ function writtenBy(object: Release): ReleaseName {
 function listingOf(object: Release): Listing {
   const { metadata, spec, status } = object;
   const { chart } = spec.forProvider;
-  const { version = chart.version, revision } = status?.atProvider ?? {};
+  const { version = chart.version, revision, state, releaseDescription } = status?.atProvider ?? {};
+  const isHeld = state === 'deployed' && releaseDescription === describeRollback(spec.rollback?.revision);
   const summary = {
-    ...summaryOf(targetOf(object), object),
+    ...summaryOf(targetOf(object), object, isHeld),
     source: chart.name ?? (chart.url ? showUrl(chart.url).split('/').at(-1) : undefined) ?? chart.configMapRef?.name,
     version,
   };
@@ -113,17 +113,25 @@ async function installOf(caller: Caller, object: Release): Promise<Install> {
   const policies = spec.managementPolicies?.join(', ');
   const hasOwnName = release.name !== target.name || release.namespace !== target.namespace;
   const common = controlledInstall(caller, target, object);
+  const planRollback = (to: number) =>
+    planReleaseRollback(location.client, {
+      ...releaseSettingsOf(object, { ceilings: [] }),
+      ...{ app: location.app, release, to, signal },
+    });
+  const accessFor = (to: number) => {
+    const objects = async () => ({ ...objectsOfRelease(await planRollback(to)), sharingApp: location.app });
+    return planAccess(client, { ...target, spec, isNew: false }, objects, signal);
+  };
   const install: Install = {
     ...withRecord(listingOf(object), location),
     ...common,
     controlled: {
       ...common.controlled,
       keepsResources: releaseAllows(object, 'Delete') ? undefined : "the Release's policy leaves it standing",
-      async foreseeDeletion() {
-        const generated =
-          target.kind === 'release' ? await generatedDeletions(caller, { ...target, kind: 'release' }) : [];
-        return { policy: {}, own: [...ownDeletions(object), ...generated] };
-      },
+      deploysNothing: releaseAllows(object, 'Update') ? undefined : 'spec.managementPolicies lacks Update',
+      outOfReach: location.record ? undefined : outOfReach(describeTarget(target), location.hidden),
+      foreseeDeletion: async () => ({ policy: {}, own: ownDeletions(object) }),
+      accessFor,
     },
     describe: async () => ({
       ...reportOf(object),
@@ -139,11 +147,16 @@ async function installOf(caller: Caller, object: Release): Promise<Install> {
         'Managed by': policies === '*' ? undefined : policies,
       },
     }),
-    values: (reveal) => valuesOf(caller, object, reveal),
+    values(reveal) {
+      const readHeld = async () => (await helmValues({ ...caller, client: location.client }, release, true))[0]?.text;
+      const mayRead = reveal && !location.hidden;
+      return valuesUnderHold(install.summary, valuesOf(caller, object, reveal), mayRead ? readHeld : undefined);
+    },
     notes: () => helmNotes({ ...caller, client: location.client }, location.hidden ? undefined : release),
-    async rollBack({ to }) {
+    rollbackOptions: async (to) => (await planRollback(to)).options,
+    async rollBack({ to, resume }) {
       const revision = await revisionToRestore(install, to);
-      await holdAt(client, { target, revision }, signal);
+      await holdAt(client, { target, revision, access: await accessFor(revision.number), resume }, signal);
       return asked;
     },
     delete: (request) => remove(caller, object, location, request),
@@ -191,7 +204,7 @@ async function remove(
   const { client, signal } = caller;
   const { policy = {}, ownRights, onEvent, mask } = request;
   const [target, release, { uid }] = [targetOf(object), writtenBy(object), object.metadata];
-  if (ownRights && !policy.orphan) {
+  if (ownRights && !policy.orphan && releaseAllows(object, 'Delete')) {
     if (!location.record) throw outOfReach(describeTarget(target), location.hidden);
     await deleteRelease(location.client, { app: location.app, release, policy, onEvent, mask, signal });
   }

@@ -96,14 +96,24 @@ export async function planRollback(
   return { target, revision, access: await planAccess(client, { ...target, spec, isNew: false }, rendered, signal) };
 }
 
+interface Hold {
+  target: Holdable;
+  revision: Pick<Revision, 'number'>;
+  access?: AccessPlan;
+  /** Ends a pause in the same write, so that the spec is not deployed in between. */
+  resume?: boolean;
+}
+
 /** Has the controller deploy that revision, and keep to it until the hold is released. */
 export async function holdAt(
   client: KubeClient,
-  { target, revision, access }: { target: Holdable; revision: Pick<Revision, 'number'>; access?: AccessPlan },
+  { target, revision, access, resume }: Hold,
   signal: AbortSignal,
 ): Promise<void> {
   if (access) await deployAccess(client, access, 'widen', { signal });
-  await change(client, target, withRun({ spec: { rollback: { revision: revision.number } } }), signal);
+  const { annotations, spec } = resume ? pausing(target, null) : {};
+  const rollback = { revision: revision.number };
+  await change(client, target, withRun({ annotations, spec: { ...spec, rollback } }), signal);
 }
 
 export async function releaseHold(client: KubeClient, target: Holdable, signal?: AbortSignal): Promise<void> {

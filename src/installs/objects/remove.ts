@@ -2,10 +2,8 @@ import { deleteSettingsOf, finalizers, type RunProgress } from '../../api/index.
 import { StrakeError } from '../../base/index.ts';
 import { type AppRecord, type DeletePolicy, deleteApp, type RunCallbacks, type RunResult } from '../../deploy/index.ts';
 import { deleteRelease, type ReleaseName, type ReleasePolicy } from '../../helm/index.ts';
-import { builtin, hasStatus, type KubeClient, unlessForbidden } from '../../kube/index.ts';
-import { deleteAccess, type Observed } from '../packages/access.ts';
-import { type Equipped, generatedName, hasTwin, isGeneratedFor } from '../packages/generated.ts';
-import { deleteSecret } from '../packages/secrets.ts';
+import { hasStatus, type KubeClient } from '../../kube/index.ts';
+import { deleteGenerated } from '../packages/delete-generated.ts';
 import { asked } from './controls.ts';
 import { follow } from './follow.ts';
 import { findNamesake } from './namesakes.ts';
@@ -161,35 +159,4 @@ async function letGo(client: KubeClient, target: Deployable, signal: AbortSignal
       if (!hasStatus(error, 409) && !hasStatus(error, 404)) throw error;
     }
   }
-}
-
-/** Deletes what was made for an install that is gone, by Strake or by kctrl. Says whether there was anything. */
-export async function deleteGenerated(client: KubeClient, install: Equipped, run: Observed): Promise<boolean> {
-  const { signal } = run;
-  if (await hasTwin(client, install, signal)) return false;
-  const found = await Promise.all([
-    deleteSecret(client, install, 'values', signal).catch(unlessForbidden),
-    deleteSecret(client, install, 'overlays', signal).catch(unlessForbidden),
-    deleteAccess(client, install, run).then((was) => was || deleteKctrlAccount(client, install, signal)),
-  ]);
-  return found.includes(true);
-}
-
-async function deleteKctrlAccount(client: KubeClient, install: Equipped, signal: AbortSignal): Promise<boolean> {
-  const parts = [
-    [builtin.clusterRoleBinding, 'cluster-rolebinding'],
-    [builtin.clusterRole, 'cluster-role'],
-    [builtin.serviceAccount, 'sa'],
-  ] as const;
-  const objects = await Promise.all(
-    parts.map(async ([type, part]) => {
-      const name = { namespace: install.namespace, name: generatedName(install, part) };
-      const live = await client.get(type, name, { signal }).catch(unlessForbidden);
-      return live && isGeneratedFor(install, live.metadata) ? [{ type, name, uid: live.metadata.uid }] : [];
-    }),
-  );
-  // The mark of a-b in c is also that of a in b-c. Only the account, which has a namespace, tells them apart.
-  if (objects.at(-1)?.length === 0) return false;
-  for (const { type, name, uid } of objects.flat()) await client.delete(type, name, { preconditions: { uid }, signal });
-  return true;
 }

@@ -11,11 +11,12 @@ export async function replaceSpec(
   { metadata }: LiveObject,
   spec: JsonObject,
   signal: AbortSignal,
+  annotations: Record<string, string> = {},
 ): Promise<void> {
   const body: JsonObject[] = [
     { op: 'test', path: '/metadata/generation', value: metadata.generation },
     ...(metadata.annotations ? [] : [{ op: 'add', path: '/metadata/annotations', value: {} }]),
-    ...Object.entries(runRequest()).map(([key, value]) => ({
+    ...Object.entries({ ...annotations, ...runRequest() }).map(([key, value]) => ({
       op: 'add',
       path: `/metadata/annotations/${key.replace('/', '~1')}`,
       value,

@@ -1,14 +1,17 @@
 import { typeMetaOf } from '../../api/index.ts';
-import { errorAbout } from '../../base/index.ts';
+import { errorAbout, StrakeError } from '../../base/index.ts';
 import {
   type AppRecord,
   type AppRef,
-  deleteApp,
+  type DeployOptions,
   deployApp,
+  diffApp,
   findRecord,
   liveObjectsOf,
+  loadRevision,
   observeApp,
   type RunOptions,
+  readApp,
 } from '../../deploy/index.ts';
 import { builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import { identityOf, keyOf, originNamed, type Resource } from '../../manifest/index.ts';
@@ -16,7 +19,15 @@ import type { SiteOwner } from '../objects/site.ts';
 import type { InstallObjects } from '../plan/review.ts';
 import { isRole } from '../rights/granted.ts';
 import { rightsNeeded } from '../rights/needed.ts';
-import { type Right, rightsBeyond, rightsLacking, rightsOfRole, rightsTo, rulesByNamespace } from '../rights/right.ts';
+import {
+  describeRights,
+  type Right,
+  rightsBeyond,
+  rightsLacking,
+  rightsOfRole,
+  rightsTo,
+  rulesByNamespace,
+} from '../rights/right.ts';
 import { generatedMetadata, generatedName, type InstallName } from './generated.ts';
 
 /** Deleting a Namespace is a wait, which `onEvent` hears of. */
@@ -44,7 +55,7 @@ export function installServedBy({ app, revisions }: AppRecord['head']): string |
   return app.kind === 'cli' && revisions.at(-1)?.description === describeAccess(name) ? name : undefined;
 }
 
-/** Undefined where the install runs as an identity that Strake did not make; the package is then not rendered. */
+/** Undefined where there is nothing to grant. If Strake did not make the install's identity, the package is not rendered. */
 export async function planAccess(
   client: KubeClient,
   install: SiteOwner & { isNew: boolean },
@@ -65,14 +76,18 @@ export async function planAccess(
   const sharedNamespaces = [...existing, ...namespaces.map(({ metadata }) => metadata.name ?? '')];
   const needed = await withinReach(client, rightsNeeded(resources, { ...context, sharedNamespaces }), signal);
   const members = record ? (await observeApp(client, record, { signal })).members : [];
-  return {
-    install: { namespace: install.namespace, name: install.name },
-    needed,
-    held: liveObjectsOf(members)
-      .filter(isRole)
-      .flatMap((role) => rightsOfRole(role)),
-    namespaces,
-  };
+  const isHidden = members.some(({ state }) => state === 'unknown');
+  const present = isHidden ? await lastDeployed(client, install, signal) : liveObjectsOf(members);
+  const held = present.filter(isRole).flatMap((role) => rightsOfRole(role));
+  const plan = { install: { namespace: install.namespace, name: install.name }, needed, held, namespaces };
+  // Someone who may not read roles, as with `edit`, can still make a change that needs no further right.
+  return isHidden && newRightsOf(plan).length === 0 ? undefined : plan;
+}
+
+async function lastDeployed(client: KubeClient, install: InstallName, signal: AbortSignal): Promise<Resource[]> {
+  const { head } = await readApp(client, accessApp(install), signal);
+  const last = head.revisions.findLast(({ status }) => status === 'succeeded');
+  return (last && (await loadRevision(client, head, last, signal)))?.resources ?? [];
 }
 
 /** Storage classes only sharpen a diagnosis, which is no reason to turn away someone who manages one namespace. */
@@ -146,30 +161,45 @@ export function accessResources({ install, namespaces }: AccessPlan, rights: rea
   ];
 }
 
+type Phase = 'widen' | 'narrow';
+
 /** `widen` keeps what is held, since the next deploy must prune the last; `narrow`, after that deploy, takes it away. */
-export async function deployAccess(
-  client: KubeClient,
-  plan: AccessPlan,
-  phase: 'widen' | 'narrow',
-  run: Observed,
-): Promise<void> {
+export async function deployAccess(client: KubeClient, plan: AccessPlan, phase: Phase, run: Observed): Promise<void> {
+  await deployApp(client, { ...optionsOf(plan, phase), ...run }).catch(aboutAccount);
+}
+
+/** Throws where the user cannot give the account the rights that it needs. It writes nothing. */
+export async function checkGrantable(client: KubeClient, plan: AccessPlan, signal: AbortSignal): Promise<void> {
+  const lacking = await rightsLacking(client, newRightsOf(plan), signal);
+  // Kubernetes lets nobody grant what they do not hold, unless they may escalate.
+  const escalation = lacking.flatMap(({ namespace }) =>
+    rightsTo(['escalate'], namespace ? builtin.role : builtin.clusterRole, namespace),
+  );
+  if (lacking.length > 0 && (await rightsLacking(client, escalation, signal)).length > 0) {
+    throw new StrakeError('the package needs rights that you do not have, and so cannot give to a service account', {
+      code: 'forbidden',
+      details: describeRights(lacking),
+      waysOn: ['choose a service account that has them', 'switch off, in the values, the parts that need them'],
+    });
+  }
+  await diffApp(client, { ...optionsOf(plan, 'widen'), signal })
+    .then(({ checkRights }) => checkRights())
+    .catch(aboutAccount);
+}
+
+function optionsOf(plan: AccessPlan, phase: Phase): DeployOptions {
   const rights = phase === 'widen' ? [...plan.needed, ...plan.held] : plan.needed;
   const origin = originNamed(`the rights of ${plan.install.name}`);
-  await deployApp(client, {
+  return {
     app: accessApp(plan.install),
     input: {
       manifests: accessResources(plan, rights).map((resource) => ({ resource, origin })),
       description: describeAccess(plan.install.name),
     },
     policy: { prune: phase === 'narrow', revisionsToKeep: 2 },
-    ...run,
-  }).catch((error) => Promise.reject(errorAbout("cannot set up the install's service account", error)));
+  };
 }
 
-/** Whether there was any. */
-export async function deleteAccess(client: KubeClient, install: InstallName, run: Observed): Promise<boolean> {
-  const app = accessApp(install);
-  if (!(await findRecord(client, app, run.signal).catch(unlessForbidden))) return false;
-  await deleteApp(client, { app, policy: {}, ...run });
-  return true;
+function aboutAccount(error: unknown): never {
+  throw errorAbout("cannot set up the install's service account", error);
 }

@@ -48,6 +48,8 @@ export interface ReleaseDraft {
   valuesSecret: ValuesPlan['secret'];
   /** Set by `planReleaseInstall`, if the service account is Strake's to keep. */
   access?: AccessPlan;
+  /** Added to those of a Release that exists, in the same write as its spec. */
+  annotations?: Record<string, string>;
 }
 
 export async function draftRelease(
@@ -112,11 +114,11 @@ export function desiredStateOfDraft(
 
 /** Writes the rights, the values and the Release, and asks for a run. */
 export async function applyRelease(client: KubeClient, draft: ReleaseDraft, signal: AbortSignal): Promise<void> {
-  const { target, live, release, valuesSecret, access } = draft;
+  const { target, live, release, valuesSecret, access, annotations } = draft;
   const type = helmKinds[target.kind];
   if (access) await deployAccess(client, access, 'widen', { signal });
   if (valuesSecret) await writeSecret(client, target, valuesSecret.during ?? valuesSecret.after, signal);
-  if (live) await replaceSpec(client, type, live, release.spec, signal);
+  if (live) await replaceSpec(client, type, live, release.spec, signal, annotations);
   else await client.create(type, release, { fieldManager, signal });
   if (valuesSecret?.during) await writeSecret(client, target, valuesSecret.after, signal);
 }

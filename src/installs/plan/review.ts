@@ -36,10 +36,14 @@ export async function objectsOf(
   if (desired.format === 'manifests') return { ...desired.input, sharingApp };
   const { release } = desired.input;
   const plan = await planRelease(client, { ...desired, release, sources, limits, signal: sources.signal });
+  return { ...objectsOfRelease(plan), sharingApp };
+}
+
+export function objectsOfRelease(plan: ReleasePlan): InstallObjects {
   const { phases, manifests, placement } = plan.options.input;
   const prerequisites = phases?.prerequisites ?? [];
   const permanent = prerequisites.map(({ resource }) => resource);
-  return { manifests: [...prerequisites, ...manifests, ...hooksOf(plan)], placement, permanent, sharingApp };
+  return { manifests: [...prerequisites, ...manifests, ...hooksOf(plan)], placement, permanent };
 }
 
 /** Those of later events too: an account must also be able to roll back and to uninstall. */
@@ -88,6 +92,6 @@ export async function repeatableDigestOf(desired: DesiredState, plan: Plan): Pro
   return digestOf([chart.digest, contents, set, desired.policy, record, existing]);
 }
 
-export function digestOf(parts: unknown[]): string {
+function digestOf(parts: unknown[]): string {
   return `sha256:${hash('sha256', canonicalJson(parts))}`;
 }

@@ -37,7 +37,7 @@ export async function newRelease(scope: RequestScope, refName: string): Promise<
     findChart(scope, refName),
     rightsLacking(client, rightsTo(['create'], helmKinds.release, namespace), signal),
   ]);
-  if (lacking.length > 0) return directChart(scope, chart, true);
+  if (lacking.length > 0) return directChart(scope, chart);
   const address = chartAddressOf(chart, namespace);
   return {
     ...offerOf(scope, chart),
@@ -58,10 +58,14 @@ export async function directChartUpgrade(scope: RequestScope, record: StoredReco
     secret: true,
     inherited: [],
   };
-  return { ...directChart(scope, chart, false), installed: { version, constraint: version, otherValues: [] }, stored };
+  return {
+    ...directChart(scope, chart, version),
+    installed: { version, constraint: version, otherValues: [] },
+    stored,
+  };
 }
 
-function directChart(scope: RequestScope, chart: CatalogChart, isNew: boolean): Installable {
+function directChart(scope: RequestScope, chart: CatalogChart, installed?: string): Installable {
   const address = chartAddressOf(chart, scope.namespace);
   const repository = chart.repository.metadata.name;
   return {
@@ -69,7 +73,7 @@ function directChart(scope: RequestScope, chart: CatalogChart, isNew: boolean): 
     direct: true,
     draft(request, version) {
       const fetch = () => fetchChart(scope, { ...address, chart: { ...address.chart, version } });
-      return directChartDraft(scope, request, { repository, version, isNew, fetch });
+      return directChartDraft(scope, request, { repository, version, installed, fetch });
     },
   };
 }

@@ -4,9 +4,9 @@ import { StrakeError } from '../../base/index.ts';
 import type { DeployEvent } from '../../deploy/index.ts';
 import { deployDraft, type InstallRef, previewInstall, readInstall, reviewDraft } from '../../installs/index.ts';
 import type { RequestScope } from '../catalog/index.ts';
-import { expected } from '../expected.ts';
-import { changesOf } from '../installs/changes.ts';
+import { changesOf, reviewOf } from '../installs/changes.ts';
 import { helmsValues } from '../installs/takeover.ts';
+import { untilWaiting } from '../installs/until-waiting.ts';
 import { onValues } from '../values/index.ts';
 import { checkName, openInstallable } from './form.ts';
 import { valuesToStore } from './values.ts';
@@ -19,14 +19,15 @@ export async function previewDeploy(
   request: DeployRequest,
 ): Promise<DeployPreview> {
   const { draft, version, values } = await draftOf(scope, subject, request);
-  const { diff, chartVersion, failure, obstacles, ...review } = await reviewDraft(draft, scope);
+  const review = await reviewDraft(draft, scope);
   return {
-    ...review,
-    version: chartVersion ?? version,
+    ...reviewOf(review),
+    version: review.chartVersion ?? version,
     values: request.takeOver || !values ? '' : await onValues('outline', [values], scope),
-    changes: changesOf(diff),
-    failure: failure && expected(failure),
-    obstacles: obstacles.map(expected),
+    account: review.account,
+    mayAdopt: review.obstacles.some(({ waysOn }) =>
+      waysOn.some((way) => typeof way !== 'string' && way.kind === 'adopt'),
+    ),
     downgradeFrom: draft.downgradeFrom,
   };
 }
@@ -39,7 +40,7 @@ export async function deploy(scope: RequestScope, subject: Subject, request: Dep
       waysOn: ['confirm the downgrade'],
     });
   }
-  await deployDraft(draft, request.digest, scope);
+  await untilWaiting((onEvent) => deployDraft(draft, request, { ...scope, onEvent }));
   return { kind: draft.kind, name: draft.name };
 }
 

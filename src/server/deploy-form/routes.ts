@@ -79,6 +79,7 @@ async function requestOf(c: Context<ClusterEnv>): Promise<DeployRequest> {
     'direct',
     'adopt',
     'allowDowngrade',
+    'allowDataLoss',
     'takeOver',
     'digest',
   ];
@@ -101,6 +102,7 @@ async function requestOf(c: Context<ClusterEnv>): Promise<DeployRequest> {
     direct: body.flag('direct'),
     adopt: body.flag('adopt'),
     takeOver: body.flag('takeOver'),
+    allowDataLoss: body.flag('allowDataLoss'),
     allowDowngrade: body.flag('allowDowngrade'),
   };
 }

@@ -2,7 +2,7 @@
 
 import type { Failure } from '../../api/index.ts';
 import type { CatalogItem, PackageId } from '../catalog/index.ts';
-import type { ResourceChange } from '../installs/wire.ts';
+import type { Review } from '../installs/wire.ts';
 import type { ValuesForm } from '../values/index.ts';
 
 export type UpgradableKind = 'packageInstall' | 'release' | 'clusterRelease' | 'cli';
@@ -67,27 +67,20 @@ export interface DeployRequest {
   /** Takes over objects that exist and are nobody's. */
   adopt?: boolean;
   allowDowngrade?: boolean;
+  /** Consent to the loss of the data that the review names. */
+  allowDataLoss?: boolean;
   /** Takes the values from the Helm release of this name, so that they never pass through the browser. */
   takeOver?: boolean;
   /** That of the preview which the user has seen. A deploy that would do anything else is refused. */
   digest?: string;
 }
 
-export interface DeployPreview {
-  /** Covers the version, the changes and the rights to be granted. */
-  digest: string;
+export interface DeployPreview extends Review {
   version: string;
   /** As they will be stored, with their texts hidden. */
   values: string;
-  changes: ResourceChange[];
-  unchanged: number;
-  /** Objects that exist and are not this install's. While there are any, the deploy would fail. */
-  conflicts: readonly string[];
-  /** Why the changes are not known, or not field by field. The controller may still succeed. */
-  failure?: Failure;
-  /** What would make the deploy be refused at once. */
-  obstacles: Failure[];
-  warnings: string[];
+  /** `adopt` is a way past one of the obstacles, and no ceiling rules it out. */
+  mayAdopt: boolean;
   /** The higher version that was installed or tried before. */
   downgradeFrom?: string;
   account?: { name: string; isNew: boolean; grants: string[]; lacks: string[] };

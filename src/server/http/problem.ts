@@ -31,7 +31,7 @@ const statuses: Record<Problem['code'], ContentfulStatusCode> = {
 export const pageWording: Wording = {
   adopt: 'by ticking "Take over" in the review',
   adoptFrom: (app) => `with strake deploy --adopt-from ${app}`,
-  allowDataLoss: 'with strake deploy --dangerous-allow-data-loss',
+  allowDataLoss: 'by ticking that box in the review',
   allowEmpty: undefined,
   createNamespace: undefined,
   mapNamespace: undefined,

@@ -1,15 +1,17 @@
-import { diffLines, diffManifests, type ObjectDiff } from '../../deploy/index.ts';
-import { type Install, previewDeletion, resourcesOfRevision } from '../../installs/index.ts';
-import { type Key, parseKey } from '../../manifest/index.ts';
+import { diffLines, diffManifests, type FieldChange, type ObjectDiff } from '../../deploy/index.ts';
+import { type Findings, type Install, resourcesOfRevision } from '../../installs/index.ts';
+import { nameOf, parseKey } from '../../manifest/index.ts';
+import { expected } from '../expected.ts';
 import { KnownSecrets } from './known-secrets.ts';
-import type { DeletionPlan, DiffLine, ResourceChange } from './wire.ts';
+import type { DiffLine, ResourceChange, Review } from './wire.ts';
 
 /** Of one object. A large CRD has more, and nobody reads them. */
 const mostLines = 2000;
 
 /** The engine's diffs, as `ResourceChanges` shows them. */
 export function changesOf(diffs: readonly ObjectDiff[]): ResourceChange[] {
-  return diffs.map(({ key, action, replaces, reason, estimated, fields }) => {
+  return diffs.map((diff) => {
+    const { key, action, replaces, reason, estimated, fields } = diff;
     const { kind, namespace, name } = parseKey(key);
     const lines = [...diffLines(fields)];
     const rest: DiffLine[] = lines.length > mostLines ? [['~', `… and ${lines.length - mostLines} more lines`]] : [];
@@ -17,9 +19,34 @@ export function changesOf(diffs: readonly ObjectDiff[]): ResourceChange[] {
       ...{ kind, namespace, name },
       action: replaces ? 'replace' : action,
       remark: [reason, estimated && 'estimated without the server'].filter(Boolean).join('; ') || undefined,
+      effects: effectsOf(diff),
       lines: [...lines.slice(0, mostLines), ...rest],
     };
   });
+}
+
+const rollingKinds = ['apps/Deployment', 'apps/StatefulSet', 'apps/DaemonSet'];
+
+/** What a change does to a running workload, which a tally hides and a diff takes some reading to show. */
+function effectsOf({ key, fields }: ObjectDiff): string[] | undefined {
+  const { group, kind } = parseKey(key);
+  if (!rollingKinds.includes(`${group}/${kind}`)) return undefined;
+  const inSpec = (field: string) => (change: FieldChange) => change.path[0] === 'spec' && change.path[1] === field;
+  const scale = fields.find(inSpec('replicas'));
+  return [
+    ...(fields.some(inSpec('template')) ? ['replaces its pods'] : []),
+    ...(scale?.type === 'changed' ? [`scales it from ${scale.before} to ${scale.after}`] : []),
+  ];
+}
+
+export function reviewOf({ digest, diff, unchanged, dataLoss, failure, obstacles, warnings }: Findings): Review {
+  return {
+    ...{ digest, unchanged, warnings },
+    changes: changesOf(diff),
+    dataLoss: dataLoss.map((key) => nameOf(parseKey(key))),
+    failure: failure && expected(failure),
+    obstacles: obstacles.map(expected),
+  };
 }
 
 /** What `to` asks for, against `from` or against nothing. Secrets' values are masked. */
@@ -30,23 +57,4 @@ export async function diffRevisions(install: Install, from: number | undefined, 
     resourcesOfRevision(install, to, mask),
   ]);
   return changesOf(await diffManifests(before, after, mask));
-}
-
-/** Each object once: a claim that goes with a workload is listed itself. */
-export async function deletionPlanOf(install: Install, orphan: boolean): Promise<DeletionPlan> {
-  const { changes, gaps } = await previewDeletion(install, { orphan });
-  const going = new Map<Key, string | undefined>();
-  for (const { key, action, reason, data } of changes) {
-    if (action === 'delete' && !going.has(key)) going.set(key, data ? undefined : reason);
-    for (const held of data ?? []) going.set(held, 'with its data');
-  }
-  const entryOf = (key: Key, reason: string | undefined) => {
-    const { kind, namespace, name } = parseKey(key);
-    return { kind, namespace, name, reason };
-  };
-  return {
-    goes: [...going].map(([key, reason]) => entryOf(key, reason)),
-    stays: changes.filter(({ action }) => action === 'release').map(({ key, reason }) => entryOf(key, reason)),
-    gaps,
-  };
 }

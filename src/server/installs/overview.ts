@@ -1,4 +1,4 @@
-import type { Install, Listing } from '../../installs/index.ts';
+import { approvalDigestOf, type Install, type Listing } from '../../installs/index.ts';
 import type { Offers } from './offers.ts';
 import type { InstallRow, Overview } from './wire.ts';
 
@@ -12,11 +12,13 @@ export function rowOf({ summary, origin }: Listing, offers: Offers, { alone = fa
 export async function overviewOf(install: Install, offers: Offers): Promise<Overview> {
   const { summary, origin, uid, keptBy } = install;
   const { facts, reported = [], revision = summary.latest?.revision, ...described } = await install.describe();
+  const { pendingUpgrade: pending } = described;
   const listedAs = origin && ('chart' in origin ? offers.nameOfChart(summary, origin) : origin.package);
   return {
     ...rowOf(install, offers, { alone: true }),
     ...described,
     ...{ uid, keptBy, reported, revision },
+    pendingUpgrade: pending && { ...pending, digest: approvalDigestOf(install, pending) },
     package: listedAs ? { kind: 'chart' in origin ? 'helm' : 'carvel', name: listedAs } : undefined,
     facts: Object.entries(facts).filter((fact): fact is [string, string] => Boolean(fact[1])),
   };

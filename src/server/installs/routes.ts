@@ -1,16 +1,20 @@
 import { type Context, Hono } from 'hono';
-import { numberAt, StrakeError, stringAt, valueAt } from '../../base/index.ts';
+import { numberAt, stringAt, stringsAt, valueAt } from '../../base/index.ts';
 import {
   approveInstall,
-  deleteInstall,
+  deleteAsReviewed,
+  deleteLeftovers,
   endHold,
+  findRemaining,
   type Install,
   kickInstall,
   pauseInstall,
   readHistory,
   readInstall,
-  revisionToRestore,
-  rollBackInstall,
+  reviewDeletion,
+  reviewLeftovers,
+  reviewRollback,
+  rollBackAsReviewed,
 } from '../../installs/index.ts';
 import type { ClusterEnv, UserEnv } from '../context.ts';
 import { evaluatorsOf } from '../evaluators.ts';
@@ -18,7 +22,8 @@ import { refuseStackApp } from '../fleet/stack-apps.ts';
 import { readBody } from '../http/body.ts';
 import { problemOf } from '../http/problem.ts';
 import { eventStream } from '../http/stream.ts';
-import { deletionPlanOf, diffRevisions } from './changes.ts';
+import { diffRevisions, reviewOf } from './changes.ts';
+import { deletionPlanOf } from './deletion-plan.ts';
 import { readObject, revealSecret } from './disclose.ts';
 import { followInstall } from './follow-install.ts';
 import { followInstallLogs } from './logs.ts';
@@ -26,7 +31,8 @@ import { outlastRequest } from './outlast.ts';
 import { fallbackOf, namespaceOf, refOf, revisionOf } from './parameters.ts';
 import { followInstalls } from './roster.ts';
 import { findChartOrigins } from './takeover.ts';
-import type { FleetUpdate, InstallView, ListUpdate, LogEntry } from './wire.ts';
+import { untilWaiting } from './until-waiting.ts';
+import type { FleetUpdate, InstallView, ListUpdate, LogEntry, Remains, RollbackPlan } from './wire.ts';
 
 type Request = Context<ClusterEnv>;
 
@@ -54,7 +60,8 @@ export function installRoutes(): Hono<ClusterEnv> {
       return eventStream<ListUpdate>(c, (send) => followInstalls(c.var, scope, send));
     })
     .route('/installs/:kind/:name', readingRoutes())
-    .route('/installs/:kind/:name', changingRoutes());
+    .route('/installs/:kind/:name', changingRoutes())
+    .route('/installs/:kind/:name', remainsRoutes());
 }
 
 function readingRoutes(): Hono<ClusterEnv> {
@@ -103,9 +110,34 @@ function readingRoutes(): Hono<ClusterEnv> {
       reading(async (install, c) => ({ yaml: await readObject(install, c.req.query('key') ?? '') })),
     )
     .get(
+      '/rollback',
+      reading(async (install, c): Promise<RollbackPlan> => {
+        const to = revisionOf(Number(c.req.query('revision')));
+        const review = await reviewRollback(install, to, { evaluators: evaluatorsOf(install.caller) });
+        return { ...reviewOf(review), resumes: review.resumes, grants: review.grants };
+      }),
+    )
+    .get(
       '/deletion',
-      reading((install, c) => deletionPlanOf(install, flag(c, 'keepResources'))),
+      reading(async (install, c) => {
+        const choice = { orphan: flag(c, 'keepResources'), ownRights: flag(c, 'ownRights') };
+        return deletionPlanOf(await reviewDeletion(install, choice));
+      }),
     );
+}
+
+/** For an install that is gone. */
+function remainsRoutes(): Hono<ClusterEnv> {
+  return new Hono<ClusterEnv>()
+    .post('/remains', async (c) => {
+      const [keys, ref] = [stringsAt(await readBody(c), 'keys'), refOf(c)];
+      const [remaining, leftovers] = await Promise.all([findRemaining(c.var, keys), reviewLeftovers(c.var, ref)]);
+      return c.json({ remaining, leftovers: deletionPlanOf(leftovers) } satisfies Remains);
+    })
+    .post('/delete-leftovers', async (c) => {
+      const [digest, ref] = [stringAt(await readBody(c), 'digest'), refOf(c)];
+      return c.json(await outlastRequest((signal) => deleteLeftovers({ ...c.var, signal }, ref, digest)));
+    });
 }
 
 function changingRoutes(): Hono<ClusterEnv> {
@@ -118,40 +150,28 @@ function changingRoutes(): Hono<ClusterEnv> {
     };
     return c.json(await outlastRequest(run));
   };
-  const required = (body: unknown, field: string) => {
-    const text = stringAt(body, field);
-    if (text) return text;
-    throw new StrakeError(`the request lacks ${field}`, { code: 'usage' });
-  };
+  const flag = (body: unknown, name: string) => valueAt(body, name) === true;
   return new Hono<ClusterEnv>()
     .post('/pause', changing(pauseInstall))
     .post('/reconcile', changing(kickInstall))
     .post('/release-hold', changing(endHold))
     .post(
       '/approve',
-      changing((install, body) =>
-        approveInstall(install, { id: required(body, 'id'), digest: stringAt(body, 'digest') }),
-      ),
+      changing((install, body) => approveInstall(install, stringAt(body, 'digest'))),
     )
     .post(
       '/rollback',
-      changing(async (install, body) => {
-        const { number: to } = await revisionToRestore(install, revisionOf(numberAt(body, 'revision')));
-        // The install's page shows how its health goes.
-        return rollBackInstall(install, { to, policy: { wait: false }, evaluators: evaluatorsOf(install.caller) });
+      changing((install, body) => {
+        const [to, evaluators] = [revisionOf(numberAt(body, 'revision')), evaluatorsOf(install.caller)];
+        const confirmation = { digest: stringAt(body, 'digest'), allowDataLoss: flag(body, 'allowDataLoss') };
+        return untilWaiting((onEvent) => rollBackAsReviewed(install, to, confirmation, { evaluators, onEvent }));
       }),
     )
     .post(
       '/delete',
       changing((install, body) => {
-        if (required(body, 'uid') !== install.uid) {
-          throw new StrakeError(`the ${install.title} is no longer the one that was reviewed`, {
-            code: 'conflict',
-            waysOn: ['look at it again'],
-          });
-        }
-        const policy = { orphan: valueAt(body, 'keepResources') === true };
-        return deleteInstall(install, { policy, ownRights: valueAt(body, 'ownRights') === true });
+        const choice = { orphan: flag(body, 'keepResources'), ownRights: flag(body, 'ownRights') };
+        return deleteAsReviewed(install, choice, stringAt(body, 'digest'));
       }),
     );
 }

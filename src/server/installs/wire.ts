@@ -1,6 +1,6 @@
 // What the pages of installs are sent.
 
-import type { PendingUpgrade, RunProgress } from '../../api/index.ts';
+import type { Failure, PendingUpgrade, RunProgress } from '../../api/index.ts';
 import type { HealthState, LogEvent } from '../../deploy/index.ts';
 import type {
   Cause,
@@ -10,6 +10,7 @@ import type {
   InstallState,
   InstallSummary,
   Notes,
+  Presence,
   ValuesSource,
 } from '../../installs/index.ts';
 import type { PackageId } from '../catalog/wire.ts';
@@ -49,7 +50,8 @@ export interface Overview extends InstallRow {
   /** What the controller found, for where the objects cannot be read from here. */
   reported: Cause[];
   progress?: RunProgress;
-  pendingUpgrade?: PendingUpgrade;
+  /** `digest` is what an approval must send. */
+  pendingUpgrade?: PendingUpgrade & { digest: string };
   /** The install that writes this App, or the app that keeps this Helm release. */
   keptBy?: InstallRef;
   connection?: { secret?: { namespace: string; name: string }; vault?: string; keys: string[] };
@@ -111,17 +113,52 @@ export interface SecretEntry {
   binary: boolean;
 }
 
-export interface DeletionPlan {
+/** What a deploy or a rollback would do. */
+export interface Review {
+  /** The change is refused without it, and once it would do anything else. */
+  digest: string;
+  changes: ResourceChange[];
+  unchanged: number;
+  /** What holds data and would be deleted. The change needs consent to that. */
+  dataLoss: string[];
+  /** Why the changes are not known, or not field by field. The controller may still succeed. */
+  failure?: Failure;
+  /** Why the change would be refused. */
+  obstacles: Failure[];
+  warnings: string[];
+}
+
+export interface RollbackPlan extends Review {
+  /** The install is paused, and the rollback ends that. */
+  resumes: boolean;
+  /** The rights that its service account gets. */
+  grants: string[];
+}
+
+export interface DeletionPlan extends Pick<Review, 'digest' | 'obstacles'> {
+  /** What holds data comes first. */
   goes: DeletionEntry[];
   stays: DeletionEntry[];
+  /** A chart's hooks, which run as part of the deletion. */
+  hooks: DeletionEntry[];
   gaps: string[];
 }
 
 export interface DeletionEntry {
+  key: string;
   kind: string;
   namespace: string;
   name: string;
   reason?: string;
+  holdsData?: boolean;
+}
+
+/** What is left of an install that is gone. */
+export interface Remains {
+  /** Those of the objects that were asked about which are not known to be gone, by their keys. */
+  remaining: Record<string, Presence>;
+  /** The account, roles and values that were made for it, with the plan of their deletion. */
+  leftovers: DeletionPlan;
 }
 
 export type LogEntry = LogEvent | { type: 'notice'; text: string };
@@ -136,6 +173,8 @@ export interface ResourceChange {
   name: string;
   action: 'create' | 'update' | 'adopt' | 'replace' | 'delete' | 'release';
   remark?: string;
+  /** What it does to a workload: `replaces its pods`. */
+  effects?: string[];
   lines: DiffLine[];
 }
 
@@ -147,9 +186,7 @@ export interface Outcome {
 /** An update of one cluster's installs, or why there will be none. */
 export type FleetUpdate = { cluster: string } & ({ update: ListUpdate } | { problem: Problem });
 
-export interface DeletionRequest {
-  /** Of the install that was reviewed. */
-  uid: string;
+export interface DeletionChoice {
   keepResources?: boolean;
   /** Finishes a deletion that the controller cannot. */
   ownRights?: boolean;

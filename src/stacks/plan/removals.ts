@@ -88,9 +88,9 @@ export async function removeApp(
 }
 
 /** Nobody has named this app for deletion, so its data is guarded as in any prune. */
-export function refuseDataLoss(changes: readonly Change[], { allowDataLoss }: { allowDataLoss?: boolean }): void {
+export function refuseDataLoss(changes: readonly Change[], { allowDataLoss }: { allowDataLoss?: unknown }): void {
   const losing = changes.filter(({ data }) => data?.length);
-  if (allowDataLoss || losing.length === 0) return;
+  if (allowDataLoss === true || losing.length === 0) return;
   throw new StrakeError('it has left the stack, and deleting it would lose data', {
     code: 'needs-consent',
     details: losing.map(({ key, reason }) => `${nameOf(parseKey(key))}: ${reason}`),

@@ -1,6 +1,6 @@
 import { type UseMutationResult, useMutation } from '@tanstack/react-query';
 import { useLayoutEffect, useRef, useState } from 'react';
-import { ApiProblem } from './problem.ts';
+import type { ApiProblem } from './problem.ts';
 import { queryClient } from './query-client.ts';
 import { reportFailure } from './unshown-failures.ts';
 
@@ -55,18 +55,4 @@ export function useFailure(action: Pick<Action, 'error' | 'outlets'> | undefined
     return () => void outlets?.delete(outlet);
   }, [outlets]);
   return action?.error ?? undefined;
-}
-
-/** A change that is sent with the digest of its review. If the server finds that stale, the review is read again. */
-export function useReviewedAction<Reply>(
-  review: { data?: { digest: string }; refetch(): Promise<unknown> },
-  act: (digest: string | undefined) => Promise<Reply>,
-  onSuccess: (reply: Reply) => unknown,
-) {
-  const actOnReview = () =>
-    act(review.data?.digest).catch(async (error) => {
-      if (error instanceof ApiProblem && error.code === 'stale') await review.refetch();
-      throw error;
-    });
-  return useAction(actOnReview, onSuccess);
 }

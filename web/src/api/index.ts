@@ -1,8 +1,9 @@
 // How a page talks to the server, and knows where it is.
 
-export { type Action, useAction, useFailure, useReviewedAction } from './action.ts';
+export { type Action, useAction, useFailure } from './action.ts';
 export { ApiProblem } from './problem.ts';
 export { api, apiUrl, useApi } from './request.ts';
+export { useConsent, useReview, useReviewedAction } from './review.ts';
 export { type Scope, scopeOf, useScope } from './scope.ts';
 export { useSession } from './session.ts';
 export { type Stream, useStream } from './stream.ts';

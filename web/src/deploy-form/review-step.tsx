@@ -1,8 +1,17 @@
-import { Alert, Button, Checkbox, Code, List, Stack, Text } from '@mantine/core';
+import { Alert, Button, Checkbox, Code, Stack, Text } from '@mantine/core';
 import { useState } from 'react';
 import type { Deployed, DeployPreview, DeployRequest, Subject } from '../../../src/server/deploy-form/wire.ts';
-import { api, useApi, useReviewedAction, useScope } from '../api/index.ts';
-import { ActionFailure, ErrorState, Icon, LoadingState, ResourceChanges } from '../ui/index.ts';
+import { api, useConsent, useReview, useReviewedAction, useScope } from '../api/index.ts';
+import {
+  ActionFailure,
+  ConsentBox,
+  ErrorState,
+  Findings,
+  Icon,
+  isConfirmable,
+  LoadingState,
+  ResourceChanges,
+} from '../ui/index.ts';
 import { ActionBar, Section } from './section.tsx';
 
 interface Props {
@@ -18,79 +27,44 @@ export function ReviewStep({ subject, request, from, onBack, onDeployed }: Props
   const scope = useScope();
   const { cluster, namespace } = scope;
   const [adopt, setAdopt] = useState(false);
-  const [allowDowngrade, setAllowDowngrade] = useState(false);
   const query = { namespace, ...subject };
-  const asked = useApi<DeployPreview>(scope.api(['deploy', 'preview'], query), {
-    body: { ...request, adopt },
-    gcTime: 0,
-    staleTime: 0,
-    // What the user has read must not be replaced unnoticed.
-    refetchOnWindowFocus: false,
-    refetchOnReconnect: false,
-  });
-  const preview = asked.error ? undefined : asked.data;
+  const asked = useReview<DeployPreview>(scope.api(['deploy', 'preview'], query), { ...request, adopt });
+  const preview = asked.data;
+  const [toDowngrade, toDataLoss] = [useConsent(preview), useConsent(preview)];
+  const consents = { adopt, allowDowngrade: toDowngrade.checked, allowDataLoss: toDataLoss.checked };
   const deploy = useReviewedAction(
     asked,
-    (digest) => api<Deployed>(scope.api('deploy', query), { body: { ...request, adopt, allowDowngrade, digest } }),
+    (digest) => api<Deployed>(scope.api('deploy', query), { body: { ...request, ...consents, digest } }),
     onDeployed,
   );
-  const mayGoOn =
-    preview && preview.obstacles.length + preview.conflicts.length === 0 && (!preview.downgradeFrom || allowDowngrade);
+  const mayGoOn = isConfirmable(preview, toDataLoss) && (!preview?.downgradeFrom || toDowngrade.checked);
   const verb = from ? 'Upgrade' : 'Deploy';
   const versions =
     from?.version && from.version !== preview?.version ? `${from.version} → ${preview?.version}` : preview?.version;
-  const adoption = (
-    <Checkbox
-      label="Take over the objects that no other install holds"
-      description="Deleting this install will then delete them too."
-      checked={adopt}
-      onChange={() => setAdopt(!adopt)}
-    />
-  );
   return (
     <Stack>
       {asked.error && <ErrorState error={asked.error} onRetry={asked.refetch} />}
-      {preview?.obstacles.map((obstacle) => (
-        <ErrorState key={obstacle.message} error={obstacle} title="This cannot be deployed" />
-      ))}
-      {preview && preview.conflicts.length > 0 && (
-        <Alert
-          color="red"
-          title="Objects of these names exist, and belong to someone else"
-          icon={<Icon name="alert" size={20} />}
-        >
-          <List size="sm" style={{ overflowWrap: 'anywhere' }}>
-            {preview.conflicts.map((conflict) => (
-              <List.Item key={conflict}>{conflict}</List.Item>
-            ))}
-          </List>
-          <Text size="sm" mt="xs">
-            {adopt ? 'These cannot be taken over. ' : ''}Nothing is deployed while they are in the way. Another name or
-            other values may avoid them.
-          </Text>
-        </Alert>
+      {preview && (
+        <Findings review={preview} refusal="This cannot be deployed" toDataLoss={toDataLoss} onRetry={asked.refetch} />
       )}
-      {(adopt || (preview && preview.conflicts.length > 0)) && adoption}
-      {preview?.warnings.map((warning) => (
-        <Alert key={warning} color="yellow" py="sm" icon={<Icon name="alert" size={20} />}>
-          {warning}
-        </Alert>
-      ))}
+      {(adopt || preview?.mayAdopt) && (
+        <Checkbox
+          label="Take over the objects that no other install holds"
+          description="Deleting this install will then delete them too."
+          checked={adopt}
+          onChange={() => setAdopt(!adopt)}
+        />
+      )}
       {preview?.downgradeFrom && (
-        <Alert
+        <ConsentBox
           color="yellow"
           title={`${preview.version} is lower than ${preview.downgradeFrom}`}
-          icon={<Icon name="alert" size={20} />}
-        >
-          <Checkbox
-            label="Downgrade, though the older version may not read the newer one's data"
-            checked={allowDowngrade}
-            onChange={() => setAllowDowngrade(!allowDowngrade)}
-          />
-        </Alert>
+          label="Downgrade, though the older version may not read the newer one's data"
+          consent={toDowngrade}
+        />
       )}
       {preview ? (
-        <Findings preview={preview} onRetry={asked.refetch} />
+        <Outcome preview={preview} onRetry={asked.refetch} />
       ) : (
         !asked.error && (
           <Section title="Changes">
@@ -111,9 +85,9 @@ export function ReviewStep({ subject, request, from, onBack, onDeployed }: Props
   );
 }
 
-function Findings({ preview, onRetry }: { preview: DeployPreview; onRetry(): unknown }) {
+function Outcome({ preview, onRetry }: { preview: DeployPreview; onRetry(): unknown }) {
   const { changes, unchanged, failure, account, values } = preview;
-  const isKnown = changes.length > 0 || (!failure && preview.obstacles.length + preview.conflicts.length === 0);
+  const isKnown = changes.length > 0 || (!failure && preview.obstacles.length === 0);
   const lines = (texts: string[]) => (
     <Code block style={{ whiteSpace: 'pre-wrap', overflowWrap: 'anywhere' }}>
       {texts.join('\n')}
@@ -135,11 +109,7 @@ function Findings({ preview, onRetry }: { preview: DeployPreview; onRetry(): unk
           <Stack>
             {failure && (
               <ErrorState
-                title={
-                  failure.code === 'invalid'
-                    ? 'With these values the package would fail'
-                    : 'The changes cannot be worked out from here'
-                }
+                title="The changes cannot be worked out from here"
                 error={failure}
                 onRetry={failure.code === 'unsupported' ? undefined : onRetry}
               />

@@ -45,16 +45,16 @@ export function StateBadge({ state, ...props }: BadgeProps & { state: InstallSta
 }
 
 /** What stands between the version that runs and the newest one. */
-export function VersionBadge({ row: { upgrade, heldAt }, ...props }: BadgeProps & { row: InstallRow }) {
-  if (heldAt === undefined && !upgrade) return null;
-  const isHeld = heldAt !== undefined;
+export function VersionBadge({ row: { upgrade, heldAt, rollingBackTo }, ...props }: BadgeProps & { row: InstallRow }) {
+  const hold = heldAt ? 'Rolled back' : rollingBackTo && 'Rollback asked for';
+  if (!hold && !upgrade) return null;
   return (
     <Badge
-      color={isHeld || upgrade?.awaitsApproval ? 'yellow' : 'sea'}
-      leftSection={<Icon name={isHeld ? 'rollback' : 'upgrade'} size={12} />}
+      color={hold || upgrade?.awaitsApproval ? 'yellow' : 'sea'}
+      leftSection={<Icon name={hold ? 'rollback' : 'upgrade'} size={12} />}
       {...props}
     >
-      {isHeld ? 'Rolled back' : `${upgrade?.version} ${upgrade?.awaitsApproval ? 'awaits approval' : 'available'}`}
+      {hold || `${upgrade?.version} ${upgrade?.awaitsApproval ? 'awaits approval' : 'available'}`}
     </Badge>
   );
 }

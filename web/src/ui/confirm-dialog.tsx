@@ -26,7 +26,7 @@ export function ConfirmDialog({ children, confirm, onConfirm, action, danger, di
           event.preventDefault();
           // React passes an event from a portal on to the form around it.
           event.stopPropagation();
-          onConfirm();
+          if (!disabled) onConfirm();
         }}
       >
         <Stack>

@@ -1,6 +1,7 @@
 // The parts that all pages share.
 export { ConfirmDialog } from './confirm-dialog.tsx';
 export { Diff } from './diff.tsx';
+export { ConsentBox, Findings, isConfirmable, Obstacles } from './findings.tsx';
 export { HealthBadge, type HealthState } from './health-badge.tsx';
 export { Icon, type IconName } from './icon.tsx';
 export { Markdown } from './markdown.tsx';

@@ -29,10 +29,13 @@ interface Props {
 /** A tally, and each object with its diff. The first few updates are open. */
 export function ResourceChanges({ changes, unchanged = 0, isPast }: Props) {
   const [showsAll, setShowsAll] = useState(false);
-  const ordered = changes.toSorted((a, b) => Number(a.action === 'create') - Number(b.action === 'create'));
+  const ordered = changes.toSorted((a, b) => weightOf(b) - weightOf(a));
   const counts = Object.entries(looks).flatMap(([action, { verb, past }]) => {
-    const count = changes.filter((change) => change.action === action).length;
-    return count > 0 ? `${count} ${isPast ? past : `to ${verb}`}` : [];
+    const alike = changes.filter((change) => change.action === action);
+    // To adopt sounds as if nothing changed.
+    const edited = action === 'adopt' ? alike.filter(({ lines }) => lines.length > 0).length : 0;
+    const edits = edited > 0 ? ` (${edited} with changes)` : '';
+    return alike.length > 0 ? `${alike.length} ${isPast ? past : `to ${verb}`}${edits}` : [];
   });
   const tally = [counts.join(', ') || 'No object changes', ...(unchanged > 0 ? [`${unchanged} unchanged`] : [])];
   return (
@@ -60,8 +63,15 @@ export function ResourceChanges({ changes, unchanged = 0, isPast }: Props) {
   );
 }
 
+/** What is lost comes first, then what disturbs a workload, and what is new last. */
+function weightOf({ action, effects, lines }: ResourceChange): number {
+  if (action === 'delete' || action === 'replace') return 4;
+  if (effects?.length) return 3;
+  return action === 'create' ? 0 : lines.length > 0 ? 2 : 1;
+}
+
 function Change({ change, startsOpen }: { change: ResourceChange; startsOpen: boolean }) {
-  const { kind, namespace, name, action, remark, lines } = change;
+  const { kind, namespace, name, action, remark, effects = [], lines } = change;
   const [isOpen, setOpen] = useState(startsOpen);
   const heading = (
     <>
@@ -73,6 +83,11 @@ function Change({ change, startsOpen }: { change: ResourceChange; startsOpen: bo
         <Text span inherit c="dimmed">
           {[namespace && `in ${namespace}`, remark].filter(Boolean).join(' · ')}
         </Text>
+        {effects.length > 0 && (
+          <Text span inherit display="block" fw={600}>
+            This {effects.join(' and ')}
+          </Text>
+        )}
       </Box>
     </>
   );

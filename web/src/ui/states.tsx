@@ -65,6 +65,7 @@ const headlines: Partial<Record<Problem['code'], string>> = {
   'not-found': 'Not found',
   unavailable: 'No answer',
   invalid: 'Something is not valid',
+  stale: 'This needs a new review',
 };
 
 interface ErrorProps {

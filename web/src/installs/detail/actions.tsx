@@ -16,7 +16,9 @@ export function Actions() {
   const [dialog, setDialog] = useState<'rollback' | 'delete' | 'pending'>();
   const menu = useRef<HTMLButtonElement>(null);
   const [reconcile, pause] = [useChange('reconcile'), useChange('pause')];
-  const { kind, state, revision = 0, keptBy } = overview;
+  const { kind, state, revision = 0, latest, keptBy } = overview;
+  // `revision` is the last that succeeded, and an upgrade that fails has a later one.
+  const hasEarlier = Math.max(revision, latest?.revision ?? 0) > 1;
   if (keptBy || overview.stack) return null;
   const isLive = !isEnding(overview);
   const isRun = isLive && isControlled(overview);
@@ -42,7 +44,7 @@ export function Actions() {
             Upgrade
           </Button>
         ))}
-      {isLive && kind !== 'helm' && revision > 1 && (
+      {isLive && kind !== 'helm' && hasEarlier && (
         <Button
           {...guarded}
           variant="default"

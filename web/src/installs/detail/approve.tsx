@@ -1,28 +1,62 @@
-import { Paper, Text } from '@mantine/core';
+import { Alert, Button, Paper, Text } from '@mantine/core';
 import { useState } from 'react';
 import type { DiffLine, Overview } from '../../../../src/server/installs/wire.ts';
-import { ConfirmDialog, Diff, sentence, TextLink } from '../../ui/index.ts';
+import { ConfirmDialog, Diff, Icon, sentence, TextLink } from '../../ui/index.ts';
 import { pageOfInstall } from '../vocabulary.tsx';
-import { Points } from './parts.tsx';
+import { Banner, Points } from './parts.tsx';
 import { useChange, useInstall } from './use-install.ts';
 
 type Pending = NonNullable<Overview['pendingUpgrade']>;
 
-export function ApproveDialog({ pending: latest, onClose }: { pending: Pending; onClose(): void }) {
+/** The offer of an upgrade that waits. Its dialog outlasts the upgrade, so that it can say what became of that. */
+export function ApprovalOffer() {
+  const { pendingUpgrade: pending } = useInstall().overview;
+  const [reviewed, setReviewed] = useState<Pending>();
+  const review = (
+    <Button size="xs" onClick={() => setReviewed(pending)}>
+      Review
+    </Button>
+  );
+  return (
+    <>
+      {pending && (
+        <Banner
+          color="yellow"
+          icon="upgrade"
+          title={`Version ${pending.version} waits for approval`}
+          actions={review}
+        />
+      )}
+      {reviewed && <ApproveDialog reviewed={reviewed} onReview={setReviewed} onClose={() => setReviewed(undefined)} />}
+    </>
+  );
+}
+
+interface Props {
+  reviewed: Pending;
+  onReview(pending: Pending): void;
+  onClose(): void;
+}
+
+function ApproveDialog({ reviewed, onReview, onClose }: Props) {
   const { overview, may, cluster } = useInstall();
-  // The dialog keeps to what was opened. If the server finds that out of date, it shows what waits now.
-  const [reviewed, setReviewed] = useState(latest);
-  const approve = useChange<Pick<Pending, 'id' | 'digest'>>('approve', onClose);
-  if (approve.error && (reviewed.id !== latest.id || reviewed.digest !== latest.digest)) setReviewed(latest);
-  const { id, digest, version, changes, deletions, newRights, missingRights, diff, error, truncated } = reviewed;
+  const approve = useChange<Pick<Pending, 'digest'>>('approve', onClose);
+  const [from] = useState(overview.version);
+  const { pendingUpgrade: latest } = overview;
+  const isOutdated = latest?.digest !== reviewed.digest && !approve.isPending;
+  const reviewAnew = (pending: Pending) => {
+    approve.reset();
+    onReview(pending);
+  };
+  const { digest, version, changes, deletions, newRights, missingRights, diff, error, truncated } = reviewed;
   return (
     <ConfirmDialog
       size="xl"
-      title={`Upgrade ${overview.name} from ${overview.version} to ${version}?`}
+      title={`Upgrade ${overview.name} from ${from} to ${version}?`}
       confirm="Approve"
-      disabled={!may?.change}
+      disabled={!may?.change || isOutdated}
       action={approve}
-      onConfirm={() => approve.mutate({ id, digest })}
+      onConfirm={() => approve.mutate({ digest })}
       onClose={onClose}
     >
       {changes && (
@@ -47,8 +81,25 @@ export function ApproveDialog({ pending: latest, onClose }: { pending: Pending; 
           <Diff label="Changes" lines={diff.split('\n').map(lineOf)} />
         </Paper>
       )}
+      {isOutdated && (
+        <Alert color="yellow" title={newsOf(reviewed, latest)} icon={<Icon name="alert" size={20} />}>
+          <Text size="sm">What is shown above can no longer be approved.</Text>
+          {latest && (
+            <Button size="xs" mt="xs" onClick={() => reviewAnew(latest)}>
+              Review {latest.version} as it is now
+            </Button>
+          )}
+        </Alert>
+      )}
     </ConfirmDialog>
   );
+}
+
+function newsOf({ version }: Pending, latest: Pending | undefined): string {
+  if (!latest) return `${version} no longer waits for approval`;
+  return latest.version === version
+    ? `The upgrade to ${version} would now do something else`
+    : `${latest.version} has taken the place of ${version}`;
 }
 
 function lineOf(text: string): DiffLine {

@@ -1,11 +1,11 @@
-import { Badge, Box, Button, Group, Text } from '@mantine/core';
+import { Badge, Box, Button, Group, NativeSelect, SimpleGrid, Stack, Text } from '@mantine/core';
 import { useState } from 'react';
 import type { RevisionEntry } from '../../../../src/server/installs/wire.ts';
 import { EmptyState, HealthBadge, type HealthState, Icon, Loaded, sentence } from '../../ui/index.ts';
 import { Age } from '../vocabulary.tsx';
 import classes from './detail.module.css';
 import { Panel } from './parts.tsx';
-import { RevisionDiff, useHistory } from './revisions.tsx';
+import { optionOf, RevisionDiff, useHistory } from './revisions.tsx';
 import { RollbackDialog } from './rollback.tsx';
 import { isEnding, useInstall } from './use-install.ts';
 
@@ -24,16 +24,57 @@ export function HistoryTab() {
         entries.length === 0 ? (
           <EmptyState icon="clock" title="Nothing has been deployed yet" />
         ) : (
-          <Panel title="Revisions">
-            <ul className={classes.plain}>
-              {entries.map((entry, index) => (
-                <Revision key={entry.number} entry={entry} before={entries[index + 1]} isPresent={index === 0} />
-              ))}
-            </ul>
-          </Panel>
+          <Stack>
+            <Panel title="Revisions">
+              <ul className={classes.plain}>
+                {entries.map((entry, index) => (
+                  <Revision key={entry.number} entry={entry} before={entries[index + 1]} isPresent={index === 0} />
+                ))}
+              </ul>
+            </Panel>
+            <Comparison kept={entries.filter(({ isKept }) => isKept)} />
+          </Stack>
         )
       }
     </Loaded>
+  );
+}
+
+/** Any two revisions. `kept` has the latest first. */
+function Comparison({ kept }: { kept: RevisionEntry[] }) {
+  const [pair, setPair] = useState<{ from: number; to: number }>();
+  const [latest, oldest] = [kept[0], kept.at(-1)];
+  if (!latest || !oldest || latest === oldest) return null;
+  const toggle = (
+    <Button
+      variant="default"
+      size="xs"
+      aria-expanded={pair !== undefined}
+      rightSection={<Icon name={pair ? 'chevronDown' : 'chevronRight'} size={14} />}
+      onClick={() => setPair(pair ? undefined : { from: oldest.number, to: latest.number })}
+    >
+      Compare
+    </Button>
+  );
+  return (
+    <Panel title="Any two revisions" aside={toggle}>
+      {pair && (
+        <Stack className={classes.entry} py="sm">
+          <SimpleGrid cols={{ base: 1, sm: 2 }}>
+            {(['from', 'to'] as const).map((side) => (
+              <NativeSelect
+                key={side}
+                label={`${sentence(side)} revision`}
+                data={kept.map(optionOf)}
+                value={pair[side]}
+                onChange={(event) => setPair({ ...pair, [side]: Number(event.currentTarget.value) })}
+              />
+            ))}
+          </SimpleGrid>
+          <RevisionDiff {...pair} />
+        </Stack>
+      )}
+    </Panel>
   );
 }
 
@@ -59,7 +100,7 @@ function Revision({ entry: { number, status, description, startedAt, isKept }, b
             <HealthBadge state={look} size="sm">
               {outcome}
             </HealthBadge>
-            {isPresent && <Badge size="sm">Current</Badge>}
+            {isPresent && <Badge size="sm">{status === 'succeeded' ? 'Current' : 'Latest'}</Badge>}
           </Group>
           <Text size="xs" c="dimmed">
             {description && `${sentence(description)} · `}

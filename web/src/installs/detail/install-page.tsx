@@ -3,7 +3,7 @@ import { Link, useParams } from 'react-router';
 import type { InstallRef, InstallState, InstallView } from '../../../../src/server/installs/wire.ts';
 import { useScope, useStream } from '../../api/index.ts';
 import { PackageIcon } from '../../catalog/package-icon.tsx';
-import { EmptyState, ErrorState, LoadingState, OutageNotice, PageHeader } from '../../ui/index.ts';
+import { ErrorState, LoadingState, OutageNotice, PageHeader } from '../../ui/index.ts';
 import { kindNameOf, StateBadge, VersionBadge } from '../vocabulary.tsx';
 import { Actions } from './actions.tsx';
 import { Causes } from './causes.tsx';
@@ -13,6 +13,7 @@ import { LogsTab } from './logs.tsx';
 import { NotesTab } from './notes.tsx';
 import { Notices } from './notices.tsx';
 import { OverviewTab } from './overview.tsx';
+import { AbsentInstall } from './remains.tsx';
 import { StackNotice } from './stack-notice.tsx';
 import { type Install, InstallContext, pathsOf, useInstall, useTab } from './use-install.ts';
 import { ValuesTab } from './values.tsx';
@@ -49,11 +50,7 @@ export function Component() {
         {trouble}
         {view?.overview === undefined && !error && !view?.unreachable && <LoadingState />}
         {view?.overview === null && (
-          <EmptyState
-            icon={view.wasThere ? 'check' : 'search'}
-            title={view.wasThere ? `${name} is deleted` : `There is no ${name} in ${namespace}`}
-            actions={browse}
-          />
+          <AbsentInstall {...{ name, namespace, path }} wasThere={Boolean(view.wasThere)} actions={browse} />
         )}
       </>
     );

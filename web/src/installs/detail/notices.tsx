@@ -1,9 +1,8 @@
 import { Button, Text } from '@mantine/core';
-import { useDisclosure } from '@mantine/hooks';
 import { useSession } from '../../api/index.ts';
 import { TextLink } from '../../ui/index.ts';
 import { pageOfInstall } from '../vocabulary.tsx';
-import { ApproveDialog } from './approve.tsx';
+import { ApprovalOffer } from './approve.tsx';
 import { Banner } from './parts.tsx';
 import { TakeoverOffer } from './takeover.tsx';
 import { isControlled, isEnding, useChange, useInstall } from './use-install.ts';
@@ -11,10 +10,9 @@ import { isControlled, isEnding, useChange, useInstall } from './use-install.ts'
 /** What holds the install where it is, each with the way on. */
 export function Notices() {
   const { overview, cluster, may } = useInstall();
-  const { state, heldAt, pendingUpgrade, keptBy } = overview;
+  const { state, heldAt, rollingBackTo, keptBy } = overview;
   const [resume, endHold] = [useChange('reconcile'), useChange('release-hold')];
   const { helm } = useSession();
-  const [isReviewing, review] = useDisclosure();
   if (isEnding(overview)) return null;
   const button = (label: string, action: typeof resume) =>
     isControlled(overview) && (
@@ -47,19 +45,20 @@ export function Notices() {
           </Text>
         </Banner>
       )}
-      {pendingUpgrade && (
+      {rollingBackTo !== undefined && (
         <Banner
           color="yellow"
-          icon="upgrade"
-          title={`Version ${pendingUpgrade.version} waits for approval`}
-          actions={
-            <Button size="xs" onClick={review.open}>
-              Review
-            </Button>
-          }
-        />
+          icon="rollback"
+          title={`The rollback to revision ${rollingBackTo} ${state === 'failed' ? 'has failed' : 'is not done yet'}`}
+          actions={button('Call it off', endHold)}
+        >
+          <Text size="sm">
+            {state === 'paused' ? 'It runs once the install is resumed. ' : ''}
+            Calling it off deploys the present version and values again.
+          </Text>
+        </Banner>
       )}
-      {pendingUpgrade && isReviewing && <ApproveDialog pending={pendingUpgrade} onClose={review.close} />}
+      <ApprovalOffer />
       {overview.kind === 'helm' && !keptBy && helm && <TakeoverOffer />}
       {keptBy && (
         <Banner color="sea" icon="package" title="This is part of another install">

@@ -87,5 +87,10 @@ export function Points({ title, items }: { title: string; items: readonly string
   );
 }
 
+/** The rights that a change gives to the install's service account. */
+export function Grants({ rights }: { rights: readonly string[] | undefined }) {
+  return <Points title="Its service account gets these rights" items={rights} />;
+}
+
 /** For `useApi`: what came out of a Secret is forgotten when it is no longer shown. */
 export const unkept = { gcTime: 0, staleTime: 0, refetchOnWindowFocus: false } as const;

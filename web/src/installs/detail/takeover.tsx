@@ -1,11 +1,20 @@
-import { Button, NativeSelect, Text } from '@mantine/core';
+import { Alert, Button, NativeSelect, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { useState } from 'react';
 import { useNavigate } from 'react-router';
 import type { DeployContext, Deployed, DeployPreview, DeployRequest } from '../../../../src/server/deploy-form/wire.ts';
-import { api, useApi, useReviewedAction, useScope } from '../../api/index.ts';
-import { ConfirmDialog, ErrorState, Loaded, ResourceChanges, TextLink } from '../../ui/index.ts';
-import { Banner, Points, unkept } from './parts.tsx';
+import { api, useApi, useConsent, useReview, useReviewedAction, useScope } from '../../api/index.ts';
+import {
+  ConfirmDialog,
+  ErrorState,
+  Findings,
+  Icon,
+  isConfirmable,
+  Loaded,
+  ResourceChanges,
+  TextLink,
+} from '../../ui/index.ts';
+import { Banner, Grants, Points } from './parts.tsx';
 import { useInstall } from './use-install.ts';
 
 export function TakeoverOffer() {
@@ -26,16 +35,19 @@ export function TakeoverOffer() {
   );
 }
 
+/** The defaults of the dialog's fields come from these, and must not change while it is open. */
+const fixed = { gcTime: 0, staleTime: 'static' } as const;
+
 function TakeoverDialog({ onClose }: { onClose(): void }) {
   const { overview, path } = useInstall();
-  const { name, namespace, source, version = '' } = overview;
+  const [{ name, namespace, source, version = '' }] = useState(overview);
   const [scope, navigate] = [useScope(), useNavigate()];
   const [choice, setChoice] = useState<{ chart?: string; account?: string }>({});
-  const origins = useApi<string[]>(path('origins'), unkept);
+  const origins = useApi<string[]>(path('origins'), fixed);
   const chart = choice.chart ?? origins.data?.[0];
   const deployPath = (...parts: string[]) => scope.api(['deploy', ...parts], { namespace, kind: 'helm', name: chart });
-  const context = useApi<DeployContext>(chart && deployPath('context'));
-  const { mayMakeAccount = true, serviceAccounts = [] } = context.data ?? {};
+  const context = useApi<DeployContext>(chart && deployPath('context'), fixed);
+  const { mayMakeAccount = true, serviceAccounts = [], direct } = context.data ?? {};
   const accounts = [
     ...(mayMakeAccount ? [{ value: '', label: 'A new one, with just the rights it needs' }] : []),
     ...serviceAccounts,
@@ -46,12 +58,13 @@ function TakeoverDialog({ onClose }: { onClose(): void }) {
     constraint: version,
     values: '',
     takeOver: true,
-    serviceAccount: account || undefined,
+    serviceAccount: (!direct && account) || undefined,
   };
-  const preview = useApi<DeployPreview>(context.data && deployPath('preview'), { ...unkept, body: request });
+  const preview = useReview<DeployPreview>(context.data && deployPath('preview'), request);
+  const toDataLoss = useConsent(preview.data);
   const takeOver = useReviewedAction(
     preview,
-    (digest) => api<Deployed>(deployPath(), { body: { ...request, digest } }),
+    (digest) => api<Deployed>(deployPath(), { body: { ...request, digest, allowDataLoss: toDataLoss.checked } }),
     ({ kind }) => navigate(scope.page('installs', kind, name), { replace: true }),
   );
   return (
@@ -59,7 +72,7 @@ function TakeoverDialog({ onClose }: { onClose(): void }) {
       size="lg"
       title={`Take over ${name}?`}
       confirm="Take over"
-      disabled={!preview.data || preview.data.obstacles.length + preview.data.conflicts.length > 0}
+      disabled={!isConfirmable(preview.data, toDataLoss)}
       action={takeOver}
       onConfirm={takeOver.mutate}
       onClose={onClose}
@@ -80,13 +93,27 @@ function TakeoverDialog({ onClose }: { onClose(): void }) {
                 value={chart}
                 onChange={(event) => setChoice({ ...choice, chart: event.currentTarget.value })}
               />
-              <NativeSelect
-                label="Service account"
-                data={accounts}
-                value={account}
-                onChange={(event) => setChoice({ ...choice, account: event.currentTarget.value })}
-              />
-              <Loaded from={context.error ? { ...context, data: undefined } : preview}>{Findings}</Loaded>
+              {!direct && (
+                <NativeSelect
+                  label="Service account"
+                  data={accounts}
+                  value={account}
+                  onChange={(event) => setChoice({ ...choice, account: event.currentTarget.value })}
+                />
+              )}
+              <Loaded from={context.error ? { ...context, data: undefined } : preview}>
+                {(review) => (
+                  <>
+                    <Findings
+                      review={review}
+                      refusal="It cannot be taken over"
+                      toDataLoss={toDataLoss}
+                      onRetry={preview.refetch}
+                    />
+                    <Outcome {...review} />
+                  </>
+                )}
+              </Loaded>
             </>
           )
         }
@@ -95,15 +122,21 @@ function TakeoverDialog({ onClose }: { onClose(): void }) {
   );
 }
 
-function Findings({ obstacles, failure, conflicts, account, changes, unchanged }: DeployPreview) {
+function Outcome({ failure, account, changes, unchanged }: DeployPreview) {
+  const effects = changes.flatMap(({ kind, name, effects = [] }) =>
+    effects.length > 0 ? `${kind} ${name}: this ${effects.join(' and ')}` : [],
+  );
   return (
     <>
-      {[...obstacles, ...(failure ? [failure] : [])].map((error) => (
-        <ErrorState key={error.message} error={error} />
-      ))}
-      <Points title="These belong to someone else" items={conflicts} />
+      {failure && <ErrorState error={failure} />}
+      {effects.length > 0 && (
+        <Alert color="yellow" title="This changes what runs" icon={<Icon name="alert" size={20} />}>
+          <Points title="The cluster differs from the chart, and is made to match it" items={effects} />
+        </Alert>
+      )}
       <Points title="The service account lacks" items={account?.lacks} />
       {changes.length + unchanged > 0 && <ResourceChanges changes={changes} unchanged={unchanged} />}
+      <Grants rights={account?.grants} />
     </>
   );
 }

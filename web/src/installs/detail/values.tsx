@@ -1,16 +1,16 @@
 import { Button, Group, Stack, Text } from '@mantine/core';
 import { useState } from 'react';
-import type { ValuesSource } from '../../../../src/server/installs/wire.ts';
+import type { Overview, ValuesSource } from '../../../../src/server/installs/wire.ts';
 import { useApi } from '../../api/index.ts';
 import { EmptyState, ErrorState, Icon, Loaded } from '../../ui/index.ts';
 import classes from './detail.module.css';
 import { Copy, Panel, unkept } from './parts.tsx';
-import { useInstall } from './use-install.ts';
+import { isControlled, useInstall } from './use-install.ts';
 
 export function ValuesTab() {
   const { path, overview } = useInstall();
   const [reveal, setReveal] = useState(false);
-  const at = overview.revision;
+  const at = [overview.revision, overview.heldAt].join();
   const outline = useApi<ValuesSource[]>(path('values', { at }), unkept);
   const whole = useApi<ValuesSource[]>(reveal ? path('values', { reveal, at }) : undefined, unkept);
   return (
@@ -24,7 +24,7 @@ export function ValuesTab() {
           <Stack>
             <Group justify="space-between">
               <Text size="sm" c="dimmed">
-                What is set beyond the defaults{sources.length > 1 && '; the later wins'}.
+                {captionOf(overview, sources)}
               </Text>
               {sources.some(({ secret }) => secret) && (
                 <Button
@@ -39,8 +39,12 @@ export function ValuesTab() {
               )}
             </Group>
             {whole.error && <ErrorState error={whole.error} />}
-            {(whole.data ?? sources).map(({ name, text }, index) => (
-              <Panel key={`${index} ${name}`} title={name} aside={text && <Copy value={text} what={name} />}>
+            {(whole.data ?? sources).map(({ name, text, isSetAside }, index) => (
+              <Panel
+                key={`${index} ${name}`}
+                title={isSetAside ? `Not in use during the hold: ${name}` : name}
+                aside={text && <Copy value={text} what={name} />}
+              >
                 {text === undefined ? (
                   <Text className={classes.entry} size="sm" c="dimmed">
                     These lie in a Secret, and are not read until you ask.
@@ -55,4 +59,12 @@ export function ValuesTab() {
       }
     </Loaded>
   );
+}
+
+function captionOf(overview: Overview, sources: readonly ValuesSource[]): string {
+  const { heldAt, state } = overview;
+  if (heldAt) return `A rollback holds it at revision ${heldAt}, with the values of that time.`;
+  const order = sources.length > 1 ? '; the later wins' : '';
+  const mayLag = isControlled(overview) && (state !== 'ready' || overview.rollingBackTo);
+  return `What is set beyond the defaults${order}.${mayLag ? ' Its spec asks for these, and they may not run yet.' : ''}`;
 }
