@@ -18,6 +18,8 @@ export type Trouble = {
   cause: string;
   since?: string;
   details?: string[];
+  /** It differs from what was deployed, and is not being repaired. It may work all the same. */
+  drift?: boolean;
 };
 
 export type ProgressStep = 'dependencies' | 'fetch' | 'template' | 'deploy' | 'wait' | 'dependants' | 'delete';

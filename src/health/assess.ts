@@ -21,18 +21,18 @@ import { daemonSetHealth, deploymentHealth, jobHealth, replicaSetHealth, statefu
 
 type KindRule = (object: LiveObject, cluster: ClusterFacts | undefined) => Verdict | Promise<Verdict>;
 
-const workloadRules = new Map([
+const workloadRules = new Map<string, (workload: Resource) => Verdict>([
   ['Deployment.apps', deploymentHealth],
   ['StatefulSet.apps', statefulSetHealth],
   ['DaemonSet.apps', daemonSetHealth],
+  ['Job.batch', jobHealth],
+  ['Pod', podHealth],
 ]);
 
 const kindRules = new Map<string, KindRule>([
   ...workloadRules,
   ['ReplicaSet.apps', replicaSetHealth],
   ['ReplicationController', replicaSetHealth],
-  ['Job.batch', jobHealth],
-  ['Pod', podHealth],
   ['PersistentVolumeClaim', claimHealth],
   ['Service', serviceHealth],
   ['Ingress.networking.k8s.io', ingressHealth],
@@ -57,7 +57,7 @@ export function isOperatorKind(kind: GroupKind): boolean {
   return kindRuleFor(kind) === customResourceHealth;
 }
 
-/** Whether a Deployment, StatefulSet or DaemonSet is usable, whatever checks and wait rules its app adds. */
+/** Whether an object that runs pods, or a pod, is usable, whatever checks and wait rules its app adds. */
 export function assessWorkload(workload: LiveObject): Verdict {
   if (workload.metadata.deletionTimestamp) return waiting(terminationCause(workload));
   return workloadRules.get(groupKindOf(identityOf(workload)))?.(workload) ?? ready;

@@ -143,7 +143,8 @@ export async function liveSummaryOf(
   summary: InstallSummary,
   evaluators: Evaluators,
 ): Promise<InstallSummary> {
-  if (kinds[summary.kind].recordKind) return summary;
+  // A controller reports on its installs, but one that has restarted knows nothing of those that are paused.
+  if (kinds[summary.kind].recordKind && !summary.paused) return summary;
   try {
     const install = await findInstall(caller, summary);
     return install ? await withLiveHealth(install, evaluators) : summary;

@@ -69,7 +69,14 @@ export { sourceContextOf } from './inputs/source-context.ts';
 export { readSettings, readValueBytes, readValuesFiles } from './inputs/values.ts';
 export { yttAnnotationLine } from './inputs/ytt-marks.ts';
 export type { Caller, Cause, Install, Notes, ValuesSource } from './install.ts';
-export { addSpecSecrets, inventoryOf, readInventory, withLiveHealth } from './inventory.ts';
+export {
+  addSpecSecrets,
+  type Inventory,
+  inventoryOf,
+  readInventory,
+  readLiveHealth,
+  withLiveHealth,
+} from './inventory.ts';
 export { catalogKindOf, originLabels, readDirectPackage } from './kinds/from-catalog.ts';
 export { findHelmRecord } from './kinds/helm-records.ts';
 export { versionOf } from './kinds/records.ts';
@@ -181,6 +188,7 @@ export {
   rightsTo,
   rulesByNamespace,
 } from './rights/right.ts';
+export { conditionOfObject, healthOfObjects, type LiveHealth, withHealth } from './standing.ts';
 export {
   type ChartSummary,
   combine,

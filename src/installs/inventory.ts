@@ -12,18 +12,22 @@ import {
   reportHealth,
 } from '../deploy/index.ts';
 import { predecessorOf } from '../helm/index.ts';
-import { type LiveObject, parseKey } from '../manifest/index.ts';
+import type { LiveObject } from '../manifest/index.ts';
 import { Mask } from '../mask/index.ts';
 import type { Install } from './install.ts';
-import { helmHistoryOf } from './kinds/helm-records.ts';
+import { failedInWaiting, helmHistoryOf } from './kinds/helm-records.ts';
 import { addNamedSecrets } from './objects/named-secrets.ts';
-import { type InstallSummary, lineOf } from './summary.ts';
+import { healthOfObjects, type LiveHealth, withHealth } from './standing.ts';
+import type { InstallSummary } from './summary.ts';
 
 export interface Inventory {
   record: AppRecord;
   /** Set where the list is Helm's. */
   predecessor?: Predecessor;
   isOwn(object: LiveObject): boolean;
+  /** The last run wrote all that it had to, though it may then have given up waiting. */
+  isApplied: boolean;
+  isRunning: boolean;
 }
 
 /**
@@ -42,7 +46,7 @@ export async function inventoryOf(install: Install): Promise<Inventory | undefin
   const history = await helmHistoryOf(install);
   const latest = history?.living.at(-1)?.version ?? 0;
   const helm = latest > (record?.head.revisions.at(-1)?.number ?? 0) && (await history?.load(latest, signal));
-  if (!helm) return record && { record, isOwn: (object) => hasStampOf(object, record.head) };
+  if (!helm) return record && inventoryOfRecord(record);
 
   const predecessor = predecessorOf([helm], helm);
   const entries = [...predecessorObjectsOf(predecessor, await client.discover({ signal }))].map(
@@ -52,6 +56,20 @@ export async function inventoryOf(install: Install): Promise<Inventory | undefin
     record: { head: { id: '', app, revisions: [], run: '' }, entries: new Map(entries), config: [] },
     predecessor,
     isOwn: (live) => isMarkedBy(predecessor, live),
+    isApplied: helm.info.status === 'deployed' || failedInWaiting(helm),
+    isRunning: helm.info.status.startsWith('pending'),
+  };
+}
+
+function inventoryOfRecord(record: AppRecord): Inventory {
+  const { head } = record;
+  // Claims that were spared may be all that is left of a first deploy that was undone.
+  const entries = [...record.entries.values()].filter(({ spared }) => !spared);
+  return {
+    record,
+    isOwn: (object) => hasStampOf(object, head),
+    isApplied: entries.length > 0 && entries.every(({ hash, hook, tenure }) => !hook && (hash || tenure === 'shared')),
+    isRunning: head.revisions.at(-1)?.status === 'pending',
   };
 }
 
@@ -72,31 +90,23 @@ export async function addSpecSecrets(mask: Mask, { caller, controlled }: Install
   if (controlled) await addNamedSecrets(mask, caller.client, controlled.object, caller.signal);
 }
 
-/** The summary with the health of the live objects, where no controller reports on them. */
-export async function withLiveHealth(install: Install, evaluators: Evaluators): Promise<InstallSummary> {
-  const {
-    caller: { signal },
-    client,
-    summary,
-    controlled,
-  } = install;
-  const inventory = !controlled && summary.state !== 'deleting' && (await inventoryOf(install));
-  if (!inventory) return summary;
+/** Undefined where nothing has been deployed, or it is out of sight. */
+export async function readLiveHealth(install: Install, evaluators: Evaluators): Promise<LiveHealth | undefined> {
+  const { caller, client, summary } = install;
+  const { signal } = caller;
+  const inventory = summary.state !== 'deleting' && summary.state !== 'stuck' && (await inventoryOf(install));
+  if (!inventory) return undefined;
+  const { record, isApplied, isRunning } = inventory;
   const mask = new Mask();
-  const { members, rules } = await observeApp(client, inventory.record, { signal, evaluators, mask });
-  const unready = (await reportHealth(client, members, rules, signal)).filter(
-    ({ health }) => health.state !== 'ready' && health.state !== 'idle',
-  );
-  const faulty = unready.find(
-    ({ health: { state }, explanation }) => explanation?.faulty || (state !== 'waiting' && state !== 'unknown'),
-  );
-  const worst = faulty ?? unready.find(({ health }) => health.state === 'waiting') ?? unready[0];
-  const isDeployed = summary.state === 'deployed';
-  if (!worst || worst.health.state === 'ready') return isDeployed ? { ...summary, state: 'ready' } : summary;
-
+  const { members, rules } = await observeApp(client, record, { signal, evaluators, mask });
+  const reports = await reportHealth(client, members, rules, signal);
+  const { state, cause } = healthOfObjects(reports, { isRunning, now: client.serverTime() });
+  if (cause === undefined) return { state, isApplied };
+  await addSpecSecrets(mask, install);
   await mask.complete();
-  const { kind, name } = parseKey(worst.key);
-  const cause = lineOf(mask.text(`${kind} ${name}: ${worst.health.cause}`));
-  if (worst.health.state === 'unknown') return isDeployed ? { ...summary, cause } : summary;
-  return { ...summary, state: isDeployed ? (faulty ? 'unhealthy' : 'progressing') : summary.state, cause };
+  return { state, cause: mask.text(cause), isApplied };
+}
+
+export async function withLiveHealth(install: Install, evaluators: Evaluators): Promise<InstallSummary> {
+  return withHealth(install, await readLiveHealth(install, evaluators));
 }

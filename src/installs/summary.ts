@@ -32,8 +32,14 @@ export type InstallState =
 
 export interface Verdict {
   state: InstallState;
-  /** In a line: why it is not ready. */
+  /** In a line: why it is not ready, or what remains to be said of one that is. */
   cause?: string;
+}
+
+/** What an install's last run came to, whatever has become of its objects since. */
+export interface RunVerdict extends Verdict {
+  /** The objects tell more of its failure than `cause` does. */
+  isVague?: boolean;
 }
 
 export interface InstallSummary extends InstallRef, Verdict {
@@ -47,6 +53,8 @@ export interface InstallSummary extends InstallRef, Verdict {
   /** It no longer runs what Strake deployed, since Helm has made a later revision. */
   changedByHelm?: boolean;
   upgrade?: { version: string; awaitsApproval?: boolean };
+  /** The controller leaves it alone. Its `state` is then `paused` too, unless its objects are in trouble. */
+  paused?: boolean;
   /** The revision at which a rollback holds it. */
   heldAt?: number;
   /** The revision that a rollback has asked for, and that does not run yet: it is under way, has failed, or is paused. */
@@ -72,6 +80,8 @@ export interface ChartSummary {
 /** What one object says about an install. */
 export interface Listing {
   summary: InstallSummary;
+  /** Set where the summary's state also holds the health that a controller has reported. */
+  lastRun?: RunVerdict;
   /** It is not shown beside any of these. */
   partOf?: readonly InstallRef[];
   /** What it adds to the summary of the install that it is a part of. */

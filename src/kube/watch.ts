@@ -11,6 +11,7 @@ type WatchOptions = ListOptions & { signal: AbortSignal };
 
 /** A stream that brings nothing, and breaks or ends sooner than this, is a false start. */
 const steadyAfterMs = 1000;
+const refusalLastsMs = 60_000;
 
 /** Follows one collection through dropped connections and expired versions, until the signal aborts. */
 export class Watch implements AsyncIterable<WatchEvent> {
@@ -21,13 +22,18 @@ export class Watch implements AsyncIterable<WatchEvent> {
   #resourceVersion: string | undefined;
   /** The version of each object that the reader knows of; undefined when it needs a whole list. */
   #known: Map<string, string> | undefined;
-  #polling: boolean;
+  /** When to try a watch again, in place of lists. A refusal may come from a server that is only starting. */
+  #pollsUntil: number;
 
   constructor(requester: Requester, type: ResourceType, options: WatchOptions) {
     this.#requester = requester;
     this.#type = type;
     this.#options = options;
-    this.#polling = !type.verbs.includes('watch');
+    this.#pollsUntil = type.verbs.includes('watch') ? 0 : Number.POSITIVE_INFINITY;
+  }
+
+  get #polling(): boolean {
+    return Date.now() < this.#pollsUntil;
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<WatchEvent> {
@@ -95,7 +101,7 @@ export class Watch implements AsyncIterable<WatchEvent> {
     } catch (error) {
       if (error instanceof ConnectionError) return this.#resourceVersion !== from;
       if (!(error instanceof ApiError)) throw error;
-      if (error.status === 403 || error.status === 405) this.#polling = true;
+      if (error.status === 403 || error.status === 405) this.#pollsUntil = Date.now() + refusalLastsMs;
       else if (error.status !== 410) throw error;
       this.#resourceVersion = undefined;
       return false;

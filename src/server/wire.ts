@@ -26,6 +26,8 @@ export interface ClusterSummary {
   signedIn: boolean;
   /** Set while signed in. It stays the same when a user's login is renewed, and differs between users. */
   identity?: string;
+  /** Why its description cannot be used. Nobody can sign in to it then. */
+  fault?: Problem;
   /** Where the kubeconfig's context, or the user's own service account, points. */
   namespace?: string;
 }
@@ -35,6 +37,10 @@ export interface SessionInfo {
   signedIn: boolean;
   /** Why the login that was just tried has failed. */
   refusal?: Problem;
+  /** Why an OIDC login that has run out cannot be renewed just now. Its clusters still count as signed in. */
+  unrenewed?: Problem;
+  /** Changes whenever a token of the session does. */
+  stamp: string;
   /** The one to start in comes first. */
   clusters: ClusterSummary[];
   carvel: boolean;
@@ -51,6 +57,11 @@ export interface ClusterFacts {
 }
 
 export type ClusterState = { name: string } & ({ facts: ClusterFacts } | { problem: Problem });
+
+export interface NamespaceFacts {
+  /** It exists, as far as the user can tell, and they may list some kind of install in it. */
+  usable: boolean;
+}
 
 export interface NamespaceList {
   names: string[];

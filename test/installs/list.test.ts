@@ -55,9 +55,9 @@ test('every kind of install is listed once, with its state, version and upgrade'
     rows: [
       { name: 'bare', kind: 'app', state: 'ready' },
       { name: 'chart', kind: 'release', state: 'ready', version: '1.0.0', upgrade: { version: '1.1.0' } },
-      { name: 'manifests', kind: 'cli', state: 'deployed' },
-      { name: 'plain', kind: 'helm', state: 'deployed', source: 'demo', version: '1.1.0' },
-      { name: 'rendered', kind: 'cli', state: 'deployed', source: 'demo', version: '1.0.0' },
+      { name: 'manifests', kind: 'cli', state: 'ready' },
+      { name: 'plain', kind: 'helm', state: 'ready', source: 'demo', version: '1.1.0' },
+      { name: 'rendered', kind: 'cli', state: 'ready', source: 'demo', version: '1.0.0' },
       { name: 'web', kind: 'packageInstall', state: 'ready', version: '1.0.0', upgrade: { version: '1.2.0' } },
       // Only its name is that of a generated account.
       { name: 'web.access', kind: 'cli' },
@@ -76,11 +76,13 @@ test('every kind of install is listed once, with its state, version and upgrade'
 test("a CLI app's row follows its workloads, and goes with it", async ({ cluster, admin }) => {
   const list = await followList(admin, { namespace: cluster.namespace });
   await deployFromCli(cluster, 'shop', [deployment('web')]);
-  await list.shows({ rows: [{ state: 'deployed' }] });
+  await list.shows({ rows: [{ state: 'ready' }] });
 
   const [pod] = await cluster.list('Pod');
   await cluster.patch('Pod', pod.metadata.name, { metadata: { annotations: node({ 'crash-loop': 'true' }) } });
-  await list.shows({ rows: [{ state: 'unhealthy', cause: 'Deployment web: 0 of 1 pod available' }] });
+  await list.shows({
+    rows: [{ state: 'unhealthy', cause: expect.stringMatching(/^Deployment web: container main /) }],
+  });
 
   await cluster.strake(['delete', '-a', 'shop', '-y']);
   await list.shows({ rows: [] });

@@ -67,7 +67,7 @@ test("a way back that is another browser's, or that says no, signs nobody in", a
 
   for (const [visitor, reason] of [
     [idle, 'began elsewhere'],
-    [midway, '"state"'],
+    [midway, 'began elsewhere'],
     [refused, 'access_denied'],
   ]) {
     expect(await visitor.ok('/auth/session')).toMatchObject({

@@ -1,6 +1,6 @@
 import { doc, flag, integer, list, object, type Schema, text, texts, time } from './schema.ts';
 
-const troubles = list(object({ resource: text, cause: text, since: time, details: texts }));
+const troubles = list(object({ resource: text, cause: text, since: time, details: texts, drift: flag }));
 
 export const failure = doc(
   'Why the last run failed, and what can be done.',

@@ -165,7 +165,7 @@ export class Monitor {
       ...this.#drift.contested,
       ...unrepaired.map((key) => troubleOf(key, causeOf(key))),
     ];
-    return troubles.map((trouble) => ({ ...trouble, faulty: true }));
+    return troubles.map((trouble) => ({ ...trouble, drift: true, faulty: true }));
   }
 
   #publish(health: Health): void {

@@ -1,6 +1,6 @@
 import type { HealthRules } from '../../health/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
-import type { Key } from '../../manifest/index.ts';
+import type { Key, LiveObject } from '../../manifest/index.ts';
 import type { Member } from '../read-app.ts';
 import { type Explanation, explain } from './explain.ts';
 import { thorough } from './reader.ts';
@@ -8,6 +8,7 @@ import { type HealthState, healthStateOf, liveObjectsOf } from './tree.ts';
 
 interface HealthReport {
   key: Key;
+  object?: LiveObject;
   /** With the explanation's cause, and failed where that says that waiting is of no use. */
   health: HealthState;
   explanation?: Explanation;
@@ -24,10 +25,11 @@ export async function reportHealth(
   const explained = new Map(explanations.map((explanation) => [explanation.key, explanation]));
   const reports = members.map(async (member): Promise<HealthReport> => {
     const { key } = member;
+    const object = member.state === 'present' ? member.live : undefined;
     const [health, explanation] = [await healthStateOf(member, rules), explained.get(key)];
-    if (!explanation || health.state === 'ready') return { key, health };
+    if (!explanation || health.state === 'ready') return { key, object, health };
     const { cause, fatal } = explanation;
-    return { key, explanation, health: fatal ? { state: 'failed', cause } : { ...health, cause } };
+    return { key, object, explanation, health: fatal ? { state: 'failed', cause } : { ...health, cause } };
   });
   return Promise.all(reports);
 }

@@ -24,6 +24,7 @@ import {
   dependenciesOf,
   elsewhere,
   findObject,
+  lastRunOf,
   objectsOf,
   outOfReach,
   ownDeletions,
@@ -72,7 +73,7 @@ function listingOf(object: App): Listing {
     source: metadata.annotations?.[annotations.packageRefName] ?? lineOf(step && describeSource(step)),
     version: status?.lastSucceededVersion,
   };
-  return { summary, partOf: owner && [owner] };
+  return { summary, lastRun: lastRunOf(object), partOf: owner && [owner] };
 }
 
 export function isHeld({ spec, status }: App | PackageInstall): boolean {

@@ -23,7 +23,8 @@ import {
   type Target,
   targetTypes,
 } from '../objects/target.ts';
-import { type InstallRef, type InstallSummary, idOf, type Listing, lineOf, type Verdict } from '../summary.ts';
+import { briefly, type LiveHealth, verdictOf } from '../standing.ts';
+import { type InstallRef, type InstallSummary, idOf, type Listing, lineOf, type RunVerdict } from '../summary.ts';
 
 type Declaration = ControlledObjects['app' | 'packageInstall' | 'release'];
 
@@ -58,7 +59,8 @@ export function summaryOf(ref: InstallRef, object: Declaration, isHeld: boolean)
   return {
     ...ref,
     id: idOf(ref),
-    ...verdictOf(object),
+    ...verdictOf(lastRunOf(object), reportedHealthOf(object)),
+    paused: isPaused(object) || undefined,
     [isHeld ? 'heldAt' : 'rollingBackTo']: spec.rollback?.revision,
     dependsOn: spec.dependsOn?.map((dependency) => installNamedBy(dependency, object)),
     createdAt: metadata.creationTimestamp,
@@ -74,12 +76,11 @@ function installNamedBy(dependency: Dependency, dependant: Declaration) {
   return isClusterScoped ? { kind: 'clusterRelease' as const, name } : { kind: dependencyKinds[kind], namespace, name };
 }
 
-function verdictOf(object: Declaration): Verdict {
+export function lastRunOf(object: Declaration): RunVerdict {
   const { metadata } = object;
   const status: CommonStatus & DeployedStatus = object.status ?? {};
   const { failure, usefulErrorMessage, progress, health, unpublished } = status;
-  const [trouble] = [...(health?.problems ?? []), ...(progress?.waitingFor ?? []), ...(unpublished ?? [])];
-  const problem = lineOf(trouble && briefly(trouble));
+  const drift = causeOf(health?.problems?.find(({ drift }) => drift));
   const error = lineOf(failure?.message ?? usefulErrorMessage);
   const condition = conditionOf(object);
 
@@ -87,21 +88,26 @@ function verdictOf(object: Declaration): Verdict {
     return condition === 'DeleteFailed'
       ? { state: 'stuck', cause: error }
       : { state: 'deleting', cause: progress?.summary };
-  if (isPaused(object)) return { state: 'paused' };
+  // Changing objects by hand is what a pause is for.
+  if (isPaused(object)) return { state: 'paused', cause: drift };
   if (!condition) return { state: 'progressing', cause: 'waiting for the controller' };
-  if (condition === 'ReconcileFailed')
-    return { state: 'failed', cause: (failure?.code === 'unhealthy' && problem) || error };
-  if (health?.state === 'Unhealthy') return { state: 'unhealthy', cause: problem };
-  const isBusy = condition !== 'ReconcileSucceeded' || hasOpenRequest({ metadata, status });
-  if (isBusy || health?.state === 'Progressing' || unpublished)
-    return { state: 'progressing', cause: problem ?? progress?.summary };
-  return { state: health?.state === 'Healthy' ? 'ready' : 'deployed' };
+  if (condition === 'ReconcileFailed') return { state: 'failed', cause: error, isVague: failure?.code === 'unhealthy' };
+  if (drift) return { state: 'unhealthy', cause: drift };
+  if (condition === 'ReconcileSucceeded' && !hasOpenRequest({ metadata, status }) && !unpublished)
+    return { state: 'deployed' };
+  return { state: 'progressing', cause: causeOf(progress?.waitingFor?.[0] ?? unpublished?.[0]) ?? progress?.summary };
 }
 
-/** A row has room for what is wrong, and hardly for where. */
-function briefly({ resource, cause }: Trouble): string {
-  const [, inPod] = /^pod \S+: (.*)/s.exec(cause) ?? [];
-  return inPod ?? `${resource.replace(/ \S+\//, ' ')}: ${cause}`;
+function reportedHealthOf({ status }: Declaration): LiveHealth | undefined {
+  const { state = 'Unknown', problems = [] } = status?.health ?? {};
+  if (state === 'Unknown') return undefined;
+  const cause = causeOf(problems.find(({ drift }) => !drift));
+  if (state === 'Healthy' || (!cause && problems.length > 0)) return { state: 'well' };
+  return { state: state === 'Unhealthy' ? 'faulty' : 'waiting', cause };
+}
+
+function causeOf(trouble: Trouble | undefined): string | undefined {
+  return trouble && lineOf(briefly(trouble.resource.replace(/ \S+\//, ' '), trouble.cause));
 }
 
 /** What the status says, for a kind to add its facts to. */

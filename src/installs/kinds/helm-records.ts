@@ -69,6 +69,12 @@ export function statusOfHelm(status: HelmStatus): Status {
   return status === 'failed' || status === 'unknown' ? 'failed' : 'succeeded';
 }
 
+/** Whether `--wait` ran out of time, after every object had been written. Helm records that only in words. */
+export function failedInWaiting({ info: { description = '' } }: HelmRecord): boolean {
+  const isTimeout = /timed out waiting for the condition|context deadline exceeded/.test(description);
+  return isTimeout && !/(pre|post)-(install|upgrade|rollback)|calling webhook/.test(description);
+}
+
 /** Helm describes a failure in the server's words, which can quote a Secret. */
 export function describeRevision(helm: HelmRecord): string {
   const { status, description = status } = helm.info;

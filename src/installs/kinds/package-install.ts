@@ -5,7 +5,7 @@ import type { Caller, Kind, ValuesSource } from '../install.ts';
 import { readHeldValues, readValues } from '../packages/secrets.ts';
 import type { Listing } from '../summary.ts';
 import { appInstall, isHeld, reachSite, runFacts } from './app.ts';
-import { findObject, objectsOf, reportOf, summaryOf, valuesUnderHold } from './controlled.ts';
+import { findObject, lastRunOf, objectsOf, reportOf, summaryOf, valuesUnderHold } from './controlled.ts';
 import { packageNotes } from './from-catalog.ts';
 
 export const packageInstall: Kind = {
@@ -63,7 +63,7 @@ function listingOf(object: PackageInstall): Listing {
     version: rollback || spec.rollback ? (rollback?.version ?? lastSucceededVersion) : version,
     upgrade: pendingUpgrade && { version: pendingUpgrade.version, awaitsApproval: true },
   };
-  return { summary, origin: source ? { package: source } : undefined };
+  return { summary, lastRun: lastRunOf(object), origin: source ? { package: source } : undefined };
 }
 
 async function valuesOf({ client, signal }: Caller, object: PackageInstall, reveal: boolean): Promise<ValuesSource[]> {

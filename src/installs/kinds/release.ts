@@ -33,6 +33,7 @@ import {
   dependenciesOf,
   elsewhere,
   findObject,
+  lastRunOf,
   objectsOf,
   outOfReach,
   ownDeletions,
@@ -92,6 +93,7 @@ function listingOf(object: Release): Listing {
   };
   return {
     summary,
+    lastRun: lastRunOf(object),
     origin: { chart },
     release: writtenBy(object),
     withHelm(latest) {

@@ -37,6 +37,17 @@ export class Directory {
   }
 }
 
+/** What is wrong with the description of a cluster that users sign in to. */
+export function faultOf(cluster: Cluster): StrakeError | undefined {
+  try {
+    if (cluster.login !== 'local') cluster.connection();
+    return undefined;
+  } catch (error) {
+    if (error instanceof StrakeError) return error;
+    throw error;
+  }
+}
+
 export function clusterNamed<Named extends { name: string }>(clusters: readonly Named[], name = ''): Named {
   const found = clusters.find((cluster) => cluster.name === name);
   if (found) return found;

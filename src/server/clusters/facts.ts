@@ -5,7 +5,7 @@ import type { Settings } from '../context.ts';
 import type { ClusterFacts } from '../wire.ts';
 
 /** A replica renews its Lease every few seconds. */
-const longestSilenceMs = 30_000;
+const longestSilenceMs = 20_000;
 
 /** A cluster can accept a connection and then say nothing. */
 const patienceMs = 10_000;
@@ -56,13 +56,25 @@ async function controllerState(
   namespace: string,
   signal: AbortSignal,
 ): Promise<ClusterFacts['controller']> {
-  const [discovery, leases] = await Promise.all([
+  const [discovery, isRunning] = await Promise.all([
     // Fresh, so that the user's other requests learn of a controller that has just been installed.
     client.discover({ fresh: true, signal }),
-    client.list(builtin.lease, { namespace, labels: { [replicaLabel]: true }, signal }).catch(unlessForbidden),
+    hasRunningReplica(client, namespace, signal),
   ]);
   if (!discovery.find(carvel.app)) return 'absent';
-  if (!leases) return 'unknown';
-  const silences = leases.map((lease) => client.serverTime() - Date.parse(stringAt(lease, 'spec', 'renewTime') ?? ''));
-  return silences.some((ms) => ms < longestSilenceMs) ? 'running' : 'stopped';
+  if (isRunning === undefined) return 'unknown';
+  return isRunning ? 'running' : 'stopped';
+}
+
+/** Undefined for a user who may not read the replicas' Leases. */
+export async function hasRunningReplica(
+  client: KubeClient,
+  namespace: string,
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
+  const labels = { [replicaLabel]: true } as const;
+  const leases = await client.list(builtin.lease, { namespace, labels, signal }).catch(unlessForbidden);
+  return leases?.some(
+    (lease) => client.serverTime() - Date.parse(stringAt(lease, 'spec', 'renewTime') ?? '') < longestSilenceMs,
+  );
 }

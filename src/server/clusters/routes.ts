@@ -1,12 +1,12 @@
 import { Hono } from 'hono';
 import { stringAt } from '../../base/index.ts';
-import { rightsLacking, rightsTo } from '../../installs/index.ts';
+import { installSources, rightsLacking, rightsTo } from '../../installs/index.ts';
 import { builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import type { ClusterEnv, UserEnv } from '../context.ts';
 import { readBody } from '../http/body.ts';
 import { problemOf } from '../http/problem.ts';
 import { eventStream } from '../http/stream.ts';
-import type { ClusterState, NamespaceList } from '../wire.ts';
+import type { ClusterState, NamespaceFacts, NamespaceList } from '../wire.ts';
 import { readFacts } from './facts.ts';
 
 export function clusterStateRoutes(): Hono<UserEnv> {
@@ -29,12 +29,26 @@ export function clusterRoutes(): Hono<ClusterEnv> {
   return new Hono<ClusterEnv>()
     .get('/', async (c) => c.json(await readFacts(c.var.client, c.var.settings, c.var.signal)))
     .get('/namespaces', async (c) => c.json(await listNamespaces(c.var.client, c.var.signal)))
+    .get('/namespaces/:name', async (c) =>
+      c.json<NamespaceFacts>({ usable: await isUsable(c.var.client, c.req.param('name'), c.var.signal) }),
+    )
     .post('/namespaces', async (c) => {
       const metadata = { name: stringAt(await readBody(c), 'name') ?? '' };
       const { client, signal } = c.var;
       await client.create(builtin.namespace, { apiVersion: 'v1', kind: 'Namespace', metadata }, { signal });
       return c.json(metadata, 201);
     });
+}
+
+async function isUsable(client: KubeClient, name: string, signal: AbortSignal): Promise<boolean> {
+  if (!/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name)) return false;
+  const types = [...installSources().keys()].map(({ type }) => type).filter(({ namespaced }) => namespaced);
+  const wanted = types.flatMap((type) => rightsTo(['list'], type, name));
+  const [exists, lacking] = await Promise.all([
+    client.get(builtin.namespace, { name }, { metadataOnly: true, signal }).then(Boolean, unlessForbidden),
+    rightsLacking(client, wanted, signal),
+  ]);
+  return exists !== false && lacking.length < wanted.length;
 }
 
 async function listNamespaces(client: KubeClient, signal: AbortSignal): Promise<NamespaceList> {

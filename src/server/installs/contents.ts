@@ -1,16 +1,13 @@
 import { groupBy } from '../../base/index.ts';
-import {
-  type AppRecord,
-  type Branch,
-  type Explanation,
-  explain,
-  growTrees,
-  type Head,
-  liveObjectsOf,
-  observeApp,
-} from '../../deploy/index.ts';
+import { type Branch, type Explanation, explain, growTrees, liveObjectsOf, observeApp } from '../../deploy/index.ts';
 import { diagnose, Family } from '../../health/index.ts';
-import type { Caller } from '../../installs/index.ts';
+import {
+  type Caller,
+  conditionOfObject,
+  healthOfObjects,
+  type Inventory,
+  type LiveHealth,
+} from '../../installs/index.ts';
 import { type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import { evaluatorsOf } from '../evaluators.ts';
@@ -24,9 +21,9 @@ const mostCauses = 20;
 /** An install's objects as they are now, and why those are not well that are not. */
 export async function readContents(
   { client, signal }: Caller,
-  record: AppRecord,
+  { record, isApplied, isRunning }: Inventory,
   mask: Mask,
-): Promise<{ contents: Contents; objects: LiveObject[] }> {
+): Promise<{ contents: Contents; health: LiveHealth; objects: LiveObject[] }> {
   const noEvidence = { family: new Family([]), events: [] };
   const { members, rules } = await observeApp(client, record, {
     signal,
@@ -39,23 +36,40 @@ export async function readContents(
     explain(client, roots, rules, signal),
   ]);
   const explained = new Map(explanations.map((explanation) => [explanation.key, explanation]));
-  const faulty = new Set(explanations.flatMap(({ faulty, key, culprit }) => (faulty ? [key, culprit] : [])));
+  const circumstances = { isRunning, now: client.serverTime() };
+  // During a deletion, an object that is not there has just gone.
+  const ordered = trees
+    .filter(({ health }) => health.state !== 'missing' || !record.head.deleting)
+    .sort(byInterest)
+    .map((tree) => ({ ...allowingForRun(tree, isRunning), explanation: explained.get(tree.key) }));
+  const unwell = ordered
+    .map((tree) => ({ ...tree, condition: conditionOfObject(tree, circumstances) }))
+    .filter(({ condition }) => condition === 'faulty' || condition === 'waiting');
+  const faulty = new Set(
+    unwell.flatMap(({ condition, key, explanation }) =>
+      condition === 'faulty' ? [key, explanation?.culprit ?? key] : [],
+    ),
+  );
   // Only one of a workload's pods is explained, and the others may be no better.
   for (const { branch } of trees.flatMap((tree) => flatten(tree, 0))) {
     const { key, object } = branch;
     if (object?.kind === 'Pod' && (await diagnose(object, noEvidence, rules))?.faulty) faulty.add(key);
   }
   const isAtFault = ({ key, children }: Branch): boolean => faulty.has(key) || children.some(isAtFault);
-  const ordered = trees.flatMap((tree) => allowingForRun(tree, record.head)).sort(byInterest);
   const branches = ordered.flatMap((tree) => flatten(tree, 0));
-  const causes = ordered.flatMap((tree) => causeOf(tree, explained.get(tree.key)) ?? []);
+  const causes = unwell.map((tree) => causeOf(tree, tree.explanation, tree.condition === 'faulty'));
   const contents = {
     resources: branches.map(({ branch, depth }) => nodeOf(branch, depth, isAtFault(branch))),
     causes: causes.sort((a, b) => Number(b.faulty) - Number(a.faulty)).slice(0, mostCauses),
     addresses: roots.flatMap(addressesOf),
     gaps: [...unreadKinds(trees), ...gaps],
   };
-  return { contents: mask.fields(contents), objects: branches.flatMap(({ branch }) => branch.object ?? []) };
+  const { state, cause } = healthOfObjects(ordered, circumstances);
+  return {
+    contents: mask.fields(contents),
+    health: { state, cause: cause && mask.text(cause), isApplied },
+    objects: branches.flatMap(({ branch }) => branch.object ?? []),
+  };
 }
 
 function flatten(branch: Branch, depth: number): { branch: Branch; depth: number }[] {
@@ -72,12 +86,12 @@ function byInterest(one: Branch, other: Branch): number {
   return rank(a.kind) - rank(b.kind) || compare(a.kind, b.kind) || compare(a.name, b.name);
 }
 
-/** While a run is under way, an object that is not there is yet to be made, or has just been deleted. */
-function allowingForRun(tree: Branch, { deleting, revisions }: Head): Branch[] {
-  if (tree.health.state !== 'missing') return [tree];
-  if (deleting) return [];
-  const isRunning = revisions.at(-1)?.status === 'pending';
-  return [isRunning ? { ...tree, health: { state: 'waiting', cause: tree.health.cause } } : tree];
+/** While a run is under way, an object that is not there is yet to be made. */
+function allowingForRun(tree: Branch, isRunning: boolean): Branch {
+  const { health } = tree;
+  return isRunning && health.state === 'missing'
+    ? { ...tree, health: { state: 'waiting', cause: health.cause } }
+    : tree;
 }
 
 function nodeOf({ key, object, health }: Branch, depth: number, isFaulty: boolean): ResourceNode {
@@ -91,11 +105,10 @@ function nodeOf({ key, object, health }: Branch, depth: number, isFaulty: boolea
   };
 }
 
-function causeOf({ key, health }: Branch, explanation: Explanation | undefined): Cause | undefined {
-  if (health.state === 'ready' || health.state === 'idle' || health.state === 'unknown') return undefined;
+function causeOf({ key, health }: Branch, explanation: Explanation | undefined, faulty: boolean): Cause {
   const resource = nameOf(parseKey(key));
-  if (!explanation) return { resource, message: health.cause, faulty: health.state !== 'waiting' };
-  const { cause, faulty, details, log, container, culprit } = explanation;
+  if (!explanation) return { resource, message: health.state === 'ready' ? '' : health.cause, faulty };
+  const { cause, details, log, container, culprit } = explanation;
   const { namespace, name: pod } = parseKey(culprit);
   const shown = container && log.length > 0 ? { namespace, pod, container: container.name, lines: log } : undefined;
   // The log has a place of its own on the page, and the heading stands right before its lines.

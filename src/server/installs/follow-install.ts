@@ -6,14 +6,17 @@ import {
   type Install,
   inventoryOf,
   kinds,
+  type LiveHealth,
   rightsLacking,
   rightsTo,
 } from '../../installs/index.ts';
 import { builtin } from '../../kube/index.ts';
 import type { Send } from '../http/stream.ts';
+import type { Outage } from '../wire.ts';
 import { readContents } from './contents.ts';
+import { basisOf } from './health-watch.ts';
 import { KnownSecrets } from './known-secrets.ts';
-import { Mirror, type Viewer } from './mirror.ts';
+import { Mirror, outageAfter, type Viewer } from './mirror.ts';
 import { Offers } from './offers.ts';
 import { overviewOf } from './overview.ts';
 import { Refresher } from './refresh.ts';
@@ -44,25 +47,41 @@ export async function followInstall(given: Caller, ref: InstallRef, send: Update
   const offers = new Offers(top.viewer, { namespace: ref.namespace });
   const surroundings = new Surroundings(rest.viewer, news.viewer);
   const secrets = new KnownSecrets();
-  const timer = setInterval(onChange, lookAgainMs);
-
   let may: InstallView['may'] | undefined;
+  let seen: { basis?: string; health?: LiveHealth } = {};
+  let outage: Outage | undefined;
+  const timer = setInterval(() => {
+    may = undefined;
+    onChange();
+  }, lookAgainMs);
+
+  const showOutage = (news: Outage) => {
+    outage = outageAfter(outage ?? news, news.cause);
+    return update({ unreachable: outage });
+  };
 
   const showTop = async () => {
-    if (subject.unreachable) return update({ unreachable: subject.unreachable });
+    if (subject.unreachable) return showOutage(subject.unreachable);
     const [install, rights] = await Promise.all([findInstall(caller, ref), may ?? rightsOn(caller, ref)]);
     may = rights;
-    await update({ overview: install ? await overviewOf(install, offers) : null, may, unreachable: null });
+    outage = undefined;
+    const health = install && basisOf(install.summary) === seen.basis ? seen.health : undefined;
+    await update({ overview: install ? await overviewOf(install, offers, health) : null, may, unreachable: null });
   };
   const showRest = async () => {
     if (subject.unreachable) return;
     surroundings.beginLook();
-    await update({ contents: await look(caller, await findInstall(caller, ref), surroundings, secrets) });
+    const install = await findInstall(caller, ref);
+    const { contents, health } = await look(caller, install, surroundings, secrets);
+    const before = JSON.stringify(seen);
+    seen = { basis: install && basisOf(install.summary), health };
+    if (JSON.stringify(seen) !== before) top.viewer.onChange();
+    await update({ contents });
   };
   const unlessUnreachable = (show: () => Promise<void>) => () =>
     show().catch((error) => {
       if (!(error instanceof StrakeError && error.code === 'unavailable')) throw error;
-      return update({ unreachable: { cause: error.message, since: new Date().toISOString() } });
+      return showOutage(outageAfter(undefined, error.message));
     });
   try {
     await Promise.all([
@@ -106,19 +125,19 @@ async function look(
   install: Install | undefined,
   surroundings: Surroundings,
   secrets: KnownSecrets,
-): Promise<Contents> {
+): Promise<{ contents: Contents; health?: LiveHealth }> {
   const own = install?.controlled?.object;
   const nothing = (gap: string | undefined) => {
     surroundings.endLook(own);
-    return { resources: [], causes: [], addresses: [], gaps: gap ? [gap] : [] };
+    return { contents: { resources: [], causes: [], addresses: [], gaps: gap ? [gap] : [] } };
   };
   try {
     const inventory = install && (await inventoryOf(install));
     if (!inventory) return nothing(install?.hidden);
     const mask = await secrets.maskFor(install, inventory.record);
-    const { contents, objects } = await readContents(caller, inventory.record, mask);
+    const { objects, ...found } = await readContents(caller, inventory, mask);
     surroundings.endLook(own, inventory.record, objects, mask);
-    return contents;
+    return found;
   } catch (error) {
     // A manifest or a rule that cannot be read must not take the page, and its Delete, away.
     if (error instanceof StrakeError && error.code !== 'unavailable' && error.code !== 'unauthorized')

@@ -26,30 +26,41 @@ interface MirrorOptions<Item> extends Scope, Pick<ListOptions, 'metadataOnly' | 
   project(object: LiveObject): Item | undefined;
   /** Whether a change to this item is worth telling; all are by default. */
   matters?(item: Item): boolean;
+  /** Whether a change has left an item as it was, and so is not worth telling. */
+  isSame?(before: Item, after: Item): boolean;
 }
 
 type Access = 'pending' | 'listed' | 'forbidden' | 'unserved' | Outage;
 
+/** One watch, and what it has brought. */
+interface Part<Item> {
+  access: Access;
+  items: Map<string, Item>;
+}
+
 /** Rights get granted and CRDs get installed while a page is open. */
 const askAgainMs = 10_000;
+/** An API server that is starting refuses what it has served before. That is believed once it has been said this often. */
+const doubt = { refusals: 3, pauseMs: 1000 };
 
 /** The objects of one kind that one user may see, kept up to date. */
 export class Mirror<Item> {
   readonly #viewer: Viewer;
   readonly #type: ResourceType;
   readonly #options: MirrorOptions<Item>;
-  readonly #scopes = new Map<string, { access: Access; items: Map<string, Item> }>();
-  #isNarrowed = false;
+  readonly #whole: Part<Item>;
+  /** The fallback namespaces, for as long as all namespaces are forbidden. */
+  #fallback: { parts: Part<Item>[]; ended: AbortController } | undefined;
 
   constructor(viewer: Viewer, type: ResourceType, options: MirrorOptions<Item>) {
     this.#viewer = viewer;
     this.#type = type;
     this.#options = options;
-    this.#start(type.namespaced ? (options.namespace ?? '') : '');
+    this.#whole = this.#start(type.namespaced ? (options.namespace ?? '') : '', viewer.signal);
   }
 
   get items(): Item[] {
-    return [...this.#scopes.values()].flatMap(({ items }) => [...items.values()]);
+    return this.#parts.flatMap(({ items }) => [...items.values()]);
   }
 
   /** The server has answered, or has failed to. */
@@ -67,41 +78,39 @@ export class Mirror<Item> {
 
   /** Only the fallback namespaces are followed. */
   get isNarrowed(): boolean {
-    return this.#isNarrowed;
+    return this.#fallback !== undefined;
   }
 
   get unreachable(): Outage | undefined {
     return this.#accesses.find((access) => typeof access === 'object');
   }
 
+  get #parts(): Part<Item>[] {
+    return this.#fallback?.parts ?? [this.#whole];
+  }
+
   get #accesses(): Access[] {
-    return [...this.#scopes.values()].map(({ access }) => access);
+    return this.#parts.map(({ access }) => access);
   }
 
-  #start(namespace: string): void {
-    const { signal, onError } = this.#viewer;
-    this.#follow(namespace).catch((error) => signal.aborted || onError(error));
+  #start(namespace: string, signal: AbortSignal): Part<Item> {
+    const part: Part<Item> = { access: 'pending', items: new Map() };
+    this.#follow(part, namespace, signal).catch((error) => signal.aborted || this.#viewer.onError(error));
+    return part;
   }
 
-  async #follow(namespace: string): Promise<void> {
-    const { client, signal, onChange } = this.#viewer;
-    const { metadataOnly, labels, fieldSelector, fallback = [] } = this.#options;
+  async #follow(part: Part<Item>, namespace: string, signal: AbortSignal): Promise<void> {
+    const { client, onChange } = this.#viewer;
+    const { metadataOnly, labels, fieldSelector } = this.#options;
     let { narrowing } = this.#options;
-    const scope = { access: 'pending' as Access, items: new Map<string, Item>() };
-    this.#scopes.set(namespace, scope);
-    for (;;) {
+    for (let refusalsToDoubt = 0; ; ) {
       try {
-        const options = {
-          namespace,
-          metadataOnly,
-          labels,
-          fieldSelector: narrowing ?? fieldSelector,
-          quiet: true,
-          signal,
-        };
-        for await (const event of client.watch(this.#type, options)) {
-          scope.access = event.type === 'interrupted' ? outageAfter(scope.access, event.cause) : 'listed';
-          if (this.#take(scope.items, event)) onChange();
+        const selection = { namespace, labels, fieldSelector: narrowing ?? fieldSelector };
+        for await (const event of client.watch(this.#type, { ...selection, metadataOnly, quiet: true, signal })) {
+          part.access = event.type === 'interrupted' ? outageAfter(part.access, event.cause) : 'listed';
+          if (part.access === 'listed') refusalsToDoubt = doubt.refusals;
+          if (!namespace) this.#adjustFallback();
+          if (this.#take(part.items, event)) onChange();
         }
         return;
       } catch (error) {
@@ -110,25 +119,35 @@ export class Mirror<Item> {
           narrowing = undefined;
           continue;
         }
-        const before = scope.access;
-        scope.access = accessAfter(before, error);
-        scope.items.clear();
-        if (scope.access === 'forbidden' && !namespace && this.#type.namespaced && fallback.length > 0) {
-          this.#scopes.delete(namespace);
-          this.#isNarrowed = true;
-          for (const each of fallback) this.#start(each);
-          return;
-        }
-        if (scope.access !== before) onChange();
-        await sleep(askAgainMs, signal);
+        const before = part.access;
+        const isDoubted = refusalsToDoubt-- > 0;
+        const refusal = isDoubted ? undefined : refusalIn(error);
+        part.access = refusal ?? outageAfter(before, messageOf(error));
+        if (refusal) part.items.clear();
+        if (!namespace) this.#adjustFallback();
+        if (part.access !== before) onChange();
+        await sleep(isDoubted ? doubt.pauseMs : askAgainMs, signal);
       }
+    }
+  }
+
+  #adjustFallback(): void {
+    const { access } = this.#whole;
+    const { fallback = [] } = this.#options;
+    if (access === 'listed') {
+      this.#fallback?.ended.abort();
+      this.#fallback = undefined;
+    } else if (access === 'forbidden' && !this.#fallback && this.#type.namespaced && fallback.length > 0) {
+      const ended = new AbortController();
+      const signal = AbortSignal.any([this.#viewer.signal, ended.signal]);
+      this.#fallback = { ended, parts: fallback.map((namespace) => this.#start(namespace, signal)) };
     }
   }
 
   /** Says whether the viewer should hear of it. */
   #take(items: Map<string, Item>, event: WatchEvent): boolean {
     if (event.type === 'interrupted') return true;
-    const { project, matters } = this.#options;
+    const { project, matters, isSame } = this.#options;
     const put = (object: LiveObject, item: Item | undefined) =>
       item === undefined ? items.delete(object.metadata.uid) : items.set(object.metadata.uid, item);
     if (event.type === 'listed') {
@@ -139,15 +158,17 @@ export class Mirror<Item> {
     const before = items.get(event.object.metadata.uid);
     const after = event.type === 'changed' ? project(event.object) : undefined;
     put(event.object, after);
+    if (before !== undefined && after !== undefined && isSame?.(before, after)) return false;
     return [before, after].some((item) => item !== undefined && (matters?.(item) ?? true));
   }
 }
 
-function outageAfter(before: Access, cause: string): Outage {
+/** An outage that goes on keeps its beginning. */
+export function outageAfter(before: Access | undefined, cause: string): Outage {
   return { cause, since: typeof before === 'object' ? before.since : new Date().toISOString() };
 }
 
-function accessAfter(before: Access, error: StrakeError): Access {
+function refusalIn(error: StrakeError): Access | undefined {
   if (hasStatus(error, 403)) return 'forbidden';
-  return hasStatus(error, 404) ? 'unserved' : outageAfter(before, messageOf(error));
+  return hasStatus(error, 404) ? 'unserved' : undefined;
 }

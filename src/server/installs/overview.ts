@@ -1,4 +1,4 @@
-import { approvalDigestOf, type Install, type Listing } from '../../installs/index.ts';
+import { approvalDigestOf, type Install, type Listing, type LiveHealth, withHealth } from '../../installs/index.ts';
 import type { Offers } from './offers.ts';
 import type { InstallRow, Overview } from './wire.ts';
 
@@ -9,14 +9,17 @@ export function rowOf({ summary, origin }: Listing, offers: Offers, { alone = fa
   return 'chart' in origin ? offers.forChart(row, origin) : offers.forPackage(row, { alone });
 }
 
-export async function overviewOf(install: Install, offers: Offers): Promise<Overview> {
-  const { summary, origin, uid, keptBy } = install;
+export async function overviewOf(install: Install, offers: Offers, health: LiveHealth | undefined): Promise<Overview> {
+  const { origin, uid, keptBy } = install;
+  // The resources say what this user may not read.
+  const summary = withHealth(install, health?.state === 'unknown' ? undefined : health);
   const { facts, reported = [], revision = summary.latest?.revision, ...described } = await install.describe();
   const { pendingUpgrade: pending } = described;
   const listedAs = origin && ('chart' in origin ? offers.nameOfChart(summary, origin) : origin.package);
   return {
-    ...rowOf(install, offers, { alone: true }),
+    ...rowOf({ summary, origin }, offers, { alone: true }),
     ...described,
+    ...(summary.state === 'ready' && { failure: undefined }),
     ...{ uid, keptBy, reported, revision },
     pendingUpgrade: pending && { ...pending, digest: approvalDigestOf(install, pending) },
     package: listedAs ? { kind: 'chart' in origin ? 'helm' : 'carvel', name: listedAs } : undefined,

@@ -1,4 +1,4 @@
-import { mapConcurrently } from '../../base/index.ts';
+import { backoffMs, mapConcurrently, StrakeError, sleep } from '../../base/index.ts';
 import {
   type Caller,
   type ChartSummary,
@@ -9,32 +9,66 @@ import {
   type Listing,
   readChartSummary,
 } from '../../installs/index.ts';
+import type { KubeClient } from '../../kube/index.ts';
+import { hasRunningReplica } from '../clusters/facts.ts';
+import type { Settings, UserCluster } from '../context.ts';
+import { problemOf } from '../http/problem.ts';
 import type { Send } from '../http/stream.ts';
+import { HealthWatch } from './health-watch.ts';
 import { Mirror, type Scope, type Viewer } from './mirror.ts';
 import { Offers } from './offers.ts';
 import { rowOf } from './overview.ts';
 import { Refresher } from './refresh.ts';
-import type { InstallRow, ListStatus, ListUpdate } from './wire.ts';
-import { Workloads } from './workloads.ts';
+import type { FleetUpdate, InstallRow, ListStatus, ListUpdate } from './wire.ts';
 
-/** Sends the installs that this user may see, and then what changes among them. */
-export function followInstalls({ client, signal }: Caller, scope: Scope, send: Send<ListUpdate>): Promise<never> {
-  const refresher = new Refresher(client, signal);
-  const roster = new Roster(refresher.viewer, scope);
-  let sent: { rows: Map<string, string>; status: string } | undefined;
-  return refresher.run(async () => {
+const askForControllerMs = 5000;
+
+type Reader = Caller & { settings: Settings };
+
+/** Sends the installs that this user may see, and then what changes among them. Ends only by throwing. */
+export async function followInstalls(reader: Reader, scope: Scope, send: Send<ListUpdate>): Promise<never> {
+  const ended = new AbortController();
+  const refresher = new Refresher(reader.client, AbortSignal.any([reader.signal, ended.signal]));
+  const roster = new Roster(refresher.viewer, scope, reader.settings);
+  let sent: { rows?: Map<string, string>; status?: string } = {};
+  const update = async () => {
     const { status } = roster;
     // An App or a Helm release is known for part of another install only once all kinds are in.
     if (!roster.isSettled && !status.unreachable) return;
-    const all = roster.isSettled ? roster.rows() : [];
+    // During an outage, the rows stay as they were.
+    const all = status.unreachable ? undefined : roster.rows();
     const before = sent;
-    const now = { rows: new Map(all.map((row) => [row.id, JSON.stringify(row)])), status: JSON.stringify(status) };
-    const rows = all.filter(({ id }) => now.rows.get(id) !== before?.rows.get(id));
-    const removed = [...(before?.rows.keys() ?? [])].filter((id) => !now.rows.has(id));
-    sent = now;
-    if (rows.length + removed.length > 0 || now.status !== before?.status)
-      await send({ first: !before, rows, removed, status });
-  });
+    const texts = all ? new Map(all.map((row) => [row.id, JSON.stringify(row)])) : before.rows;
+    sent = { rows: texts, status: JSON.stringify(status) };
+    const rows = all?.filter(({ id }) => texts?.get(id) !== before.rows?.get(id)) ?? [];
+    const removed = [...(before.rows?.keys() ?? [])].filter((id) => !texts?.has(id));
+    if (rows.length + removed.length > 0 || sent.status !== before.status)
+      await send({ first: all !== undefined && !before.rows, rows, removed, status });
+  };
+  return refresher.run(update).finally(() => ended.abort());
+}
+
+/** The same for a cluster among others, whose stream must not end with its trouble. */
+export async function followCluster(
+  { name: cluster, connect }: UserCluster,
+  user: Omit<Reader, 'client'>,
+  scope: Scope,
+  send: Send<FleetUpdate>,
+): Promise<void> {
+  let client: KubeClient | undefined;
+  for (let failures = 0; ; failures++) {
+    try {
+      client ??= connect();
+      await followInstalls({ ...user, client }, scope, (update) => {
+        failures = 0;
+        return send({ cluster, update });
+      });
+    } catch (error) {
+      user.signal.throwIfAborted();
+      await send({ cluster, problem: problemOf(error) });
+    }
+    await sleep(backoffMs(failures, 1000, 15_000), user.signal);
+  }
 }
 
 /** The installs of every kind, kept up to date by a watch of each source. */
@@ -45,12 +79,15 @@ class Roster {
   readonly #offers: Offers;
   /** By the UID of Helm's Secret. Undefined while it is being read, and if it cannot be. */
   #charts = new Map<string, ChartSummary | undefined>();
-  #workloads: Workloads | undefined;
+  readonly #health: HealthWatch;
+  #isControllerStopped = false;
 
-  constructor(viewer: Viewer, scope: Scope) {
+  constructor(viewer: Viewer, scope: Scope, settings: Settings) {
     this.#viewer = viewer;
     this.#scope = scope;
     this.#offers = new Offers(viewer, scope);
+    this.#health = new HealthWatch(viewer, scope);
+    this.#followController(settings).catch((error) => viewer.signal.aborted || viewer.onError(error));
     const inScope = (listing: Listing | undefined) =>
       !scope.namespace || listing?.summary.namespace === scope.namespace ? listing : undefined;
     this.#sources = [...installSources()].map(([{ type, labels, metadataOnly, listingOf }, kinds]) => ({
@@ -71,31 +108,42 @@ class Roster {
     const sources = this.#sources;
     // Many who may list everything else may not list the Secrets in which Helm keeps its releases.
     const isNarrowed = sources.some(({ mirror, kinds }) => mirror.isNarrowed && !kinds.includes('helm'));
+    const lacksController = sources.every(
+      ({ mirror, kinds: listed }) => mirror.isUnserved || !listed.some((kind) => kinds[kind].recordKind),
+    );
     return {
       unreachable: sources.find(({ mirror }) => mirror.unreachable)?.mirror.unreachable,
       // A source is named by the first kind that is listed from it.
       forbidden: sources.flatMap(({ mirror, kinds }) => (mirror.isForbidden ? kinds.slice(0, 1) : [])),
       onlyIn: isNarrowed ? [...(this.#scope.fallback ?? [])] : undefined,
-      lacksController: sources.every(
-        ({ mirror, kinds: listed }) => mirror.isUnserved || !listed.some((kind) => kinds[kind].recordKind),
-      ),
+      lacksController,
+      isControllerStopped: this.#isControllerStopped && !lacksController,
     };
   }
 
   rows(): InstallRow[] {
     const wanted = new Map<string, Listing>();
-    const listings = combine(
-      this.#sources.flatMap(({ mirror }) => mirror.items),
-      (secret) => {
-        const uid = secret.helmRevision?.uid ?? '';
-        wanted.set(uid, secret);
-        return this.#charts.get(uid);
-      },
-    );
+    const parts = this.#sources.flatMap(({ mirror }) => mirror.items);
+    const listings = combine(parts, (secret) => {
+      const uid = secret.helmRevision?.uid ?? '';
+      wanted.set(uid, secret);
+      return this.#charts.get(uid);
+    });
     this.#readCharts(wanted);
-    const rows = listings.map((listing) => rowOf(listing, this.#offers));
-    if (rows.some(({ kind }) => !kinds[kind].recordKind)) this.#workloads ??= new Workloads(this.#viewer, this.#scope);
-    return this.#workloads?.judge(rows) ?? rows;
+    return this.#health.judge(listings, parts).map((listing) => rowOf(listing, this.#offers));
+  }
+
+  /** A controller that dies changes no object, so no watch would tell of it. */
+  async #followController({ systemNamespace }: Settings): Promise<never> {
+    const { client, signal, onChange } = this.#viewer;
+    for (; ; await sleep(askForControllerMs, signal)) {
+      const isRunning = await hasRunningReplica(client, systemNamespace, signal).catch((error) => {
+        if (!(error instanceof StrakeError)) throw error;
+      });
+      if (this.#isControllerStopped === (isRunning === false)) continue;
+      this.#isControllerStopped = isRunning === false;
+      onChange();
+    }
   }
 
   /** Reads these in the background, and forgets all others. */

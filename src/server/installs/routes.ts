@@ -20,7 +20,6 @@ import type { ClusterEnv, UserEnv } from '../context.ts';
 import { evaluatorsOf } from '../evaluators.ts';
 import { refuseStackApp } from '../fleet/stack-apps.ts';
 import { readBody } from '../http/body.ts';
-import { problemOf } from '../http/problem.ts';
 import { eventStream } from '../http/stream.ts';
 import { diffRevisions, reviewOf } from './changes.ts';
 import { deletionPlanOf } from './deletion-plan.ts';
@@ -29,7 +28,7 @@ import { followInstall } from './follow-install.ts';
 import { followInstallLogs } from './logs.ts';
 import { outlastRequest } from './outlast.ts';
 import { fallbackOf, namespaceOf, refOf, revisionOf } from './parameters.ts';
-import { followInstalls } from './roster.ts';
+import { followCluster, followInstalls } from './roster.ts';
 import { findChartOrigins } from './takeover.ts';
 import { untilWaiting } from './until-waiting.ts';
 import type { FleetUpdate, InstallView, ListUpdate, LogEntry, Remains, RollbackPlan } from './wire.ts';
@@ -40,14 +39,8 @@ type Request = Context<ClusterEnv>;
 export function fleetRoutes(): Hono<UserEnv> {
   return new Hono<UserEnv>().get('/installs', (c) => {
     const fallback = fallbackOf(c);
-    return eventStream<FleetUpdate>(c, async (send, signal) => {
-      const following = c.var.clusters.map(async ({ name: cluster, connect }) => {
-        try {
-          await followInstalls({ ...c.var, client: connect() }, { fallback }, (update) => send({ cluster, update }));
-        } catch (error) {
-          if (!signal.aborted) await send({ cluster, problem: problemOf(error) });
-        }
-      });
+    return eventStream<FleetUpdate>(c, async (send) => {
+      const following = c.var.clusters.map((cluster) => followCluster(cluster, c.var, { fallback }, send));
       await Promise.all(following);
     });
   });

@@ -29,9 +29,11 @@ export interface ListStatus {
   onlyIn?: string[];
   /** The cluster serves none of the controller's kinds. */
   lacksController: boolean;
+  /** It serves them, and no replica is at work. */
+  isControllerStopped: boolean;
 }
 
-/** The first has every row. Later ones have those that changed. */
+/** The `first` has every row, and later ones those that changed. While the cluster cannot be reached, none has any. */
 export interface ListUpdate {
   first: boolean;
   rows: InstallRow[];
@@ -183,7 +185,7 @@ export interface Outcome {
   finished: boolean;
 }
 
-/** An update of one cluster's installs, or why there will be none. */
+/** An update of one cluster's installs, or why there is none for now. */
 export type FleetUpdate = { cluster: string } & ({ update: ListUpdate } | { problem: Problem });
 
 export interface DeletionChoice {

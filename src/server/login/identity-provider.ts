@@ -148,7 +148,7 @@ function explain(error: unknown): never {
     throw new StrakeError(`the identity provider refused the login: ${reason}`, { code: 'unauthorized' });
   }
   const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-  throw new StrakeError(`the identity provider's answer cannot be used: ${messageOf(cause)}`, {
+  throw new StrakeError(`the identity provider gave no usable answer: ${messageOf(cause)}`, {
     code: 'unavailable',
     waysOn: ["check the dashboard's issuer, client id, client secret and certificate authority"],
   });

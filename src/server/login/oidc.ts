@@ -2,14 +2,11 @@ import { type Context, Hono } from 'hono';
 import { messageOf, StrakeError } from '../../base/index.ts';
 import { type Address, originOf } from '../http/guards.ts';
 import type { Approach } from './approach.ts';
-import { type Checks, IdentityProvider, type OidcOptions } from './identity-provider.ts';
-import type { SealedCookie } from './sealed-cookie.ts';
+import { Attempts } from './attempts.ts';
+import { IdentityProvider, type OidcOptions } from './identity-provider.ts';
 import { expiryOf, newSession, type Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
 
-type Attempt = Checks & { next: string; expiresAt: number };
-
-const attemptMs = 15 * 60_000;
 /** Longer than the pause between a page's looks at its session. */
 const renewAheadMs = 60_000;
 
@@ -17,13 +14,13 @@ const renewAheadMs = 60_000;
 export class OidcLogin {
   readonly #provider: IdentityProvider;
   readonly #sessions: Sessions;
-  readonly #attempt: SealedCookie<Attempt>;
+  readonly #attempts: Attempts;
   readonly #warn: (message: string) => void;
 
   constructor(options: OidcOptions, sessions: Sessions, warn: (message: string) => void) {
     this.#provider = new IdentityProvider(options);
     this.#sessions = sessions;
-    this.#attempt = sessions.cookieFor('login');
+    this.#attempts = new Attempts(sessions);
     this.#warn = warn;
   }
 
@@ -32,21 +29,24 @@ export class OidcLogin {
     const sendToProvider = async (c: Context, next: string, approach?: Approach) => {
       const redirectUri = `${originOf(c, address).origin}${basePath}/auth/callback`;
       const { url, checks } = await this.#provider.begin(redirectUri, approach);
-      this.#attempt.write(c, { ...checks, next, expiresAt: Date.now() + attemptMs });
+      this.#attempts.begin(c, checks, next);
       return c.redirect(url);
     };
     return new Hono()
       .get('/oidc', (c) => sendToProvider(c, pageOf(c.req.query('next'))))
       .get('/callback', async (c) => {
-        const attempt = this.#attempt.read(c);
+        const attempt = this.#attempts.find(c);
         if (!attempt) throw new StrakeError('this login began elsewhere, or too long ago', { code: 'unauthorized' });
-        this.#attempt.clear(c);
         const { tokens: oidc, again } = await this.#provider.finish(new URL(c.req.url).search, attempt);
+        // Only now: after a refusal, the user may go back to the provider's page and try again.
+        this.#attempts.end(c, attempt);
         // Saved before a second trip, so that a user who then withholds consent is signed in all the same.
         if (oidc) this.#sessions.save(c, { ...newSession(), tokens: this.#sessions.of(c)?.tokens ?? [], oidc });
         return again ? sendToProvider(c, attempt.next, again) : c.redirect(basePath + attempt.next);
       })
-      .onError((error, c) => this.#sessions.turnAway(c, error));
+      .onError((error, c) =>
+        this.#sessions.turnAway(c, error, this.#attempts.find(c)?.next ?? pageOf(c.req.query('next'))),
+      );
   }
 
   /** The session with a token that is good for a while yet, as far as the provider gives one. */

@@ -1,7 +1,7 @@
 import type { MiddlewareHandler } from 'hono';
 import { StrakeError } from '../../base/index.ts';
 import type { Clients } from '../clusters/clients.ts';
-import type { Cluster, Directory } from '../clusters/directory.ts';
+import { type Cluster, type Directory, faultOf } from '../clusters/directory.ts';
 import type { Settings, UserEnv } from '../context.ts';
 import { expiryOf, isSignedIn, tokenFor } from './session.ts';
 import type { Sessions } from './sessions.ts';
@@ -25,7 +25,7 @@ export function requireUser({ sessions, directory, clients, settings }: Gate): M
     const signal = sessions.signalFor(c.env, session, Math.min(session.expiresAt, ...tokens.map(expiryOf)));
     const connect = (cluster: Cluster) => {
       if (isSignedIn(session, cluster)) return clients.borrow(cluster, tokenFor(session, cluster), signal);
-      throw new StrakeError(`you are not signed in to ${cluster.name}`, { code: 'unauthorized' });
+      throw faultOf(cluster) ?? new StrakeError(`you are not signed in to ${cluster.name}`, { code: 'unauthorized' });
     };
     c.set('settings', settings);
     c.set('signal', signal);

@@ -2,13 +2,23 @@ import { type Context, Hono } from 'hono';
 import { StrakeError, strakeVersion, stringAt } from '../../base/index.ts';
 import { hasStatus } from '../../kube/index.ts';
 import { clientFor } from '../clusters/clients.ts';
-import { type Cluster, clusterNamed, type Directory } from '../clusters/directory.ts';
+import { type Cluster, clusterNamed, type Directory, faultOf } from '../clusters/directory.ts';
 import { whoAmI } from '../clusters/facts.ts';
 import type { Settings } from '../context.ts';
 import { readBody } from '../http/body.ts';
-import type { AuthMode, SessionInfo } from '../wire.ts';
+import { problemOf } from '../http/problem.ts';
+import type { AuthMode, Problem, SessionInfo } from '../wire.ts';
 import type { OidcLogin } from './oidc.ts';
-import { expiryOf, identityOf, isSignedIn, namespaceOf, newSession, type Session, tokenFor } from './session.ts';
+import {
+  expiryOf,
+  identityOf,
+  isSignedIn,
+  namespaceOf,
+  newSession,
+  type Session,
+  stampOf,
+  tokenFor,
+} from './session.ts';
 import type { Sessions } from './sessions.ts';
 
 interface Login {
@@ -21,22 +31,28 @@ interface Login {
 
 /** What is under `/auth` in every mode. */
 export function loginRoutes({ auth, sessions, directory, settings, oidc }: Login): Hono {
-  function describe(c: Context, session: Session | undefined) {
+  function describe(c: Context, session: Session | undefined, unrenewed?: Problem) {
     // On a laptop, the names of the contexts are nobody else's business.
     const visible = auth === 'local' && !session ? [] : directory.clusters;
-    const clusters = visible.map((cluster) => ({
-      name: cluster.name,
-      login: cluster.login,
-      signedIn: isSignedIn(session, cluster),
-      identity: session && identityOf(session, cluster),
-      namespace: cluster.namespace ?? namespaceOf((session && tokenFor(session, cluster)) ?? ''),
-    }));
+    const clusters = visible.map((cluster) => {
+      const fault = faultOf(cluster);
+      return {
+        name: cluster.name,
+        login: cluster.login,
+        fault: fault && problemOf(fault),
+        signedIn: isSignedIn(session, cluster) || (cluster.login === 'oidc' && unrenewed !== undefined),
+        identity: session && identityOf(session, cluster),
+        namespace: cluster.namespace ?? namespaceOf((session && tokenFor(session, cluster)) ?? ''),
+      };
+    });
     const { carvel, helm } = settings;
     const signedIn = clusters.some((cluster) => cluster.signedIn);
     return c.json<SessionInfo>({
       auth,
       signedIn,
       refusal: sessions.takeRefusal(c),
+      unrenewed,
+      stamp: stampOf(session),
       clusters,
       carvel,
       helm,
@@ -48,7 +64,12 @@ export function loginRoutes({ auth, sessions, directory, settings, oidc }: Login
     .get('/session', async (c) => {
       // Only here, where a browser asks one request at a time: replicas cannot then race for one refresh token.
       const session = sessions.of(c);
-      return describe(c, session && oidc ? await oidc.renew(c, session) : session);
+      if (!session || !oidc) return describe(c, session);
+      return oidc.renew(c, session).then(
+        (renewed) => describe(c, renewed),
+        // The clusters that take a pasted token do not need the provider.
+        (error) => describe(c, session, problemOf(error)),
+      );
     })
     .post('/token', async (c) => {
       const body = await readBody(c);

@@ -46,6 +46,11 @@ export function identityOf(session: Session, cluster: Cluster): string | undefin
     .digest('base64url');
 }
 
+export function stampOf(session: Session | undefined): string {
+  const tokens = JSON.stringify([session?.id, session?.tokens, session?.oidc?.idToken]);
+  return createHash('sha256').update(tokens).digest('base64url').slice(0, 12);
+}
+
 /** When a token says that it ends. */
 export function expiryOf(token: string): number {
   return (numberAt(claimsOf(token), 'exp') ?? Number.POSITIVE_INFINITY) * 1000;

@@ -47,10 +47,10 @@ export class Sessions {
     this.#cookie.clear(c);
   }
 
-  /** Sends the browser to the login page, with the reason in a cookie: in the address, anyone could have written it. */
-  turnAway(c: Context, error: unknown): Response {
+  /** Sends the browser to a page, which asks it to sign in, with the reason in a cookie: in the address, anyone could have written it. */
+  turnAway(c: Context, error: unknown, page = '/'): Response {
     this.#refusal.write(c, { problem: problemOf(error), expiresAt: Date.now() + 60_000 });
-    return c.redirect(`${this.#address.basePath}/`);
+    return c.redirect(this.#address.basePath + page);
   }
 
   takeRefusal(c: Context): Problem | undefined {

@@ -1,6 +1,6 @@
 import { carvel, globalNamespace, helmKinds } from '../../api/index.ts';
 import { controllerName } from '../../controller/index.ts';
-import type { ResourceType } from '../../kube/index.ts';
+import { builtin, type ResourceType } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import type { IdentityMarks } from './deployment.ts';
 import { catalogReader, type Readers } from './readers.ts';
@@ -111,8 +111,10 @@ export function controllerRbac(
 export function userRbac(namespace: string, readers: Readers): Resource[] {
   const groups = (names: readonly string[]) => names.map((name) => ({ apiGroup, kind: 'Group', name }));
   const configRule = { ...core('configmaps', ['get']), resourceNames: ['strake-config'] };
+  // Whoever waits for the controller can then tell whether one runs.
+  const leaseRules = on([builtin.lease], ['list']);
   return [
-    ...granted(role('strake-config-reader', [configRule], { namespace }), ...groups(readers.config)),
+    ...granted(role('strake-config-reader', [configRule, ...leaseRules], { namespace }), ...groups(readers.config)),
     ...granted(
       role(catalogReader, on([...catalog, helmKinds.helmRepository], read), { namespace: globalNamespace }),
       ...groups(readers.catalog),

@@ -1,7 +1,7 @@
 import { type UseMutationResult, useMutation } from '@tanstack/react-query';
 import { useLayoutEffect, useRef, useState } from 'react';
 import type { ApiProblem } from './problem.ts';
-import { queryClient } from './query-client.ts';
+import { refreshReads } from './query-client.ts';
 import { reportFailure } from './unshown-failures.ts';
 
 export interface Action<Input = void, Reply = unknown>
@@ -26,7 +26,7 @@ export function useAction<Input = void, Reply = unknown>(
   const { mutate, data, error, isPending, isSuccess, reset } = useMutation({
     mutationFn: act,
     onSuccess(reply, input) {
-      void queryClient.invalidateQueries({ queryKey: ['api'], predicate: ({ queryKey }) => queryKey[2] === undefined });
+      refreshReads();
       return onSuccess?.(reply, input);
     },
     onError(failure) {

@@ -28,6 +28,11 @@ export class Disconnected extends ApiProblem {
   }
 }
 
+/** Whether the same request may succeed later, with nothing done by the user. */
+export function mayPass(error: Pick<Problem, 'code'> | null | undefined): boolean {
+  return error?.code === 'unavailable' || error?.code === 'timeout';
+}
+
 /** Fetches, and throws an `ApiProblem` for anything but a success. */
 export async function fetchOrThrow(url: string, init: RequestInit): Promise<Response> {
   const reply = await fetch(url, init).catch((error: unknown) => {

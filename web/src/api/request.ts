@@ -1,6 +1,8 @@
 import { type UseQueryOptions, useQuery } from '@tanstack/react-query';
+import { useState } from 'react';
+import type { Outage } from '../../../src/server/wire.ts';
 import { basePath } from '../page-settings.ts';
-import { ApiProblem, fetchOrThrow, jsonRequest } from './problem.ts';
+import { ApiProblem, fetchOrThrow, jsonRequest, mayPass } from './problem.ts';
 import { renewSession } from './session.ts';
 
 /** The address of a path below `/api`, for an image or a download. */
@@ -11,11 +13,18 @@ export async function fetchApi(path: string, init: RequestInit): Promise<Respons
   try {
     return await fetchOrThrow(apiUrl(path), init);
   } catch (error) {
-    const expired = error instanceof ApiProblem && error.code === 'unauthorized';
-    if (!expired || !(await renewSession()).signedIn) throw error;
-    return fetchOrThrow(apiUrl(path), init);
+    if (!isRefusedLogin(error)) throw error;
+    const { signedIn, unrenewed, clusters } = await renewSession();
+    if (!signedIn) throw error;
+    const cluster = clusters.find(({ name }) => name === decodeURIComponent(path.split(/[/?]/)[2] ?? ''));
+    return fetchOrThrow(apiUrl(path), init).catch((again) => {
+      // It is the provider that is missing then, and not the user's login.
+      throw isRefusedLogin(again) && unrenewed && cluster?.login !== 'token' ? new ApiProblem(unrenewed) : again;
+    });
   }
 }
+
+const isRefusedLogin = (error: unknown) => error instanceof ApiProblem && error.code === 'unauthorized';
 
 export interface Call {
   /** POST where there is a body, else GET. */
@@ -33,12 +42,28 @@ export async function api<Reply>(path: string, call: Call = {}): Promise<Reply> 
 
 type QueryOptions<Reply> = Omit<UseQueryOptions<Reply>, 'queryKey' | 'queryFn'> & Pick<Call, 'body'>;
 
-/** Reads a path, unless it is undefined. With a `body` it is a POST that changes nothing, such as a preview. */
+const askAgainMs = 3000;
+
+/**
+ * Reads a path, unless it is undefined, and asks again by itself during an outage. With a `body` it is a POST that changes
+ * nothing, such as a preview. That can take minutes, so it is sent again only once the cluster is seen to be back.
+ */
 export function useApi<Reply>(path: string | undefined, { body, ...options }: QueryOptions<Reply> = {}) {
-  return useQuery<Reply>({
+  const query = useQuery<Reply>({
     queryKey: ['api', path, body],
     queryFn: ({ signal }) => api<Reply>(path ?? '', { body, signal }),
     enabled: path !== undefined,
+    refetchInterval: ({ state }) => body === undefined && mayPass(state.error) && askAgainMs,
     ...options,
   });
+  // A query without data forgets its error whenever it asks again, and the message would blink.
+  const [last, setLast] = useState<{ path?: string; error: ApiProblem | null }>({ error: null });
+  if (!query.isFetching && last.error !== query.error) setLast({ path, error: query.error });
+  const isKept = query.isLoading && body === undefined && last.path === path && last.error?.code !== 'not-found';
+  const error = query.error ?? (isKept ? last.error : null);
+  const outage: Outage | undefined =
+    error && mayPass(error) && query.dataUpdatedAt
+      ? { cause: error.message, since: new Date(query.dataUpdatedAt).toISOString() }
+      : undefined;
+  return { ...query, error, outage };
 }

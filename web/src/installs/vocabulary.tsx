@@ -35,11 +35,12 @@ const states: Record<InstallState, [look: HealthState, label: string]> = {
 
 export const isTroubled = ({ state }: Pick<InstallRow, 'state'>) => states[state][0] === 'failed';
 
-export function StateBadge({ state, ...props }: BadgeProps & { state: InstallState }) {
+export function StateBadge({ state, paused, ...props }: BadgeProps & Pick<InstallRow, 'state' | 'paused'>) {
   const [look, label] = states[state];
   return (
     <HealthBadge state={look} {...props}>
       {label}
+      {paused && state === 'unhealthy' && ', paused'}
     </HealthBadge>
   );
 }

@@ -5,9 +5,8 @@ import { useNavigate } from 'react-router';
 import type { SessionInfo } from '../../../src/server/wire.ts';
 import { useScope } from '../api/index.ts';
 import { Brand } from '../shell/brand.tsx';
-import { ErrorState } from '../ui/index.ts';
 import classes from './login.module.css';
-import { SignIn } from './sign-in.tsx';
+import { Refusal, SignIn } from './sign-in.tsx';
 
 /** The frame of a page for those who are not in yet. */
 export function Doorway({ title, children }: { title: string; children: ReactNode }) {
@@ -25,15 +24,13 @@ export function Doorway({ title, children }: { title: string; children: ReactNod
   );
 }
 
-export function LoginPage({ session: { auth, clusters, ...session } }: { session: SessionInfo }) {
+export function LoginPage({ session: { auth, clusters } }: { session: SessionInfo }) {
   const [chosen, choose] = useState(useScope().cluster);
   const navigate = useNavigate();
-  // The server says it once.
-  const [refusal] = useState(session.refusal);
   const cluster = clusters.find(({ name }) => name === chosen) ?? clusters[0];
   return (
     <Doorway title="Sign in">
-      {refusal && <ErrorState title="You could not be signed in" error={refusal} />}
+      <Refusal />
       {auth === 'local' || !cluster ? (
         <Text size="sm">
           Open the newest link in the terminal where <Code>strake dashboard</Code> runs. Each link works once, and

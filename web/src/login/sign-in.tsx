@@ -2,15 +2,25 @@ import { Button, Code, Stack, Text, TextInput } from '@mantine/core';
 import { useState } from 'react';
 import { useLocation } from 'react-router';
 import type { ClusterSummary } from '../../../src/server/wire.ts';
-import { useAction } from '../api/index.ts';
+import { useAction, useSession } from '../api/index.ts';
 import { changeSession } from '../api/session.ts';
 import { unsavedEdits } from '../api/user.ts';
 import { basePath } from '../page-settings.ts';
-import { ActionFailure, Icon } from '../ui/index.ts';
+import { ActionFailure, ErrorState, Icon } from '../ui/index.ts';
 
 /** The way into one cluster of a shared dashboard. */
 export function SignIn({ cluster }: { cluster: ClusterSummary }) {
+  if (cluster.fault) {
+    const waysOn = ["have an administrator correct it, in the dashboard's Secret strake-clusters"];
+    return <ErrorState title={`The entry for ${cluster.name} is faulty`} error={{ ...cluster.fault, waysOn }} />;
+  }
   return cluster.login === 'oidc' ? <SingleSignOn /> : <TokenForm cluster={cluster.name} />;
+}
+
+/** Why the login that was just tried has failed. The server says it once. */
+export function Refusal() {
+  const [refusal] = useState(useSession().refusal);
+  return refusal ? <ErrorState title="You could not be signed in" error={refusal} /> : null;
 }
 
 function SingleSignOn() {

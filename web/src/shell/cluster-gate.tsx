@@ -1,24 +1,35 @@
 import { Alert, Button, Code, Paper, Stack, Text } from '@mantine/core';
+import { useDidUpdate, usePrevious } from '@mantine/hooks';
 import { useEffect, useEffectEvent } from 'react';
 import { Link, Outlet } from 'react-router';
 import { type Scope, useScope, useSession } from '../api/index.ts';
 import { Disconnected } from '../api/problem.ts';
-import { SignIn } from '../login/sign-in.tsx';
-import { EmptyState, ErrorState, Icon, PageHeader } from '../ui/index.ts';
-import { useCreateNamespace } from './namespace-picker.tsx';
-import { useClusterFacts, useNamespaces } from './place.ts';
+import { refreshReads, retryFailedReads } from '../api/query-client.ts';
+import { Refusal, SignIn } from '../login/sign-in.tsx';
+import { EmptyState, ErrorState, Icon, OldData, OutageNotice, PageHeader } from '../ui/index.ts';
+import { isNamespaceName, useCreateNamespace } from './namespace-picker.tsx';
+import { useClusterFacts, useIsUsable, useNamespaces } from './place.ts';
 import { usePlaces } from './remembered.ts';
 
 /** Stands before each page of a cluster, and says what is in the way of using it. */
 export function ClusterGate() {
   const scope = useScope();
   const cluster = useSession().clusters.find(({ name }) => name === scope.cluster);
-  const { data: facts, error, refetch } = useClusterFacts(scope);
-  const remember = useEffectEvent(usePlaces().remember);
-  const reached = facts !== undefined;
+  const { data: facts, error, outage, refetch } = useClusterFacts(scope);
+  const note = useEffectEvent(usePlaces().note);
+  const [isReached, isUsable] = [facts !== undefined, useIsUsable(scope)];
   useEffect(() => {
-    if (reached) remember(scope);
-  }, [reached, scope]);
+    if (isReached && isUsable !== undefined) note(scope, isUsable);
+  }, [isReached, isUsable, scope]);
+  // What a page was told while the cluster was away, or before the controller came or went, holds no longer.
+  const isWell = isReached && !error;
+  useDidUpdate(() => {
+    if (isWell) retryFailedReads();
+  }, [isWell]);
+  const earlier = usePrevious(facts);
+  useEffect(() => {
+    if (earlier && facts && earlier.controller !== facts.controller) refreshReads();
+  }, [earlier, facts]);
 
   if (!cluster) {
     return (
@@ -43,17 +54,28 @@ export function ClusterGate() {
     return (
       <>
         <PageHeader
-          title={`Sign in to ${cluster.name}`}
+          title={cluster.fault ? cluster.name : `Sign in to ${cluster.name}`}
           description="Each cluster decides for itself what you may do there."
         />
         <Paper withBorder p="lg" maw={560}>
           <Stack>
+            <Refusal />
             {refused && (
               <ErrorState title="The cluster does not accept your login" error={{ message: refusals[cluster.login] }} />
             )}
             <SignIn key={cluster.name} cluster={cluster} />
           </Stack>
         </Paper>
+      </>
+    );
+  }
+  if (scope.namespace !== undefined && !isNamespaceName(scope.namespace)) {
+    return (
+      <>
+        <PageHeader title={scope.namespace} />
+        <EmptyState icon="folder" title="No namespace can have this name">
+          A name has up to 63 lower-case letters, digits and dashes. Choose one above.
+        </EmptyState>
       </>
     );
   }
@@ -79,12 +101,14 @@ export function ClusterGate() {
   return (
     <>
       <Stack mb="lg" className="hide-when-empty">
-        {trouble}
+        {outage ? <OutageNotice outage={outage} /> : trouble}
         {!trouble && facts?.controller === 'absent' && <NoController scope={scope} />}
         {!trouble && facts?.controller === 'stopped' && <StoppedController />}
         <MissingNamespace key={scope.page()} scope={scope} />
       </Stack>
-      <Outlet key={scope.page()} />
+      <OldData outage={outage}>
+        <Outlet key={scope.page()} />
+      </OldData>
     </>
   );
 }
@@ -124,7 +148,7 @@ function MissingNamespace({ scope }: { scope: Scope }) {
   // The button goes with its notice, and the keyboard's place with that.
   const creation = useCreateNamespace(scope, () => document.querySelector('main')?.focus({ preventScroll: true }));
   const { namespace, cluster } = scope;
-  if (!namespace || !list?.complete || list.names.includes(namespace)) return null;
+  if (!namespace || !isNamespaceName(namespace) || !list?.complete || list.names.includes(namespace)) return null;
   return (
     <Alert {...warning} title={`There is no namespace ${namespace} in ${cluster}`}>
       <Stack gap="xs" align="flex-start">

@@ -3,8 +3,7 @@ import { useState } from 'react';
 import { api, type Scope, scopeOf, useAction } from '../api/index.ts';
 import { ConfirmDialog, Icon } from '../ui/index.ts';
 import { type Choice, Picker } from './picker.tsx';
-import { useNamespaces, useSwitch } from './place.ts';
-import { usePlaces } from './remembered.ts';
+import { useLikelyNamespaces, useNamespaces, useSwitch } from './place.ts';
 
 const all = 'All namespaces';
 const mostShown = 100;
@@ -21,10 +20,8 @@ export function useCreateNamespace(scope: Scope, onCreated?: (name: string) => v
 export function NamespacePicker({ scope }: { scope: Scope }) {
   const switchTo = useSwitch();
   const go = (namespace?: string) => switchTo(scopeOf(scope.cluster, namespace));
-  const { data: list, refetch } = useNamespaces(scope);
-  const visited = usePlaces().places.flatMap(
-    ({ cluster, namespace }) => (cluster === scope.cluster && namespace) || [],
-  );
+  const { data: list, error, refetch } = useNamespaces(scope);
+  const likely = useLikelyNamespaces(scope.cluster);
   const [wanted, setWanted] = useState<string>();
   const creation = useCreateNamespace(scope, (name) => {
     setWanted(undefined);
@@ -33,7 +30,7 @@ export function NamespacePicker({ scope }: { scope: Scope }) {
 
   function choicesFor(typed: string): Choice[] {
     const search = typed.toLowerCase();
-    const names = list?.complete ? list.names : visited;
+    const names = list?.complete ? list.names : likely;
     const matching = names.filter((name) => name.includes(search));
     const choices: Choice[] = matching
       .sort((a, b) => Number(b === search) - Number(a === search))
@@ -54,6 +51,7 @@ export function NamespacePicker({ scope }: { scope: Scope }) {
   }
 
   const hints = [
+    error && `The namespaces cannot be listed: ${error.message}.`,
     list?.complete === false && 'You may not list namespaces. Type the name of yours.',
     list && list.names.length > mostShown && `Type to search all ${list.names.length}.`,
     list?.mayCreate && 'Type a new name to create one.',

@@ -14,6 +14,8 @@ interface Props {
   label: string;
   icon: IconName;
   current: string;
+  /** How the button shows `current`. */
+  shown?: ReactNode;
   placeholder: string;
   choicesFor(search: string): Choice[];
   footer?: ReactNode;
@@ -21,7 +23,7 @@ interface Props {
 }
 
 /** A button that opens a list to search. */
-export function Picker({ label, icon, current, placeholder, choicesFor, footer, onToggle }: Props) {
+export function Picker({ label, icon, current, shown = current, placeholder, choicesFor, footer, onToggle }: Props) {
   const [search, setSearch] = useState('');
   const combobox = useCombobox({
     onDropdownOpen() {
@@ -69,7 +71,7 @@ export function Picker({ label, icon, current, placeholder, choicesFor, footer, 
           <Icon name={icon} size={18} />
           <span className={classes.pickerText}>
             <small>{label}</small>
-            <b>{current}</b>
+            <b>{shown}</b>
           </span>
           <Icon name="chevronDown" size={14} />
         </UnstyledButton>
@@ -86,7 +88,12 @@ export function Picker({ label, icon, current, placeholder, choicesFor, footer, 
           {choices.map((choice) => (
             <Combobox.Option key={choice.value} value={choice.value}>
               <Group gap="xs" wrap="nowrap" justify="space-between">
-                <Text size="sm" truncate fw={choice.label === current ? 650 : undefined}>
+                <Text
+                  size="sm"
+                  miw={0}
+                  style={{ overflowWrap: 'anywhere' }}
+                  fw={choice.label === current ? 650 : undefined}
+                >
                   {choice.label}
                 </Text>
                 {choice.aside}

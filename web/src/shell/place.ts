@@ -1,5 +1,5 @@
 import { useLocation, useNavigate } from 'react-router';
-import type { ClusterFacts, NamespaceList } from '../../../src/server/wire.ts';
+import type { ClusterFacts, NamespaceFacts, NamespaceList } from '../../../src/server/wire.ts';
 import { type Scope, scopeOf, useApi, useScope, useSession } from '../api/index.ts';
 import { usePlaces } from './remembered.ts';
 
@@ -30,10 +30,24 @@ function useSignedIn(cluster: string): boolean {
 /** Looks again soon while something is amiss. */
 export function useClusterFacts({ cluster, api }: Scope) {
   return useApi<ClusterFacts>(useSignedIn(cluster) ? api([]) : undefined, {
-    staleTime: 30_000,
     refetchInterval: ({ state }) =>
-      state.error || ['absent', 'stopped'].includes(state.data?.controller ?? '') ? 5000 : 60_000,
+      state.error || ['absent', 'stopped'].includes(state.data?.controller ?? '') ? 3000 : 10_000,
   });
+}
+
+/** Whether the namespace exists and the user may list installs in it. Undefined until the cluster has said. */
+export function useIsUsable({ cluster, namespace, api }: Scope): boolean | undefined {
+  const isAsked = useSignedIn(cluster) && namespace !== undefined;
+  const answer = useApi<NamespaceFacts>(isAsked ? api(['namespaces', namespace]) : undefined).data;
+  return namespace === undefined || answer?.usable;
+}
+
+/** For a user who may not list a cluster's namespaces: their own, then those that they have been in, here or elsewhere. */
+export function useLikelyNamespaces(cluster: string): string[] {
+  const { clusters } = useSession();
+  const places = [...clusters.map(({ name, namespace }) => ({ cluster: name, namespace })), ...usePlaces().places];
+  const hereFirst = places.toSorted((a, b) => Number(b.cluster === cluster) - Number(a.cluster === cluster));
+  return [...new Set(hereFirst.flatMap(({ namespace }) => namespace ?? []))];
 }
 
 export function useNamespaces({ cluster, api }: Scope) {

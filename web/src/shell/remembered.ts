@@ -16,9 +16,10 @@ export const readPlaces = () => readLocalStorageValue(stored);
 
 export function usePlaces() {
   const [places, setPlaces, forget] = useLocalStorage(stored);
-  const remember = ({ cluster, namespace }: Place) => {
+  /** A place that is of no use to the user is struck out instead. */
+  const note = ({ cluster, namespace }: Place, isUsable: boolean) => {
     const others = readPlaces().filter((place) => place.cluster !== cluster || place.namespace !== namespace);
-    setPlaces([{ cluster, namespace }, ...others].slice(0, 40));
+    setPlaces(isUsable ? [{ cluster, namespace }, ...others].slice(0, 40) : others);
   };
-  return { places, remember, forget };
+  return { places, note, forget };
 }

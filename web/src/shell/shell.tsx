@@ -18,7 +18,14 @@ import { SchemeToggle, UserMenu } from './user-menu.tsx';
 /** The login page, or the frame around every other. */
 export function Shell() {
   // Asking now and then renews an OIDC login before it runs out, and brings news of clusters.
-  const { data: session, error, refetch } = useQuery({ ...sessionQuery, refetchInterval: 20_000 });
+  const {
+    data: session,
+    error,
+    refetch,
+  } = useQuery({
+    ...sessionQuery,
+    refetchInterval: ({ state }) => (state.error || state.data?.unrenewed ? 3000 : 20_000),
+  });
   const user = useUserKey();
   if (session) return session.signedIn ? <Frame key={user} /> : <LoginPage session={session} />;
   return (

@@ -16,7 +16,7 @@ export function Actions() {
   const [dialog, setDialog] = useState<'rollback' | 'delete' | 'pending'>();
   const menu = useRef<HTMLButtonElement>(null);
   const [reconcile, pause] = [useChange('reconcile'), useChange('pause')];
-  const { kind, state, revision = 0, latest, keptBy } = overview;
+  const { kind, revision = 0, latest, keptBy } = overview;
   // `revision` is the last that succeeded, and an upgrade that fails has a later one.
   const hasEarlier = Math.max(revision, latest?.revision ?? 0) > 1;
   if (keptBy || overview.stack) return null;
@@ -78,7 +78,7 @@ export function Actions() {
               Pending changes
             </Menu.Item>
           )}
-          {isRun && state !== 'paused' && (
+          {isRun && !overview.paused && (
             <>
               <Menu.Item {...guarded} leftSection={<Icon name="refresh" />} onClick={() => reconcile.mutate()}>
                 Reconcile now

@@ -2,7 +2,7 @@ import { Button, Progress, Stack, Text } from '@mantine/core';
 import { useState } from 'react';
 import type { Cause, Overview } from '../../../../src/server/installs/wire.ts';
 import { counted, sentence } from '../../ui/index.ts';
-import { Age } from '../vocabulary.tsx';
+import { Age, isTroubled } from '../vocabulary.tsx';
 import { StuckActions } from './delete.tsx';
 import classes from './detail.module.css';
 import { Banner } from './parts.tsx';
@@ -19,16 +19,18 @@ function causesOf({ overview: { reported }, contents }: Install): Cause[] {
 /** Why the install is not ready: what has gone wrong, or else what it waits for. */
 export function Causes() {
   const install = useInstall();
-  const { failure, state } = install.overview;
+  const { failure, state, cause } = install.overview;
   const causes = causesOf(install);
   const faults = causes.filter(({ faulty }) => faulty);
   const isSymptom = faults.length > 0 && (failure?.code === 'unhealthy' || failure?.code === 'timeout');
   const wrong = [...(failure && !isSymptom ? [failure] : []), ...faults];
   const waits = causes.filter((cause) => !faults.includes(cause));
   if (wrong.length > 0) return <Faults faults={wrong} isStuck={state === 'stuck'} />;
+  if (isTroubled({ state }) && cause)
+    return <Faults faults={[{ message: cause, faulty: true }]} isStuck={state === 'stuck'} />;
   if (state === 'progressing' || state === 'deleting' || waits.length > 0)
     return <Waits overview={install.overview} waits={waits} />;
-  return null;
+  return cause ? <Banner color="sea" icon="alert" title={sentence(cause)} /> : null;
 }
 
 function Faults({ faults: [first, ...others], isStuck }: { faults: Cause[]; isStuck: boolean }) {

@@ -1,9 +1,9 @@
 import { Badge, Button, Stack, Tabs } from '@mantine/core';
 import { Link, useParams } from 'react-router';
-import type { InstallRef, InstallState, InstallView } from '../../../../src/server/installs/wire.ts';
+import type { InstallRef, InstallView } from '../../../../src/server/installs/wire.ts';
 import { useScope, useStream } from '../../api/index.ts';
 import { PackageIcon } from '../../catalog/package-icon.tsx';
-import { ErrorState, LoadingState, OutageNotice, PageHeader } from '../../ui/index.ts';
+import { ErrorState, LoadingState, OldData, OutageNotice, PageHeader, useOutage } from '../../ui/index.ts';
 import { kindNameOf, StateBadge, VersionBadge } from '../vocabulary.tsx';
 import { Actions } from './actions.tsx';
 import { Causes } from './causes.tsx';
@@ -15,27 +15,32 @@ import { Notices } from './notices.tsx';
 import { OverviewTab } from './overview.tsx';
 import { AbsentInstall } from './remains.tsx';
 import { StackNotice } from './stack-notice.tsx';
-import { type Install, InstallContext, pathsOf, useInstall, useTab } from './use-install.ts';
+import { InstallContext, pathsOf, useInstall, useTab } from './use-install.ts';
 import { ValuesTab } from './values.tsx';
 
 type View = Partial<InstallView> & { wasThere?: boolean };
 
 /** A new connection brings the parts one by one, so the old ones stand until then. */
 function withParts(state: View | undefined, parts: Partial<InstallView>, shown: View | undefined): View {
-  const view = state ?? { ...shown, unreachable: null };
-  return { ...view, ...parts, wasThere: view.wasThere || Boolean(parts.overview) };
+  const view = state ?? shown ?? {};
+  // A new connection does not know when the outage began.
+  const since = view.unreachable &&
+    parts.unreachable && { unreachable: { ...parts.unreachable, since: view.unreachable.since } };
+  return { ...view, ...parts, ...since, wasThere: view.wasThere || Boolean(parts.overview) };
 }
 
 export function Component() {
   const { cluster, namespace = '', page } = useScope();
   const { kind = '', name = '' } = useParams();
   const path = pathsOf(cluster, { kind: kind as InstallRef['kind'], namespace, name });
-  const { data: view, error, refetch } = useStream(path(''), withParts);
+  const { data: view, error, refetch, ...stream } = useStream(path(''), withParts);
+  const outage = view?.unreachable ?? stream.outage;
+  const isAnnounced = useOutage() !== undefined;
   const back = { to: page('installs'), label: 'Installs' };
   const trouble = (
     <>
-      {error && <ErrorState error={error} onRetry={refetch} />}
-      <OutageNotice outage={view?.unreachable} />
+      {error && !outage && <ErrorState error={error} onRetry={refetch} />}
+      {!isAnnounced && <OutageNotice outage={outage} />}
     </>
   );
   if (!view?.overview) {
@@ -61,52 +66,43 @@ export function Component() {
   const version = [overview.source, overview.version !== revision && overview.version].filter(Boolean).join(' ');
   return (
     <InstallContext value={install} key={path('')}>
-      <PageHeader
-        title={name}
-        back={back}
-        icon={
-          <PackageIcon
-            item={{
-              kind: 'carvel',
-              name,
-              ...overview.package,
-              title: name,
-              icon: overview.package && overview.version,
-            }}
-            size={52}
-          />
-        }
-        badges={
-          <>
-            <span role="status">
-              <StateBadge state={stateOf(install)} size="lg" />
-            </span>
-            <VersionBadge row={overview} size="lg" />
-          </>
-        }
-        description={[kindNameOf(overview), version, revision].filter(Boolean).join(' · ')}
-        actions={<Actions />}
-      />
-      <Stack>
-        {trouble}
-        <Causes />
-        <Notices />
-        {overview.stack && <StackNotice stack={overview.stack} />}
-        <InstallTabs />
-      </Stack>
+      <OldData outage={outage}>
+        <PageHeader
+          title={name}
+          back={back}
+          icon={
+            <PackageIcon
+              item={{
+                kind: 'carvel',
+                name,
+                ...overview.package,
+                title: name,
+                icon: overview.package && overview.version,
+              }}
+              size={52}
+            />
+          }
+          badges={
+            <>
+              <span role="status">
+                <StateBadge state={overview.state} paused={overview.paused} size="lg" />
+              </span>
+              <VersionBadge row={overview} size="lg" />
+            </>
+          }
+          description={[kindNameOf(overview), version, revision].filter(Boolean).join(' · ')}
+          actions={<Actions />}
+        />
+        <Stack>
+          {trouble}
+          <Causes />
+          <Notices />
+          {overview.stack && <StackNotice stack={overview.stack} />}
+          <InstallTabs />
+        </Stack>
+      </OldData>
     </InstallContext>
   );
-}
-
-/** Where no controller reports on health, the objects themselves tell. */
-function stateOf({ overview: { state }, contents }: Install): InstallState {
-  if (state === 'progressing' && contents?.causes.some(({ faulty }) => faulty)) return 'unhealthy';
-  if (!contents || (state !== 'deployed' && state !== 'ready')) return state;
-  const { causes, resources } = contents;
-  if (causes.length > 0) return causes.some(({ faulty }) => faulty) ? 'unhealthy' : 'progressing';
-  return resources.length > 0 && resources.every((node) => node.state !== 'unknown' && node.state !== 'idle')
-    ? 'ready'
-    : state;
 }
 
 const tabs = {

@@ -28,7 +28,7 @@ export function Notices() {
     );
   return (
     <>
-      {state === 'paused' && (
+      {overview.paused && (
         <Banner color="yellow" icon="pause" title="Paused" actions={button('Resume', resume)}>
           <Text size="sm">Nothing is upgraded and no drift is repaired until it is resumed.</Text>
         </Banner>
@@ -53,7 +53,7 @@ export function Notices() {
           actions={button('Call it off', endHold)}
         >
           <Text size="sm">
-            {state === 'paused' ? 'It runs once the install is resumed. ' : ''}
+            {overview.paused ? 'It runs once the install is resumed. ' : ''}
             Calling it off deploys the present version and values again.
           </Text>
         </Banner>

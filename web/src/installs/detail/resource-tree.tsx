@@ -1,7 +1,7 @@
 import { Box, Button, Stack, Switch, Text, ThemeIcon, UnstyledButton } from '@mantine/core';
 import { useState } from 'react';
 import type { ResourceNode } from '../../../../src/server/installs/wire.ts';
-import { Icon, LoadingState, sentence } from '../../ui/index.ts';
+import { Icon, LoadingState, sentence, useOutage } from '../../ui/index.ts';
 import { Omission } from '../omission.tsx';
 import classes from './detail.module.css';
 import { Panel } from './parts.tsx';
@@ -92,7 +92,8 @@ function withGuides(nodes: readonly ResourceNode[]): { node: ResourceNode; guide
 function Node({ node, guides, onOpen }: { node: ResourceNode; guides: boolean[]; onOpen(): void }) {
   const { namespace: home } = useInstall().overview;
   const { kind, namespace, name, depth, state, cause, summary } = node;
-  const { color, icon } = looks[state];
+  const { icon } = looks[state];
+  const color = useOutage() ? 'gray' : looks[state].color;
   return (
     <li className={classes.node} data-depth={depth}>
       {guides.map((passes, level) => (

@@ -1,11 +1,10 @@
 import { Button, Code, Group, Stack, Text } from '@mantine/core';
-import { useState } from 'react';
 import type { SecretEntry } from '../../../../src/server/installs/wire.ts';
-import { useApi } from '../../api/index.ts';
 import { ErrorState, Icon } from '../../ui/index.ts';
 import classes from './detail.module.css';
-import { Copy, Panel, unkept } from './parts.tsx';
+import { Copy, Panel } from './parts.tsx';
 import { useInstall } from './use-install.ts';
+import { useRevealed } from './use-revealed.ts';
 
 const mostSecrets = 8;
 
@@ -38,11 +37,18 @@ export function Secrets() {
   );
 }
 
+export function Changed() {
+  return (
+    <Text role="status" size="sm" fw={600}>
+      This has changed since you revealed it, and is hidden again.
+    </Text>
+  );
+}
+
 export function Secret({ namespace, name, hint }: { namespace: string; name: string; hint?: string }) {
   const { path } = useInstall();
-  const [isShown, setShown] = useState(false);
   const key = `/Secret/${namespace}/${name}`;
-  const { data, error, isLoading } = useApi<SecretEntry[]>(isShown ? path('secret', { key }) : undefined, unkept);
+  const { data, error, isLoading, isShown, hasChanged, toggle } = useRevealed<SecretEntry[]>(path('secret', { key }));
   return (
     <Stack className={classes.entry} gap="xs">
       <Group justify="space-between" wrap="nowrap">
@@ -62,12 +68,13 @@ export function Secret({ namespace, name, hint }: { namespace: string; name: str
           loading={isLoading}
           leftSection={<Icon name={isShown ? 'lock' : 'eye'} size={13} />}
           aria-label={`${isShown ? 'Hide' : 'Reveal'} ${name}`}
-          onClick={() => setShown(!isShown)}
+          onClick={toggle}
         >
           {isShown ? 'Hide' : 'Reveal'}
         </Button>
       </Group>
       {error && <ErrorState error={error} />}
+      {hasChanged && <Changed />}
       {data?.map(({ key, value, binary }) => (
         <div key={key}>
           <Group justify="space-between" wrap="nowrap">

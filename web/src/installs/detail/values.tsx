@@ -1,18 +1,19 @@
 import { Button, Group, Stack, Text } from '@mantine/core';
-import { useState } from 'react';
 import type { Overview, ValuesSource } from '../../../../src/server/installs/wire.ts';
 import { useApi } from '../../api/index.ts';
 import { EmptyState, ErrorState, Icon, Loaded } from '../../ui/index.ts';
 import classes from './detail.module.css';
 import { Copy, Panel, unkept } from './parts.tsx';
+import { Changed } from './secrets.tsx';
 import { isControlled, useInstall } from './use-install.ts';
+import { useRevealed } from './use-revealed.ts';
 
 export function ValuesTab() {
   const { path, overview } = useInstall();
-  const [reveal, setReveal] = useState(false);
   const at = [overview.revision, overview.heldAt].join();
   const outline = useApi<ValuesSource[]>(path('values', { at }), unkept);
-  const whole = useApi<ValuesSource[]>(reveal ? path('values', { reveal, at }) : undefined, unkept);
+  const whole = useRevealed<ValuesSource[]>(path('values', { reveal: true, at }));
+  const reveal = whole.isShown;
   return (
     <Loaded from={outline}>
       {(sources) =>
@@ -32,13 +33,14 @@ export function ValuesTab() {
                   size="xs"
                   loading={whole.isLoading}
                   leftSection={<Icon name={reveal ? 'lock' : 'eye'} size={14} />}
-                  onClick={() => setReveal(!reveal)}
+                  onClick={whole.toggle}
                 >
                   {reveal ? 'Hide values' : 'Reveal values'}
                 </Button>
               )}
             </Group>
             {whole.error && <ErrorState error={whole.error} />}
+            {whole.hasChanged && <Changed />}
             {(whole.data ?? sources).map(({ name, text, isSetAside }, index) => (
               <Panel
                 key={`${index} ${name}`}

@@ -2,7 +2,7 @@ import { Button, Group, Stack, Text } from '@mantine/core';
 import { useMemo } from 'react';
 import { counted, EmptyState, SearchBox, useFilter } from '../../ui/index.ts';
 import { isTroubled } from '../vocabulary.tsx';
-import { InstallTable, type Span } from './install-table.tsx';
+import { InstallTable, type TableProps } from './install-table.tsx';
 import type { Row } from './listing.ts';
 
 const views = [
@@ -13,7 +13,7 @@ const views = [
 ];
 
 /** The list with its search and filters, which the address keeps. */
-export function FilteredInstalls({ rows, span }: { rows: readonly Row[]; span: Span }) {
+export function FilteredInstalls({ rows, ...table }: TableProps) {
   const [filter, change] = useFilter({ q: '', show: '' });
   const found = useMemo(() => {
     const terms = filter.q.toLowerCase().split(/\s+/);
@@ -53,7 +53,7 @@ export function FilteredInstalls({ rows, span }: { rows: readonly Row[]; span: S
         </Group>
       </Group>
       {shown.length > 0 ? (
-        <InstallTable rows={shown} span={span} />
+        <InstallTable rows={shown} {...table} />
       ) : (
         <EmptyState
           icon="search"

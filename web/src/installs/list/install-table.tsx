@@ -2,19 +2,27 @@ import { Paper } from '@mantine/core';
 import { useWindowVirtualizer } from '@tanstack/react-virtual';
 import { memo, useLayoutEffect, useRef, useState } from 'react';
 import { Link } from 'react-router';
-import { sentence, VirtualList } from '../../ui/index.ts';
+import type { Outage } from '../../../../src/server/wire.ts';
+import { ClusterName, OldData, sentence, VirtualList } from '../../ui/index.ts';
 import { Age, kindNameOf, pageOfInstall, StateBadge, VersionBadge } from '../vocabulary.tsx';
 import classes from './list.module.css';
 import type { Row } from './listing.ts';
 
 /** What the list spans, and so what each row has to name. */
-export type Span = 'namespace' | 'cluster' | 'fleet';
+type Span = 'namespace' | 'cluster' | 'fleet';
 
 const rowHeight = 60;
 const placeHeadings: Record<Span, string> = { namespace: 'Kind', cluster: 'Namespace', fleet: 'Cluster' };
 
+export interface TableProps {
+  rows: readonly Row[];
+  span: Span;
+  /** For a list of several clusters, of which only some may be live. */
+  outageOf?(cluster: string): Outage | undefined;
+}
+
 /** Draws only the rows near the window. */
-export function InstallTable({ rows, span }: { rows: readonly Row[]; span: Span }) {
+export function InstallTable({ rows, span, outageOf }: TableProps) {
   const list = useRef<HTMLUListElement>(null);
   const [top, setTop] = useState(0);
   // Notices come and go above the list.
@@ -45,7 +53,9 @@ export function InstallTable({ rows, span }: { rows: readonly Row[]; span: Span 
                 aria-setsize={rows.length}
                 style={{ height: rowHeight, transform: `translateY(${index * rowHeight}px)` }}
               >
-                <InstallLink row={row} span={span} />
+                <OldData outage={outageOf?.(row.cluster)}>
+                  <InstallLink row={row} span={span} />
+                </OldData>
               </li>
             )
           );
@@ -58,7 +68,8 @@ export function InstallTable({ rows, span }: { rows: readonly Row[]; span: Span 
 const InstallLink = memo(function InstallLink({ row, span }: { row: Row; span: Span }) {
   const { name, namespace, cluster, source, version, state, cause, createdAt } = row;
   const kind = kindNameOf(row);
-  const [place, below] = { namespace: [kind], cluster: [namespace, kind], fleet: [cluster, namespace] }[span];
+  const place = { namespace: kind, cluster: namespace, fleet: <ClusterName name={cluster} /> }[span];
+  const below = { namespace: undefined, cluster: kind, fleet: namespace }[span];
   return (
     <Link to={pageOfInstall(cluster, row)} className={classes.row}>
       <span className={classes.beside}>
@@ -70,13 +81,14 @@ const InstallLink = memo(function InstallLink({ row, span }: { row: Row; span: S
           <span className={classes.aside}>
             <span className={classes.wide}>{source ?? (row.catalogKind ? 'From the catalog' : 'Manifests')}</span>
             <span className={classes.narrow}>
-              {[place, span === 'fleet' && namespace, version].filter(Boolean).join(' · ')}
+              {place}
+              {[span === 'fleet' && namespace, version].map((part) => part && ` · ${part}`)}
             </span>
           </span>
         </span>
       </span>
       <span className={classes.lines}>
-        <StateBadge state={state} />
+        <StateBadge state={state} paused={row.paused} />
         {cause && (
           <span className={`${classes.aside} ${classes.wide}`} title={cause}>
             {sentence(cause)}

@@ -2,7 +2,8 @@ import { Button, Stack } from '@mantine/core';
 import { useMemo } from 'react';
 import { Link } from 'react-router';
 import type { ListUpdate } from '../../../../src/server/installs/wire.ts';
-import { useScope, useStream } from '../../api/index.ts';
+import { scopeOf, useScope, useStream } from '../../api/index.ts';
+import { useLikelyNamespaces } from '../../shell/place.ts';
 import { EmptyState, Icon, Loaded, PageHeader } from '../../ui/index.ts';
 import { Omission } from '../omission.tsx';
 import { FilteredInstalls } from './filtered-installs.tsx';
@@ -14,7 +15,7 @@ export function Component() {
   const fallback = useFallback(cluster);
   const stream = useStream<Listing, ListUpdate>(
     api('installs', namespace ? { namespace } : { fallback }),
-    (before, update) => withUpdate(before, update, cluster),
+    (before, update, shown) => withUpdate(before ?? shown, update, cluster),
   );
   return (
     <>
@@ -39,9 +40,15 @@ function Installs({ listing }: { listing: Listing }) {
   const rows = useMemo(() => sortedRows([listing]), [listing]);
   const { status } = listing;
   const omissions = omissionsOf(status);
+  const other = useLikelyNamespaces(cluster).find((name) => name !== namespace);
   if (mayListNothing(status)) {
+    const go = other && (
+      <Button component={Link} to={scopeOf(cluster, other).page('installs')} variant="light">
+        Go to {other}
+      </Button>
+    );
     return (
-      <EmptyState icon="lock" title={`You may not list installs in ${namespace ?? 'all namespaces'}`}>
+      <EmptyState icon="lock" title={`You may not list installs in ${namespace ?? 'all namespaces'}`} actions={go}>
         Choose or type a namespace in which you have rights, or ask whoever manages {cluster} for some here.
       </EmptyState>
     );

@@ -19,7 +19,12 @@ export function withUpdate(before: Listing | undefined, update: ListUpdate, clus
     const words = [row.name, row.namespace, row.source, row.version, cluster].join(' ').toLowerCase();
     rows.set(row.id, { ...row, cluster, words });
   }
-  return { rows, status: update.status };
+  // A new connection does not know when the outage began.
+  const [earlier, { unreachable }] = [before?.status.unreachable, update.status];
+  return {
+    rows,
+    status: { ...update.status, unreachable: unreachable && { ...unreachable, since: (earlier ?? unreachable).since } },
+  };
 }
 
 const { compare } = new Intl.Collator('en', { numeric: true });
