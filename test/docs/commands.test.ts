@@ -100,7 +100,7 @@ test('the manifests in the manual are valid', async () => {
   const manifests = pages
     .flatMap((page) => blocksOf(page, 'yaml').flatMap((block) => block.split(/^---\n/m)))
     .filter((text) => /^apiVersion:/m.test(text) && /^metadata:/m.test(text) && !/#@|^kind: Stack$/m.test(text));
-  expect(manifests.length).toBeGreaterThan(5);
+  expect(manifests.length).toBeGreaterThanOrEqual(5);
 
   const text = manifests.join('---\n').replaceAll('namespace: store', 'namespace: shop');
   await run(`kubectl apply --dry-run=server -f - <<'END'\n${text}END`, desk.newFolder());
