@@ -1,6 +1,7 @@
 import { objectAt, stringAt } from '../base/index.ts';
 import type { Resource } from '../manifest/index.ts';
 import type { KeyedData } from '../sources/index.ts';
+import { annotations } from './names.ts';
 
 /** The values of a Secret or ConfigMap, decoded. */
 export function keyedData(object: Resource): KeyedData;
@@ -13,5 +14,6 @@ export function keyedData(object: Resource | undefined): KeyedData | undefined {
     object.kind === 'Secret'
       ? decoded('data', 'base64')
       : [...decoded('binaryData', 'base64'), ...decoded('data', 'utf8')];
-  return { type: stringAt(object, 'type'), data: Object.fromEntries(entries) };
+  const servers = stringAt(object, 'metadata', 'annotations', annotations.loginFor)?.match(/[^\s,]+/g) ?? undefined;
+  return { type: stringAt(object, 'type'), data: Object.fromEntries(entries), servers };
 }

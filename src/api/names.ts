@@ -42,6 +42,10 @@ export const annotations = {
   dependantsFrom: 'strake.dev/dependants-from',
   /** On a pull Secret in the controller's namespace: the namespaces that get its logins, as patterns with commas. */
   exportTo: 'strake.dev/export-to',
+  /** On a Secret: the only servers that its login is sent to, with commas between. */
+  loginFor: 'strake.dev/login-for',
+  /** On a Secret that the dashboard made: the repository whose login it is, as `helm/NAME` or `carvel/NAME`. */
+  loginOf: 'strake.dev/login-of',
   /** On a Package or PackageMetadata: the source that its repository fetched. */
   origin: 'strake.dev/origin',
 
@@ -65,6 +69,10 @@ export const annotations = {
   pollInterval: 'crossplane.io/poll-interval',
   reconcileRequestedAt: 'crossplane.io/reconcile-requested-at',
   argoTracking: 'argocd.argoproj.io/tracking-id',
+  /** The HelmRepository whose address and login it follows, as `namespace/name`. */
+  helmRepository: 'strake.dev/helm-repository',
+  /** A digest of the address and login that it was last given. It tells the repository's changes from anyone else's. */
+  followedAddress: 'strake.dev/followed-address',
   /** On a ClusterProviderConfig: the namespaces whose Releases may use it, as patterns with commas. */
   allowedNamespaces: 'strake.dev/allowed-namespaces',
 

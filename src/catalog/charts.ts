@@ -61,19 +61,23 @@ export interface CatalogChart extends ListedChart {
   repository: HelmRepository;
 }
 
-/**
- * The repositories that a namespace sees, or without one all. Its own hide global ones of the same name. There are none
- * where the kind is not installed, or may not be read.
- */
+/** Those that lie in one namespace, or without one all. None where the kind is not installed, or may not be read. */
+export async function helmRepositoriesIn(
+  client: KubeClient,
+  namespace: string | undefined,
+  signal?: AbortSignal,
+): Promise<HelmRepository[]> {
+  const listed = client.list(helmKinds.helmRepository, { namespace, signal });
+  return ((await listed.catch(unlessOutOfReach)) ?? []) as HelmRepository[];
+}
+
+/** The repositories that a namespace sees, or without one all. Its own hide global ones of the same name. */
 export async function readHelmRepositories(
   client: KubeClient,
   namespace: string | undefined,
   signal?: AbortSignal,
 ): Promise<HelmRepository[]> {
-  const read = async (namespace: string | undefined) => {
-    const listed = client.list(helmKinds.helmRepository, { namespace, signal });
-    return ((await listed.catch(unlessOutOfReach)) ?? []) as HelmRepository[];
-  };
+  const read = (namespace: string | undefined) => helmRepositoriesIn(client, namespace, signal);
   const [own, home] = await Promise.all([read(namespace), namespace && globalCatalogFor(client, namespace, signal)]);
   const global = home ? await read(home) : [];
   return [...own, ...global.filter(({ metadata }) => !own.some((one) => one.metadata.name === metadata.name))];

@@ -1,6 +1,13 @@
 // What is on offer: packages and charts, the choice of a version, and values schemas.
 export type { CatalogChart } from './charts.ts';
-export { chartRepositoryOf, chartsOf, listingOf, readChartDetails, readHelmRepositories } from './charts.ts';
+export {
+  chartRepositoryOf,
+  chartsOf,
+  helmRepositoriesIn,
+  listingOf,
+  readChartDetails,
+  readHelmRepositories,
+} from './charts.ts';
 export { choosePackage, isLowerVersion, requireRef } from './choose.ts';
 export type { CatalogEntry, Shelf } from './packages.ts';
 export {

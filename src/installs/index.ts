@@ -41,7 +41,7 @@ export {
   resolveRelease,
   waitTimeoutMsOf,
 } from './desired/release.ts';
-export { chartSourceOf, fetchReleaseChart, keptVersionOf } from './desired/release-chart.ts';
+export { chartSourceOf, fetchReleaseChart, keptVersionOf, readPullSecret } from './desired/release-chart.ts';
 export { describeResolved, type Rendered, Renderer, type RenderRequest } from './desired/renderer.ts';
 export { packageInstallDraft, releaseDraft } from './drafts/controlled.ts';
 export { directChartDraft, directPackageDraft, lackingToKeepRecords } from './drafts/direct.ts';
@@ -77,7 +77,7 @@ export {
   readLiveHealth,
   withLiveHealth,
 } from './inventory.ts';
-export { catalogKindOf, originLabels, readDirectPackage } from './kinds/from-catalog.ts';
+export { catalogKindOf, readDirectPackage, repositoryOfRecord } from './kinds/from-catalog.ts';
 export { findHelmRecord } from './kinds/helm-records.ts';
 export { versionOf } from './kinds/records.ts';
 export { installKinds, kinds } from './kinds/table.ts';
@@ -150,8 +150,6 @@ export {
   type ReleaseDraft,
   type ReleaseRequest,
 } from './packages/release-draft.ts';
-export type { RepositoryKind } from './packages/repositories.ts';
-export { applyRepository, describeSource, draftRepository, repositoryKindOf } from './packages/repositories.ts';
 export { readHeldValues, readValues, valuesText } from './packages/secrets.ts';
 export type {
   DesiredChart,
@@ -167,6 +165,29 @@ export type { Findings } from './plan/reviewed.ts';
 export { applySavedPlan, checkSavedPlan, type SavedPlan } from './plan/saved-plan.ts';
 export { type Undone, undoDeploy } from './plan/undo.ts';
 export { declaredKindOf, type PreviewOptions, previewDeclared, previewInstall, previewObject } from './preview.ts';
+export type { RepositoryKind } from './repositories/apply.ts';
+export { applyRepository, describeSource, draftRepository, repositoryKindOf } from './repositories/apply.ts';
+export {
+  type FollowingStep,
+  followingStepOf,
+  hasAddressFromCatalog,
+  isFitToFollow,
+  loginNameOf,
+} from './repositories/following.ts';
+export {
+  installsOfRepository,
+  makeFollow,
+  type RepositoryInstall,
+  type RepositoryInstalls,
+} from './repositories/installs.ts';
+export {
+  extendLogin,
+  type Repository,
+  refuseMovedLogin,
+  repositoryServerOf,
+  secretNameOf,
+  sourceOf,
+} from './repositories/logins.ts';
 export {
   type DeletionReview,
   deleteAsReviewed,

@@ -88,6 +88,8 @@ export interface Listing {
   adds?: Partial<InstallSummary>;
   /** Where the catalog would have a newer version. `listedBy` names the HelmRepository of a chart without an address. */
   origin?: { package: string } | { chart: ChartSpec; listedBy?: string };
+  /** The HelmRepository that it follows. Without a namespace, the one of that name that its own namespace sees. */
+  repository?: { namespace?: string; name: string };
   /** The Helm release that it is. */
   release?: ReleaseName;
   /** Set where the object is one of Helm's Secrets. */

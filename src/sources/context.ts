@@ -9,6 +9,8 @@ export interface KeyedData {
   /** A Secret's type. */
   type?: string;
   data: Record<string, Uint8Array>;
+  /** The only servers that a Secret's login may be sent to. */
+  servers?: readonly string[];
 }
 
 export interface NetworkSettings {

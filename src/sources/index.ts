@@ -42,6 +42,7 @@ export { formatBytes } from './limits.ts';
 export { guardedAddresses, guardedLookup } from './net/addresses.ts';
 export { discard, send } from './net/http.ts';
 export { awsTransport, azureTransport, fetchTransport } from './net/library-transports.ts';
+export { mayBeSentTo, serverOf } from './net/servers.ts';
 export { parseUrl, showUrl } from './net/url.ts';
 export { cloudLogin, cloudOf } from './oci/cloud-login.ts';
 export { ambientLogin, covers, loginFiles, parseDockerConfig } from './oci/docker-config.ts';

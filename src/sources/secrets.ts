@@ -1,5 +1,6 @@
 import { StrakeError } from '../base/index.ts';
 import type { KeyedData, SourceContext } from './context.ts';
+import { mayBeSentTo, serverOf } from './net/servers.ts';
 import { basicAuth } from './net/url.ts';
 
 export async function readKeyed(
@@ -27,13 +28,27 @@ export interface Access {
 
 const caKey = 'ca.crt';
 
-/** Reads a source's Secret. Keys other than `known` are reported, since they are likely misspelt. */
+/**
+ * Reads a source's Secret. `url` is where its login would go. Keys other than `known` are reported, since they are likely
+ * misspelt.
+ */
 export async function readAccess(
-  { secretName, skipTlsVerify }: { secretName?: string; skipTlsVerify?: boolean },
+  { url, secretName, skipTlsVerify }: { url: string | undefined; secretName?: string; skipTlsVerify?: boolean },
   known: readonly string[],
   context: SourceContext,
 ): Promise<Access> {
-  const { data } = secretName ? await readKeyed('Secret', secretName, context) : { data: {} };
+  const secret: KeyedData = secretName ? await readKeyed('Secret', secretName, context) : { data: {} };
+  const { data, servers = [] } = secret;
+  if (url !== undefined && !mayBeSentTo(secret, url)) {
+    const [given, server] = [servers.join(', '), serverOf(url)];
+    throw new StrakeError(`the login in the Secret ${secretName} is for ${given}, and is not sent to ${server}`, {
+      code: 'forbidden',
+      waysOn: [
+        `give a login for ${server}`,
+        `if this one is meant for it too, annotate the Secret with strake.dev/login-for: ${given}, ${server}`,
+      ],
+    });
+  }
   // `echo` leaves a newline at the end, which no server expects.
   const text = (bytes: Uint8Array) => new TextDecoder().decode(bytes).replace(/(?<![\r\n])[\r\n]+$/, '');
   const values = Object.fromEntries(Object.entries(data).map(([key, bytes]) => [key, text(bytes)]));

@@ -6,6 +6,7 @@ import {
   draftRepository,
   ensureNamespace,
   findTarget,
+  installsOfRepository,
   noSuchTarget,
   type RepositoryKind,
 } from '../../installs/index.ts';
@@ -21,6 +22,7 @@ import {
   type TargetFlags,
 } from '../reconciled/flags.ts';
 import { waitForRun } from '../reconciled/wait.ts';
+import { printRepositoryInstalls } from '../views/installs.ts';
 import { printResources } from '../views/resources.ts';
 
 interface Flags extends TargetFlags, SharedNamespaceFlag {
@@ -72,7 +74,9 @@ async function run(job: Job<RepositoryKind, Flags>, adds: boolean): Promise<void
   }
   if (adds) refuseSharedNamespace(job);
   if (flags.createNamespace) await ensureNamespace(client, target.namespace, signal);
+  const installs = live && (url ?? secretName) !== undefined && (await installsOfRepository(job, live));
   await applyRepository(client, target, request, signal);
+  if (installs) printRepositoryInstalls(installs, 'changed');
   await waitForRun({ ...job, target });
 }
 

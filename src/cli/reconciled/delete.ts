@@ -14,9 +14,11 @@ import {
   findTarget,
   type Install,
   installOf,
+  installsOfRepository,
   isRemote,
   openSite,
   previewDeletion,
+  type Repository,
   type Site,
   siteIn,
   type TargetKind,
@@ -25,6 +27,7 @@ import { confirm, requireConsent } from '../confirm.ts';
 import { connect } from '../connect.ts';
 import { colors, mask, print, printJson, printNotice } from '../output.ts';
 import { formatChanges, summarize } from '../views/changes.ts';
+import { printRepositoryInstalls } from '../views/installs.ts';
 import { progressView } from '../views/progress.ts';
 import { addTargetFlags, addWaitFlags, installOfJob, type Job, runJob, type TargetFlags } from './flags.ts';
 import { reportUnawaited, showingProgress, showingWaits } from './wait.ts';
@@ -63,6 +66,7 @@ async function run(job: Request): Promise<void> {
   if ((kind === 'app' || kind === 'packageInstall') && !live.metadata.finalizers?.length)
     await checkDeletable(await installOfJob({ ...job, target: { ...target, kind } }), { ...flags, orphan: flags.noop });
   const isRepository = target.kind.endsWith('Repository');
+  if (isRepository) printRepositoryInstalls(await installsOfRepository(job, live as Repository), 'deleted');
   const brought = isRepository ? 'its packages' : 'what it deployed';
   await requireConsent(job, `Delete the ${describeTarget(target)}, ${flags.noop ? 'but not' : 'and'} ${brought}?`);
   await seeThrough({ ...job, flags: isRepository ? { ...flags, ownRights: false } : flags }, (request) =>

@@ -1,6 +1,6 @@
 // What the controller hands to src/installs, to fetch and render for a tenant.
 
-import type { PipelineStatus } from '../../api/index.ts';
+import { type HelmRepository, helmKinds, type PipelineStatus } from '../../api/index.ts';
 import type { AppRef, DeployOptions } from '../../deploy/index.ts';
 import {
   describeResolved,
@@ -80,6 +80,7 @@ export function specContextOf(
     site: { client, app },
     settings: runtime.settings,
     read: (type, name) => run.read(type, name),
+    helmRepositoriesIn: (home) => runtime.informer<HelmRepository>(helmKinds.helmRepository).list(home),
   };
 }
 

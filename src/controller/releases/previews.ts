@@ -1,4 +1,11 @@
-import { configRefOf, type ProviderConfig, type Release, releaseAllows, releaseNameOf } from '../../api/index.ts';
+import {
+  configRefOf,
+  helmKinds,
+  type ProviderConfig,
+  type Release,
+  releaseAllows,
+  releaseNameOf,
+} from '../../api/index.ts';
 import { planRelease, type ReleasePlan } from '../../helm/index.ts';
 import { checkReleaseSpec, configTypes, evaluatorsFor, resolveRelease } from '../../installs/index.ts';
 import type { Clusters, Destination } from '../clusters/index.ts';
@@ -16,7 +23,7 @@ export class ReleasePreviews {
   constructor(runtime: Runtime, clusters: Clusters) {
     this.#runtime = runtime;
     this.#configs = new ProviderConfigs(runtime, clusters);
-    for (const type of configTypes) runtime.informer(type);
+    for (const type of [...configTypes, helmKinds.helmRepository]) runtime.informer(type);
   }
 
   configOf(release: Release): ProviderConfig | undefined {

@@ -16,6 +16,7 @@ import {
 import type { Runtime } from '../runtime/index.ts';
 import type { ProviderConfigs } from './configs/provider-configs.ts';
 import { HelmDeployable } from './deployable.ts';
+import { RepositoryFollower } from './follower.ts';
 import { notInstalled, observe, observeHealth } from './observed.ts';
 import type { Polls } from './resolver.ts';
 import { atProviderOf, type Status } from './status.ts';
@@ -36,6 +37,7 @@ export class ReleaseReconciler implements ObjectReconciler<Release> {
   readonly #publisher: DetailsPublisher;
   readonly #installation: Installation<Release>;
   readonly #ordering: Ordering;
+  readonly #follower: RepositoryFollower;
   #releaseCluster: (() => void) | undefined;
 
   constructor(context: ObjectContext<Release, Status>, { runtime, configs, connections, dependencies, polls }: Shared) {
@@ -43,6 +45,7 @@ export class ReleaseReconciler implements ObjectReconciler<Release> {
     this.#configs = configs;
     this.#publisher = connections.open(context);
     this.#ordering = dependencies.open(context);
+    this.#follower = new RepositoryFollower(runtime, context);
     this.#installation = new Installation(
       runtime,
       context,
@@ -52,8 +55,14 @@ export class ReleaseReconciler implements ObjectReconciler<Release> {
     context.signal.addEventListener('abort', () => this.#releaseCluster?.());
   }
 
-  sync(run: ObjectRun<Release>): Promise<Outcome> {
+  async sync(run: ObjectRun<Release>): Promise<Outcome> {
+    if (await this.#follower.follow(run)) return { state: 'waiting' };
     return this.#ordering.answeringDependants(() => this.#sync(run));
+  }
+
+  /** A paused Release follows its repository too, so that it can be upgraded and resumed. Nothing is deployed. */
+  async pause(run: ObjectRun<Release>): Promise<boolean> {
+    return !(await this.#follower.follow(run));
   }
 
   async #sync(run: ObjectRun<Release>): Promise<Outcome> {

@@ -1,5 +1,5 @@
 import { finalizers, type HelmRepository, type HelmRepositoryStatus, helmKinds } from '../../api/index.ts';
-import { mapConcurrently, StrakeError } from '../../base/index.ts';
+import { mapConcurrently, nearest, StrakeError } from '../../base/index.ts';
 import { chartRepositoryOf, listingOf } from '../../catalog/index.ts';
 import { listRegistryChartVersions, readChartIndex, type SourceContext } from '../../sources/index.ts';
 import { servePipeline, succeeded, syncPeriodMs, tenantSources } from '../pipeline/index.ts';
@@ -21,7 +21,10 @@ export function serveHelmRepositories(runtime: Runtime): void {
       async sync(run) {
         report.step('fetch');
         const sources = tenantSources(runtime, run, run.object.metadata.namespace ?? '');
-        report.amend(await run.aside(() => readListing(run.object, sources)));
+        const { listing, unknown } = await run.aside(() => readListing(run.object, sources));
+        // The other charts stay on offer.
+        report.amend(listing);
+        if (unknown) throw unknown;
         return succeeded;
       },
       remove: async () => succeeded,
@@ -34,10 +37,8 @@ async function readListing(repository: HelmRepository, sources: SourceContext) {
   const { charts: names = [] } = repository.spec;
   if (!address.url.startsWith('oci://')) {
     const { digest, charts } = await readChartIndex(address, sources);
-    return listingOf(
-      [...charts].filter(([name]) => names.length === 0 || names.includes(name)),
-      digest,
-    );
+    const chosen = [...charts].filter(([name]) => names.length === 0 || names.includes(name));
+    return { listing: listingOf(chosen, digest), unknown: unknownChartError(names, [...charts.keys()]) };
   }
   if (names.length === 0) {
     throw new StrakeError('a registry has no index of its charts', {
@@ -52,5 +53,16 @@ async function readListing(repository: HelmRepository, sources: SourceContext) {
     );
     return [name, versions.map((version) => ({ version }))] as const;
   });
-  return listingOf(charts);
+  const found = charts.filter(([, versions]) => versions.length > 0).map(([name]) => name);
+  return { listing: listingOf(charts), unknown: unknownChartError(names, found) };
+}
+
+function unknownChartError(wanted: readonly string[], found: readonly string[]): StrakeError | undefined {
+  const unknown = wanted.filter((name) => !found.includes(name));
+  if (unknown.length === 0) return undefined;
+  const meant = unknown.flatMap((name) => nearest(name, found) ?? []);
+  return new StrakeError(`the repository has no chart named ${unknown.join(' or ')}`, {
+    code: 'not-found',
+    waysOn: [...meant.map((name) => `did you mean ${name}?`), 'correct the list of its charts'],
+  });
 }

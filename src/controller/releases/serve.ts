@@ -17,6 +17,7 @@ import { servePipeline } from '../pipeline/index.ts';
 import type { Registration, Runtime } from '../runtime/index.ts';
 import { ProviderConfigs } from './configs/provider-configs.ts';
 import { trackUsers } from './configs/users.ts';
+import { watchRepositories } from './follower.ts';
 import { ReleaseReconciler } from './reconciler.ts';
 import { serveHelmRepositories } from './repositories.ts';
 import { Polls } from './resolver.ts';
@@ -57,6 +58,7 @@ export function serveReleases(runtime: Runtime, clusters: Clusters, dependencies
   });
   trackUsers(runtime, registrations);
   watchHelmRecords(runtime, registrations);
+  watchRepositories(runtime, registrations);
   serveHelmRepositories(runtime);
 }
 

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { annotations } from '../../api/index.ts';
 import { canonicalJson } from '../../base/index.ts';
 import { builtin, type KubeClient, type ObjectName, type ResourceType, type WatchEvent } from '../../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, nameOf, parseKey } from '../../manifest/index.ts';
@@ -79,8 +80,10 @@ export class Inputs {
   async #load(type: ResourceType, key: Key, signal: AbortSignal): Promise<Reading> {
     const object = await this.#client.get(type, parseKey(key), { signal });
     delete object?.metadata.managedFields;
-    // A token is bound to its account's UID. Of the others, only content counts.
-    const matters = type.kind === 'ServiceAccount' ? object?.metadata.uid : object && [object.data, object.binaryData];
+    // A token is bound to its account's UID. Of the others, only the content counts, and who may use it.
+    const { [annotations.exportTo]: sharedWith, [annotations.loginFor]: servers } = object?.metadata.annotations ?? {};
+    const content = object && [object.data, object.binaryData, sharedWith, servers];
+    const matters = type.kind === 'ServiceAccount' ? object?.metadata.uid : content;
     return { object, digest: createHash('sha256').update(canonicalJson(matters)).digest('base64') };
   }
 

@@ -16,6 +16,7 @@ import {
   checkValues,
   choosePackage,
   globalNamespaceOf,
+  helmRepositoriesIn,
   mergeCatalog,
   readCatalog,
   readPackages,
@@ -169,6 +170,7 @@ async function userContext(client: KubeClient, site: Site, options: UserOptions)
     settings: site.app.kind === 'cli' ? { ...settings, deployRawOptions: [] } : settings,
     // Someone else may have written the spec, so it gets a tenant's limits, whoever renders it.
     sources: { ...sources, tenantGuard: true, secretsApart: true },
+    helmRepositoriesIn: (namespace) => helmRepositoriesIn(client, namespace, signal),
     async read(type, { namespace, name }) {
       const standsIn = ({ kind, metadata }: Resource) =>
         kind === type.kind && metadata.name === name && (metadata.namespace ?? namespace) === namespace;

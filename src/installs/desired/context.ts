@@ -1,6 +1,6 @@
 // What it takes to turn the spec of an App, a PackageInstall or a Release into its desired state, and what comes of it.
 
-import { type AppLike, keyedData, type Package, type PackageInstall } from '../../api/index.ts';
+import { type AppLike, type HelmRepository, keyedData, type Package, type PackageInstall } from '../../api/index.ts';
 import type { Json } from '../../base/index.ts';
 import { builtin, type ObjectName, type ResourceType } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
@@ -14,6 +14,12 @@ import type { ManagerSettings } from './manager-settings.ts';
 export interface InputReader {
   /** Reads a Secret or a ConfigMap that a spec refers to. Undefined if it does not exist. */
   read(type: ResourceType, name: ObjectName): Promise<Resource | undefined>;
+}
+
+/** Reads a Release's login, and what says where that may go. */
+export interface LoginReader extends InputReader {
+  /** None where they may not be read. */
+  helmRepositoriesIn(namespace: string): Promise<HelmRepository[]> | HelmRepository[];
 }
 
 /** How one run fetches and renders. */
@@ -35,7 +41,7 @@ export type RenderProgress =
   | { type: 'rendered'; warnings: readonly string[] };
 
 /** The controller makes one from its watches, and every other caller with `userContext`. */
-export interface SpecContext extends RenderRun, InputReader {
+export interface SpecContext extends RenderRun, LoginReader {
   /** The cluster that the install deploys to, and its record there. */
   site: Site;
   settings: Pick<ManagerSettings, 'ceilings' | 'deployRawOptions'>;

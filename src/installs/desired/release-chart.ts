@@ -3,8 +3,9 @@ import { StrakeError } from '../../base/index.ts';
 import { observeRelease } from '../../helm/index.ts';
 import { builtin } from '../../kube/index.ts';
 import { type Chart, fetchChartWithDependencies } from '../../render/index.ts';
-import type { ChartSource, KeyedData, SourceContext } from '../../sources/index.ts';
-import { type InputReader, type RenderRun, type SpecContext, sourcesIn } from './context.ts';
+import { type ChartSource, type KeyedData, type SourceContext, serverOf } from '../../sources/index.ts';
+import { repositoryFollowedBy } from '../repositories/following.ts';
+import { type LoginReader, type RenderRun, type SpecContext, sourcesIn } from './context.ts';
 import { listsNamespace } from './pull-secrets.ts';
 
 export interface FetchedChart {
@@ -25,7 +26,7 @@ export async function keptVersionOf(release: Release, { site, sources }: SpecCon
 export async function fetchReleaseChart(
   release: Release,
   keptVersion: string | undefined,
-  context: RenderRun & InputReader,
+  context: RenderRun & LoginReader,
 ): Promise<FetchedChart> {
   const { chart, insecureSkipTLSVerify } = release.spec.forProvider;
   const source = chartSourceOf({ ...chart, version: chart.version || keptVersion }, insecureSkipTLSVerify);
@@ -35,29 +36,37 @@ export async function fetchReleaseChart(
 }
 
 /** How a Release's repository is reached: with its pull Secret, and its network settings. */
-export function releaseSources(
-  { metadata: { namespace: home }, spec }: Release,
-  context: RenderRun & InputReader,
-): SourceContext {
-  const { chart, plainHTTP } = spec.forProvider;
+export function releaseSources(release: Release, context: RenderRun & LoginReader): SourceContext {
+  const { chart, plainHTTP } = release.spec.forProvider;
   return {
-    ...sourcesIn(home ?? chart.configMapRef?.namespace ?? '', context.sources, context),
+    ...sourcesIn(release.metadata.namespace ?? chart.configMapRef?.namespace ?? '', context.sources, context),
     network: { ...context.sources.network, plainHttpRegistries: plainHTTP },
-    readSecret: (name) => readPullSecret(name, chart.pullSecretRef?.namespace || home, home, context),
+    readSecret: () => readPullSecret(release, context),
   };
 }
 
-/** A namespaced Release may use a Secret of another namespace only if that is exported to its own. */
-async function readPullSecret(
-  name: string,
-  namespace: string | undefined,
-  home: string | undefined,
-  reader: InputReader,
-): Promise<KeyedData> {
+/**
+ * A namespaced Release may use a Secret of another namespace only if that is exported to its own. And a repository's login
+ * goes only to that repository's server, wherever the Release's spec points.
+ */
+export async function readPullSecret(release: Release, reader: LoginReader): Promise<KeyedData | undefined> {
+  const { pullSecretRef } = release.spec.forProvider.chart;
+  if (!pullSecretRef) return undefined;
+  const home = release.metadata.namespace;
+  const [name, namespace] = [pullSecretRef.name, pullSecretRef.namespace || home || ''];
   const secret = await reader.read(builtin.secret, { namespace, name });
+  const [login, marks = {}] = [keyedData(secret), secret?.metadata.annotations];
   const isForeign = home !== undefined && namespace !== home;
+  // A Secret that its user made for their own Release goes wherever they say, even if a repository has it too.
+  const isBorrowed = isForeign || annotations.loginOf in marks || repositoryFollowedBy(release) !== undefined;
+  const repositories = login && isBorrowed ? await reader.helmRepositoriesIn(namespace) : [];
+  const servers = repositories
+    .filter(({ spec }) => spec.secretRef?.name === name)
+    .map(({ spec }) => serverOf(spec.url));
+
+  const isOnlyAuthority = servers.length > 0 && Object.keys(login?.data ?? {}).join() === 'ca.crt';
   // The same answer whether or not it exists, which is none of a tenant's business.
-  if (isForeign && !listsNamespace(secret?.metadata.annotations?.[annotations.exportTo], home)) {
+  if (isForeign && !isOnlyAuthority && !listsNamespace(marks[annotations.exportTo], home)) {
     throw new StrakeError(`no pull Secret ${namespace}/${name} is exported to the namespace ${home}`, {
       code: 'forbidden',
       waysOn: [
@@ -66,8 +75,8 @@ async function readPullSecret(
       ],
     });
   }
-  if (secret) return keyedData(secret);
-  throw new StrakeError(`the pull Secret ${namespace}/${name} does not exist`, { code: 'not-found' });
+  if (!login) throw new StrakeError(`the pull Secret ${namespace}/${name} does not exist`, { code: 'not-found' });
+  return servers.length > 0 ? { ...login, servers: login.servers ?? servers } : login;
 }
 
 export function chartSourceOf(chart: ChartSpec, skipTlsVerify?: boolean): ChartSource {

@@ -150,8 +150,8 @@ export async function releaseDraft(
       });
     },
     write: (access, dataLoss) =>
-      withConsent(context, { target, live, dataLoss }, (annotations) =>
-        applyRelease(client, { ...draft, access, annotations }, signal),
+      withConsent(context, { target, live, dataLoss }, (consent) =>
+        applyRelease(client, { ...draft, access, annotations: { ...draft.annotations, ...consent } }, signal),
       ),
   };
 }

@@ -5,11 +5,11 @@ import { annotations, type Package, packageIdOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import { isLowerVersion } from '../../catalog/index.ts';
 import { type AppRef, findRecord } from '../../deploy/index.ts';
-import { builtin, unlessForbidden } from '../../kube/index.ts';
+import { builtin, type ObjectName, unlessForbidden } from '../../kube/index.ts';
 import type { Chart } from '../../render/index.ts';
 import { isNewer } from '../../sources/index.ts';
 import { desiredStateOfPackageInstall } from '../desired/as-user.ts';
-import { type DirectPackage, originLabels } from '../kinds/from-catalog.ts';
+import { type DirectPackage, originLabels, repositoryLabelsOf } from '../kinds/from-catalog.ts';
 import { generatedName } from '../packages/generated.ts';
 import { secretOf } from '../packages/secrets.ts';
 import { describeRights, rightsLacking, rightsTo } from '../rights/right.ts';
@@ -45,8 +45,8 @@ export async function directPackageDraft(
 }
 
 export interface DirectChart {
-  /** The name of the HelmRepository that lists it. */
-  repository: string;
+  /** The HelmRepository that lists it. */
+  repository: ObjectName;
   version: string;
   /** The version that is upgraded, unless the install is new. */
   installed?: string;
@@ -71,7 +71,7 @@ export async function directChartDraft(
         release: { namespace, name },
         chart: await fetch(),
         values: [{ name: 'the values', content: values, secret: true }],
-        labels: repository.length <= 63 ? { [originLabels.helm]: repository } : undefined,
+        labels: repositoryLabelsOf(repository),
       },
       policy: { takeOwnership: adopt },
     }),

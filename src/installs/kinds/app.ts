@@ -17,7 +17,7 @@ import { asked, holdAt, planRollback } from '../objects/controls.ts';
 import { deleteObject, releaseRecord } from '../objects/remove.ts';
 import { isRemote, openSite, siteIn } from '../objects/site.ts';
 import { type Deployable, describeTarget, findTarget, installOf } from '../objects/target.ts';
-import { describeSource } from '../packages/repositories.ts';
+import { describeSource } from '../repositories/apply.ts';
 import { type Listing, lineOf } from '../summary.ts';
 import {
   controlledInstall,

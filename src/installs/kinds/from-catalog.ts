@@ -2,10 +2,24 @@
 import { stringAt } from '../../base/index.ts';
 import { readCatalog } from '../../catalog/index.ts';
 import { type Head, loadRevision, type StoredRecord } from '../../deploy/index.ts';
+import type { ObjectName } from '../../kube/index.ts';
 import type { Caller, Notes } from '../install.ts';
 
 /** On the record of such an app. That of a chart names its HelmRepository. */
 export const originLabels = { carvel: 'strake.dev/from-package', helm: 'strake.dev/helm-repository' };
+
+const repositoryHomeLabel = 'strake.dev/helm-repository-namespace';
+
+/** What the record of a chart says of its repository. A label's value has at most 63 characters. */
+export function repositoryLabelsOf({ namespace = '', name }: ObjectName): Record<string, string> | undefined {
+  return name.length <= 63 ? { [originLabels.helm]: name, [repositoryHomeLabel]: namespace } : undefined;
+}
+
+/** A record of an earlier release of Strake has no namespace for it. */
+export function repositoryOfRecord({ object }: Pick<StoredRecord, 'object'>): ObjectName | undefined {
+  const { [originLabels.helm]: name, [repositoryHomeLabel]: namespace } = object.metadata.labels ?? {};
+  return name ? { namespace, name } : undefined;
+}
 
 export function catalogKindOf(record: Pick<StoredRecord, 'object'> | undefined): 'carvel' | 'helm' | undefined {
   const labels = record?.object.metadata.labels ?? {};

@@ -17,7 +17,7 @@ import type { Caller, Location, Source } from '../install.ts';
 import { declaredInLabel, isClusterScope } from '../objects/namesakes.ts';
 import { installServedBy } from '../packages/access.ts';
 import { completed, type InstallRef, type InstallSummary, idOf, type Listing } from '../summary.ts';
-import { catalogKindOf, originLabels, packageOf } from './from-catalog.ts';
+import { catalogKindOf, originLabels, packageOf, repositoryOfRecord } from './from-catalog.ts';
 import { helmSummary } from './helm-records.ts';
 
 export const records: Source = {
@@ -72,7 +72,14 @@ export function listingOfRecord(object: LiveObject, head: Head): Listing | undef
     const { source, version } = (last?.source ? undefined : chart()) ?? deployed;
     return { ...summary, source, version };
   };
-  return { summary, partOf, release, withHelm, origin: originOf(object, summary, last?.source) };
+  return {
+    summary,
+    partOf,
+    repository: repositoryOfRecord({ object }),
+    release,
+    withHelm,
+    origin: originOf(object, summary, last?.source),
+  };
 }
 
 function originOf(

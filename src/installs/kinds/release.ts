@@ -27,6 +27,7 @@ import { describeTarget, patchTarget, type Target, targetTypes } from '../object
 import { planAccess } from '../packages/access.ts';
 import { deleteGenerated } from '../packages/delete-generated.ts';
 import { objectsOfRelease } from '../plan/review.ts';
+import { repositoryFollowedBy } from '../repositories/following.ts';
 import type { Listing } from '../summary.ts';
 import {
   controlledInstall,
@@ -95,6 +96,7 @@ function listingOf(object: Release): Listing {
     summary,
     lastRun: lastRunOf(object),
     origin: { chart },
+    repository: repositoryFollowedBy(object),
     release: writtenBy(object),
     withHelm(latest) {
       // It may deploy to another cluster, and have a mere namesake in this one.

@@ -1,7 +1,14 @@
 // Which installs of a cluster have newer versions. All is read and asked with the caller's own rights.
 import { type App, annotations, carvel, type PackageInstall, type Release } from '../../api/index.ts';
 import { mapConcurrently, StrakeError, stringAt, uniqueBy } from '../../base/index.ts';
-import { type CatalogChart, chartsOf, choosePackage, readCatalog, readHelmRepositories } from '../../catalog/index.ts';
+import {
+  type CatalogChart,
+  chartsOf,
+  choosePackage,
+  helmRepositoriesIn,
+  readCatalog,
+  readHelmRepositories,
+} from '../../catalog/index.ts';
 import { headOf } from '../../deploy/index.ts';
 import { unlessOutOfReach } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
@@ -14,7 +21,7 @@ import {
   showUrl,
 } from '../../sources/index.ts';
 import { clusterFacts } from '../desired/cluster-facts.ts';
-import { type InputReader, sourcesIn } from '../desired/context.ts';
+import { type LoginReader, sourcesIn } from '../desired/context.ts';
 import { chartSourceOf, releaseSources } from '../desired/release-chart.ts';
 import { findInstall, type InstallList, listInstalls } from '../find.ts';
 import { isAddress } from '../inputs/files.ts';
@@ -61,7 +68,7 @@ class Origins {
   readonly #caller: Caller;
   readonly #options: InputOptions;
   readonly #sources: SourceContext;
-  readonly #reader: InputReader;
+  readonly #reader: LoginReader;
   readonly #charts = new Map<string, Promise<CatalogChart[]>>();
 
   constructor(caller: Caller, options: InputOptions) {
@@ -71,6 +78,7 @@ class Origins {
     // Someone else may have written the addresses, so they get a tenant's limits.
     this.#sources = { ...sourceContextOf(options), tenantGuard: true };
     this.#reader = {
+      helmRepositoriesIn: (namespace) => helmRepositoriesIn(client, namespace, signal),
       async read(type, name) {
         const secret = await client.get(type, name, { signal });
         options.mask.allowName(name.name);

@@ -1,6 +1,6 @@
 // A Release as a user asks for it: of a chart, with a Secret for its values and an account to run as.
 
-import { helmKinds, type Release, releaseNameOf, typeMetaOf } from '../../api/index.ts';
+import { type HelmRepository, helmKinds, type Release, releaseNameOf, typeMetaOf } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import type { CatalogChart } from '../../catalog/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
@@ -9,20 +9,24 @@ import { replaceSpec } from '../objects/replace-spec.ts';
 import { describeTarget, fieldManager, findTarget, type Target } from '../objects/target.ts';
 import type { DesiredChart } from '../plan/desired-state.ts';
 import { objectsOf } from '../plan/review.ts';
+import { addressOf, followingAnnotations } from '../repositories/following.ts';
 import { type AccessPlan, deployAccess, planAccess } from './access.ts';
 import { planValues, readEditableValues, type ValuesPlan } from './editable-values.ts';
 import { generatedName } from './generated.ts';
 import { replacedBy, writeSecret } from './secrets.ts';
 
 /** The part of a Release's spec that says where its chart is. */
-export type ChartAddress = Pick<Release['spec']['forProvider'], 'chart' | 'insecureSkipTLSVerify' | 'plainHTTP'>;
+export type ChartAddress = Pick<Release['spec']['forProvider'], 'chart' | 'insecureSkipTLSVerify' | 'plainHTTP'> & {
+  /** Set for a chart of the catalog. */
+  listedBy?: HelmRepository;
+  /** Set where it is taken from a Release that exists. */
+  namedBy?: Release;
+};
 
 /** How a Release in that namespace names a chart of the catalog. */
 export function chartAddressOf({ repository, name }: CatalogChart, namespace: string): ChartAddress {
-  const { url, secretRef, insecureSkipTLSVerify } = repository.spec;
-  const home = repository.metadata.namespace;
-  const pullSecretRef = secretRef && { name: secretRef.name, namespace: home === namespace ? undefined : home };
-  return { chart: { repository: url, name, pullSecretRef }, insecureSkipTLSVerify };
+  const { chart, insecureSkipTLSVerify } = addressOf(repository, namespace);
+  return { chart: { ...chart, name }, insecureSkipTLSVerify, listedBy: repository };
 }
 
 /** What a Release is to be. Whatever is absent stays as it is. */
@@ -48,7 +52,7 @@ export interface ReleaseDraft {
   valuesSecret: ValuesPlan['secret'];
   /** Set by `planReleaseInstall`, if the service account is Strake's to keep. */
   access?: AccessPlan;
-  /** Added to those of a Release that exists, in the same write as its spec. */
+  /** Added to the Release's, in the same write as its spec. */
   annotations?: Record<string, string>;
 }
 
@@ -68,8 +72,9 @@ export async function draftRelease(
   if (secret) await replacedBy(client, target, secret.after, signal);
 
   const before = live?.spec.forProvider;
-  const address = request.address ?? before;
-  if (!address) throw new StrakeError('a new Release needs a chart', { code: 'usage' });
+  const given: ChartAddress | undefined = request.address ?? before;
+  if (!given) throw new StrakeError('a new Release needs a chart', { code: 'usage' });
+  const { listedBy, namedBy: _, ...address } = given;
   const { constraint = before?.chart.version, takeOwnership } = request;
   const chart = { ...address.chart, version: constraint || undefined };
   const forProvider = { ...before, ...address, ...parameters, chart, ...(takeOwnership && { takeOwnership }) };
@@ -84,7 +89,9 @@ export async function draftRelease(
     ...(type.namespaced && { serviceAccountName }),
   };
   const release = { ...typeMetaOf(type), metadata: { namespace, name }, ...live, spec } as Release;
-  return { target, live, release, valuesSecret: secret };
+  // A provider config can reach further than whoever may edit a repository, so such a Release follows only when told to.
+  const annotations = listedBy && serviceAccountName ? followingAnnotations(listedBy, release) : undefined;
+  return { target, live, release, valuesSecret: secret, annotations };
 }
 
 /** With the rights that the Release needs, if its service account is Strake's to keep. */
@@ -119,6 +126,7 @@ export async function applyRelease(client: KubeClient, draft: ReleaseDraft, sign
   if (access) await deployAccess(client, access, 'widen', { signal });
   if (valuesSecret) await writeSecret(client, target, valuesSecret.during ?? valuesSecret.after, signal);
   if (live) await replaceSpec(client, type, live, release.spec, signal, annotations);
-  else await client.create(type, release, { fieldManager, signal });
+  else
+    await client.create(type, { ...release, metadata: { ...release.metadata, annotations } }, { fieldManager, signal });
   if (valuesSecret?.during) await writeSecret(client, target, valuesSecret.after, signal);
 }

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { keyedData } from '../../api/index.ts';
 import { decodeText, StrakeError } from '../../base/index.ts';
-import { type ChartAddress, chartSourceOf } from '../../installs/index.ts';
-import { builtin, hasStatus } from '../../kube/index.ts';
+import { helmRepositoriesIn } from '../../catalog/index.ts';
+import { type ChartAddress, chartSourceOf, readPullSecret } from '../../installs/index.ts';
+import { builtin, hasStatus, type ObjectName, type ResourceType } from '../../kube/index.ts';
 import { type Chart, fetchChartWithDependencies } from '../../render/index.ts';
 import { fetchSource, type SourceContext } from '../../sources/index.ts';
 import type { RequestScope } from './scope.ts';
@@ -26,31 +27,32 @@ const freshMs = 60_000;
 let recent: LRUCache<string, ChartFiles> | undefined;
 
 /** Fetches with the Secret and the ConfigMap that the address names, if the user may read them. */
-export async function chartSources(scope: RequestScope, { chart, plainHTTP }: ChartAddress) {
+export async function chartSources(scope: RequestScope, { chart, plainHTTP, namedBy }: ChartAddress) {
   const { client, sources, signal } = scope;
   const place = (ref: { name: string; namespace?: string }) => ({
     ...ref,
     namespace: ref.namespace || scope.namespace,
   });
-  const secretName = chart.pullSecretRef && place(chart.pullSecretRef);
-  const secret =
-    secretName &&
-    (await client.get(builtin.secret, secretName, { signal }).catch((error) => {
+  const read = (type: ResourceType, { namespace, name }: ObjectName) =>
+    client.get(type, { namespace, name }, { signal }).catch((error) => {
       if (!hasStatus(error, 403)) throw error;
-      const { namespace, name } = secretName;
       throw new StrakeError(`the repository is private, and you may not read its login in ${namespace}/${name}`, {
         code: 'forbidden',
         waysOn: ['add the repository to your namespace, with a login of your own'],
       });
-    }));
+    });
+  // Whoever wrote a Release must not get, through the rights of whoever opens it, a login that the controller would refuse.
+  const login = namedBy
+    ? await readPullSecret(namedBy, { read, helmRepositoriesIn: (home) => helmRepositoriesIn(client, home, signal) })
+    : chart.pullSecretRef && keyedData(await read(builtin.secret, place(chart.pullSecretRef)));
   const context: SourceContext = {
     ...sources,
     network: { ...sources.network, plainHttpRegistries: plainHTTP },
-    readSecret: async () => keyedData(secret),
+    readSecret: async () => login,
     readConfigMap: async () =>
       chart.configMapRef && keyedData(await client.get(builtin.configMap, place(chart.configMapRef), { signal })),
   };
-  return { context, login: secret?.data };
+  return { context, login };
 }
 
 export async function fetchChart(scope: RequestScope, address: ChartAddress): Promise<Chart> {

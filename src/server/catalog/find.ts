@@ -1,8 +1,11 @@
+import type { HelmRepository } from '../../api/index.ts';
 import { StrakeError } from '../../base/index.ts';
 import {
   type CatalogChart,
   type CatalogEntry,
   chartsOf,
+  globalCatalogFor,
+  helmRepositoriesIn,
   readCatalog,
   readHelmRepositories,
 } from '../../catalog/index.ts';
@@ -17,10 +20,15 @@ export async function findPackage(scope: RequestScope, refName: string): Promise
   throw notOnOffer(scope, refName);
 }
 
-export async function findChart(scope: RequestScope, refName: string): Promise<CatalogChart> {
+/** `home` is where its repository was found before, and wins over a namesake that has come to hide that. */
+export async function findChart(scope: RequestScope, refName: string, home?: string): Promise<CatalogChart> {
   requireKind(scope, 'helm');
-  const repositories = await readHelmRepositories(scope.client, scope.namespace, scope.signal);
-  const chart = chartsOf(repositories).find((one) => one.refName === refName);
+  const { client, namespace, signal } = scope;
+  const among = (repositories: HelmRepository[]) => chartsOf(repositories).find((one) => one.refName === refName);
+  const known = home && home !== namespace && home === (await globalCatalogFor(client, namespace, signal));
+  const chart =
+    (known && among(await helmRepositoriesIn(client, home, signal))) ||
+    among(await readHelmRepositories(client, namespace, signal));
   if (chart) return chart;
   throw notOnOffer(scope, refName);
 }

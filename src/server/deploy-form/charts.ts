@@ -8,10 +8,10 @@ import {
   type ChartAddress,
   chartAddressOf,
   directChartDraft,
-  originLabels,
   readEditableValues,
   readTarget,
   releaseDraft,
+  repositoryOfRecord,
   rightsLacking,
   rightsTo,
 } from '../../installs/index.ts';
@@ -52,7 +52,8 @@ export async function directChartUpgrade(scope: RequestScope, record: StoredReco
   const state = release && (await observeRelease(client, { app: record.head.app, release, signal }));
   if (!state) return undefined;
   const { name, version } = state.chart;
-  const chart = await findChart(scope, `${record.object.metadata.labels?.[originLabels.helm]}/${name}`);
+  const origin = repositoryOfRecord(record);
+  const chart = await findChart(scope, `${origin?.name}/${name}`, origin?.namespace);
   const stored = {
     text: Object.keys(state.values).length > 0 ? toYaml(state.values) : '',
     secret: true,
@@ -67,7 +68,7 @@ export async function directChartUpgrade(scope: RequestScope, record: StoredReco
 
 function directChart(scope: RequestScope, chart: CatalogChart, installed?: string): Installable {
   const address = chartAddressOf(chart, scope.namespace);
-  const repository = chart.repository.metadata.name;
+  const repository = chart.repository.metadata;
   return {
     ...offerOf(scope, chart),
     direct: true,
@@ -93,7 +94,7 @@ export async function releaseUpgrade(
   requireKind(scope, 'helm');
   const { client, namespace, signal } = scope;
   const live = await readTarget(client, { kind, namespace, name }, signal);
-  const address = live.spec.forProvider;
+  const address = { ...live.spec.forProvider, namedBy: live };
   const [kept, listed] = await Promise.all([
     readEditableValues(client, live, namespace, signal),
     inCatalog(scope, address),

@@ -1,16 +1,16 @@
 import { hash } from 'node:crypto';
 import { currentCondition, hasOpenRequest } from '../../api/index.ts';
 import { globalCatalogFor, globalNamespaceOf } from '../../catalog/index.ts';
-import { rightsLacking, rightsTo } from '../../installs/index.ts';
+import { type Repository, rightsLacking, rightsTo } from '../../installs/index.ts';
 import type { PackageKind, RequestScope } from '../catalog/index.ts';
 import type { Send } from '../http/stream.ts';
 import { Mirror } from '../installs/mirror.ts';
 import { Refresher } from '../installs/refresh.ts';
-import { loginName } from './login.ts';
-import { type Repository, repositoryTypes, secretNameOf, settingsOf } from './settings.ts';
+import { repositoryTypes, secretOf, settingsOf } from './settings.ts';
 import type { RepositoryList, RepositoryRow } from './wire.ts';
 
 const plurals = { carvel: 'Carvel repositories', helm: 'Helm repositories' };
+const onlyGlobal = 'You may not list all namespaces, so only the global repositories are shown.';
 
 /** Sends the repositories of a namespace and the global ones, or those of all namespaces, whenever they change. */
 export async function followRepositories(
@@ -40,12 +40,12 @@ export async function followRepositories(
       rows: followed.flatMap(({ mirror }) => mirror.items).sort((a, b) => a.name.localeCompare(b.name)),
       globalNamespace,
       mayAdd,
-      gaps: followed
+      gaps: [...(followed.some(({ mirror }) => mirror.isNarrowed) ? [onlyGlobal] : []), ...followed
         .filter(({ mirror }) => mirror.isForbidden)
         .map(
           ({ kind, home }) =>
             `You may not list the ${plurals[kind]} of ${home === globalNamespace ? 'the global catalog' : home}.`,
-        ),
+        )],
       unreachable: followed.map(({ mirror }) => mirror.unreachable).find(Boolean),
     };
     if (sent === JSON.stringify(list)) return;
@@ -64,7 +64,6 @@ function rowOf(kind: PackageKind, repository: Repository): RepositoryRow {
   const { metadata, status } = repository;
   const { catalog, failure, usefulErrorMessage } = status ?? {};
   const state = stateOf(repository);
-  const secret = secretNameOf(repository);
   const lacksParts = !failure && usefulErrorMessage;
   return {
     ...settingsOf(repository),
@@ -75,7 +74,7 @@ function rowOf(kind: PackageKind, repository: Repository): RepositoryRow {
       state !== 'failed' ? undefined : lacksParts ? { code: 'unavailable', message: usefulErrorMessage } : failure,
     offers: catalog && ('packages' in catalog ? catalog.packages : catalog.charts),
     digest: catalog && hash('sha256', JSON.stringify(catalog)).slice(0, 12),
-    secret: secret ? { name: secret, own: secret === loginName({ kind, name: metadata.name }) } : undefined,
+    secret: secretOf(repository),
   };
 }
 

@@ -1,8 +1,9 @@
 import { objectAt, StrakeError } from '../../base/index.ts';
 import { globalNamespaceOf } from '../../catalog/index.ts';
+import { type Repository, secretNameOf, sourceOf } from '../../installs/index.ts';
 import { findChart, findPackage, type PackageId, provenanceOf, type RequestScope } from '../catalog/index.ts';
 import { readRepository } from './changes.ts';
-import { type Repository, secretNameOf, settingsOf, sourceOf } from './settings.ts';
+import { settingsOf } from './settings.ts';
 import type { Origin } from './wire.ts';
 
 /** The repository that offers a package here, in the form in which another cluster can add it. */

@@ -1,14 +1,23 @@
 import { type Context, Hono } from 'hono';
+import { installsOfRepository } from '../../installs/index.ts';
 import { Fields } from '../../sources/index.ts';
 import { packageIn, scopeOf } from '../catalog/index.ts';
 import type { ClusterEnv } from '../context.ts';
 import { readBody } from '../http/body.ts';
 import { eventStream } from '../http/stream.ts';
-import { addRepository, editRepository, refreshRepository, removeRepository } from './changes.ts';
+import {
+  addRepository,
+  editRepository,
+  readRepository,
+  readStored,
+  refreshRepository,
+  removeRepository,
+} from './changes.ts';
 import { followRepositories } from './follow.ts';
+import { loginFields } from './login.ts';
 import { readOrigin } from './origin.ts';
 import { sourceTypes } from './settings.ts';
-import type { RepositoryForm, RepositoryList } from './wire.ts';
+import type { Login, RepositoryForm, RepositoryList } from './wire.ts';
 
 export function repositoryRoutes(): Hono<ClusterEnv> {
   return new Hono<ClusterEnv>()
@@ -21,6 +30,14 @@ export function repositoryRoutes(): Hono<ClusterEnv> {
       await addRepository(await scopeOf(c), await formOf(c));
       return c.body(null, 201);
     })
+    .get('/:kind/:name', async (c) => {
+      const scope = await scopeOf(c);
+      return c.json(await readStored(scope, await readRepository(scope, packageIn(c.req.param()))));
+    })
+    .get('/:kind/:name/installs', async (c) => {
+      const scope = await scopeOf(c);
+      return c.json(await installsOfRepository(scope, await readRepository(scope, packageIn(c.req.param()))));
+    })
     .put('/:kind/:name', async (c) => {
       await editRepository(await scopeOf(c), packageIn(c.req.param()), await formOf(c));
       return c.body(null, 204);
@@ -30,19 +47,23 @@ export function repositoryRoutes(): Hono<ClusterEnv> {
       return c.body(null, 204);
     })
     .delete('/:kind/:name', async (c) => {
-      await removeRepository(await scopeOf(c), packageIn(c.req.param()), c.req.query('login') !== 'keep');
+      const login = (['keep', 'delete'] as const).find((choice) => choice === c.req.query('login')) ?? 'unused';
+      await removeRepository(await scopeOf(c), packageIn(c.req.param()), login);
       return c.body(null, 204);
     });
 }
 
-const loginKeys = ['username', 'password', 'token', 'sshKey', 'knownHosts', 'caCertificate', 'shareWith'];
+function loginOf(login: Fields): Login {
+  const given = loginFields.filter((field) => login.value(field) !== undefined);
+  return { ...Object.fromEntries(given.map((field) => [field, login.text(field) ?? ''])), keep: login.flag('keep') };
+}
 
 async function formOf(c: Context<ClusterEnv>): Promise<RepositoryForm> {
   const body = new Fields(await readBody(c), { path: [] });
   const line = (key: string) => body.text(key)?.trim();
   const type = sourceTypes.find((type) => type === body.text('type'));
   if (!type) throw body.invalid(`must be one of ${sourceTypes.join(', ')}`, 'type');
-  const login = body.child('login', loginKeys);
+  const login = body.child('login', [...loginFields, 'keep']);
   return {
     name: body.requiredText('name'),
     type,
@@ -54,8 +75,10 @@ async function formOf(c: Context<ClusterEnv>): Promise<RepositoryForm> {
     skipTlsVerify: body.flag('skipTlsVerify'),
     syncPeriod: line('syncPeriod'),
     paused: body.flag('paused'),
-    login: login && Object.fromEntries(loginKeys.map((key) => [key, login.text(key)])),
+    login: login && loginOf(login),
     secretName: body.value('secretName') === '' ? '' : line('secretName'),
     files: body.textMap('files'),
+    version: body.text('version'),
+    follow: body.texts('follow'),
   };
 }

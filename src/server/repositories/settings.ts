@@ -1,12 +1,11 @@
 // Between a repository's spec and the settings that its form shows.
 
-import { carvel, type HelmRepository, helmKinds, type PackageRepository } from '../../api/index.ts';
+import { carvel, helmKinds } from '../../api/index.ts';
 import { type JsonObject, objectAt, parseDuration, StrakeError, stringAt } from '../../base/index.ts';
+import { loginNameOf, type Repository, secretNameOf, sourceOf } from '../../installs/index.ts';
 import { parseConstraints, parseImageRef, parseSource, parseUrl, showUrl } from '../../sources/index.ts';
 import type { PackageKind } from '../catalog/index.ts';
-import type { RepositoryForm, RepositorySettings, SourceType } from './wire.ts';
-
-export type Repository = HelmRepository | PackageRepository;
+import type { RepositoryForm, RepositoryRow, RepositorySettings, SourceType } from './wire.ts';
 
 export const repositoryTypes = { carvel: carvel.packageRepository, helm: helmKinds.helmRepository };
 export const sourceTypes = ['helm', 'imgpkgBundle', 'image', 'git', 'http', 'inline'] as const satisfies SourceType[];
@@ -16,24 +15,19 @@ export const kindOf = (type: SourceType): PackageKind => (type === 'helm' ? 'hel
 const urlKey = (type: SourceType) => (type === 'imgpkgBundle' ? 'image' : 'url');
 const selectionKey = (type: SourceType) => (type === 'git' ? 'refSelection' : 'tagSelection');
 
-/** The part of a spec that holds the address and the login. */
-export function sourceOf({ spec }: Repository): { type: SourceType; source: JsonObject } {
-  if (!('fetch' in spec)) return { type: 'helm', source: spec };
-  const type = sourceTypes.find((type) => objectAt(spec.fetch, type)) ?? 'inline';
-  return { type, source: objectAt(spec.fetch, type) ?? {} };
-}
-
-export function secretNameOf(repository: Repository): string | undefined {
-  return stringAt(sourceOf(repository).source, 'secretRef', 'name');
+export function secretOf(repository: Repository): RepositoryRow['secret'] {
+  const name = secretNameOf(repository);
+  const own = loginNameOf(kindOf(sourceOf(repository).type), repository.metadata.name);
+  return name ? { name, own: name === own } : undefined;
 }
 
 export function settingsOf(repository: Repository): RepositorySettings {
   const { metadata, spec } = repository;
-  const { type, source } = sourceOf(repository);
+  const { type, source, url = '' } = sourceOf(repository);
   return {
     name: metadata.name,
     type,
-    url: shown(stringAt(source, urlKey(type)) ?? ''),
+    url: shown(url),
     ref: stringAt(source, 'ref'),
     constraints: stringAt(source, selectionKey(type), 'semver', 'constraints'),
     subPath: stringAt(source, 'subPath'),
@@ -49,51 +43,69 @@ function shown(url: string): string {
   return /^ssh:\/\/[^:@/]*@/.test(url) || !url.includes('://') ? url : showUrl(url);
 }
 
-/** Throws if the controller could not make sense of it. What the form has no field for stays as it is in `live`. */
+/** Throws if the controller could not make sense of it. Of `live`, only the fields that the form has edited change. */
 export function specOf(form: RepositoryForm, secretName: string | undefined, live?: Repository): JsonObject {
   const { type, syncPeriod } = form;
-  const present = live && sourceOf(live);
-  const before = present?.type === type ? present.source : {};
-  const written = stringAt(before, urlKey(type));
-  const url = written !== undefined && shown(written) === form.url ? written : checkedUrl(form);
-  if (syncPeriod && !parseDuration(syncPeriod)) throw invalid('the sync period must be a duration, such as 10m or 1h');
-  const timing = { syncPeriod: syncPeriod || undefined, paused: form.paused || undefined };
-  const secretRef = secretName ? { name: secretName } : undefined;
+  const [stored, present] = [live && settingsOf(live), live && sourceOf(live)];
+  const before = present?.type === type ? present.source : undefined;
+  // Empty, false and absent are the same to a form.
+  const textOf = (value: unknown) => String(value || '');
+  const ifEdited = (keys: (keyof RepositorySettings)[], fields: () => JsonObject) =>
+    before && keys.every((key) => textOf(form[key]) === textOf(stored?.[key])) ? {} : fields();
 
+  const timing = {
+    ...ifEdited(['syncPeriod'], () => ({ syncPeriod: syncPeriod ? checkedPeriod(syncPeriod) : undefined })),
+    ...ifEdited(['paused'], () => ({ paused: form.paused || undefined })),
+  };
+  const access = {
+    ...ifEdited(['url'], () => ({ [urlKey(type)]: checkedUrl(form) })),
+    ...(secretName !== stringAt(before, 'secretRef', 'name') && {
+      secretRef: secretName ? { name: secretName } : undefined,
+    }),
+  };
   if (type === 'helm') {
     const charts = form.charts?.length ? form.charts : undefined;
-    if (url.startsWith('oci://') && !charts) throw invalid('a registry has no index, so its charts must be named');
-    return { ...before, ...timing, url, secretRef, charts, insecureSkipTLSVerify: form.skipTlsVerify || undefined };
+    if (form.url.startsWith('oci://') && !charts) throw invalid('a registry has no index, so its charts must be named');
+    const trust = ifEdited(['skipTlsVerify'], () => ({ insecureSkipTLSVerify: form.skipTlsVerify || undefined }));
+    return { ...before, ...timing, ...access, ...trust, ...ifEdited(['charts'], () => ({ charts })) };
   }
+  const choice: (keyof RepositorySettings)[] = type === 'git' ? ['ref', 'constraints'] : ['url', 'constraints'];
   const source =
     type === 'inline'
       ? { ...before, ...(form.files && { paths: form.files }) }
-      : { ...before, [urlKey(type)]: url, secretRef, ...placeIn(form, before) };
+      : {
+          ...{ ...before, ...access },
+          ...(type !== 'imgpkgBundle' && ifEdited(['subPath'], () => ({ subPath: form.subPath || undefined }))),
+          ...(type !== 'http' && ifEdited(choice, () => versionChoiceOf(form, before))),
+        };
   const fetch = JSON.parse(JSON.stringify({ [type]: source }));
   parseSource(fetch, { path: [] });
   return { ...live?.spec, ...timing, fetch };
 }
 
-function placeIn({ type, url, ref, constraints, subPath }: RepositoryForm, before: JsonObject): JsonObject {
-  const folder = type === 'imgpkgBundle' ? {} : { subPath: subPath || undefined };
-  if (type === 'http') return folder;
+function versionChoiceOf({ type, url, ref, constraints }: RepositoryForm, before: JsonObject | undefined): JsonObject {
   if (constraints) parseConstraints(constraints);
   const semver = (constraints: string) => ({
     semver: { ...objectAt(before, selectionKey(type), 'semver'), constraints },
   });
   if (type === 'git') {
     if (!ref === !constraints) throw invalid('give either a ref, such as origin/main, or the tags to follow');
-    return { ...folder, ref: ref || undefined, refSelection: constraints ? semver(constraints) : undefined };
+    return { ref: ref || undefined, refSelection: constraints ? semver(constraints) : undefined };
   }
   const { tag, digest } = parseImageRef(url);
   if ((tag || digest) && constraints) throw invalid('an address with a tag or a digest cannot follow other tags');
-  return { ...folder, tagSelection: tag || digest ? undefined : semver(constraints || '>0.0.0') };
+  return { tagSelection: tag || digest ? undefined : semver(constraints || '>0.0.0') };
+}
+
+function checkedPeriod(text: string): string {
+  if (!parseDuration(text)) throw invalid('the sync period must be a duration, such as 10m or 1h');
+  return text;
 }
 
 function checkedUrl({ type, url }: RepositoryForm): string {
   if (type === 'inline') return '';
   if (!url) throw invalid('a repository needs an address');
-  if (/^https?:\/\/[^/]*@/.test(url)) {
+  if (/^(https?|oci|s3):\/\/[^/]*@/i.test(url)) {
     throw invalid('an address is shown to all who see the repository, so give the login in its own fields');
   }
   if (type === 'helm') parseUrl(url, ['https', 'http', 'oci', 's3']);

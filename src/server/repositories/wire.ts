@@ -1,10 +1,11 @@
 // What the page of repositories is sent, and sends.
 import type { Failure } from '../../api/index.ts';
 import type { PackageKind } from '../catalog/index.ts';
-
-/** `helm` is a HelmRepository. The others are what a PackageRepository can fetch. */
 import type { Outage } from '../wire.ts';
 
+export type { RepositoryInstall, RepositoryInstalls } from '../../installs/index.ts';
+
+/** `helm` is a HelmRepository. The others are what a PackageRepository can fetch. */
 export type SourceType = 'helm' | 'imgpkgBundle' | 'image' | 'git' | 'http' | 'inline';
 
 export interface RepositorySettings {
@@ -47,25 +48,58 @@ export interface RepositoryList {
   unreachable?: Outage;
 }
 
-export interface Login {
+/** They are replaced as a whole, and never sent back. */
+export interface Credentials {
   username?: string;
   password?: string;
   token?: string;
   sshKey?: string;
-  knownHosts?: string;
+  accessKeyId?: string;
+  secretAccessKey?: string;
+}
+
+/** What else a login's Secret holds. In an edit, one that is absent stays, and one that is empty goes. */
+export interface LoginSettings {
   caCertificate?: string;
+  knownHosts?: string;
+  /** Of S3. */
+  region?: string;
+  endpoint?: string;
   /** For a global Helm repository: the namespaces whose Releases may use it, as patterns with commas. */
   shareWith?: string;
 }
 
+export interface Login extends Credentials, LoginSettings {
+  /** The credentials stay as they are. */
+  keep?: boolean;
+}
+
+/** What an edit starts from. */
+export interface StoredRepository extends Pick<RepositoryRow, 'secret'> {
+  settings: RepositorySettings;
+  /** Absent if the Secret is missing, or the user may not read it. */
+  login?: LoginSettings;
+  /** The Secret holds more than a CA certificate, and so has to be shared to be used from elsewhere. */
+  hasCredentials: boolean;
+  /** Changes with the spec and with the Secret. */
+  version: string;
+}
+
 export interface RepositoryForm extends RepositorySettings {
-  /** With neither, an edit keeps the login that there is. */
+  /** With neither, an edit keeps the login that there is, and cannot move to another server. */
   login?: Login;
-  /** A Secret that exists; empty for none. */
+  /** A Secret that exists, whose login is then meant for this address; empty for none. */
   secretName?: string;
   /** The files of an inline repository. */
   files?: Record<string, string>;
+  /** That of what was edited. If the repository has another by now, nothing is written. */
+  version?: string;
+  /** The ids of installs that have a copy of its address, and are to follow it from now on. */
+  follow?: string[];
 }
+
+/** What becomes of a removed repository's own Secret. `unused` deletes it if no install can be using it. */
+export type LoginRemoval = 'keep' | 'delete' | 'unused';
 
 /** What it takes to add a package's repository to another cluster. */
 export interface Origin {

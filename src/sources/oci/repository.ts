@@ -57,7 +57,7 @@ export async function openRepository(
   source: RepositoryOptions,
   context: SourceContext,
 ): Promise<Repository> {
-  let access = await readAccess(source, registryKeys, context);
+  let access = await readAccess({ ...source, url: source.foreign ? undefined : ref.registry }, registryKeys, context);
   let login = await loginFor(ref, access, source.foreign);
   const { mask, cloudIdentity } = context;
   if (!login && cloudIdentity && cloudOf(ref.registry)) {

@@ -4,7 +4,7 @@ import { Link } from 'react-router';
 import type { Catalog } from '../../../src/server/catalog/wire.ts';
 import type { RepositoryRow } from '../../../src/server/repositories/wire.ts';
 import { useApi, useScope } from '../api/index.ts';
-import { useOffers, useRepositories } from '../repositories/use-repositories.ts';
+import { hiddenBy, useOffers, useRepositories } from '../repositories/use-repositories.ts';
 import { counted, EmptyState, Icon, Loaded, PageHeader, SearchBox, TextLink, useFilter } from '../ui/index.ts';
 import { PackageGrid } from './package-grid.tsx';
 import { kindNames } from './package-id.ts';
@@ -24,7 +24,11 @@ export function Component() {
     // A large catalog is read again only if it has changed. An empty one may have been read just before a sync ended.
     if (before === undefined ? catalog.data?.items.length === 0 : before !== offers) void catalog.refetch();
   });
-  const repositories = list?.rows ?? [];
+  // With all namespaces chosen, the list has every namespace's repositories, and the catalog is the global one.
+  const repositories = list?.rows.filter((row) => namespace || row.namespace === list.globalNamespace) ?? [];
+  const hidden = repositories
+    .filter((row) => list && hiddenBy(row, list))
+    .map(({ name }) => `This namespace's repository ${name} hides the one of that name that all namespaces have.`);
   return (
     <>
       <PageHeader
@@ -43,7 +47,10 @@ export function Component() {
       <Loaded from={catalog}>
         {(data) => (
           <>
-            <Troubles gaps={data.gaps} failed={repositories.filter(({ state }) => state === 'failed')} />
+            <Troubles
+              gaps={[...data.gaps, ...hidden]}
+              failed={repositories.filter(({ state }) => state === 'failed')}
+            />
             {data.items.length > 0 ? (
               <Browser catalog={data} />
             ) : (

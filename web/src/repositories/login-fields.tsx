@@ -1,59 +1,63 @@
-import { NativeSelect, PasswordInput, SimpleGrid, Textarea, TextInput } from '@mantine/core';
-import type { Login, RepositoryForm, RepositoryRow, SourceType } from '../../../src/server/repositories/wire.ts';
-
-const methods = {
-  keep: 'Keep the present login',
-  none: 'None: it is public',
-  basic: 'User name and password',
-  token: 'Token',
-  ssh: 'SSH key',
-  secret: 'A Secret that exists',
-};
-
-export interface LoginDraft extends Login {
-  method: keyof typeof methods;
-  secretName?: string;
-}
-
-/** Only what the chosen method shows is sent. */
-export function loginOf(draft: LoginDraft): Pick<RepositoryForm, 'login' | 'secretName'> {
-  const { method, username, password, token, sshKey, knownHosts, caCertificate, shareWith, secretName = '' } = draft;
-  if (method === 'keep') return {};
-  if (method === 'secret') return { secretName };
-  const parts = { none: {}, basic: { username, password }, token: { token }, ssh: { sshKey, knownHosts } };
-  return { login: { ...parts[method], caCertificate, shareWith } };
-}
+import {
+  Alert,
+  Button,
+  Checkbox,
+  NativeSelect,
+  PasswordInput,
+  SimpleGrid,
+  Text,
+  Textarea,
+  TextInput,
+} from '@mantine/core';
+import type { RepositoryInstall, RepositorySettings, StoredRepository } from '../../../src/server/repositories/wire.ts';
+import { type LoginDraft, type LoginField, leftOutBy, methods, shownIn } from './login-draft.ts';
 
 interface Props {
   draft: LoginDraft;
   onChange(draft: LoginDraft): void;
-  type: SourceType;
-  present: RepositoryRow['secret'];
-  /** Installs in other namespaces would have to fetch with it. */
-  isShared: boolean;
+  form: RepositorySettings;
+  stored?: StoredRepository;
+  /** Set where Releases in other namespaces would have to fetch with it: those that there are. */
+  sharers?: RepositoryInstall[];
 }
 
-export function LoginFields({ draft, onChange, type, present, isShared }: Props) {
+export function LoginFields({ draft, onChange, form, stored, sharers }: Props) {
   const { method } = draft;
-  const bound = (key: Exclude<keyof LoginDraft, 'method'>) => ({
-    value: draft[key] ?? '',
+  const present = stored?.secret;
+  const bound = (field: LoginField) => ({
+    value: shownIn(draft, stored, field),
     spellCheck: false,
-    autoComplete: key === 'password' || key === 'token' ? 'new-password' : 'off',
-    onChange: ({ target }: { target: { value: string } }) => onChange({ ...draft, [key]: target.value }),
+    autoComplete: ['password', 'token', 'secretAccessKey'].includes(field) ? 'new-password' : 'off',
+    onChange: ({ target }: { target: { value: string } }) => onChange({ ...draft, [field]: target.value }),
   });
-  const offered = Object.entries(methods).filter(
-    ([one]) => (one !== 'keep' || present) && (one !== 'ssh' || type === 'git'),
-  );
-  const isWritten = method !== 'keep' && method !== 'secret';
+  const fits: Record<string, boolean> = {
+    keep: Boolean(present),
+    ssh: form.type === 'git',
+    s3: form.type === 'helm' && form.url.startsWith('s3://'),
+  };
+  const offered = Object.entries(methods).filter(([one]) => one === method || (fits[one] ?? true));
+  const isUnreadable = method === 'keep' && !stored?.login;
+  const hasAuthority = method === 'keep' ? present?.own && !isUnreadable : method !== 'ssh' && method !== 'secret';
   return (
     <>
       <NativeSelect
         label="Login"
-        description={method === 'keep' ? `It is in the Secret ${present?.name}, and is never shown.` : undefined}
-        data={offered.map(([value, label]) => ({ value, label }))}
+        description={
+          method === 'keep' &&
+          `It is in the Secret ${present?.name}, ${isUnreadable ? 'which is missing or not yours to read' : 'and is never shown'}.`
+        }
+        data={offered.map(([value, { name }]) => ({ value, label: name }))}
         value={method}
         onChange={({ target }) => onChange({ ...draft, method: target.value as LoginDraft['method'] })}
       />
+      {method === 'keep' && (draft.moves || form.url !== stored?.settings.url) && (
+        <Checkbox
+          label="Send the present login to the new address"
+          description="Without this, it goes to no other server than before."
+          checked={Boolean(draft.moves)}
+          onChange={() => onChange({ ...draft, moves: !draft.moves })}
+        />
+      )}
       {method === 'basic' && (
         <SimpleGrid cols={{ base: 1, xs: 2 }}>
           <TextInput label="User name" required {...bound('username')} />
@@ -67,29 +71,85 @@ export function LoginFields({ draft, onChange, type, present, isShared }: Props)
           <Textarea label="Known hosts" rows={2} {...bound('knownHosts')} />
         </>
       )}
+      {method === 's3' && (
+        <SimpleGrid cols={{ base: 1, xs: 2 }}>
+          <TextInput label="Access key ID" required {...bound('accessKeyId')} />
+          <PasswordInput label="Secret access key" required {...bound('secretAccessKey')} />
+          <TextInput label="Region" placeholder="us-east-1" {...bound('region')} />
+          <TextInput label="Endpoint" placeholder="Only for a server that is not Amazon's" {...bound('endpoint')} />
+        </SimpleGrid>
+      )}
       {method === 'secret' && (
         <TextInput
           label="Secret"
           description="In the repository's namespace: a login, a token, a Docker config or S3 keys."
           required
-          {...bound('secretName')}
+          spellCheck={false}
+          autoComplete="off"
+          value={draft.secretName ?? ''}
+          onChange={({ target }) => onChange({ ...draft, secretName: target.value })}
         />
       )}
-      {isWritten && method !== 'ssh' && (
+      {hasAuthority && (
         <Textarea
           label="CA certificate"
           placeholder="Only for a server with an authority of its own"
-          rows={draft.caCertificate ? 4 : 1}
+          rows={shownIn(draft, stored, 'caCertificate') ? 3 : 1}
           {...bound('caCertificate')}
         />
       )}
-      {isWritten && isShared && (method !== 'none' || draft.caCertificate) && (
-        <TextInput
-          label="Share the login with"
-          description="Only these namespaces can install its charts. Whoever may write a Release there can get at the login."
-          placeholder="shop, team-*"
-          {...bound('shareWith')}
+      {sharers && (method === 'keep' ? stored?.hasCredentials : method !== 'none') && (
+        <Sharing
+          patterns={shownIn(draft, stored, 'shareWith')}
+          onChange={(shareWith) => onChange({ ...draft, shareWith })}
+          // A Secret that exists keeps its own sharing, which is not known here, unless another is typed.
+          isKnown={method !== 'secret' || draft.shareWith !== undefined}
+          sharers={sharers}
         />
+      )}
+    </>
+  );
+}
+
+interface SharingProps {
+  patterns: string;
+  onChange(patterns: string): void;
+  isKnown: boolean;
+  sharers: RepositoryInstall[];
+}
+
+function Sharing({ patterns, onChange, isKnown, sharers }: SharingProps) {
+  const leftOut = isKnown
+    ? leftOutBy(
+        patterns,
+        sharers.map(({ namespace }) => namespace),
+      )
+    : [];
+  return (
+    <>
+      <TextInput
+        label="Share the login with"
+        description="Only these namespaces can have Releases of its charts. Names or patterns, as in shop, team-*."
+        placeholder={isKnown ? 'No namespace' : 'Those that the Secret is shared with now'}
+        spellCheck={false}
+        autoComplete="off"
+        value={patterns}
+        onChange={({ target }) => onChange(target.value)}
+      />
+      {leftOut.length > 0 && (
+        <Alert color="yellow" py="xs" style={{ overflowWrap: 'anywhere' }}>
+          <Text size="sm">
+            The Releases in {leftOut.join(', ')} will have no login, and cannot be changed or upgraded.
+          </Text>
+          <Button
+            mt="xs"
+            size="xs"
+            variant="default"
+            onClick={() => onChange([patterns.trim(), ...leftOut].filter(Boolean).join(', '))}
+          >
+            Share it with them
+          </Button>
+        </Alert>
       )}
     </>
   );

@@ -1,25 +1,10 @@
-import {
-  ActionIcon,
-  Alert,
-  Anchor,
-  Badge,
-  Box,
-  Button,
-  Card,
-  Checkbox,
-  Group,
-  Stack,
-  Text,
-  Title,
-  Tooltip,
-} from '@mantine/core';
+import { ActionIcon, Anchor, Badge, Box, Button, Card, Group, Stack, Text, Title, Tooltip } from '@mantine/core';
 import { useState } from 'react';
 import { Link, useSearchParams } from 'react-router';
-import type { RepositoryList, RepositoryRow } from '../../../src/server/repositories/wire.ts';
-import { api, type Scope, useAction, useScope } from '../api/index.ts';
+import type { RepositoryList, RepositoryRow, StoredRepository } from '../../../src/server/repositories/wire.ts';
+import { api, scopeOf, useAction, useApi, useScope } from '../api/index.ts';
 import {
   ActionFailure,
-  ConfirmDialog,
   counted,
   EmptyState,
   ErrorState,
@@ -29,9 +14,10 @@ import {
   Loaded,
   PageHeader,
 } from '../ui/index.ts';
+import { RemovalDialog } from './removal-dialog.tsx';
 import { RepositoryDialog } from './repository-dialog.tsx';
 import { sources } from './sources.ts';
-import { useRepositories } from './use-repositories.ts';
+import { hiddenBy, repositoryPath, useRepositories } from './use-repositories.ts';
 
 export function Component() {
   const { cluster } = useScope();
@@ -89,24 +75,17 @@ const states = {
   deleting: ['deleting', 'Being removed'],
 } as const;
 
-function pathOf(
-  scope: Scope,
-  { kind, name, namespace }: RepositoryRow,
-  more: { action?: string; login?: string } = {},
-) {
-  return scope.api(['repositories', kind, name, ...(more.action ? [more.action] : [])], {
-    namespace,
-    login: more.login,
-  });
-}
-
 function Repository({ row, list }: { row: RepositoryRow; list: RepositoryList }) {
   const scope = useScope();
   const { globalNamespace } = list;
   const [dialog, setDialog] = useState<'edit' | 'remove'>();
-  const refresh = useAction(() => api(pathOf(scope, row, { action: 'refresh' }), { method: 'POST' }));
+  const refresh = useAction(() => api(repositoryPath(scope, row, 'refresh'), { method: 'POST' }));
   const { kind, name, namespace, type, url, ref, constraints, state, failure, offers, secret } = row;
   const [look, words] = states[state];
+  const isGlobal = namespace === globalNamespace;
+  const hiddenIn = list.rows.filter((other) => hiddenBy(other, list) === row).map((other) => other.namespace);
+  // The catalog of all namespaces is the global one, which has neither a namespace's own charts nor any that are hidden.
+  const seenFrom = !isGlobal ? namespace : hiddenIn.includes(scope.namespace ?? '') ? undefined : scope.namespace;
   const mayChange = list.mayAdd[namespace]?.includes(kind) ?? true;
   const button = (icon: IconName, verb: string, onClick: () => void, disabled = false) => (
     <Tooltip label={verb}>
@@ -130,11 +109,8 @@ function Repository({ row, list }: { row: RepositoryRow; list: RepositoryList })
               {name}
             </Title>
             <Badge color={kind === 'helm' ? 'blue' : 'sea'}>{sources[type].name}</Badge>
-            <Badge
-              color="gray"
-              leftSection={<Icon name={namespace === globalNamespace ? 'globe' : 'folder'} size={12} />}
-            >
-              {namespace === globalNamespace ? 'All namespaces' : namespace}
+            <Badge color="gray" leftSection={<Icon name={isGlobal ? 'globe' : 'folder'} size={12} />}>
+              {isGlobal ? 'All namespaces' : namespace}
             </Badge>
             {secret && (
               <Badge color="gray" leftSection={<Icon name="lock" size={12} />}>
@@ -145,13 +121,24 @@ function Repository({ row, list }: { row: RepositoryRow; list: RepositoryList })
           <Text size="sm" c="dimmed" mt={4}>
             {[url || 'Its files are part of the object', ref ?? constraints].filter(Boolean).join(' · ')}
           </Text>
+          {isGlobal && kind === 'helm' && secret && <Sharing row={row} />}
+          {hiddenBy(row, list) && (
+            <Text size="sm" c="yellow">
+              In {namespace}, it hides the repository of this name that all namespaces have.
+            </Text>
+          )}
+          {hiddenIn.length > 0 && (
+            <Text size="sm" c="yellow">
+              A repository of the same name hides it in {hiddenIn.join(', ')}.
+            </Text>
+          )}
         </Box>
         <Group gap="md">
           {offers !== undefined && (
             <Anchor
               component={Link}
               size="sm"
-              to={`${scope.page('catalog')}?${new URLSearchParams({ repository: name })}`}
+              to={`${scopeOf(scope.cluster, seenFrom).page('catalog')}?${new URLSearchParams({ repository: name, kind })}`}
             >
               {counted(offers, kind === 'helm' ? 'chart' : 'package version')}
             </Anchor>
@@ -171,7 +158,7 @@ function Repository({ row, list }: { row: RepositoryRow; list: RepositoryList })
       {failure && (
         <Box mt="sm">
           <ErrorState
-            title={offers ? 'The catalog shows the last good sync' : 'It has never been synced'}
+            title={offers ? 'The catalog keeps what could be read' : 'Nothing of it is in the catalog'}
             error={failure}
           />
         </Box>
@@ -185,40 +172,15 @@ function Repository({ row, list }: { row: RepositoryRow; list: RepositoryList })
   );
 }
 
-function RemovalDialog({ row, onClose }: { row: RepositoryRow; onClose(): void }) {
-  const scope = useScope();
-  const { kind, name, secret } = row;
-  const [withLogin, setWithLogin] = useState(Boolean(secret?.own));
-  const remove = useAction(
-    () => api(pathOf(scope, row, { login: withLogin ? undefined : 'keep' }), { method: 'DELETE' }),
-    onClose,
-  );
+/** Who may install from a private global Helm repository. It shows nothing to a user who may not read its Secret. */
+function Sharing({ row }: { row: RepositoryRow }) {
+  const { login, hasCredentials } = useApi<StoredRepository>(repositoryPath(useScope(), row)).data ?? {};
+  if (!login || !hasCredentials) return null;
   return (
-    <ConfirmDialog
-      danger
-      title={`Remove ${name}?`}
-      confirm="Remove"
-      action={remove}
-      onClose={onClose}
-      onConfirm={remove.mutate}
-    >
-      <Text size="sm">
-        {kind === 'helm'
-          ? 'Its charts leave the catalog. What was installed from them keeps running.'
-          : 'Its packages leave the catalog. What was installed from them keeps running, but reports that its package is gone, and cannot be changed until that is back.'}
-      </Text>
-      {secret?.own && (
-        <Checkbox
-          label={`Delete its login, the Secret ${secret.name}`}
-          checked={withLogin}
-          onChange={() => setWithLogin(!withLogin)}
-        />
-      )}
-      {withLogin && kind === 'helm' && (
-        <Alert color="yellow" py="xs">
-          Releases that were installed from it fetch their charts with this login.
-        </Alert>
-      )}
-    </ConfirmDialog>
+    <Text size="sm" c={login.shareWith ? 'dimmed' : 'yellow'}>
+      {login.shareWith
+        ? `Its login is shared with ${login.shareWith === '*' ? 'all namespaces' : login.shareWith}.`
+        : 'Its login is shared with no namespace, so none can have Releases of its charts.'}
+    </Text>
   );
 }

@@ -7,11 +7,16 @@ import type {
   RepositoryList,
   RepositoryRow,
   SourceType,
+  StoredRepository,
 } from '../../../src/server/repositories/wire.ts';
-import { api, useAction, useScope } from '../api/index.ts';
-import { ConfirmDialog } from '../ui/index.ts';
-import { type LoginDraft, LoginFields, loginOf } from './login-fields.tsx';
+import { ApiProblem, api, useAction, useApi, useScope } from '../api/index.ts';
+import { ConfirmDialog, Loaded } from '../ui/index.ts';
+import { type LoginDraft, loginOf } from './login-draft.ts';
+import { LoginFields } from './login-fields.tsx';
+import { DependentInstalls, useRepositoryInstalls } from './repository-installs.tsx';
+import { SourceFields } from './source-fields.tsx';
 import { kindOf, sources } from './sources.ts';
+import { repositoryPath } from './use-repositories.ts';
 
 interface Props {
   list: RepositoryList;
@@ -24,65 +29,76 @@ interface Props {
   onSaved?(name: string): void;
 }
 
+const fates = {
+  followers: 'They follow a new address or login, once that has synced.',
+  others: 'They keep the address in their own spec.',
+};
+
 export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved }: Props) {
   const scope = useScope();
   const { globalNamespace } = list;
-  const start: RepositoryForm | undefined = editing ?? origin?.form;
+  const { stored, reading, readAgain } = useStored(editing);
+  const installs = useRepositoryInstalls(editing);
+  const start: RepositoryForm | undefined = stored?.settings ?? editing ?? origin?.form;
   const addable = Object.values(list.mayAdd).flat();
   const types = (Object.keys(sources) as SourceType[]).filter((type) => {
     if (type === 'inline' && start?.type !== type) return false;
     return editing ? kindOf(type) === editing.kind : addable.includes(kindOf(type)) && (!kind || kind === kindOf(type));
   });
-  const [form, setForm] = useState<RepositoryForm>(start ?? { name: '', type: types[0] ?? 'helm', url: '' });
-  const [charts, setCharts] = useState(start?.charts?.join(', ') ?? '');
-  const [login, setLogin] = useState<LoginDraft>({
-    method: editing?.secret ? 'keep' : !editing && origin?.needsLogin ? 'basic' : 'none',
-  });
+  // Apart from what is stored, so that they can be laid over someone else's change.
+  const [edits, setEdits] = useState<Partial<RepositoryForm>>({});
+  const form: RepositoryForm = { name: '', type: types[0] ?? 'helm', url: '', ...start, ...edits };
+  const edit = (change: Partial<RepositoryForm>) => setEdits({ ...edits, ...change });
+  const [typedLogin, setLogin] = useState<LoginDraft>();
+  const login = typedLogin ?? { method: stored?.secret ? 'keep' : !editing && origin?.needsLogin ? 'basic' : 'none' };
   const [chosenHome, setHome] = useState(origin?.global ? globalNamespace : scope.namespace);
-  const { type } = form;
+  const { name, type, follow = [] } = form;
   const homes = editing
     ? [editing.namespace]
     : Object.keys(list.mayAdd).filter((home) => list.mayAdd[home]?.includes(kindOf(type)));
   const namespace = homes.find((home) => home === chosenHome) ?? homes[0];
 
   const save = useAction(
-    () => {
-      const { name, url, ref, constraints, subPath, skipTlsVerify, syncPeriod, paused, files } = form;
-      const settings = { name, type, url, ref, constraints, subPath, skipTlsVerify, syncPeriod, paused, files };
-      const body = { ...settings, charts: charts.split(/[\s,]+/).filter(Boolean), ...loginOf(login) };
-      const path = editing ? ['repositories', editing.kind, editing.name] : 'repositories';
-      return api(scope.api(path, { namespace }), { method: editing ? 'PUT' : 'POST', body });
+    async () => {
+      const body = { ...form, ...loginOf(login, stored), version: stored?.version };
+      if (!editing) return api(scope.api('repositories', { namespace }), { body });
+      return api(repositoryPath(scope, editing), { method: 'PUT', body }).catch(async (error) => {
+        if (error instanceof ApiProblem && error.code === 'stale') await readAgain();
+        throw error;
+      });
     },
     () => {
-      onSaved?.(form.name);
+      onSaved?.(name);
       onClose();
     },
   );
-  const text = (key: 'name' | 'url' | 'ref' | 'constraints' | 'subPath' | 'syncPeriod') => ({
-    value: form[key] ?? '',
-    spellCheck: false,
-    autoComplete: 'off',
-    onChange: ({ target }: { target: HTMLInputElement }) => setForm({ ...form, [key]: target.value }),
-  });
-  const flag = (key: 'skipTlsVerify' | 'paused') => ({
-    checked: Boolean(form[key]),
-    onChange: () => setForm({ ...form, [key]: !form[key] }),
-  });
-  const isRegistry = type === 'helm' && form.url.startsWith('oci://');
+  // The new repository shows up in the list before the dialog closes.
+  const isNew = !editing && !save.isPending && !save.isSuccess;
+  const namesakes = isNew ? list.rows.filter((row) => row.kind === kindOf(type) && row.name === name) : [];
+  const isTaken = namesakes.some((row) => row.namespace === namespace);
+  const nameProblem = isTaken ? 'There is a repository of this name already.' : !editing && problemOfName(name);
+  const all = installs.data?.installs ?? [];
+  const candidates = all.filter(({ couldFollow }) => couldFollow).map(({ id }) => id);
+  const sharers = all.filter((one) => one.needsSharing && (one.follows || one.usesLogin || follow.includes(one.id)));
 
-  return (
-    <ConfirmDialog
-      size="lg"
-      title={editing ? `Edit ${editing.name}` : `Add a repository to ${scope.cluster}`}
-      confirm={editing ? 'Save' : 'Add'}
-      action={save}
-      onClose={onClose}
-      onConfirm={save.mutate}
-    >
+  const fields = (
+    <>
       {!editing && origin?.needsLogin && (
         <Alert color="blue" py="xs">
           It is private. Logins are not copied between clusters, so give it again.
         </Alert>
+      )}
+      {editing && (
+        <DependentInstalls from={installs} fates={fates}>
+          {candidates.length > 0 && (
+            <Checkbox
+              label="Have those with its address follow it too"
+              description="Whoever may edit this repository then decides where their charts come from."
+              checked={follow.length > 0}
+              onChange={() => edit({ follow: follow.length > 0 ? [] : candidates })}
+            />
+          )}
+        </DependentInstalls>
       )}
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
         <TextInput
@@ -93,42 +109,29 @@ export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved
           readOnly={Boolean(editing ?? (type === 'helm' ? origin : undefined))}
           pattern="[a-z0-9]([\-a-z0-9.]*[a-z0-9])?"
           title="Lower-case letters, digits, hyphens and dots"
-          {...text('name')}
+          spellCheck={false}
+          autoComplete="off"
+          error={nameProblem}
+          value={name}
+          onChange={({ target }) => edit({ name: target.value })}
         />
         <NativeSelect
           label="Kind"
           data={types.map((value) => ({ value, label: sources[value].name }))}
           value={type}
-          onChange={({ target }) => setForm({ ...form, type: target.value as SourceType, constraints: undefined })}
+          onChange={({ target }) => edit({ type: target.value as SourceType, constraints: undefined })}
         />
       </SimpleGrid>
-      {type !== 'inline' && (
-        <TextInput
-          label="Address"
-          required
-          description={sources[type].hint}
-          placeholder={sources[type].example}
-          {...text('url')}
-        />
-      )}
-      {type === 'helm' && (
-        <TextInput
-          label="Charts"
-          required={isRegistry}
-          placeholder={isRegistry ? 'A registry has no index: name them, with commas between' : 'All of them'}
-          value={charts}
-          onChange={({ target }) => setCharts(target.value)}
-        />
-      )}
-      {type !== 'helm' && type !== 'inline' && (
-        <SimpleGrid cols={{ base: 1, xs: type === 'git' ? 3 : 2 }}>
-          {type === 'git' && <TextInput label="Ref" placeholder="origin/main" {...text('ref')} />}
-          {type !== 'http' && (
-            <TextInput label="Tags to follow" placeholder=">=1.0.0 <2.0.0" {...text('constraints')} />
-          )}
-          {type !== 'imgpkgBundle' && <TextInput label="Folder" placeholder="The root" {...text('subPath')} />}
-        </SimpleGrid>
-      )}
+      {type === 'helm' &&
+        !nameProblem &&
+        namesakes.some((row) => [row.namespace, namespace].includes(globalNamespace)) && (
+          <Alert color="yellow" py="xs">
+            {namespace === globalNamespace
+              ? `A repository of this name will hide this one in ${namesakes.map((row) => row.namespace).join(', ')}.`
+              : `In ${namespace}, this will hide the charts of the repository of this name that all namespaces have.`}
+          </Alert>
+        )}
+      <SourceFields form={form} onEdit={edit} />
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
         <NativeSelect
           label="Offered to"
@@ -140,19 +143,64 @@ export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved
           value={namespace}
           onChange={({ target }) => setHome(target.value)}
         />
-        <TextInput label="Sync every" placeholder="10m" {...text('syncPeriod')} />
+        <TextInput
+          label="Sync every"
+          placeholder="10m"
+          autoComplete="off"
+          value={form.syncPeriod ?? ''}
+          onChange={({ target }) => edit({ syncPeriod: target.value })}
+        />
       </SimpleGrid>
       {type !== 'inline' && (
         <LoginFields
           draft={login}
           onChange={setLogin}
-          type={type}
-          present={editing?.secret}
-          isShared={type === 'helm' && namespace === globalNamespace}
+          form={form}
+          stored={stored}
+          sharers={type === 'helm' && namespace === globalNamespace ? sharers : undefined}
         />
       )}
-      {type === 'helm' && <Checkbox label="Do not verify the server's certificate" {...flag('skipTlsVerify')} />}
-      {editing && <Checkbox label="Pause syncing" {...flag('paused')} />}
+      {type === 'helm' && (
+        <Checkbox
+          label="Do not verify the server's certificate"
+          checked={Boolean(form.skipTlsVerify)}
+          onChange={() => edit({ skipTlsVerify: !form.skipTlsVerify })}
+        />
+      )}
+      {editing && (
+        <Checkbox
+          label="Pause syncing"
+          checked={Boolean(form.paused)}
+          onChange={() => edit({ paused: !form.paused })}
+        />
+      )}
+    </>
+  );
+  return (
+    <ConfirmDialog
+      size="lg"
+      title={editing ? `Edit ${editing.name}` : `Add a repository to ${scope.cluster}`}
+      confirm={editing ? 'Save' : 'Add'}
+      action={save}
+      disabled={Boolean(nameProblem) || (editing && (!stored || installs.isPending))}
+      onClose={onClose}
+      onConfirm={save.mutate}
+    >
+      {editing && !stored ? <Loaded from={{ ...reading, data: undefined }}>{() => null}</Loaded> : fields}
     </ConfirmDialog>
   );
+}
+
+/** The repository as it was when the dialog opened. It changes only on `readAgain`, so that no change goes unnoticed. */
+function useStored(row: RepositoryRow | undefined) {
+  const scope = useScope();
+  const reading = useApi<StoredRepository>(row && repositoryPath(scope, row), { refetchOnMount: 'always' });
+  const [stored, setStored] = useState<StoredRepository>();
+  if (!stored && reading.isFetchedAfterMount && reading.isSuccess) setStored(reading.data);
+  return { stored, reading, readAgain: async () => setStored((await reading.refetch()).data ?? stored) };
+}
+
+/** A name that ends in a hyphen is still being typed, and is left to the field's `pattern`. */
+function problemOfName(name: string): string | undefined {
+  return /^([a-z\d][-a-z\d.]{0,62})?$/.test(name) ? undefined : 'Up to 63 lower-case letters, digits, hyphens and dots.';
 }

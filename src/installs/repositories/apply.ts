@@ -5,8 +5,9 @@ import type { KubeClient } from '../../kube/index.ts';
 import { unlessOutOfReach } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { parseConstraints, parseImageRef, parseUrl, showUrl } from '../../sources/index.ts';
-import { runRequest } from '../objects/controls.ts';
-import { fieldManager, findTarget, patchTarget, type Reconciled, type Target, targetTypes } from '../objects/target.ts';
+import { replaceSpec } from '../objects/replace-spec.ts';
+import { fieldManager, findTarget, type Reconciled, type Target, targetTypes } from '../objects/target.ts';
+import { extendLogin, refuseMovedLogin, sourceOf } from './logins.ts';
 
 /** A repository in a bundle. Whatever is absent stays as it is. */
 interface BundleSettings {
@@ -21,27 +22,29 @@ function draftPackageRepository(
   settings: BundleSettings,
   live?: PackageRepository,
 ): Resource {
+  const { url, constraints, secretName } = settings;
+  const present = live && sourceOf(live);
+  const login = secretName !== undefined && { secretRef: secretName ? { name: secretName } : undefined };
+  const withFetch = (fetch: JsonObject) => ({
+    ...typeMetaOf(carvel.packageRepository),
+    metadata: { name, namespace },
+    spec: { ...live?.spec, fetch },
+  });
+  if (present && url === undefined && !constraints)
+    return withFetch({ [present.type]: { ...present.source, ...login } });
+
   const before = objectAt(live?.spec.fetch, 'imgpkgBundle');
-  const image = settings.url ?? stringAt(before, 'image');
+  const image = url ?? stringAt(before, 'image');
   if (!image)
     throw new StrakeError("a repository needs its bundle's address", { code: 'usage', waysOn: ['add --url'] });
   const { tag, digest } = parseImageRef(image);
-  const { constraints, secretName } = settings;
   if (constraints) parseConstraints(constraints);
   const followed = constraints
-    ? { semver: { constraints } }
+    ? { semver: { ...objectAt(before, 'tagSelection', 'semver'), constraints } }
     : (before?.tagSelection ?? { semver: { constraints: '>0.0.0' } });
-  const imgpkgBundle = {
-    ...before,
-    image,
-    tagSelection: tag || digest ? undefined : followed,
-    ...(secretName !== undefined && { secretRef: secretName ? { name: secretName } : undefined }),
-  };
-  return {
-    ...typeMetaOf(carvel.packageRepository),
-    metadata: { name, namespace },
-    spec: { ...live?.spec, fetch: { imgpkgBundle } },
-  };
+  return withFetch({
+    imgpkgBundle: { ...before, image, tagSelection: tag || digest ? undefined : followed, ...login },
+  });
 }
 
 /** A repository of charts. Whatever is absent stays as it is. */
@@ -92,13 +95,17 @@ export async function applyRepository(
   client: KubeClient,
   target: Target<RepositoryKind>,
   settings: BundleSettings & ChartsSettings,
-  signal?: AbortSignal,
+  signal: AbortSignal,
 ): Promise<void> {
   const live = await findTarget(client, target, signal);
   const draft = draftRepository(target, settings, live);
-  if (!live) return void (await client.create(targetTypes[target.kind], draft, { fieldManager, signal }));
-  const spec = replacing(live.spec, objectAt(draft, 'spec') ?? {});
-  await patchTarget(client, target, { metadata: { annotations: runRequest() }, spec }, signal);
+  const [type, spec] = [targetTypes[target.kind], objectAt(draft, 'spec') ?? {}];
+  const wayOn = (secret: string) =>
+    `add --secret-ref ${secret} to send it there, name another Secret, or give '' for none`;
+  if (settings.secretName) await extendLogin({ client, signal }, target.namespace, { spec });
+  else if (live) await refuseMovedLogin({ client, signal }, live, { spec }, wayOn);
+  if (live) await replaceSpec(client, type, live, spec, signal);
+  else await client.create(type, draft, { fieldManager, signal });
 }
 
 export type RepositoryKind = 'packageRepository' | 'helmRepository';
@@ -112,15 +119,6 @@ export async function repositoryKindOf(
   if (await findTarget(client, { ...name, kind: 'packageRepository' }, signal)) return 'packageRepository';
   const found = await findTarget(client, { ...name, kind: 'helmRepository' }, signal).catch(unlessOutOfReach);
   return found && 'helmRepository';
-}
-
-/** The merge patch that turns one map into another. */
-function replacing(before: JsonObject, after: JsonObject): JsonObject {
-  const entry = (key: string) => {
-    const [old, now] = [objectAt(before, key), objectAt(after, key)];
-    return [key, old && now ? replacing(old, now) : (after[key] ?? null)];
-  };
-  return Object.fromEntries(Object.keys({ ...before, ...after }).map(entry));
 }
 
 /** Where a repository, or one step of an App, is fetched from: `imgpkgBundle registry.example.com/shop:1.0`. */

@@ -1,0 +1,124 @@
+// The installs that a change to a repository reaches.
+import { annotations, helmKinds, type Package, type Release } from '../../api/index.ts';
+import { isObject, mapConcurrently, StrakeError, stringAt, valueAt } from '../../base/index.ts';
+import { globalNamespaceOf, readCatalog, readPackages } from '../../catalog/index.ts';
+import { unlessOutOfReach } from '../../kube/index.ts';
+import { chartAt } from '../../sources/index.ts';
+import { findInstall, type InstallList, listInstalls, readInstall } from '../find.ts';
+import type { Caller } from '../install.ts';
+import { patchTarget } from '../objects/target.ts';
+import { controlOf } from '../operations.ts';
+import type { InstallSummary } from '../summary.ts';
+import { followingAnnotations, loginNameOf, namesRepository } from './following.ts';
+import { type Repository, secretNameOf, sourceOf } from './logins.ts';
+
+export interface RepositoryInstall
+  extends Pick<InstallSummary, 'id' | 'kind' | 'namespace' | 'name' | 'source' | 'version'> {
+  /** It goes where the repository goes. Otherwise its own spec has a copy of the address, or names the login. */
+  follows: boolean;
+  /** It does not, but could be made to. */
+  couldFollow: boolean;
+  /** The controller fetches for it with the repository's Secret, or with one that was made for the repository before. */
+  usesLogin: boolean;
+  /** It lies in another namespace, with which the login has to be shared. */
+  needsSharing: boolean;
+}
+
+export interface RepositoryInstalls {
+  installs: RepositoryInstall[];
+  /** False if the caller may not list all the installs that could be among them. */
+  isComplete: boolean;
+}
+
+type Listed = InstallList['listings'][number];
+
+/** Those that were installed from a repository, and those that name its address or its login. */
+export async function installsOfRepository(caller: Caller, repository: Repository): Promise<RepositoryInstalls> {
+  const { namespace: home = '' } = repository.metadata;
+  const isGlobal = home === (await globalNamespaceOf(caller.client, caller.signal));
+  const { listings, isComplete } = await listReachable(caller, home, isGlobal);
+  const { type, url = '' } = sourceOf(repository);
+  const isFollowedBy = type === 'helm' ? chartMatcher(caller, repository) : await packageMatcher(caller, repository);
+  const logins = [secretNameOf(repository), loginNameOf(type === 'helm' ? type : 'carvel', repository.metadata.name)];
+
+  const found = await mapConcurrently(listings, 8, async (listed): Promise<RepositoryInstall[]> => {
+    const { summary, origin, object } = listed;
+    const owner = object.metadata.namespace;
+    const sees = isGlobal || summary.namespace === home || owner === undefined;
+    const chart = type === 'helm' && origin && 'chart' in origin && namesRepository(origin.chart) && origin.chart;
+    const follows = sees && (await isFollowedBy(listed));
+    const hasAddress = chart && chartAt(chart.repository ?? '', '') === chartAt(url, '');
+    const couldFollow = Boolean(sees && hasAddress && !listed.repository);
+    const named = secretsNamedIn(valueAt(object, 'spec'), owner);
+    const usesLogin = logins.some((login) => login && named.includes(`${home}/${login}`));
+    if (!follows && !couldFollow && !usesLogin) return [];
+    const { id, kind, namespace, name, source, version } = summary;
+    const needsSharing = Boolean(chart) && owner !== undefined && owner !== home;
+    return [{ id, kind, namespace, name, source, version, follows, couldFollow, usesLogin, needsSharing }];
+  });
+  return { installs: found.flat(), isComplete };
+}
+
+/** Has those of the named installs follow a repository that could. It takes the right to change them. */
+export async function makeFollow(caller: Caller, repository: Repository, ids: readonly string[]): Promise<void> {
+  const { installs } = await installsOfRepository(caller, repository);
+  for (const ref of installs.filter(({ id, couldFollow }) => couldFollow && ids.includes(id))) {
+    const { target, object } = controlOf(await readInstall(caller, ref));
+    const metadata = { uid: object.metadata.uid, annotations: followingAnnotations(repository, object as Release) };
+    await patchTarget(caller.client, target, { metadata }, caller.signal);
+  }
+}
+
+/** Those of all namespaces, or else those of the repository's own. */
+async function listReachable(caller: Caller, home: string, isGlobal: boolean) {
+  const list = (namespace?: string) =>
+    listInstalls(caller, namespace).catch((error) => {
+      if (!(error instanceof StrakeError && error.code === 'forbidden')) throw error;
+    });
+  const all = await list();
+  if (all && (isGlobal || all.forbidden.length === 0)) return { ...all, isComplete: all.forbidden.length === 0 };
+  const own = await list(home);
+  const isComplete = !isGlobal && own?.forbidden.every((kind) => kind === 'clusterRelease') === true;
+  return { listings: own?.listings ?? [], isComplete };
+}
+
+function chartMatcher({ client, signal }: Caller, { metadata }: Repository) {
+  return async ({ repository, summary }: Listed): Promise<boolean> => {
+    if (repository?.name !== metadata.name) return false;
+    if (repository.namespace) return repository.namespace === metadata.namespace;
+    if (summary.namespace === metadata.namespace) return true;
+    // It knows its repository by name alone, and a namespace's own hides a global one.
+    const place = { namespace: summary.namespace, name: metadata.name };
+    const reading = client.get(helmKinds.helmRepository, place, { metadataOnly: true, signal });
+    return !(await reading.catch(unlessOutOfReach));
+  };
+}
+
+async function packageMatcher(caller: Caller, { metadata: { namespace, name } }: Repository) {
+  const { client, signal } = caller;
+  const isOffered = ({ metadata }: Package) =>
+    metadata.annotations?.[annotations.repositoryRef] === `${namespace}/${name}`;
+  const packages = (await readPackages(client, namespace, { signal }).catch(unlessOutOfReach)) ?? [];
+  const refNames = new Set(packages.filter(isOffered).map(({ spec }) => spec.refName));
+  return async (listed: Listed): Promise<boolean> => {
+    // A package that was deployed once has its name in its latest revision.
+    const isUnnamed = listed.summary.catalogKind === 'carvel' && !listed.origin;
+    const { origin, summary } = (isUnnamed && (await findInstall(caller, listed.summary))) || listed;
+    if (!origin || !('package' in origin) || !refNames.has(origin.package)) return false;
+    const catalog = readCatalog(client, summary.namespace, { refName: origin.package, signal });
+    const versions = (await catalog.catch(unlessOutOfReach))?.[0]?.versions ?? [];
+    const installed = versions.find(({ spec }) => spec.version === summary.version);
+    return installed ? isOffered(installed) : versions.some(isOffered);
+  };
+}
+
+/** Each as `namespace/name`. */
+function secretsNamedIn(value: unknown, home: string | undefined): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => secretsNamedIn(item, home));
+  if (!isObject(value)) return [];
+  return Object.entries(value).flatMap(([key, child]) =>
+    key === 'secretRef' || key === 'pullSecretRef'
+      ? `${stringAt(child, 'namespace') || home}/${stringAt(child, 'name') ?? ''}`
+      : secretsNamedIn(child, home),
+  );
+}
