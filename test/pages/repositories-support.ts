@@ -85,7 +85,11 @@ export function untilRunning(cluster: Cluster, configMap: string, wanted: string
 export async function picture(page: Page, name: string) {
   const folder = process.env.STRAKE_TEST_SCREENSHOTS;
   if (!folder) return;
-  for (const [colorScheme, width] of [['dark', 1280], ['light', 390], ['light', 1280]] as const) {
+  for (const [colorScheme, width] of [
+    ['dark', 1280],
+    ['light', 390],
+    ['light', 1280],
+  ] as const) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 1200 });
     await page.screenshot({ path: join(folder, `${name}-${colorScheme}-${width}.png`), animations: 'disabled' });

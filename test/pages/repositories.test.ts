@@ -56,7 +56,10 @@ test('a global repository keeps its sharing, takes its installs along, and leave
 }) => {
   const { namespace } = cluster;
   const [name, login, files] = [namespace, `${namespace}-helm-login`, kioskFiles()];
-  const [first, second] = [await serveFiles(cluster, files), await serveFiles(cluster, files, { demands: basic('ann', 'third') })];
+  const [first, second] = [
+    await serveFiles(cluster, files),
+    await serveFiles(cluster, files, { demands: basic('ann', 'third') }),
+  ];
   const global = (...args: string[]) => cluster.kubectl([...args, '-n', globalNamespace]);
   cluster.onClose(() => global('delete', `helmrepository/${name}`, `secret/${login}`, '--ignore-not-found'));
   await admin.ok('/api/clusters/test/repositories', { body: { name, type: 'helm', url: first.url } });
@@ -64,7 +67,10 @@ test('a global repository keeps its sharing, takes its installs along, and leave
   const installing = await cluster.strake(['package', 'install', '-i', 'web', '-p', `${name}/kiosk`, '-v', '1.0.0']);
   expect(installing).toMatchObject({ code: 0 });
   const page = await pageOf(admin);
-  const [dialog, row] = [page.getByRole('dialog'), page.getByRole('listitem', { name }).filter({ hasText: 'All namespaces' })];
+  const [dialog, row] = [
+    page.getByRole('dialog'),
+    page.getByRole('listitem', { name }).filter({ hasText: 'All namespaces' }),
+  ];
   const edit = async (fields, then = async () => {}) => {
     await row.getByRole('button', { name: 'Edit' }).click();
     await dialog.getByRole('link', { name: `${namespace}/web` }).waitFor();
@@ -106,7 +112,8 @@ test('a global repository keeps its sharing, takes its installs along, and leave
   const chart = { pullSecretRef: { namespace: globalNamespace, name: login } };
   expect(await refused(cluster, kioskAt(first, 'astray', { chart }))).toContain(`is not sent to ${first.url}`);
   expect(await refused(other, kioskAt(first, 'astray', { chart }))).toContain('is exported to');
-  for (const one of [cluster, other]) await admin.call(pathIn(one, 'deploy/form', { kind: 'release', name: 'astray', constraint: '1.0.0' }));
+  for (const one of [cluster, other])
+    await admin.call(pathIn(one, 'deploy/form', { kind: 'release', name: 'astray', constraint: '1.0.0' }));
   expect(first.logins()).not.toContain(basic('ann', 'third'));
 
   await button(page, 'Add a repository').click();
@@ -133,11 +140,17 @@ test('a global repository keeps its sharing, takes its installs along, and leave
 
 test('an edit writes only what was edited, and not over what was changed meanwhile', async ({ cluster, pageOf }) => {
   const files = kioskFiles();
-  const [first, second] = [await serveFiles(cluster, files), await serveFiles(cluster, files, { demands: basic('ann', 'sesame') })];
+  const [first, second] = [
+    await serveFiles(cluster, files),
+    await serveFiles(cluster, files, { demands: basic('ann', 'sesame') }),
+  ];
   // With `edit` alone, a chart is deployed once.
   const page = await pageOf(await tenant(cluster, 'edit'));
   const posts = [];
-  page.on('request', (request) => request.method() === 'POST' && /repositories\?/.test(request.url()) && posts.push(request));
+  page.on(
+    'request',
+    (request) => request.method() === 'POST' && /repositories\?/.test(request.url()) && posts.push(request),
+  );
   await page.goto(`c/test/ns/${cluster.namespace}/repositories?add`);
   await fillIn(page, { Name: 'shelf', Address: first.url, ...ann('sesame') });
   await button(page, 'Add').dblclick();
@@ -167,7 +180,12 @@ test('an edit writes only what was edited, and not over what was changed meanwhi
   await page.getByRole('dialog').waitFor({ state: 'detached' });
   const stored = await untilCondition(cluster, 'HelmRepository', 'shelf');
   expect(stored.metadata).toMatchObject(metadata);
-  expect(stored.spec).toEqual({ url: second.url, secretRef: { name: 'shelf-helm-login' }, syncPeriod: '1h', paused: false });
+  expect(stored.spec).toEqual({
+    url: second.url,
+    secretRef: { name: 'shelf-helm-login' },
+    syncPeriod: '1h',
+    paused: false,
+  });
 
   first.demands = 'nothing is let through';
   await page.goto(`c/test/ns/${cluster.namespace}/installs/cli/web`);
@@ -185,11 +203,14 @@ test('an edit writes only what was edited, and not over what was changed meanwhi
 test('Releases follow kubectl and the command line, but those written by hand only when told to', async ({
   cluster,
   admin,
+  pageOf,
 }) => {
   const { namespace } = cluster;
   const files = kioskFiles();
   const demands = basic('ann', 'sesame');
-  const [first, second, third] = await Promise.all([{}, { demands }, { demands }].map((options) => serveFiles(cluster, files, options)));
+  const [first, second, third] = await Promise.all(
+    [{}, { demands }, { demands }].map((options) => serveFiles(cluster, files, options)),
+  );
   await Promise.all([addDeployer(cluster), cluster.create(helmRepository('shelf', { url: first.url }))]);
   await untilCondition(cluster, 'HelmRepository', 'shelf');
   await cluster.create(aSecret('login', { username: 'ann', password: 'sesame' }));
@@ -198,32 +219,43 @@ test('Releases follow kubectl and the command line, but those written by hand on
   const earlier = JSON.stringify(kioskAt(first, 'earlier'));
   await cluster.kubectl(['create', '--field-manager=strake-package', '-f', '-'], { input: earlier });
   await cluster.create(aSecret('access', { kubeconfig: readFileSync(cluster.kubeconfig, 'utf8') }));
-  await cluster.create(config('ProviderConfig', namespace, inSecret(cluster, 'access'), { apiVersion: clusterKind.apiVersion }));
+  await cluster.create(
+    config('ProviderConfig', namespace, inSecret(cluster, 'access'), { apiVersion: clusterKind.apiVersion }),
+  );
   const more = { serviceAccountName: undefined, providerConfigRef: { name: namespace }, forProvider: { namespace } };
   cluster.onClose(async () => {
     await cluster.patch(clusterKind, namespace, { spec: { deletionPolicy: 'Orphan' } });
-    await cluster.kubectl(['delete', `release.helm.crossplane.io/${namespace}`, `providerconfig.helm.crossplane.io/${namespace}`, '--wait=false']);
+    await cluster.kubectl([
+      'delete',
+      `release.helm.crossplane.io/${namespace}`,
+      `providerconfig.helm.crossplane.io/${namespace}`,
+      '--wait=false',
+    ]);
   });
   await Promise.all([
     untilRelease(cluster, isReady, 'earlier'),
     installed(cluster, kioskAt(first, 'by-hand')),
     installed(cluster, { ...kioskAt(first, namespace, more), ...clusterKind }),
   ]);
-  const { installs } = await admin.ok(pathIn(cluster, 'repositories/helm/shelf/installs'));
-  expect(Object.fromEntries(installs.map(({ name, follows }) => [name, follows]))).toEqual({
-    earlier: true,
-    'by-hand': false,
-    [namespace]: false,
-  });
-  const body = { name: 'shelf', type: 'helm', url: first.url, follow: [`clusterRelease/${namespace}/${namespace}`] };
-  await admin.ok(pathIn(cluster, 'repositories/helm/shelf'), { method: 'PUT', body });
+  const page = await pageOf(admin);
+  await page.goto(`c/test/ns/${namespace}/repositories`);
+  await button(page, 'Edit shelf').click();
+  await page.getByText('1 install comes from it.').waitFor();
+  await page.getByText('2 installs may depend on it').waitFor();
+  await page.getByLabel(`Have it follow: ${namespace}/${namespace}`).check();
+  await picture(page, 'follow');
+  await button(page, 'Save').click();
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
 
   await cluster.patch('HelmRepository', 'shelf', { spec: { url: second.url, secretRef: { name: 'login' } } });
   await Promise.all([untilAt(cluster, 'earlier', second), untilAt(cluster, namespace, second, clusterKind)]);
 
   await cluster.patch(kind, 'earlier', { metadata: { annotations: { 'crossplane.io/paused': 'true' } } });
   const update = ['package', 'repository', 'update', '-r', 'shelf', '--url', third.url];
-  expect(await cluster.strake(update)).toMatchObject({ code: 1, stderr: expect.stringContaining('--secret-ref login') });
+  expect(await cluster.strake(update)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('--secret-ref login'),
+  });
   expect(third.logins()).toEqual([]);
   const { stderr } = await cluster.strake([...update, '--secret-ref', 'login']);
   expect(stderr).toContain(`follow the repository: ${namespace}/earlier`);

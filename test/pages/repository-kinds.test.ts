@@ -26,8 +26,8 @@ import {
   versions,
 } from './repositories-support.ts';
 
-let registry;
-let s3;
+let registry: Awaited<ReturnType<typeof startRegistry>>;
+let s3: Awaited<ReturnType<typeof startS3>>;
 
 beforeAll(async () => {
   prepareBrowser();
@@ -40,14 +40,16 @@ const ann = { Login: 'User name and password', 'User name': 'ann', Password: 'se
 /** The address of a server that lets only Ann through to another. */
 async function guarded(cluster: Cluster, upstream: string) {
   const refuse = ({ headers }, response) =>
-    headers.authorization !== basic('ann', 'sesame') && respond(response, 401, '', { 'www-authenticate': 'Basic realm="test"' });
+    headers.authorization !== basic('ann', 'sesame') &&
+    respond(response, 401, '', { 'www-authenticate': 'Basic realm="test"' });
   const guard = await startWebServer(refuse, { upstream });
   cluster.onClose(guard.stop);
   return guard;
 }
 
 const packageFiles = () =>
-  inlineCatalog([aMetadata(refName, { displayName: 'kiosk' }), ...versions.map((version) => aPackage(version))]).inline.paths;
+  inlineCatalog([aMetadata(refName, { displayName: 'kiosk' }), ...versions.map((version) => aPackage(version))]).inline
+    .paths;
 
 /** Each fills its server, and gives what is typed into the form. */
 const kinds: Record<string, (cluster: Cluster) => Promise<Record<string, string>>> = {
@@ -86,24 +88,30 @@ const kinds: Record<string, (cluster: Cluster) => Promise<Record<string, string>
   },
 };
 
-test.for(Object.keys(kinds))('%s are added, browsed, installed and upgraded', async (kind, { cluster, admin, pageOf }) => {
-  const [fields, page] = await Promise.all([kinds[kind](cluster), pageOf(admin)]);
-  const isChart = kind.startsWith('charts');
-  await page.goto(`c/test/ns/${cluster.namespace}/repositories?add`);
-  await fillIn(page, { Name: 'shelf', ...fields });
-  if (kind.endsWith('S3')) await picture(page, 'add');
-  await button(page, 'Add').click();
-  const row = page.getByRole('listitem', { name: 'shelf' });
-  await row.getByRole('link', { name: isChart ? '1 chart' : '2 package versions' }).click();
-  await page.getByRole('link', { name: /^kiosk/ }).click();
-  await page.getByText(isChart ? 'Kiosk 2.0.0' : 'shelf').waitFor();
+test.for(Object.keys(kinds))(
+  '%s are added, browsed, installed and upgraded',
+  async (kind, { cluster, admin, pageOf }) => {
+    const [fields, page] = await Promise.all([kinds[kind](cluster), pageOf(admin)]);
+    const isChart = kind.startsWith('charts');
+    await page.goto(`c/test/ns/${cluster.namespace}/repositories?add`);
+    await fillIn(page, { Name: 'shelf', ...fields });
+    if (kind.endsWith('S3')) await picture(page, 'add');
+    await button(page, 'Add').click();
+    const row = page.getByRole('listitem', { name: 'shelf' });
+    await row.getByRole('link', { name: isChart ? '1 chart' : '2 package versions' }).click();
+    await page.getByRole('link', { name: /^kiosk/ }).click();
+    await page.getByText(isChart ? 'Kiosk 2.0.0' : 'shelf').waitFor();
 
-  await deployFirstVersion(page, 'web');
-  await untilRunning(cluster, isChart ? 'web' : 'page', '1.0.0');
-  await upgradeToLatest(page);
-  await untilRunning(cluster, isChart ? 'web' : 'page', '2.0.0');
+    await deployFirstVersion(page, 'web');
+    await untilRunning(cluster, isChart ? 'web' : 'page', '1.0.0');
+    await upgradeToLatest(page);
+    await untilRunning(cluster, isChart ? 'web' : 'page', '2.0.0');
 
-  await page.goto(`c/test/ns/${cluster.namespace}/repositories`);
-  await button(page, 'Remove shelf').click();
-  await page.getByRole('dialog').getByRole('link', { name: `${cluster.namespace}/web` }).waitFor();
-});
+    await page.goto(`c/test/ns/${cluster.namespace}/repositories`);
+    await button(page, 'Remove shelf').click();
+    await page
+      .getByRole('dialog')
+      .getByRole('link', { name: `${cluster.namespace}/web` })
+      .waitFor();
+  },
+);

@@ -38,6 +38,6 @@ export function printRepositoryInstalls(
   if (followers && fate === 'changed') printNotice('notice', `these installs follow the repository: ${followers}`);
   if (followers && fate === 'deleted')
     printNotice('warning', `these installs keep running, but lose their repository: ${followers}`);
-  if (others) printNotice('warning', `these installs name its address or its login, and do not follow it: ${others}`);
+  if (others) printNotice('warning', `these installs may depend on it, but do not follow it: ${others}`);
   if (!isComplete) printNotice('notice', 'you may not list all the installs that could depend on it');
 }

@@ -1,5 +1,12 @@
 // The installs that a change to a repository reaches.
-import { annotations, helmKinds, type Package, type Release } from '../../api/index.ts';
+import {
+  annotations,
+  type ChartSpec,
+  type HelmRepository,
+  helmKinds,
+  type Package,
+  type Release,
+} from '../../api/index.ts';
 import { isObject, mapConcurrently, StrakeError, stringAt, valueAt } from '../../base/index.ts';
 import { globalNamespaceOf, readCatalog, readPackages } from '../../catalog/index.ts';
 import { unlessOutOfReach } from '../../kube/index.ts';
@@ -9,12 +16,12 @@ import type { Caller } from '../install.ts';
 import { patchTarget } from '../objects/target.ts';
 import { controlOf } from '../operations.ts';
 import type { InstallSummary } from '../summary.ts';
-import { followingAnnotations, loginNameOf, namesRepository } from './following.ts';
+import { followingAnnotations, hasAddressFromCatalog, loginNameOf, namesRepository } from './following.ts';
 import { type Repository, secretNameOf, sourceOf } from './logins.ts';
 
 export interface RepositoryInstall
   extends Pick<InstallSummary, 'id' | 'kind' | 'namespace' | 'name' | 'source' | 'version'> {
-  /** It goes where the repository goes. Otherwise its own spec has a copy of the address, or names the login. */
+  /** It goes where the repository goes. Otherwise it has an address of its own. */
   follows: boolean;
   /** It does not, but could be made to. */
   couldFollow: boolean;
@@ -32,12 +39,12 @@ export interface RepositoryInstalls {
 
 type Listed = InstallList['listings'][number];
 
-/** Those that were installed from a repository, and those that name its address or its login. */
+/** Those that were installed from a repository, or may have been, and those that name its login. */
 export async function installsOfRepository(caller: Caller, repository: Repository): Promise<RepositoryInstalls> {
   const { namespace: home = '' } = repository.metadata;
   const isGlobal = home === (await globalNamespaceOf(caller.client, caller.signal));
   const { listings, isComplete } = await listReachable(caller, home, isGlobal);
-  const { type, url = '' } = sourceOf(repository);
+  const { type } = sourceOf(repository);
   const isFollowedBy = type === 'helm' ? chartMatcher(caller, repository) : await packageMatcher(caller, repository);
   const logins = [secretNameOf(repository), loginNameOf(type === 'helm' ? type : 'carvel', repository.metadata.name)];
 
@@ -47,8 +54,7 @@ export async function installsOfRepository(caller: Caller, repository: Repositor
     const sees = isGlobal || summary.namespace === home || owner === undefined;
     const chart = type === 'helm' && origin && 'chart' in origin && namesRepository(origin.chart) && origin.chart;
     const follows = sees && (await isFollowedBy(listed));
-    const hasAddress = chart && chartAt(chart.repository ?? '', '') === chartAt(url, '');
-    const couldFollow = Boolean(sees && hasAddress && !listed.repository);
+    const couldFollow = Boolean(chart && sees && !follows && (await mayComeFrom(caller, repository, listed, chart)));
     const named = secretsNamedIn(valueAt(object, 'spec'), owner);
     const usesLogin = logins.some((login) => login && named.includes(`${home}/${login}`));
     if (!follows && !couldFollow && !usesLogin) return [];
@@ -80,6 +86,17 @@ async function listReachable(caller: Caller, home: string, isGlobal: boolean) {
   const own = await list(home);
   const isComplete = !isGlobal && own?.forbidden.every((kind) => kind === 'clusterRelease') === true;
   return { listings: own?.listings ?? [], isComplete };
+}
+
+/** For a Release that follows no repository that exists: it has this one's address, or had one of its charts from the catalog. */
+async function mayComeFrom({ client, signal }: Caller, repository: Repository, listed: Listed, chart: ChartSpec) {
+  const { spec, status } = repository as HelmRepository;
+  const hasAddress = chartAt(chart.repository ?? '', '') === chartAt(spec.url, '');
+  const isFromCatalog = listed.repository !== undefined || hasAddressFromCatalog(listed.object);
+  if (!hasAddress && !(isFromCatalog && status?.charts?.some(({ name }) => name === chart.name))) return false;
+  if (!listed.repository) return true;
+  const reading = client.get(helmKinds.helmRepository, listed.repository, { metadataOnly: true, signal });
+  return !(await reading.catch(unlessOutOfReach));
 }
 
 function chartMatcher({ client, signal }: Caller, { metadata }: Repository) {

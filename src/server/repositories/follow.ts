@@ -40,12 +40,15 @@ export async function followRepositories(
       rows: followed.flatMap(({ mirror }) => mirror.items).sort((a, b) => a.name.localeCompare(b.name)),
       globalNamespace,
       mayAdd,
-      gaps: [...(followed.some(({ mirror }) => mirror.isNarrowed) ? [onlyGlobal] : []), ...followed
-        .filter(({ mirror }) => mirror.isForbidden)
-        .map(
-          ({ kind, home }) =>
-            `You may not list the ${plurals[kind]} of ${home === globalNamespace ? 'the global catalog' : home}.`,
-        )],
+      gaps: [
+        ...(followed.some(({ mirror }) => mirror.isNarrowed) ? [onlyGlobal] : []),
+        ...followed
+          .filter(({ mirror }) => mirror.isForbidden)
+          .map(
+            ({ kind, home }) =>
+              `You may not list the ${plurals[kind]} of ${home === globalNamespace ? 'the global catalog' : home}.`,
+          ),
+      ],
       unreachable: followed.map(({ mirror }) => mirror.unreachable).find(Boolean),
     };
     if (sent === JSON.stringify(list)) return;

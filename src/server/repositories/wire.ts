@@ -94,7 +94,7 @@ export interface RepositoryForm extends RepositorySettings {
   files?: Record<string, string>;
   /** That of what was edited. If the repository has another by now, nothing is written. */
   version?: string;
-  /** The ids of installs that have a copy of its address, and are to follow it from now on. */
+  /** The ids of installs that are to follow it from now on. */
   follow?: string[];
 }
 

@@ -8,12 +8,12 @@ import { DependentInstalls, useRepositoryInstalls } from './repository-installs.
 const fates = {
   helm: {
     followers:
-      'They keep running, and Releases go on fetching from its present address. What was deployed once cannot be upgraded here.',
-    others: 'They go on as they are.',
+      'Nothing is uninstalled. A Release goes on fetching from the present address; what was deployed once can no longer be upgraded here.',
+    others: 'Each keeps its own address.',
   },
   carvel: {
-    followers: 'They keep running, but cannot be changed or upgraded until their packages are back.',
-    others: 'They go on as they are.',
+    followers: 'Nothing is uninstalled, but none can be changed or upgraded until its package is back.',
+    others: 'Each keeps its own address.',
   },
 };
 

@@ -30,8 +30,8 @@ interface Props {
 }
 
 const fates = {
-  followers: 'They follow a new address or login, once that has synced.',
-  others: 'They keep the address in their own spec.',
+  followers: 'A new address or login is passed on, once it has synced.',
+  others: 'Each keeps its own address. One that follows takes its chart from wherever this repository points.',
 };
 
 export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved }: Props) {
@@ -78,7 +78,6 @@ export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved
   const isTaken = namesakes.some((row) => row.namespace === namespace);
   const nameProblem = isTaken ? 'There is a repository of this name already.' : !editing && problemOfName(name);
   const all = installs.data?.installs ?? [];
-  const candidates = all.filter(({ couldFollow }) => couldFollow).map(({ id }) => id);
   const sharers = all.filter((one) => one.needsSharing && (one.follows || one.usesLogin || follow.includes(one.id)));
 
   const fields = (
@@ -89,16 +88,11 @@ export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved
         </Alert>
       )}
       {editing && (
-        <DependentInstalls from={installs} fates={fates}>
-          {candidates.length > 0 && (
-            <Checkbox
-              label="Have those with its address follow it too"
-              description="Whoever may edit this repository then decides where their charts come from."
-              checked={follow.length > 0}
-              onChange={() => edit({ follow: follow.length > 0 ? [] : candidates })}
-            />
-          )}
-        </DependentInstalls>
+        <DependentInstalls
+          from={installs}
+          fates={fates}
+          choice={{ ids: follow, onChange: (follow) => edit({ follow }) }}
+        />
       )}
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
         <TextInput
@@ -202,5 +196,7 @@ function useStored(row: RepositoryRow | undefined) {
 
 /** A name that ends in a hyphen is still being typed, and is left to the field's `pattern`. */
 function problemOfName(name: string): string | undefined {
-  return /^([a-z\d][-a-z\d.]{0,62})?$/.test(name) ? undefined : 'Up to 63 lower-case letters, digits, hyphens and dots.';
+  return /^([a-z\d][-a-z\d.]{0,62})?$/.test(name)
+    ? undefined
+    : 'Up to 63 lower-case letters, digits, hyphens and dots.';
 }
