@@ -22,7 +22,7 @@ if (script) {
   // V8's own check tells neither platforms nor two releases of Node 20 apart, and it crashes on the other's bytecode.
   const bytecode = join(__dirname, `${script}.${process.version}-${process.platform}-${process.arch}.bytecode`);
   const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined;
-  new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext()(require, filename);
+  new Script(readFileSync(filename, 'latin1'), { filename, cachedData }).runInThisContext()(require, filename);
 } else {
   // The bundle of main.ts; a variable, since only the build has that file.
   const main = './strake.js';

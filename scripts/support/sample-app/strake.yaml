@@ -1,0 +1,9 @@
+apiVersion: strake.dev/v1alpha1
+kind: Stack
+metadata:
+  name: sample
+spec:
+  apps:
+    - name: web
+      namespace: default
+      files: [app.yml]
