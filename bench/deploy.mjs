@@ -1,17 +1,19 @@
 // Strake beside its peers and a bare HTTP/2 loop: whole processes on one sandbox, medians.
-//   --only startup,peers,scale   the parts to run (default: startup,peers)
+//   --only startup,peers,…       of startup, peers, memory and scale (default: all but scale)
 //   --tools strake,floor,…       of strake, floor, kubectl, helm and kapp (default: all; for scale, strake and floor)
 //   --size 1000 --rounds 3       scale compares that size with ten times as many, in one round
 import assert from 'node:assert';
+import { writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startCluster } from './support/cluster.mjs';
-import { deployers, writeInput } from './support/deployers.mjs';
+import { deployers, peer, writeInput } from './support/deployers.mjs';
 import { describeMachine, median, printTable, strakeBin, timeProcess } from './support/measure.mjs';
-import { workload } from './support/workload.mjs';
+import { asYaml, largeObjects, workload } from './support/workload.mjs';
 
 const { values: flags } = parseArgs({
   options: {
-    only: { type: 'string', default: 'startup,peers' },
+    only: { type: 'string', default: 'startup,peers,memory' },
     tools: { type: 'string' },
     size: { type: 'string', default: '1000' },
     rounds: { type: 'string', default: '3' },
@@ -101,6 +103,23 @@ function printSteps(title, rows, digits) {
   );
 }
 
+const largeCases = [
+  { title: 'ConfigMaps of one long line', kind: 'ConfigMap' },
+  { title: 'ConfigMaps of lines of 80', kind: 'ConfigMap', lineLength: 80 },
+  { title: 'ConfigMaps of lines of 10', kind: 'ConfigMap', lineLength: 10 },
+  { title: 'Secrets of lines of 80', kind: 'Secret', lineLength: 80 },
+  { title: 'a chart of ConfigMaps', kind: 'ConfigMap', lineLength: 80, isChart: true },
+];
+
+/** The flags that name a case's input. Helm takes no file of over 5 MB, so each object gets its own. */
+function writeLargeInput(shape, edition) {
+  const { chart } = writeInput([]);
+  const templates = join(chart, 'templates');
+  for (const object of largeObjects(shape, edition))
+    writeFileSync(join(templates, `${object.metadata.name}.yaml`), asYaml([object]));
+  return shape.isChart ? ['--chart', chart] : ['-f', templates];
+}
+
 const parts = {
   async startup() {
     const commands = { 'node -e 0': ['-e', '0'], 'strake --help': [strakeBin, '--help'] };
@@ -138,6 +157,38 @@ const parts = {
       ['best peer ÷ Strake', (step) => best(step) / seconds('strake', step)],
     ];
     if (tools.has('strake')) printSteps('ratios of time', ratios, 2);
+  },
+
+  async memory() {
+    const helm = await peer('helm', 'kubernetes-helm');
+    const cluster = await startCluster();
+    const env = { ...cluster.env, PATH: `${dirname(helm)}${delimiter}${process.env.PATH}` };
+    const rows = [];
+    try {
+      for (const [index, shape] of largeCases.entries()) {
+        const namespace = `large-${index}`;
+        await cluster.createNamespace(namespace);
+        const [first, second] = ['first', 'second'].map((edition) => writeLargeInput(shape, edition));
+        const run = async (command, input) => {
+          const args = [strakeBin, ...command, '-a', 'app', '-n', namespace, ...input];
+          const expectedStatus = command[0] === 'diff' ? 3 : 0;
+          const { peakMegabytes, stdout } = await timeProcess(process.execPath, args, { env, expectedStatus });
+          assert.match(stdout, /: 30 to (create|update)$/m);
+          return peakMegabytes.toFixed(0);
+        };
+        const [diff, deploy] = [['diff'], ['deploy', '-y']];
+        const peaks = [
+          await run(diff, first),
+          await run(deploy, first),
+          await run(diff, second),
+          await run(deploy, second),
+        ];
+        rows.push([shape.title, ...peaks]);
+      }
+    } finally {
+      await cluster.stop();
+    }
+    printTable(['peak MB, 30 objects of 1 MB', 'first diff', 'first deploy', 'diff of all', 'upgrade of all'], rows);
   },
 
   async scale() {

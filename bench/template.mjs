@@ -88,6 +88,7 @@ printTable(
   ['package', 'ytt process', 'strake process', 'warm, new files', 'warm, same files'],
   [...results, { name: 'all', ...total }].map((result) => [result.name, ...columns.map((name) => cell(result, name))]),
 );
+if (ytt) console.log(`As whole processes, Strake ÷ ytt is ${(total.strake / total.ytt).toFixed(2)} over all.\n`);
 
 const overlay = `#@ load("@ytt:overlay", "overlay")
 #@overlay/match by=lambda index, left, right: "metadata" in left, expects="1+"

@@ -21,10 +21,10 @@ function childCpuSeconds() {
 }
 
 /**
- * Runs a whole process: `{ seconds, cpuSeconds, peakMegabytes, stdout }`. Throws if it fails. CPU time and memory are
+ * Runs a whole process: `{ seconds, cpuSeconds, peakMegabytes, stdout }`. Throws unless it ends with `expectedStatus`. CPU time and memory are
  * known on Linux only, and memory is sampled, so it means little for a run of under a second.
  */
-export async function timeProcess(command, args, options = {}) {
+export async function timeProcess(command, args, { expectedStatus = 0, ...options } = {}) {
   const cpuBefore = childCpuSeconds();
   const started = performance.now();
   const child = spawn(command, args, { stdio: ['ignore', 'pipe', 'pipe'], ...options });
@@ -37,7 +37,8 @@ export async function timeProcess(command, args, options = {}) {
   }, 25);
   const [status] = await once(child, 'close').finally(() => clearInterval(sampler));
   const seconds = (performance.now() - started) / 1000;
-  if (status !== 0) throw new Error(`${command} ${args.join(' ')} failed:\n${Buffer.concat(output.stderr)}`);
+  if (status !== expectedStatus)
+    throw new Error(`${command} ${args.join(' ')} failed:\n${Buffer.concat(output.stderr)}`);
   const stdout = Buffer.concat(output.stdout).toString();
   return { seconds, cpuSeconds: childCpuSeconds() - cpuBefore, peakMegabytes, stdout };
 }

@@ -1,4 +1,5 @@
 // An application of any size, in the mix of kinds that real packages have. None of it starts a pod.
+import { createHash } from 'node:crypto';
 import { stringify } from 'yaml';
 
 const rbacGroup = 'rbac.authorization.k8s.io';
@@ -63,6 +64,17 @@ export function workload(size, edition = 'first') {
   const resources = [];
   for (let index = 0; resources.length < size; index++) resources.push(...microservice(index, edition));
   return resources.slice(0, size);
+}
+
+/** Thirty objects of a megabyte, in lines of `lineLength`. Another `edition` differs in the first and last line of each. */
+export function largeObjects({ kind, lineLength }, edition) {
+  return Array.from({ length: 30 }, (_, index) => {
+    const digits = createHash('shake256', { outputLength: 500_000 }).update(`${index}`).digest('hex');
+    const lines = lineLength ? digits.replace(new RegExp(`(.{${lineLength - 1}}).`, 'g'), '$1\n') : digits;
+    const files = { file: `${edition}-${lines}-${edition}` };
+    const metadata = { name: `large-${index}` };
+    return { apiVersion: 'v1', kind, metadata, [kind === 'Secret' ? 'stringData' : 'data']: files };
+  });
 }
 
 /** In block style, as people write it: a reader's fast path for JSON must not be what is measured. */
