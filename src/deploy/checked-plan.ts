@@ -57,7 +57,11 @@ export async function makeCheckedPlan(
   });
   const needed = await composer.withoutNeedlessRepairs(signal);
   plan = { ...plan, steps: withoutUnplannedRepairs(needed, options.expect, record, warn) };
-  const newRevision = await draftRevision(client, record.head, plan, options, { hasSecretInputs, signal });
+  const newRevision = await draftRevision(client, record.head, plan, options, {
+    hasSecretInputs,
+    isStored: purpose === 'deploy',
+    signal,
+  });
   if (newRevision && options.input.mode !== 'takeover') plan = { ...plan, steps: plan.steps.map(withJobRunAgain) };
 
   const author = newRevision && purpose === 'deploy' ? (options.input.by ?? client.userName({ signal })) : undefined;

@@ -4,7 +4,7 @@ import type { Config } from './config/config.ts';
 import { describeLoss } from './destruction/gate.ts';
 import { diffObjects, type FieldChange } from './diff/index.ts';
 import type { Change } from './events.ts';
-import type { DryRuns } from './plan/dry-runs.ts';
+import { type DryRuns, objectsAtOnce } from './plan/dry-runs.ts';
 import { isUpdate, type Step, type UpdateStep } from './plan/step.ts';
 import { maskedPaths } from './secrets.ts';
 import type { Snapshots } from './snapshot.ts';
@@ -42,17 +42,21 @@ export function propose(steps: readonly Step[], standing: readonly Change[], pre
     step.action === 'keep' || step.action === 'share' || (step.action === 'retain' && step.ifUpgraded !== undefined);
   const diff = async () => {
     const dryRuns = await previewer?.dryRuns();
-    const diffs = await mapConcurrently(changing, 16, async ({ step, change }): Promise<ObjectDiff> => {
-      if (!previewer || !dryRuns) return { ...change, fields: [] };
-      if (step.action === 'create' && !step.hook?.unchanged) {
-        const { resource } = step.want;
-        return { ...change, fields: diffObjects(undefined, resource, maskedPaths(resource, previewer.config)) };
-      }
-      if (!isUpdate(step)) return { ...change, fields: [] };
-      const { before, after, estimated } = await dryRuns.preview(step);
-      const masked = [before, after].flatMap((side) => maskedPaths(side, previewer.config));
-      return { ...change, fields: diffObjects(before, after, masked), ...(estimated && { estimated }) };
-    });
+    const diffs = await mapConcurrently(
+      changing,
+      objectsAtOnce(steps),
+      async ({ step, change }): Promise<ObjectDiff> => {
+        if (!previewer || !dryRuns) return { ...change, fields: [] };
+        if (step.action === 'create' && !step.hook?.unchanged) {
+          const { resource } = step.want;
+          return { ...change, fields: diffObjects(undefined, resource, maskedPaths(resource, previewer.config)) };
+        }
+        if (!isUpdate(step)) return { ...change, fields: [] };
+        const { before, after, estimated } = await dryRuns.preview(step);
+        const masked = [before, after].flatMap((side) => maskedPaths(side, previewer.config));
+        return { ...change, fields: diffObjects(before, after, masked), ...(estimated && { estimated }) };
+      },
+    );
     return [
       ...diffs.filter(({ action, replaces, fields }) => action !== 'update' || replaces || fields.length > 0),
       ...standing.map((change) => ({ ...change, fields: [] })),

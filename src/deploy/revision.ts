@@ -26,13 +26,16 @@ export interface NewRevision {
   parts: string[];
 }
 
-/** The revision that a deploy adds to the history; none if it asks for the same as the last one did. */
+/**
+ * The revision that a deploy adds to the history; none if it asks for the same as the last one did.
+ * Its manifests are packed only if it `isStored`, as a diff's never is.
+ */
 export async function draftRevision(
   client: KubeClient,
   head: Head,
   { placed, steps, digest, state }: DeployPlan,
   options: DeployOptions,
-  { hasSecretInputs, signal }: { hasSecretInputs: boolean; signal: AbortSignal },
+  { hasSecretInputs, isStored, signal }: { hasSecretInputs: boolean; isStored: boolean; signal: AbortSignal },
 ): Promise<NewRevision | undefined> {
   const { mask = new Mask() } = options;
   const { attachment, description = 'deploy', source } = options.input;
@@ -60,7 +63,7 @@ export async function draftRevision(
   } else if (mayRepeat && partial && !steps.some(writes)) {
     return undefined;
   }
-  const keepsManifests = options.policy.keepsManifests !== false;
+  const keepsManifests = isStored && options.policy.keepsManifests !== false;
   // Searching the revision for secret values is slow, and finds nothing unless there are secret inputs or mask rules.
   const mayFind =
     hasSecretInputs || state.config.maskRules.length > 0 || head.revisions.some((one) => one.secretInputs);

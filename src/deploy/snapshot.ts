@@ -5,10 +5,10 @@ import { canonicalJson, type Json, mapConcurrently, omit } from '../base/index.t
 import type { KubeClient } from '../kube/index.ts';
 import { type Key, keyOf, parseKey } from '../manifest/index.ts';
 import { identifyCluster } from './cluster-identity.ts';
-import { diffObjects, editedValues } from './diff/index.ts';
+import { differ, editedValues } from './diff/index.ts';
 import { fingerprintOf } from './fields/drift.ts';
 import { isSecret } from './kinds.ts';
-import type { DryRuns } from './plan/dry-runs.ts';
+import { type DryRuns, objectsAtOnce } from './plan/dry-runs.ts';
 import { isApply, isHook, isRemoval, isUpdate, phaseOf, type Step, writes } from './plan/step.ts';
 import type { Want } from './prepare/want.ts';
 import { historyUidOf } from './record/history.ts';
@@ -90,7 +90,7 @@ const stretch = promisify<string, string, number, Buffer>(scrypt);
 async function takeSnapshot({ client, app, stored, steps, terms, dryRuns, signal }: SnapshotBasis): Promise<Snapshot> {
   const record = recordSnapshotOf(stored);
   const [written, cluster] = await Promise.all([
-    mapConcurrently(steps.filter(writes), 16, (step) => snapshotOfStep(step, dryRuns)),
+    mapConcurrently(steps.filter(writes), objectsAtOnce(steps), (step) => snapshotOfStep(step, dryRuns)),
     record ? undefined : identifyCluster(client, app.namespace, signal),
   ]);
   // A UID is random, so it both names the cluster and keeps whoever cannot read the cluster from testing any guess.
@@ -121,7 +121,7 @@ async function snapshotOfStep(step: Step, dryRuns: DryRuns | undefined): Promise
     ...applied,
     uid: step.live.metadata.uid,
     state: hashOf(editedValues(before, merged())),
-    idle: diffObjects(before, after, []).length === 0 || undefined,
+    idle: !differ(before, after) || undefined,
   };
 }
 

@@ -68,5 +68,6 @@ function writeLeaf(value: Json, head: string, indent: string, lines: string[]): 
   }
   const chomping = value.endsWith('\n\n') ? '+' : value.endsWith('\n') ? '' : '-';
   lines.push(`${head} |${/^\s/.test(value) ? 2 : ''}${chomping}`);
-  for (const line of value.replace(/\n$/, '').split('\n')) lines.push(line && `${indent}  ${line}`);
+  const body = value.endsWith('\n') ? value.slice(0, -1) : value;
+  lines.push(body.replace(/^(?=.)/gm, `${indent}  `));
 }

@@ -10,7 +10,7 @@ const object = (body, kind = 'Widget') => ({
   ...body,
   metadata: { name: 'a', ...body.metadata },
 });
-const shown = (changes) => `\n${formatFieldChanges(changes, colorsFor(false)).join('\n')}\n`;
+const shown = (changes) => `\n${[...formatFieldChanges(changes, colorsFor(false))].join('\n')}\n`;
 const diff = (before, after, masked = []) => diffObjects(object(before), object(after), masked);
 const numbered = (count, word = 'line') => Array.from({ length: count }, (_, index) => `${word} ${index + 1}\n`);
 

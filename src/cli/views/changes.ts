@@ -18,6 +18,8 @@ const looks = {
 /** More would push the progress off the screen; the diff has them all. What is replaced or loses data is always shown. */
 const longestList = 30;
 
+const printedAtOnce = 32 * 1024;
+
 type Shown = Change & Partial<ObjectDiff>;
 
 const lookOf = ({ action, replaces }: Shown) => looks[replaces ? 'replace' : action];
@@ -42,8 +44,13 @@ export function formatChanges(changes: readonly Change[]): string {
 
 export function printDiff(diffs: readonly ObjectDiff[]): void {
   for (const diff of diffs) {
-    const lines = formatFieldChanges(diff.fields, colors).map((line) => `  ${line}`);
-    print([headingOf(diff), ...lines, ...(lines.length > 0 ? [''] : [])].join('\n'));
+    let text = headingOf(diff);
+    for (const line of formatFieldChanges(diff.fields, colors)) {
+      const isFull = text.length > printedAtOnce;
+      if (isFull) print(text);
+      text = isFull ? `  ${line}` : `${text}\n  ${line}`;
+    }
+    print(diff.fields.length > 0 ? `${text}\n` : text);
   }
 }
 
@@ -74,7 +81,7 @@ export function describeRelease({ operation, chart, revision, reasons }: Release
 }
 
 /** Every line starts with `+`, `-` or a space. */
-export function formatFieldChanges(changes: readonly FieldChange[], colors: Colors): string[] {
+export function* formatFieldChanges(changes: readonly FieldChange[], colors: Colors): Generator<string> {
   const paint = { '+': colors.green, '-': colors.red, ' ': (text: string) => text, '~': colors.dim };
-  return [...diffLines(changes)].map(([sign, text]) => paint[sign](`${sign === '~' ? ' ' : sign} ${printable(text)}`));
+  for (const [sign, text] of diffLines(changes)) yield paint[sign](`${sign === '~' ? ' ' : sign} ${printable(text)}`);
 }

@@ -18,13 +18,35 @@ export function diffObjects(
   after: Resource | undefined,
   maskedPaths: readonly JsonPath[],
 ): FieldChange[] {
+  return Array.from(changesBetween(before, after, maskedPaths), byLine);
+}
+
+/** Whether `diffObjects` would show anything. */
+export function differ(before: Resource, after: Resource): boolean {
+  return !changesBetween(before, after, []).next().done;
+}
+
+function byLine(change: FieldChange): FieldChange {
+  if (change.type !== 'changed') return change;
+  const { path, before, after } = change;
+  const isText = typeof before === 'string' && typeof after === 'string';
+  return isText && (before.includes('\n') || after.includes('\n'))
+    ? { type: 'edited', path, hunks: hunksBetween(before, after) }
+    : change;
+}
+
+function changesBetween(
+  before: Resource | undefined,
+  after: Resource | undefined,
+  maskedPaths: readonly JsonPath[],
+): Changes {
   const showsStatus = hasOwnStatus(before) || hasOwnStatus(after);
   const prepare = (object: Resource) =>
     mask(withoutBookkeeping(before && after ? asStored(object) : object, showsStatus), [
       ...secretPaths(object),
       ...maskedPaths,
     ]);
-  return [...changesAt([], before && prepare(before), after && prepare(after))];
+  return changesAt([], before && prepare(before), after && prepare(after));
 }
 
 /** Each field in which `after` differs, with the value that it has `before`, if any. Nothing is masked. */
@@ -77,7 +99,7 @@ function* changesAt(path: FieldPath, before: Json | undefined, after: Json | und
   if (before === undefined || after === undefined) {
     yield { type: before === undefined ? 'added' : 'removed', path, value: redact(before ?? after ?? null) };
   } else if (before instanceof Masked || after instanceof Masked) {
-    if (canonicalJson(unmask(before)) !== canonicalJson(unmask(after))) yield { type: 'masked', path };
+    if (!isSame(unmask(before), unmask(after))) yield { type: 'masked', path };
   } else if (isObject(before) && isObject(after)) {
     for (const key of new Set([...Object.keys(before), ...Object.keys(after)])) {
       const [old, next] = [valueAt(before, key), valueAt(after, key)];
@@ -86,11 +108,13 @@ function* changesAt(path: FieldPath, before: Json | undefined, after: Json | und
   } else if (Array.isArray(before) && Array.isArray(after) && before.length > 0 && after.length > 0) {
     const keyed = keyBoth(before, after);
     yield* keyed ? keyedChanges(path, ...keyed) : positionalChanges(path, before, after);
-  } else if (typeof before === 'string' && typeof after === 'string' && (before + after).includes('\n')) {
-    yield { type: 'edited', path, hunks: hunksBetween(before, after) };
-  } else if (canonicalJson(before) !== canonicalJson(after)) {
+  } else if (!isSame(before, after)) {
     yield { type: 'changed', path, before: redact(before), after: redact(after) };
   }
+}
+
+function isSame(one: Json, other: Json): boolean {
+  return typeof one === 'string' ? one === other : canonicalJson(one) === canonicalJson(other);
 }
 
 function* keyedChanges(path: FieldPath, before: KeyedItems, after: KeyedItems): Changes {

@@ -1,5 +1,5 @@
 // What differs between two states of an object, field by field and with secrets masked.
-export { diffObjects, editedValues } from './diff-objects.ts';
+export { differ, diffObjects, editedValues } from './diff-objects.ts';
 export type { FieldChange } from './field-change.ts';
 export { maskChanges, maskJson } from './mask-changes.ts';
 export { withoutSecrets } from './secrets.ts';

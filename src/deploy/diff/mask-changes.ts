@@ -16,6 +16,7 @@ export function maskJson<Value extends Json | undefined>(value: Value, mask: Mas
 }
 
 export function maskChanges(changes: readonly FieldChange[], mask: Mask): FieldChange[] {
+  if (mask.isEmpty) return [...changes];
   return changes.map((change): FieldChange => {
     const path = change.path.map((step) => (typeof step === 'number' ? step : maskJson(step, mask)));
     switch (change.type) {

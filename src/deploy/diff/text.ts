@@ -30,45 +30,53 @@ function marginAt(path: FieldPath, depth: number): string {
   return '  '.repeat(path.slice(0, Math.max(0, depth)).filter(nests).length);
 }
 
-function indented(lines: Line[], margin: string): Line[] {
-  return lines.map(([sign, text]) => [sign, text && margin + text]);
+function* indented(lines: Iterable<Line>, margin: string): Generator<Line> {
+  for (const [sign, text] of lines) yield [sign, text && margin + text];
 }
 
-function headingOf(step: Step): Line[] {
+function headingOf(step: Step): Iterable<Line> {
   if (typeof step === 'string') return [[' ', `${inlineYaml(step)}:`]];
   return typeof step === 'number' ? [['~', `- # item ${step + 1}`]] : yamlLines(' ', step, step);
 }
 
-function bodyOf(change: FieldChange, step: Step | undefined): Line[] {
+/** Lines are made as they are asked for: a value can have a hundred thousand. */
+function* bodyOf(change: FieldChange, step: Step | undefined): Generator<Line> {
   switch (change.type) {
     case 'added':
-      return yamlLines('+', step, change.value);
+      return yield* yamlLines('+', step, change.value);
     case 'removed':
-      return yamlLines('-', step, change.value);
+      return yield* yamlLines('-', step, change.value);
     case 'changed':
-      return [...yamlLines('-', step, change.before), ...yamlLines('+', step, change.after)];
+      yield* yamlLines('-', step, change.before);
+      return yield* yamlLines('+', step, change.after);
     case 'masked':
-      return [...yamlLines('-', step, maskedText), ...yamlLines('+', step, maskedText.replace(')', ', changed)'))];
+      yield* yamlLines('-', step, maskedText);
+      return yield* yamlLines('+', step, maskedText.replace(')', ', changed)'));
     case 'edited':
-      return [[' ', typeof step === 'string' ? `${inlineYaml(step)}: |` : '- |'], ...change.hunks.flatMap(hunkLines)];
+      yield [' ', typeof step === 'string' ? `${inlineYaml(step)}: |` : '- |'];
+      for (const hunk of change.hunks) yield* hunkLines(hunk);
+      return;
     case 'reordered':
-      return [
-        ['-', `# order: ${orderOf(change.before)}`],
-        ['+', `# order: ${orderOf(change.after)}`],
-      ];
+      yield ['-', `# order: ${orderOf(change.before)}`];
+      yield ['+', `# order: ${orderOf(change.after)}`];
   }
 }
 
-function yamlLines(sign: Line[0], step: Step | undefined, value: Json): Line[] {
-  const placed = step === undefined ? value : typeof step === 'string' ? { [step]: value } : [value];
-  const lines = toYaml(placed).split('\n').slice(0, -1);
-  return lines.map((text) => [sign, text]);
+function* yamlLines(sign: Line[0], step: Step | undefined, value: Json): Generator<Line> {
+  const yaml = toYaml(step === undefined ? value : typeof step === 'string' ? { [step]: value } : [value]);
+  for (let start = 0; start < yaml.length; ) {
+    const end = yaml.indexOf('\n', start);
+    yield [sign, yaml.slice(start, end)];
+    start = end + 1;
+  }
 }
 
-function hunkLines({ line, lines }: Hunk): Line[] {
-  const signOf = ([first]: string) => (first === '+' || first === '-' ? first : ' ');
-  const body = lines.map((text): Line => [signOf(text), `  ${text.slice(1)}`]);
-  return line > 1 ? [['~', `  … line ${line}`], ...body] : body;
+function* hunkLines({ line, lines }: Hunk): Generator<Line> {
+  if (line > 1) yield ['~', `  … line ${line}`];
+  for (const text of lines) {
+    const first = text.charAt(0);
+    yield [first === '+' || first === '-' ? first : ' ', `  ${text.slice(1)}`];
+  }
 }
 
 function orderOf(keys: readonly ItemKey[]): string {

@@ -1,5 +1,5 @@
 // The requests that create or update one object, and their dry runs.
-import { type Json, omit, valueAt } from '../../base/index.ts';
+import { type Json, objectAt, omit, setKey, valueAt } from '../../base/index.ts';
 import { ApiError, type KubeClient } from '../../kube/index.ts';
 import type { LiveObject, ManagedFieldsEntry, Resource } from '../../manifest/index.ts';
 import type { Config } from '../config/config.ts';
@@ -179,7 +179,10 @@ export async function dryRunUpdate(
   const { answer, removed } = update.refusal
     ? { answer: update.refusal, removed: update.leftovers.fields }
     : await rehearse(context, want, update, signal);
-  if (!(answer instanceof ApiError)) return { estimated: false, outcome: () => answer, merge };
+  if (!(answer instanceof ApiError)) {
+    shareLongTexts(answer, object);
+    return { estimated: false, outcome: () => answer, merge };
+  }
   // The real write first rewrites the managers, which may remove the cause.
   const mayPass = answer.status === 500 && hasOutdatedManagers(want, live);
   return {
@@ -188,6 +191,15 @@ export async function dryRunUpdate(
     outcome: (before) => mergeLocally(before, object, removed),
     merge,
   };
+}
+
+/** An answer is kept for the diff. It repeats the files of a ConfigMap or Secret, which need be in memory only once. */
+function shareLongTexts(answer: Resource, sent: Resource): void {
+  for (const field of ['data', 'binaryData']) {
+    const files = objectAt(answer, field) ?? {};
+    for (const [name, text] of Object.entries(objectAt(sent, field) ?? {}))
+      if (typeof text === 'string' && valueAt(files, name) === text) setKey(files, name, text);
+  }
 }
 
 interface Preview {

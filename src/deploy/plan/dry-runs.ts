@@ -1,6 +1,6 @@
 // Asks the server about each create and update before the first write, and settles what only its answers can tell.
 
-import { canonicalJson, mapConcurrently, StrakeError, valueAt } from '../../base/index.ts';
+import { canonicalJson, type Json, mapConcurrently, StrakeError, valueAt } from '../../base/index.ts';
 import type { ApiError } from '../../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, nameOf, parseKey, type Resource } from '../../manifest/index.ts';
 import { withValue } from '../config/path-pattern.ts';
@@ -8,7 +8,7 @@ import { DataFinder } from '../destruction/data.ts';
 import { type Consent, type Destruction, gate, refusalError } from '../destruction/gate.ts';
 import { obstacleToReplacing, refusalOfSuccessor, replacementOf } from '../destruction/replacement.ts';
 import { deletesClaims } from '../destruction/stateful-sets.ts';
-import { diffObjects } from '../diff/index.ts';
+import { differ } from '../diff/index.ts';
 import { isInvalid, refusalOf } from '../execute/refusal.ts';
 import { dryRunCreate, dryRunUpdate, type UpdateDryRun, type WriteContext } from '../execute/write.ts';
 import { baselineOf } from '../fields/drift.ts';
@@ -40,7 +40,17 @@ export interface DryRunContext extends WriteContext {
   warn(message: string): void;
 }
 
-const parallelDryRuns = 16;
+/** An object is in memory several times over while it is sent, answered and compared, so large ones go a few at a time. */
+export function objectsAtOnce(steps: readonly Step[]): number {
+  const lengths = steps.filter(isApply).map(({ want }) => lengthOf(want.resource));
+  const average = lengths.reduce((sum, length) => sum + length, 1) / (lengths.length || 1);
+  return Math.max(2, Math.min(16, Math.floor(2 ** 21 / average)));
+}
+
+function lengthOf(value: Json | undefined): number {
+  if (typeof value !== 'object' || value === null) return String(value).length;
+  return Object.values(value).reduce<number>((sum, member) => sum + lengthOf(member), 0);
+}
 
 export class DryRuns {
   readonly #context: DryRunContext;
@@ -64,7 +74,7 @@ export class DryRuns {
   /** The steps as they will be carried out, and those that cannot be. */
   async settle(): Promise<{ steps: Step[]; blocked: Blocked[] }> {
     const blocked = new Map<Step, Blocked>();
-    const steps = await mapConcurrently(this.#steps, parallelDryRuns, async (step) => {
+    const steps = await mapConcurrently(this.#steps, objectsAtOnce(this.#steps), async (step) => {
       if (!isApply(step)) return step;
       const settled = await (step.action === 'create' ? this.#create(step) : this.#update(step));
       if (!(settled instanceof StrakeError)) return settled;
@@ -139,7 +149,7 @@ export class DryRuns {
     if (error) return consent.rollback && holdsData(want.type) ? this.#spare(step, error.message) : error;
     if (strategy === 'always-replace') {
       const { before, after } = await this.preview(step);
-      if (diffObjects(before, after, []).length > 0) return this.#replace(step);
+      if (differ(before, after)) return this.#replace(step);
     }
     return isStatefulSet(want.type) ? this.#scale(step) : step;
   }

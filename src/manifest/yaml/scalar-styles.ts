@@ -89,11 +89,12 @@ export function readBlockScalar(scanner: Scanner, parent: number): string {
   const indent = step ? Math.max(parent, 0) + step : Math.max(parent + 1, 1, widestLeadingSpace(scanner));
   const lines = linesIndentedBy(scanner, indent);
 
-  const length = lines.findLastIndex((line) => line !== '') + 1;
-  const emptyAtEnd = lines.splice(length).length;
-  const body = header.startsWith('|') ? lines.join('\n') : foldLines(lines);
+  let length = lines.length;
+  while (lines[length - 1] === '\n') length--;
+  const body = header.startsWith('|') ? lines.slice(0, length) : foldLines(lines.slice(0, length).split('\n'));
   if (header.includes('-')) return body;
-  return body + '\n'.repeat(Math.min(length, 1) + (header.includes('+') ? emptyAtEnd : 0));
+  const breaks = header.includes('+') ? lines.length - length : Math.min(length, 1);
+  return header.startsWith('|') ? lines.slice(0, length + breaks) : body + '\n'.repeat(breaks);
 }
 
 function widestLeadingSpace(scanner: Scanner): number {
@@ -103,17 +104,18 @@ function widestLeadingSpace(scanner: Scanner): number {
   return margins.reduce((widest, margin) => Math.max(widest, margin.length), 0);
 }
 
-function linesIndentedBy(scanner: Scanner, indent: number): string[] {
+/** Without that indentation, and each with its newline. They stay one text, since a value can have a hundred thousand. */
+function linesIndentedBy(scanner: Scanner, indent: number): string {
   const { text } = scanner;
-  const margin = ' '.repeat(indent);
-  const lines: string[] = [];
-  while (scanner.offset < text.length) {
-    const line = text.slice(scanner.offset, text.indexOf('\n', scanner.offset));
-    if (!line.startsWith(margin) && !margin.startsWith(line)) break;
-    lines.push(line.slice(indent));
-    scanner.offset += line.length + 1;
-  }
-  return lines;
+  // The newline of the header's line.
+  const start = scanner.offset - 1;
+  const endOfBlock = new RegExp(`\\n(?! {${indent}}| *\\n)`, 'g');
+  endOfBlock.lastIndex = start;
+  scanner.offset = (endOfBlock.exec(text)?.index ?? start) + 1;
+  return text
+    .slice(start, scanner.offset)
+    .replace(new RegExp(`\\n {1,${indent}}`, 'g'), '\n')
+    .slice(1);
 }
 
 /** Neighbouring lines are joined by a space, unless one of them is indented further. */
