@@ -3,6 +3,7 @@ import {
   type DeployOptions,
   type ExistingPolicy,
   existingPolicies,
+  type HeadStart,
   type UpdateStrategy,
   updateStrategies,
 } from '../deploy/index.ts';
@@ -117,6 +118,7 @@ export async function deployOptionsOf(
   flags: DeployFlags,
   client: KubeClient,
   signal: AbortSignal,
+  headStart?: HeadStart,
 ): Promise<DeployOptions> {
   const { file = [], intoNs, mapNs } = flags;
   if (file.length === 0)
@@ -144,6 +146,7 @@ export async function deployOptionsOf(
     namespace: defaultNamespace,
     client,
     allowEmpty,
+    beforeLongParse: headStart && (() => headStart.begin(client, options, signal)),
   });
   return {
     ...options,

@@ -1,4 +1,5 @@
 // From the flags of `deploy` and `diff` to what the app should be.
+import type { HeadStart } from '../deploy/index.ts';
 import { checkedValues, type DesiredState, parseFiles, readSettings, recordedOriginOf } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import type { Manifest } from '../manifest/index.ts';
@@ -11,10 +12,11 @@ export async function desiredStateOf(
   flags: DeployFlags & ChartFlags,
   client: KubeClient,
   signal: AbortSignal,
+  headStart?: HeadStart,
 ): Promise<DesiredState> {
   const { chart, file, patch, intoNs, mapNs, prevApp, allowCheck } = flags;
   if (!chart) {
-    const { app, input, policy } = await deployOptionsOf(flags, client, signal);
+    const { app, input, policy } = await deployOptionsOf(flags, client, signal, headStart);
     return { format: 'manifests', app, input, policy };
   }
   if (file)

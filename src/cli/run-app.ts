@@ -59,7 +59,7 @@ export async function runApp({ client, app, flags, signal, done, hasLogs, run }:
         (one) => view.isLive || one.replaces || one.data || one.action === 'release',
       );
       if (listed.length > 0) print(formatChanges(listed));
-      print(summaryLine(client, app, summarize(proposal.changes, proposal.unchanged)));
+      printUnmasked(summaryLine(client, app, summarize(proposal.changes, proposal.unchanged)));
     }
     if (flags.diffRun) return false;
     // An update that shows no difference only refreshes the record, and is not worth a question.

@@ -77,7 +77,7 @@ function printChanges(
   } else {
     if (note) print(note);
     printDiff(changes);
-    print(summaryLine(client, app, summarize(changes, unchanged)));
+    printUnmasked(summaryLine(client, app, summarize(changes, unchanged)));
     if (digest) printUnmasked(`Digest: ${digest}`);
   }
 }

@@ -45,6 +45,7 @@ export { type Expectation, progressOf, staleError } from './expectation.ts';
 export { fingerprintOf } from './fields/drift.ts';
 export { holds } from './fields/field-set.ts';
 export { type FilterSpec, matchesWildcard, parseFilter } from './filter.ts';
+export { HeadStart } from './head-start.ts';
 export {
   type Branch,
   type Explanation,

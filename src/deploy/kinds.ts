@@ -4,7 +4,9 @@ import { type GroupKind, groupKindOf, type Resource } from '../manifest/index.ts
 export type KindTest = (groupKind: GroupKind) => boolean;
 
 function oneOf(...groupKinds: string[]): KindTest {
-  return (groupKind) => groupKinds.includes(groupKindOf(groupKind));
+  const kinds = new Set(groupKinds.map((name) => name.replace(/\..*/, '')));
+  // Each object of a plan meets dozens of these tests, and its kind alone settles nearly all.
+  return (groupKind) => kinds.has(groupKind.kind) && groupKinds.includes(groupKindOf(groupKind));
 }
 
 export const isNamespace = oneOf('Namespace');
@@ -80,12 +82,12 @@ const podPaths = new Map<string, JsonPath>([
   ['CronJob.batch', ['spec', 'jobTemplate', ...inTemplate]],
 ]);
 
+export const isWorkload = oneOf(...podPaths.keys());
+
 /** Where a workload keeps the `metadata` and `spec` of its pods. */
 export function podPathOf(groupKind: GroupKind): JsonPath | undefined {
-  return podPaths.get(groupKindOf(groupKind));
+  return isWorkload(groupKind) ? podPaths.get(groupKindOf(groupKind)) : undefined;
 }
-
-export const isWorkload: KindTest = (groupKind) => podPathOf(groupKind) !== undefined;
 
 export { isCustomResource } from '../manifest/index.ts';
 

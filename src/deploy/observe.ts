@@ -45,6 +45,9 @@ export class Observation {
 const parallelReads = 16;
 /** Up to this many objects of a kind, single reads cost less than a list, which goes through the whole namespace. */
 const fewObjects = 10;
+/** From this many on, it pays to try one short page of the namespace first, which is all of it in most. */
+const handfulOfObjects = 5;
+const shortPageSize = 30;
 const fewNamespaces = 3;
 const pageSize = 500;
 /** A page of a list costs about as much as this many single reads. */
@@ -85,14 +88,19 @@ async function readAll(
   const scan = async (group: readonly Lookup[], namespace: string, labelled: boolean): Promise<readonly Lookup[]> => {
     const sought = new Map(group.map((lookup) => [lookup.key, lookup]));
     const [first] = group;
-    if (!first || group.length <= fewObjects) return group;
+    const isFew = group.length <= fewObjects;
+    // A server searches on until a page is full, so only a page without the label has a bound on its cost.
+    const triesShortPage =
+      !labelled && namespace !== '' && group.length >= handfulOfObjects && !group.some(({ needsBody }) => needsBody);
+    if (!first || (isFew && !triesShortPage)) return group;
+    const limit = isFew ? shortPageSize : pageSize;
     // Without the label, the list holds other people's objects, whose bodies are none of our business.
     const whole = labelled && group.some(({ needsBody }) => needsBody);
     const options = {
       namespace,
       labels: labelled ? { [appLabel]: appId } : undefined,
       metadataOnly: !whole,
-      pageSize,
+      pageSize: limit,
       signal,
     };
     let pagesLeft = labelled ? Number.POSITIVE_INFINITY : Math.ceil(group.length / readsPerPage);
@@ -103,7 +111,7 @@ async function readAll(
           if (sought.delete(key)) note(key, object, whole);
         }
         // The namespace is too full to search for so few.
-        if (page.length >= pageSize && --pagesLeft <= 0) return [...sought.values()];
+        if (page.length >= limit && --pagesLeft <= 0) return [...sought.values()];
       }
     } catch (error) {
       if (!hasStatus(error, 403)) throw error;

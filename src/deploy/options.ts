@@ -1,7 +1,7 @@
 // What a caller hands the engine: the input and the policy, which are data, and the callbacks of one run.
 import type { Json } from '../base/index.ts';
 import type { HealthRules } from '../health/index.ts';
-import type { ResourceType } from '../kube/index.ts';
+import type { Discovery, ResourceType } from '../kube/index.ts';
 import type { Key, Manifest, Resource } from '../manifest/index.ts';
 import type { Mask } from '../mask/index.ts';
 import type { Evaluators } from './config/evaluators.ts';
@@ -17,7 +17,9 @@ import type { UpdateStrategy } from './prepare/annotations.ts';
 import type { Placement } from './prepare/place.ts';
 import type { Proposal } from './proposal.ts';
 import type { AppRecord, RevisionSource, StackMembership } from './record/record.ts';
+import type { StoredRecord } from './record/store.ts';
 import type { AppRef } from './stamp.ts';
+import type { Survey } from './survey.ts';
 
 /** Where to look for an app that another tool has deployed, so that it is taken over or deleted too. */
 export interface TakeoverInput {
@@ -127,6 +129,7 @@ export interface DeletePolicy extends RunPolicy {
 
 /** What ties one run to its caller. Nothing here changes what is planned. */
 export interface RunCallbacks {
+  headStart?: EarlyReads;
   signal?: AbortSignal;
   onEvent?: Emit;
   /** Knows the secrets that went into the manifests. The run adds those that it finds. */
@@ -149,6 +152,12 @@ export interface RunCallbacks {
 }
 
 /** What deploying and deleting have in common. */
+/** What was read of the app before the run began. Each part is given once. */
+export interface EarlyReads {
+  takeRecord(): Promise<StoredRecord | undefined> | undefined;
+  takeSurvey(record: AppRecord, discovery: Discovery): Promise<Survey> | undefined;
+}
+
 export interface RunOptions extends RunCallbacks {
   app: AppRef;
   policy: RunPolicy;

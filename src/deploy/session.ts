@@ -44,11 +44,10 @@ export class Session {
   /** Reads the record once no other run is writing, and finishes a move of it that was cut short. */
   async awaitTurn(app = this.#options.app): Promise<StoredRecord | undefined> {
     const { client, emit, signal } = this;
-    const stored = await awaitTurn(client, app, {
-      emit,
-      signal,
-      timeoutMs: this.#options.policy.waitTimeoutMs ?? defaultWaitTimeoutMs,
-    });
+    const { headStart, policy } = this.#options;
+    const timeoutMs = policy.waitTimeoutMs ?? defaultWaitTimeoutMs;
+    const early = app === this.#options.app ? await headStart?.takeRecord() : undefined;
+    const stored = early ?? (await awaitTurn(client, app, { emit, signal, timeoutMs }));
     return stored && (await finishMove(client, stored, signal)) ? undefined : stored;
   }
 

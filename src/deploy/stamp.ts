@@ -40,9 +40,10 @@ export function stampedBy(object: Resource): Owner | undefined {
 }
 
 /** A record can be copied, id and all, so the stamp must name the app's namespace too. Its name may have changed. */
-export function hasStampOf(object: Resource, { id, app }: Owner): boolean {
+export function hasStampOf(object: Resource, owner: Owner): boolean {
+  if (object.metadata.annotations?.[stampAnnotation] === stampFor(owner, keyOf(identityOf(object)))) return true;
   const stamped = stampedBy(object);
-  return stamped?.id === id && stamped.app.namespace === app.namespace;
+  return stamped?.id === owner.id && stamped.app.namespace === owner.app.namespace;
 }
 
 /** Whether a step that was planned for `seen` may act on `live`: it has the same UID and stamp, or the owner's stamp by now. */

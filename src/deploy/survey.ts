@@ -47,7 +47,8 @@ export async function survey(client: KubeClient, options: SurveyOptions): Promis
   }
 
   const isLabelled = (key: Key) => (entries.get(key)?.tenure ?? 'shared') !== 'shared';
-  const lookups = new Map(wanted.map((lookup) => [lookup.key, { ...lookup, labelled: isLabelled(lookup.key) }]));
+  const lookups = new Map<Key, Lookup>();
+  for (const { key, type, needsBody } of wanted) lookups.set(key, { key, type, labelled: isLabelled(key), needsBody });
   const unserved: Entry[] = [];
   for (const entry of entries.values()) {
     const { key } = entry;

@@ -1,5 +1,14 @@
 // What sops leaves in a file, and the rule that none of it reaches a cluster by mistake.
-import { decodeText, formatPath, type Json, type JsonPath, objectAt, StrakeError, stringAt } from '../base/index.ts';
+import {
+  decodeText,
+  formatPath,
+  type Json,
+  type JsonObject,
+  type JsonPath,
+  objectAt,
+  StrakeError,
+  stringAt,
+} from '../base/index.ts';
 import { parseYaml } from './documents.ts';
 import type { Manifest, Resource } from './resource.ts';
 
@@ -24,8 +33,8 @@ export function staysEncrypted(document: Json | undefined): boolean {
 /** Throws if a resource, or a value that a template put into it, has not been decrypted. */
 export function refuseCiphertext({ resource, origin }: Manifest): void {
   const clear = withDecodedData(resource);
-  const path = holdsCiphertext(JSON.stringify(clear)) && !staysEncrypted(resource) && findCiphertext(clear);
-  if (!path) return;
+  const path = findCiphertext(clear);
+  if (!path || staysEncrypted(resource)) return;
   throw new StrakeError(`${formatPath(path)} of the ${resource.kind} is still encrypted by sops`, {
     code: 'invalid',
     at: origin.at(path),
@@ -59,14 +68,14 @@ function withDecodedData(resource: Resource): Json {
   return { ...resource, data: Object.fromEntries(decoded) };
 }
 
-function findCiphertext(value: Json | undefined, path: JsonPath = []): JsonPath | undefined {
+function findCiphertext(value: Json | undefined): JsonPath | undefined {
   // A text with its MAC is a whole encrypted file, carried for whoever has the key: an App's inline source, say.
   if (typeof value === 'string')
-    return holdsCiphertext(value) && !/mac["']?\s*[:=]\s*["']?ENC\[/.test(value) ? path : undefined;
+    return holdsCiphertext(value) && !/mac["']?\s*[:=]\s*["']?ENC\[/.test(value) ? [] : undefined;
   if (typeof value !== 'object' || value === null) return undefined;
-  for (const [key, inner] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    const found = findCiphertext(inner, [...path, key]);
-    if (found) return found;
+  for (const key in value) {
+    const found = findCiphertext((value as JsonObject)[key]);
+    if (found) return [Array.isArray(value) ? Number(key) : key, ...found];
   }
   return undefined;
 }

@@ -22,7 +22,8 @@ export function splitApiVersion(apiVersion: string): { group: string; version: s
 }
 
 export function identityOf({ apiVersion, kind, metadata }: Resource): Identity {
-  const { group } = splitApiVersion(apiVersion);
+  const slash = apiVersion.indexOf('/');
+  const group = slash < 0 ? '' : apiVersion.slice(0, slash);
   return { group, kind, namespace: metadata.namespace ?? '', name: metadata.name ?? '' };
 }
 
@@ -31,8 +32,8 @@ export function keyOf({ group, kind, namespace, name }: Identity): Key {
 }
 
 export function parseKey(key: Key): Identity {
-  const [group = '', kind = '', namespace = '', name = ''] = key.split('/');
-  return { group, kind, namespace, name };
+  const parts = key.split('/');
+  return { group: parts[0] ?? '', kind: parts[1] ?? '', namespace: parts[2] ?? '', name: parts[3] ?? '' };
 }
 
 /** `Deployment.apps`, or plain `ConfigMap` in the core group. */

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { asksForLogs } from '../../deploy/index.ts';
+import { asksForLogs, HeadStart } from '../../deploy/index.ts';
 import { deployInstall, planInstall, type UndoPoint } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { addChartFlags, type ChartFlags } from '../chart-flags.ts';
@@ -36,7 +36,11 @@ export function define(command: Command): void {
 }
 
 async function prepare(client: KubeClient, flags: Flags, signal: AbortSignal): Promise<PreparedDeploy> {
-  const desired = await desiredStateOf(flags, client, signal);
+  const headStart = flags.diffRun ? undefined : new HeadStart();
+  const desired = await desiredStateOf(flags, client, signal, headStart).catch((error) => {
+    headStart?.abandon();
+    throw error;
+  });
   const { app } = desired;
   const { expect } = flags;
   return {
@@ -45,7 +49,7 @@ async function prepare(client: KubeClient, flags: Flags, signal: AbortSignal): P
     asksForLogs: desired.format === 'manifests' && desired.input.manifests.some(asksForLogs),
     show: async (callbacks) =>
       showPlan(client, app, await planInstall(client, desired, { ...callbacks, expect }), flags),
-    run: (callbacks) => deployInstall(client, desired, { ...callbacks, expect }),
+    run: (callbacks) => deployInstall(client, desired, { ...callbacks, expect, headStart }),
   };
 }
 

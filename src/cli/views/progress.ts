@@ -1,6 +1,6 @@
 import { formatDuration, printable } from '../../base/index.ts';
 import { type DeployEvent, Progress, type Waiting } from '../../deploy/index.ts';
-import { colors, print, printJson, printNotice } from '../output.ts';
+import { colors, print, printJson, printNotice, printUnmasked } from '../output.ts';
 import { objectName } from './object-name.ts';
 
 export interface ProgressView {
@@ -51,13 +51,18 @@ export function progressView(flags: { json?: boolean; debug?: boolean }): Progre
       if (event.type === 'warning') printNotice('warning', event.message);
       const lasting = event.type === 'left' || event.type === 'locked' || (event.type === 'waiting' && !started);
       const line = repeats || (isLive && !lasting) ? undefined : plainLine(event);
-      if (line) print(line);
+      if (line) (isOnlyNames(event) ? printUnmasked : print)(line);
     },
     close() {
       closed = true;
       stop();
     },
   };
+}
+
+/** Its line names an object that the cluster has had. Such a name is public, so the run's secrets need not be indexed for it. */
+function isOnlyNames({ type }: DeployEvent): boolean {
+  return type === 'applied' || type === 'deleted' || type === 'ready';
 }
 
 const pastTense = { create: 'created', update: 'updated', adopt: 'adopted', replace: 'replaced' };

@@ -58,14 +58,15 @@ export async function expandMatching(
  * where they are missing. A list item that is missing is not, and nothing changes then.
  */
 export function withValue<Root extends Json>(root: Root, path: JsonPath, value: Json | undefined): Root {
-  return (replaced(root, path, value) ?? root) as Root;
+  return (replaced(root, path, 0, value) ?? root) as Root;
 }
 
-function replaced(parent: Json | undefined, [step, ...rest]: JsonPath, value: Json | undefined): Json | undefined {
+function replaced(parent: Json | undefined, path: JsonPath, depth: number, value: Json | undefined): Json | undefined {
+  const step = path[depth];
   if (step === undefined) return value;
   const old = valueAt(parent, step);
   if (typeof step === 'number' && old === undefined) return parent;
-  const child = replaced(old, rest, value);
+  const child = replaced(old, path, depth + 1, value);
   if (child === old) return parent;
   if (Array.isArray(parent) && typeof step === 'number') {
     return child === undefined ? parent.toSpliced(step, 1) : parent.with(step, child);

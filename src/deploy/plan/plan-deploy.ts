@@ -91,7 +91,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
   );
   const ceilings = readClusterCeiling(client, signal);
   ceilings.catch(() => {});
-  const [kapp, namespaces] = await Promise.all([findPredecessor(context), missingNamespaces(client, options, signal)]);
+  const [kapp, namespaces] = await Promise.all([findPredecessor(context), missingNamespaces(context)]);
   const { mask = new Mask() } = options;
   const { predecessor } = options.input;
   const phases = {
@@ -111,9 +111,10 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
     return !kapp && !predecessor?.resources.length && knowsAll(discovery, record) && everything.every(isServed);
   };
   const look = async (discovery: Discovery): Promise<DeployPlan> => {
-    const early = startSurveyEarly(client, options, { record, discovery, signal });
+    const begun = options.headStart?.takeSurvey(record, discovery);
+    const early = begun ?? startSurveyEarly(client, options, { record, discovery, signal });
     // Preparing the manifests blocks the event loop, so the survey's requests get a turn to leave first.
-    if (early) await sleep(1, signal);
+    if (early && !begun) await sleep(1, signal);
     const types = new Types(discovery, everything, options.upcoming);
     const placement = placementOf(options);
     const nullLabels = record.head.nullLabels ?? 'absent';

@@ -46,17 +46,25 @@ function releaseIfOurs({ key, type }: Want, live: LiveObject, state: CurrentStat
 }
 
 /** The namespace of the record and that of the objects, where they are absent and the policy asks for them. */
-export async function missingNamespaces(
-  client: KubeClient,
-  options: DeployOptions,
-  signal: AbortSignal,
-): Promise<Manifest[]> {
+export async function missingNamespaces({
+  client,
+  options,
+  isNew,
+  signal,
+}: {
+  client: KubeClient;
+  options: DeployOptions;
+  /** Otherwise the record has been read, and so its namespace is there. */
+  isNew: boolean;
+  signal: AbortSignal;
+}): Promise<Manifest[]> {
   const { createNamespace } = options.policy;
   if (!createNamespace) return [];
   const names = new Set([
     options.app.namespace,
     placedNamespace(undefined, placementOf(options)) ?? options.app.namespace,
   ]);
+  if (!isNew) names.delete(options.app.namespace);
   const labels = createNamespace === true ? undefined : createNamespace.labels;
   const absent = await mapConcurrently([...names], 2, async (name) => {
     // An identity that is confined to a namespace may not look at it, and could not make it either.

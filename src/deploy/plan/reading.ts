@@ -6,7 +6,7 @@ import type { Config } from '../config/config.ts';
 import { fieldsLeftToOthers } from '../fields/rebase.ts';
 import { isCrd, isSecret, isWorkload, kindDefinedBy } from '../kinds.ts';
 import { inAnyVersion, type Lookup, observe } from '../observe.ts';
-import type { DeployOptions, DeployPolicy } from '../options.ts';
+import type { DeployOptions, DeployPolicy, RunOptions } from '../options.ts';
 import { kappAppLabel } from '../ownership/kapp.ts';
 import type { Want } from '../prepare/want.ts';
 import type { Entry } from '../record/record.ts';
@@ -19,7 +19,7 @@ const largeApp = 200;
 /** Sends a large app's reads off, so that the server answers them while the manifests are being prepared. */
 export function startSurveyEarly(
   client: KubeClient,
-  options: DeployOptions,
+  options: Pick<RunOptions, 'policy'>,
   { record, discovery, signal }: SurveyOptions,
 ): Promise<Survey> | undefined {
   if (record.entries.size < largeApp) return undefined;
@@ -56,7 +56,8 @@ export async function readChangedBodies(
 ): Promise<LiveObject[]> {
   const { observed, entries, owner } = state;
   const needed = wants.flatMap(({ key, resource }) => {
-    const [live, type] = [observed.objects.get(key), observed.types.get(key)];
+    const live = observed.objects.get(key);
+    const type = observed.types.get(key);
     if (!live || !type || observed.whole.has(key)) return [];
     const ours = isOurs(key, live, state);
     const moved = ours
@@ -74,7 +75,7 @@ export async function readChangedBodies(
 
 /** Which resources a run waits for. Even one that does not wait needs a CRD established before it uses it. */
 export function awaitedAmong(wants: readonly Want[], rules: HealthRules, wait: boolean): (want: Want) => boolean {
-  const usedKinds = new Set(wants.map(({ type }) => groupKindOf(type)));
+  const usedKinds = new Set(Array.from(new Set(wants.map(({ type }) => type)), groupKindOf));
   return ({ resource, type, directives }) =>
     (wait && directives.wait && needsAssessing(resource, rules)) ||
     (isCrd(type) && usedKinds.has(groupKindOf(kindDefinedBy(resource))));

@@ -37,7 +37,11 @@ export function annotationFamily(manifest: Manifest, name: string): Field[] {
     .map((key) => annotationField(manifest, key));
 }
 
+const noDirectives: Readonly<Directives> = { presence: 'managed', updateIfPresent: false, nonce: false, wait: true };
+
 export function parseDirectives(manifest: Manifest): Directives {
+  const names = Object.keys(manifest.resource.metadata.annotations ?? {});
+  if (!names.some((name) => name.startsWith('kapp.k14s.io/'))) return noDirectives;
   const has = (name: string) => kappAnnotation(manifest.resource, name) !== undefined;
   const read = <Value>(name: string, parse: (field: Field) => Value) =>
     kappAnnotation(manifest.resource, name) ? parse(annotationField(manifest, `kapp.k14s.io/${name}`)) : undefined;

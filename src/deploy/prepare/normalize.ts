@@ -29,7 +29,7 @@ export interface NormalizeOptions {
 export function normalize({ resource: given, origin }: Manifest, options: NormalizeOptions = {}): Resource {
   const { nullLabels = 'empty', plainStatus, warn } = options;
   const identity = identityOf(given);
-  let resource = withoutServerFields(given, plainStatus && !isBlank(given.status));
+  let resource = hasServerFields(given) ? withoutServerFields(given, plainStatus && !isBlank(given.status)) : given;
   if (isSecret(identity)) resource = withSecretData(new Field(resource, origin), resource);
   // In a custom resource, only the schema can tell what a null means.
   if (!isCustomResource(identity)) resource = withoutNulls(resource, nullLabels) as Resource;
@@ -43,6 +43,15 @@ export function normalize({ resource: given, origin }: Manifest, options: Normal
 /** As generators print it from an empty structure. It would only compete with a controller's. */
 function isBlank(status: Json | undefined): boolean {
   return status === null || status === '' || (typeof status === 'object' && Object.values(status).every(isBlank));
+}
+
+function hasServerFields({ status, metadata }: Resource): boolean {
+  return (
+    status !== undefined ||
+    metadata.labels?.[appLabel] !== undefined ||
+    Object.keys(metadata).some((name) => serverMetadata.includes(name)) ||
+    Object.keys(metadata.annotations ?? {}).some((name) => toolAnnotations.includes(name))
+  );
 }
 
 /** Drops what an export of a live object carries and no manifest means. */

@@ -17,7 +17,12 @@ const labelMaps = new Set(['labels', 'annotations', 'matchLabels', 'selector']);
 export type NullLabels = 'empty' | 'absent';
 
 export function containsNull(value: Json | undefined): boolean {
-  return value === null || (typeof value === 'object' && Object.values(value).some(containsNull));
+  if (typeof value !== 'object' || value === null) return value === null;
+  for (const key in value) {
+    const member = (value as JsonObject)[key];
+    if (typeof member === 'object' && containsNull(member)) return true;
+  }
+  return false;
 }
 
 /** For a built-in kind. */

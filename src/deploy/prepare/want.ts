@@ -16,9 +16,15 @@ export interface Want extends Manifest {
   versionOf?: string;
 }
 
-export function wantOf(basis: Omit<Want, 'key' | 'identity' | 'hash'>): Want {
-  const identity = identityOf(basis.resource);
-  return { ...basis, identity, key: keyOf(identity), hash: hashOf(basis.resource) };
+export function wantOf({
+  resource,
+  origin,
+  type,
+  directives,
+  versionOf,
+}: Omit<Want, 'key' | 'identity' | 'hash'>): Want {
+  const identity = identityOf(resource);
+  return { resource, origin, type, directives, versionOf, identity, key: keyOf(identity), hash: hashOf(resource) };
 }
 
 /** A hash lets a reader test guesses, so a Secret's values stay out of it. They are compared with the live ones. */
@@ -39,7 +45,8 @@ function spelledOut(value: Json | undefined): string {
     return `[${text}]`;
   }
   for (const key of Object.keys(value).sort()) {
-    if (value[key] !== undefined) text += `${key.length}:${key}${spelledOut(value[key])}`;
+    const member = value[key];
+    if (member !== undefined) text += `${key.length}:${key}${spelledOut(member)}`;
   }
   return `{${text}}`;
 }

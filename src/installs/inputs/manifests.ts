@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { StrakeError, statUserFile } from '../../base/index.ts';
+import { holdsCiphertext } from '../../manifest/index.ts';
 import { isAddress, isArchiveName, packagingOf, readLocalInput } from './files.ts';
 import { type InputOptions, type InputSource, localPath, type ManifestOptions } from './options.ts';
 import type { OpenedInput } from './packages.ts';
@@ -13,6 +14,8 @@ export interface LoadedManifests extends ParsedInput {
   /** All of them as one, for the history. */
   source: InputSource;
 }
+
+const longParseLength = 128 * 1024;
 
 const packageFileName = /^(?:Chart\.yaml|kustomization\.ya?ml|Kustomization)$/;
 
@@ -33,6 +36,7 @@ export async function loadManifests(references: readonly string[], given: Manife
     for (const [index, reference] of references.entries()) {
       inputs.push(await openInput(reference, options, options.pins?.[index], cleanUps));
     }
+    if (isLongParse(inputs)) await options.beforeLongParse?.();
     const parsed = await parseInputs(inputs, options);
     const sources = inputs.map(({ source }) => source);
     return {
@@ -44,6 +48,12 @@ export async function loadManifests(references: readonly string[], given: Manife
   } finally {
     for (const cleanUp of cleanUps) cleanUp();
   }
+}
+
+/** Decrypting may ask for a key, and take any time. What was read of the cluster before that would be old. */
+function isLongParse(inputs: readonly OpenedInput[]): boolean {
+  const texts = inputs.flatMap(({ plain }) => plain?.files.map(({ text }) => text) ?? []);
+  return texts.reduce((sum, { length }) => sum + length, 0) > longParseLength && !texts.some(holdsCiphertext);
 }
 
 /** What an address stands for now, for a lock. It is fetched, and not rendered. */

@@ -37,6 +37,8 @@ export interface ManifestOptions extends InputOptions {
   values?: readonly ValuesFile[];
   /** The `sources` of an earlier load of the same references. Each is then fetched exactly as it was. */
   pins?: readonly (InputSource | undefined)[];
+  /** Awaited before large plain files are parsed, which holds the thread for long enough to have a server work meanwhile. */
+  beforeLongParse?(): Promise<void>;
 }
 
 /** Where an input came from, and what its tag, branch or range stood for. */

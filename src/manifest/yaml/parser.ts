@@ -5,7 +5,7 @@ import type { Span } from '../source.ts';
 import type { Anchor } from './anchors.ts';
 import { Builder, type MapKey, type Node, type Places } from './builder.ts';
 import { implicitKey, readBlockScalar, readPlain, readQuoted } from './scalar-styles.ts';
-import { isWord } from './scalars.ts';
+import { isWord, resolvePlain } from './scalars.ts';
 import { Scanner } from './scanner.ts';
 import { RawScalar } from './values.ts';
 
@@ -14,8 +14,11 @@ interface Properties {
   tag?: string;
 }
 
-/** Most lines of a manifest: a simple key, perhaps simple text, and then the indentation of the next line. */
-const simpleEntry = /([A-Za-z][\w./-]*):(?: (?:"([^"\\\n]*)"|([A-Za-z/][\w./@=-]*(?::[\w./@=-]+)*)))?\n( *)(?=[^\s#])/y;
+const simpleValue = String.raw`(?:"([^"\\\n]*)"|([A-Za-z\d/][^\s:]*(?::[^\s:]+)*))`;
+const nextLine = String.raw`\n( *)(?=[^\s#])`;
+/** Most lines of a manifest: a simple key or a dash, a value without spaces or escapes, and the next line's indentation. */
+const simpleEntry = new RegExp(String.raw`([A-Za-z][\w./-]*):(?: ${simpleValue})?${nextLine}`, 'y');
+const simpleItem = new RegExp(`- ${simpleValue}${nextLine}`, 'y');
 const anchorName = /[^ \t\n,[\]{}:?]*/y;
 const tagName = /!<[^>\s]*>|[^ \t\n{}]*/y;
 const quotesMayHelp = { waysOn: ['put the value in quotes if it is text'] };
@@ -94,11 +97,29 @@ class Parser {
     const scanner = this.#scanner;
     const list = this.#builder.open<Json[]>([]);
     do {
-      const offset = scanner.offset++;
-      this.#builder.push(list, this.#blockNode(column, 'item'), offset);
+      const { offset } = scanner;
+      this.#builder.push(list, this.#simpleItem(column) ?? this.#item(column), offset);
     } while (scanner.column === column && scanner.at('-'));
     if (scanner.column > column) throw this.#misindented();
     return this.#builder.close(list);
+  }
+
+  /** A short cut past `#item`, for text. */
+  #simpleItem(column: number): string | undefined {
+    const scanner = this.#scanner;
+    simpleItem.lastIndex = scanner.offset;
+    const match = simpleItem.exec(scanner.text);
+    if (!match) return undefined;
+    const plain = match[2];
+    const nextColumn = match[3]?.length ?? 0;
+    if (plain !== undefined && (nextColumn > column || resolvePlain(plain) !== plain)) return undefined;
+    scanner.jumpToLine(simpleItem.lastIndex, nextColumn);
+    return match[1] ?? plain;
+  }
+
+  #item(column: number): Json {
+    this.#scanner.offset++;
+    return this.#blockNode(column, 'item');
   }
 
   #blockMapping(column: number): JsonObject {
@@ -121,9 +142,13 @@ class Parser {
     const key = match[1] ?? '';
     const plain = match[3];
     const nextColumn = match[4]?.length ?? 0;
-    if (isWord(key) || (plain !== undefined && (nextColumn > column || isWord(plain)))) return false;
+    if (isWord(key) || (plain !== undefined && nextColumn > column)) return false;
+    let value: Json | undefined = match[2] ?? plain;
+    // Before the scanner moves on, so that an error names this line.
+    if (plain !== undefined && resolvePlain(plain) !== plain)
+      value = new RawScalar(plain, true, undefined).asValue(scanner, key);
     scanner.jumpToLine(simpleEntry.lastIndex, nextColumn);
-    this.#builder.set(map, key, match[2] ?? plain ?? this.#blockNode(column, 'value', key), offset);
+    this.#builder.set(map, key, value === undefined ? this.#blockNode(column, 'value', key) : value, offset);
     return true;
   }
 
