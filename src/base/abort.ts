@@ -1,24 +1,35 @@
 import { setMaxListeners } from 'node:events';
 
-const listenersBySignal = new WeakMap<AbortSignal, Set<() => void>>();
+/** One signal's listeners, and the single one that calls them. */
+interface Relay {
+  listeners: Set<() => void>;
+  tell(): void;
+}
+
+const relays = new WeakMap<AbortSignal, Relay>();
 
 /** Calls `listener` on abort, until the returned function is called. Thousands of requests can share one signal. */
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
   if (!signal) return () => {};
-  const listeners = listenersBySignal.get(signal) ?? listenTo(signal);
+  const { listeners, tell } = relays.get(signal) ?? relayFor(signal);
+  if (listeners.size === 0) signal.addEventListener('abort', tell);
   listeners.add(listener);
-  return () => listeners.delete(listener);
+  return () => {
+    // Node never collects a signal of `AbortSignal.any` that has a listener, not even once it has aborted.
+    if (listeners.delete(listener) && listeners.size === 0) signal.removeEventListener('abort', tell);
+  };
 }
 
-function listenTo(signal: AbortSignal): Set<() => void> {
+function relayFor(signal: AbortSignal): Relay {
   const listeners = new Set<() => void>();
-  listenersBySignal.set(signal, listeners);
+  const tell = () => {
+    for (const listener of listeners) listener();
+  };
+  const relay = { listeners, tell };
+  relays.set(signal, relay);
   // Each request that waits before a retry adds a listener of its own, so there can be thousands.
   setMaxListeners(0, signal);
-  signal.addEventListener('abort', () => {
-    for (const listener of listeners) listener();
-  });
-  return listeners;
+  return relay;
 }
 
 /** Stops waiting on abort. The work itself goes on. */
