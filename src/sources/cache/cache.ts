@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { lstatSync } from 'node:fs';
-import { mkdir, readFile, rename, stat, utimes, writeFile } from 'node:fs/promises';
+import { lstatSync, readFileSync, utimesSync } from 'node:fs';
+import { mkdir, rename, stat, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import {
   cacheDir,
@@ -104,14 +104,14 @@ export class Cache {
   }
 
   /** Whether the blob is there, without reading it. */
-  holdsBlob(digest: string): Promise<boolean> {
+  async holdsBlob(digest: string): Promise<boolean> {
     return touch(this.#path('blobs', dashed(digest)));
   }
 
   /** The blob's file, if it is there and undamaged. */
   async findBlob(digest: string): Promise<string | undefined> {
     const file = this.#path('blobs', dashed(digest));
-    if (!(await touch(file))) return undefined;
+    if (!touch(file)) return undefined;
     if ((await digestOfFile(file, digest).catch(() => undefined)) === digest) return file;
     this.#create();
     await discard(this.#root, file);
@@ -138,8 +138,8 @@ export class Cache {
   async findTree(id: string): Promise<(TreeFacts & { folder: string }) | undefined> {
     const path = this.#path('trees', id);
     const folder = join(path, 'files');
-    const about = (await readJson(join(path, 'about.json'))) as (TreeFacts & { stamp?: string }) | undefined;
-    if (!about?.stamp || !(await touch(path))) return undefined;
+    const about = readJson(join(path, 'about.json')) as (TreeFacts & { stamp?: string }) | undefined;
+    if (!about?.stamp || !touch(path)) return undefined;
     const { stamp, ...facts } = about;
     return stamp === treeStamp(folder) ? { ...facts, folder } : undefined;
   }
@@ -171,7 +171,7 @@ export class Cache {
 
   async readNote(key: readonly unknown[]): Promise<Json | undefined> {
     const file = this.#notePath(key);
-    const note = (await touch(file)) ? await readJson(file) : undefined;
+    const note = touch(file) ? readJson(file) : undefined;
     const value = valueAt(note, 'value');
     return value !== undefined && valueAt(note, 'checksum') === idOf(value) ? value : undefined;
   }
@@ -187,7 +187,7 @@ export class Cache {
   async foreignNote(key: readonly unknown[]): Promise<string> {
     this.#create();
     const file = this.#path('notes', idOf(key));
-    await touch(file);
+    touch(file);
     return file;
   }
 
@@ -249,16 +249,24 @@ function maxBytesFromEnv(): number {
   throw new StrakeError(`STRAKE_CACHE_MAX_MB must be a whole number, not '${megabytes}'`, { code: 'usage' });
 }
 
+// Every periodic sync makes these calls. They are so small that a trip to another thread would cost many times as much.
+
 /** Marks an entry as used, and tells whether it exists. One on a read-only volume can still be read. */
-function touch(path: string): Promise<boolean> {
-  return utimes(path, new Date(), new Date()).then(
-    () => true,
-    (error) => systemCodeOf(error) === 'EROFS',
-  );
+function touch(path: string): boolean {
+  try {
+    utimesSync(path, new Date(), new Date());
+    return true;
+  } catch (error) {
+    return systemCodeOf(error) === 'EROFS';
+  }
 }
 
-async function readJson(file: string): Promise<Json | undefined> {
-  return parseJson(await readFile(file).catch(() => ''));
+function readJson(file: string): Json | undefined {
+  try {
+    return parseJson(readFileSync(file));
+  } catch {
+    return undefined;
+  }
 }
 
 function unlessAnotherWasFirst(error: unknown): void {

@@ -40,7 +40,7 @@ interface LastDownload {
 }
 
 /** Brings the cache's copy of a remote file up to date, by a conditional request where one will do; gives its digest. */
-export function refreshFile(remote: RemoteFile, options: FileOptions, context: SourceContext): Promise<string> {
+export async function refreshFile(remote: RemoteFile, options: FileOptions, context: SourceContext): Promise<string> {
   const { cache } = context;
   const expected = options.digest ?? options.listedDigest;
   const noteKey = ['file', remote.url.href, remote.identity, expected];
@@ -48,29 +48,30 @@ export function refreshFile(remote: RemoteFile, options: FileOptions, context: S
     const seen = (await cache.readNote(noteKey)) as LastDownload | undefined;
     return seen && (await cache.holdsBlob(seen.digest)) ? seen : undefined;
   };
-  return cache.exclusively(
-    idOf(noteKey, options.digest, context.network, context.tenantGuard),
-    showUrl(remote.url),
-    context,
-    async () => {
-      const seen = await held();
-      if (seen && seen.digest === expected) return seen.digest;
-      const before = options.digest ? undefined : seen;
-      const reply = await remote.get({
-        ...(options.compressible && { 'accept-encoding': 'gzip' }),
-        ...(before?.etag && { 'if-none-match': before.etag }),
-        ...(before?.lastModified && !before.etag && { 'if-modified-since': before.lastModified }),
-      });
-      if (before && reply.status === 304) {
-        discard(reply);
-        return before.digest;
-      }
-      const open = () => contentOf(remote, reply, options, context);
-      const { digest } = await storeDownload(cache, { what: showUrl(remote.url), digest: options.digest, open });
-      await cache.writeNote(noteKey, { digest, etag: reply.headers.etag, lastModified: settledTime(reply) });
-      return digest;
-    },
-  );
+  const refresh = async (seen: LastDownload | undefined) => {
+    if (seen && seen.digest === expected) return seen.digest;
+    const before = options.digest ? undefined : seen;
+    const reply = await remote.get({
+      ...(options.compressible && { 'accept-encoding': 'gzip' }),
+      ...(before?.etag && { 'if-none-match': before.etag }),
+      ...(before?.lastModified && !before.etag && { 'if-modified-since': before.lastModified }),
+    });
+    if (before && reply.status === 304) {
+      discard(reply);
+      return before.digest;
+    }
+    const open = () => contentOf(remote, reply, options, context);
+    const { digest } = await storeDownload(cache, { what: showUrl(remote.url), digest: options.digest, open });
+    await cache.writeNote(noteKey, { digest, etag: reply.headers.etag, lastModified: settledTime(reply) });
+    return digest;
+  };
+  const key = idOf(noteKey, options.digest, context.network, context.tenantGuard);
+  const seen = await held();
+  // Asking whether a file has changed costs less than the lock, which only spares another process the same download.
+  const isQuick = seen && (seen.digest === expected || seen.etag || seen.lastModified);
+  return isQuick
+    ? cache.flights.share(key, context.signal, () => refresh(seen))
+    : cache.exclusively(key, showUrl(remote.url), context, async () => refresh(await held()));
 }
 
 /** The file in the cache that `refreshFile` gave this digest for. One that was damaged is downloaded again. */
