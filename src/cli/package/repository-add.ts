@@ -73,7 +73,7 @@ async function run(job: Job<RepositoryKind, Flags>, adds: boolean): Promise<void
     });
   }
   if (adds) refuseSharedNamespace(job);
-  if (flags.createNamespace) await ensureNamespace(client, target.namespace, signal);
+  if (flags.createNamespace) await ensureNamespace(client, { name: target.namespace }, signal);
   const installs = live && (url ?? secretName) !== undefined && (await installsOfRepository(job, live));
   await applyRepository(client, target, request, signal);
   if (installs) printRepositoryInstalls(installs, 'changed');

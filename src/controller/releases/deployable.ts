@@ -12,12 +12,18 @@ import {
   type ReleaseSummary,
   repairRelease,
 } from '../../helm/index.ts';
-import { type DesiredChart, deployInstall, releaseSettingsOf, waitTimeoutMsOf } from '../../installs/index.ts';
-import { alreadyExists, builtin, hasStatus, type KubeClient } from '../../kube/index.ts';
+import {
+  type DesiredChart,
+  deployInstall,
+  ensureNamespace,
+  releaseSettingsOf,
+  waitTimeoutMsOf,
+} from '../../installs/index.ts';
+import { type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import type { Destination } from '../clusters/index.ts';
 import { authorOf, type Deployable, type HelmOperations } from '../installation/index.ts';
 import type { ObjectContext, ObjectRun } from '../pipeline/index.ts';
-import { controllerName, type Runtime } from '../runtime/index.ts';
+import type { Runtime } from '../runtime/index.ts';
 import { observe } from './observed.ts';
 import { type Polls, ReleaseResolver, releaseContextOf } from './resolver.ts';
 import { atProviderOf, type Status } from './status.ts';
@@ -67,8 +73,13 @@ export class HelmDeployable implements Deployable<Release> {
     const { object, signal } = run;
     const { takeOwnership, chart, skipCreateNamespace } = object.spec.forProvider;
     const options = this.#optionsFor(client, { ...callbacks, app: desired.app, policy: {} }, run);
-    if (!skipCreateNamespace && !this.runsAsAccount(object))
-      await ensureNamespace(client, options.release.namespace, signal);
+    // A release's record is kept in its namespace, so that must exist before the engine starts.
+    if (!skipCreateNamespace && !this.runsAsAccount(object)) {
+      const name = options.release.namespace;
+      const labels = { name, 'app.kubernetes.io/managed-by': 'provider-helm' };
+      // An identity that is confined to the namespace may not even look at it.
+      await ensureNamespace(client, { name, labels }, signal).catch(unlessForbidden);
+    }
     const { sources } = releaseContextOf(this.#runtime, object, client, run);
     const onRelease = (summary: ReleaseSummary) => this.#notePlan(summary, run);
     const labelled = { ...desired, input: { ...desired.input, labels: options.input?.labels } };
@@ -191,17 +202,4 @@ export class HelmDeployable implements Deployable<Release> {
 function patchesShaOf({ patches = [] }: ReleaseSource): string | undefined {
   if (patches.length === 0) return undefined;
   return hash('sha256', JSON.stringify(patches.map(({ name, content, secret }) => (secret ? name : content))));
-}
-
-/** A release's record is kept in its namespace, so that must exist before the engine starts. It is never deleted. */
-async function ensureNamespace(client: KubeClient, name: string, signal: AbortSignal): Promise<void> {
-  const metadata = { name, labels: { name, 'app.kubernetes.io/managed-by': 'provider-helm' } };
-  const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata };
-  try {
-    if (await client.get(builtin.namespace, { name }, { metadataOnly: true, signal })) return;
-    await client.create(builtin.namespace, namespace, { fieldManager: controllerName, signal });
-  } catch (error) {
-    // An identity that is confined to the namespace may not even look at it.
-    if (!hasStatus(error, 403) && !alreadyExists(error)) throw error;
-  }
 }

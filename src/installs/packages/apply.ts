@@ -80,9 +80,13 @@ export async function tidyPackageInstall(
 }
 
 /** Makes the namespace, unless it exists. It belongs to nobody, and is never deleted by Strake. */
-export async function ensureNamespace(client: KubeClient, name: string, signal?: AbortSignal): Promise<void> {
-  if (await client.get(builtin.namespace, { name }, { signal })) return;
-  const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
+export async function ensureNamespace(
+  client: KubeClient,
+  metadata: { name: string; labels?: Record<string, string> },
+  signal?: AbortSignal,
+): Promise<void> {
+  if (await client.get(builtin.namespace, metadata, { metadataOnly: true, signal })) return;
+  const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata };
   await client.create(builtin.namespace, namespace, { fieldManager, signal }).catch((error) => {
     if (!alreadyExists(error)) throw error;
   });
