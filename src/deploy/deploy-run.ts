@@ -1,5 +1,5 @@
 import { canonicalJson, mapConcurrently, messageOf, uniqueBy } from '../base/index.ts';
-import { assess, needsAssessing } from '../health/index.ts';
+import { assess, type HealthRules, needsAssessing } from '../health/index.ts';
 import { hasStatus, type KubeClient } from '../kube/index.ts';
 import { type Key, parseKey } from '../manifest/index.ts';
 import { blockedError, type CheckedPlan } from './checked-plan.ts';
@@ -13,13 +13,14 @@ import { deadWebhookOf, refusalOf } from './execute/refusal.ts';
 import { cleansUpAfterItself } from './execute/self-deleting-job.ts';
 import type { ApplyContext } from './execute/step-context.ts';
 import { planIdOf } from './expectation.ts';
-import type { Checkpoint, DeployOptions, WatchTargets } from './options.ts';
+import type { Checkpoint, DeployInput, DeployOptions, WatchTargets } from './options.ts';
 import { isPartial } from './options.ts';
 import type { Order } from './order/order.ts';
 import { removeKappRecord } from './ownership/kapp.ts';
 import type { DeployPlan } from './plan/plan-deploy.ts';
 import { isAwaitedShare, isHook, isRemoval, phaseOf, writes as writesObject } from './plan/step.ts';
 import { namespaceKey } from './plan/wanted.ts';
+import type { Want } from './prepare/want.ts';
 import type { Proposal } from './proposal.ts';
 import type { AppRecord } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
@@ -164,14 +165,10 @@ export class DeployRun {
   }
 
   #changesRecord(): boolean {
-    const { head, entries, object } = this.#stored ?? {};
-    const { labels = {}, stack = head?.stack } = this.#options.input;
+    const entries = this.#stored?.entries;
     return (
-      Boolean(
-        this.#options.journal || head?.deleting || head?.movedFrom || head?.movedTo || head?.takingOver || head?.lease,
-      ) ||
-      canonicalJson(stack) !== canonicalJson(head?.stack) ||
-      Object.entries(labels).some(([name, value]) => object?.metadata.labels?.[name] !== value) ||
+      Boolean(this.#options.journal) ||
+      isRecordOutdated(this.#stored, this.#options.input) ||
       this.#plan.steps.some(
         ({ action, entry }) => action === 'forget' || entries?.get(entry.key)?.tenure !== entry.tenure,
       )
@@ -237,9 +234,24 @@ function membersOf({ steps, rules }: DeployPlan): WatchTargets['members'] {
   return steps.flatMap((step) => {
     const { action, want } = step;
     if (!want || action === 'share' || phaseOf(step)) return [];
-    const hasHealthRule = want.directives.wait && needsAssessing(want.resource, rules);
-    return { key: want.key, type: want.type, hasHealthRule, selfDeleting: cleansUpAfterItself(want) };
+    return memberOf(want, rules);
   });
+}
+
+export function memberOf(want: Want, rules: HealthRules): WatchTargets['members'][number] {
+  const hasHealthRule = want.directives.wait && needsAssessing(want.resource, rules);
+  return { key: want.key, type: want.type, hasHealthRule, selfDeleting: cleansUpAfterItself(want) };
+}
+
+/** Whether the record tells of a run that has not ended, or lacks the labels or the stack that it is to have. */
+export function isRecordOutdated(stored: StoredRecord | undefined, input: DeployInput): boolean {
+  const { head, object } = stored ?? {};
+  const { labels = {}, stack = head?.stack } = input;
+  return (
+    Boolean(head?.deleting || head?.movedFrom || head?.movedTo || head?.takingOver || head?.lease) ||
+    canonicalJson(stack) !== canonicalJson(head?.stack) ||
+    Object.entries(labels).some(([name, value]) => object?.metadata.labels?.[name] !== value)
+  );
 }
 
 /**

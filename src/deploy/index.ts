@@ -144,6 +144,7 @@ export { findRecord, headOf, listApps, type StoredRecord } from './record/store.
 export { recallRevision, type StoredDeploy } from './rollback.ts';
 export { addHistory, addObjects, addRevision, maskedObject } from './secrets.ts';
 export type { RunResult } from './session.ts';
+export { findSettled } from './settled.ts';
 export type { Snapshot } from './snapshot.ts';
 export {
   type AppRef,

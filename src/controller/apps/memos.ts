@@ -1,5 +1,5 @@
 import { messageOf } from '../../base/index.ts';
-import { findRecord, replaceMemo } from '../../deploy/index.ts';
+import { findRecord, replaceMemo, type StoredRecord } from '../../deploy/index.ts';
 import { type DesiredManifests, isRenderMemo, recallRendered } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { ReconcileRun } from '../runtime/index.ts';
@@ -7,12 +7,21 @@ import type { ReconcileRun } from '../runtime/index.ts';
 /** Keeps the memo of one App's last revision current where a render makes no new revision. */
 export class Memos {
   #stored: { revision: number | undefined; memo: object | undefined } | undefined;
+  #recalledFrom: StoredRecord | undefined;
 
   readonly recall: typeof recallRendered = async (client, app, signal) => {
     const last = await recallRendered(client, app, signal);
     if (last) this.#stored = { revision: last.number, memo: isRenderMemo(last.memo) ? last.memo : undefined };
+    this.#recalledFrom = last?.number === last?.record.head.revisions.at(-1)?.number ? last?.record : undefined;
     return last;
   };
+
+  /** The record that `recall` has just read, if it gave that record's last revision. It is given once. */
+  takeRecord(): StoredRecord | undefined {
+    const record = this.#recalledFrom;
+    this.#recalledFrom = undefined;
+    return record;
+  }
 
   /** The engine has stored the memo if the deploy made a new revision. */
   async settle(client: KubeClient, desired: DesiredManifests, revision: number | undefined, run: ReconcileRun) {

@@ -89,7 +89,8 @@ export class AppReconciler implements ObjectReconciler<App> {
         const context = appContextOf(shared, app, destination, run, report);
         const cache = { renderer, isIdle, isNew: !report.status.deploy?.kapp, recall: memos.recall };
         const { rendered, ...resolved } = await resolveApp(app, context, cache);
-        return { ...resolved, content: rendered };
+        const record = memos.takeRecord();
+        return { ...resolved, content: rendered, recalledFrom: rendered.isRecalled ? record : undefined };
       },
       async deploy(client, desired: DesiredManifests, callbacks, run) {
         const result = await deployInstall(client, desired, callbacks);

@@ -4,6 +4,7 @@ import type { KubeClient } from '../../kube/index.ts';
 import type { ClusterFacts } from '../../render/index.ts';
 import type { Log } from '../runtime/index.ts';
 import { MetadataCache } from './metadata-cache.ts';
+import { SharedReads } from './shared-reads.ts';
 
 /** Idle syncs share one answer for this long, instead of each asking for the version and the APIs. */
 const factsFreshForMs = 15_000;
@@ -15,6 +16,7 @@ export class Cluster {
   readonly metadataCache: MetadataCache;
   readonly #stop = new AbortController();
   readonly #onUnused: (() => void) | undefined;
+  readonly #sharedReads = new WeakMap<KubeClient, SharedReads>();
   #facts: { askedAt: number; version?: Promise<string>; apis?: ReturnType<ClusterFacts['apis']> } = { askedAt: 0 };
   #holders = 0;
   #linger: NodeJS.Timeout | undefined;
@@ -53,6 +55,13 @@ export class Cluster {
         return abortable(facts.apis, signal);
       },
     };
+  }
+
+  /** Reads are shared only within one identity, so no app learns what it may not read. */
+  sharedReadsOf(identity: KubeClient): SharedReads {
+    const reads = this.#sharedReads.get(identity) ?? new SharedReads(identity, this.metadataCache, this.#stop.signal);
+    this.#sharedReads.set(identity, reads);
+    return reads;
   }
 
   close(): void {

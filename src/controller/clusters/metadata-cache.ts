@@ -80,13 +80,22 @@ export class MetadataCache {
     return new Subscription(key, this.#streamFor(type, key), onChange);
   }
 
+  /** Whether a watch that is running anyway shows the object. False proves nothing. */
+  has(key: Key, type: ResourceType): boolean {
+    return this.#streams.get(this.#scopeOf(type, key).id)?.objects.has(key) ?? false;
+  }
+
   close(): void {
     for (const stream of this.#streams.values()) stream.close();
   }
 
-  #streamFor(type: ResourceType, key: Key): Stream {
+  #scopeOf(type: ResourceType, key: Key): { id: string; namespace: string } {
     const namespace = this.#confined.has(groupKindOf(type)) ? parseKey(key).namespace : '';
-    const id = `${groupKindOf(type)} ${type.version} ${namespace}`;
+    return { id: `${groupKindOf(type)} ${type.version} ${namespace}`, namespace };
+  }
+
+  #streamFor(type: ResourceType, key: Key): Stream {
+    const { id, namespace } = this.#scopeOf(type, key);
     const known = this.#streams.get(id);
     if (known) return known;
     const stop = new AbortController();

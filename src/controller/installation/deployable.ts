@@ -9,7 +9,7 @@ import {
   type Release,
 } from '../../api/index.ts';
 import type { Wording } from '../../base/index.ts';
-import type { DeleteOptions, RunCallbacks, RunOptions, RunResult } from '../../deploy/index.ts';
+import type { DeleteOptions, RunCallbacks, RunOptions, RunResult, StoredRecord } from '../../deploy/index.ts';
 import type { DesiredState } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Mask } from '../../mask/index.ts';
@@ -27,6 +27,8 @@ export interface Candidate {
   content: { mask: Mask };
   /** The package's, which the status reports once it is deployed. */
   version?: string;
+  /** The record as it has just been read, if the manifests are those that are stored with its last revision. */
+  recalledFrom?: StoredRecord;
   desiredState(): DesiredState;
 }
 

@@ -7,6 +7,7 @@ import {
   type Change,
   type DeployEvent,
   type DeployPolicy,
+  findSettled,
   type RunCallbacks,
   type RunResult,
 } from '../../deploy/index.ts';
@@ -18,8 +19,8 @@ import {
   homeOf,
   namesakeError,
 } from '../../installs/index.ts';
-import { builtin, unlessForbidden } from '../../kube/index.ts';
-import { groupKindOf, type Key, nameOf, parseKey } from '../../manifest/index.ts';
+import { builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
+import { groupKindOf, type Key, type Manifest, nameOf, parseKey } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import { type Destination, SharedFeed } from '../clusters/index.ts';
 import { followProgress, type ObjectContext, type ObjectRun } from '../pipeline/index.ts';
@@ -49,6 +50,9 @@ interface Attempt {
  * healthy. So it has to wait, but only for a moment.
  */
 const briefWaits = { waitTimeoutMs: 1000, writeTimeoutMs: 1000 };
+
+/** A workload's status changes several times within moments. While other runs queue, one read does for them all. */
+const burstGatherMs = 250;
 
 /** Runs the engine for one object, and has what it deployed watched for drift and health. */
 export class Deployer<Item extends Installable> {
@@ -95,6 +99,29 @@ export class Deployer<Item extends Installable> {
     return true;
   }
 
+  /**
+   * After a restart: true if the record and the shared watches show that the candidate is deployed and nothing has drifted.
+   * It is then watched as if this process had deployed it, with no plan and no read of each object.
+   */
+  async takeUp(run: ObjectRun<Item>, destination: Destination, { recalledFrom, ...candidate }: Candidate) {
+    const { report } = this.#context;
+    const { revision, lastSucceededVersion } = report.status;
+    const isAnswered = report.condition === 'ReconcileSucceeded' && lastSucceededVersion === candidate.version;
+    if (!recalledFrom || this.#attempt || !isAnswered || revision !== recalledFrom.head.revisions.at(-1)?.number)
+      return false;
+    const { signal, mask } = run;
+    const desired = candidate.desiredState();
+    if (desired.format !== 'manifests' || asksToRenew(desired.input.manifests)) return false;
+    this.#includeMasks(run, candidate);
+    const options = { ...desired, signal, mask, evaluators: evaluatorsFor(run, this.#context.signal) };
+    const tracked = await findSettled(destination.client, options, recalledFrom);
+    if (!tracked || !(await this.#monitor.takeUp(tracked, destination, mask, signal))) return false;
+    this.#attempt = { candidate, record: tracked.record, succeeded: true };
+    this.#onBegun(candidate);
+    await run.addFinalizer();
+    return true;
+  }
+
   /** `policy` goes over the spec's. */
   async deploy(
     run: ObjectRun<Item>,
@@ -104,7 +131,6 @@ export class Deployer<Item extends Installable> {
     onEvent?: (event: DeployEvent) => void,
   ): Promise<RunResult> {
     const { report } = this.#context;
-    const { client } = destination;
     const isRepeat = this.#attempt ? this.#attempt.candidate.content === candidate.content : run.reasons.has('start');
     const isRetry = isRepeat && report.condition === 'ReconcileFailed';
     // As a repair, a retry or a restart leaves nonces alone. They stand for a deploy that someone asked for.
@@ -118,7 +144,7 @@ export class Deployer<Item extends Installable> {
       onEvent?.(event);
     };
     try {
-      const result = await this.#runEngine(run, destination, candidate, follow, (callbacks) => {
+      const result = await this.#runEngine(run, destination, candidate, follow, (client, callbacks) => {
         if ('desiredState' in candidate)
           return this.#deployable.deploy(client, this.#desiredState(candidate, policy, mode), callbacks, run);
         const options = { ...callbacks, app: this.appAt(destination), policy };
@@ -192,7 +218,7 @@ export class Deployer<Item extends Installable> {
   /** False where a repair is not allowed. */
   async #repairTowards(attempt: Omit<Attempt, 'record'>, run: ObjectRun<Item>, destination: Destination) {
     const { candidate, succeeded } = attempt;
-    const [{ client }, { helm }] = [destination, this.#deployable];
+    const { helm } = this.#deployable;
     const settings = this.#deployable.settings(run.object, destination);
     // Only a sync may resume a revision that Helm's record has as failed.
     if (settings.dryRun || (helm && !succeeded)) return false;
@@ -208,7 +234,7 @@ export class Deployer<Item extends Installable> {
       if (change) repaired.push(`${nameOf(parseKey(change.key))} (${causeOf(change)})`);
     };
     try {
-      await this.#runEngine(run, destination, candidate, onEvent, async (callbacks) => {
+      await this.#runEngine(run, destination, candidate, onEvent, async (client, callbacks) => {
         if (helm) await helm.repair(client, { ...callbacks, app: this.appAt(destination), policy }, run);
         else if ('desiredState' in candidate)
           await deployInstall(client, this.#desiredState(candidate, policy, 'repair'), callbacks);
@@ -231,8 +257,7 @@ export class Deployer<Item extends Installable> {
     const desired = candidate.desiredState();
     const [by, policy] = [authorOf(this.#context.object), { ...desired.policy, ...overrides }];
     if (desired.format === 'chart') return { ...desired, policy, input: { ...desired.input, by } };
-    const { manifests } = desired.input;
-    this.#renews = manifests.some(({ resource }) => resource.metadata.annotations?.['kapp.k14s.io/renew-duration']);
+    this.#renews = asksToRenew(desired.input.manifests);
     return { ...desired, policy, input: { ...desired.input, by, mode } };
   }
 
@@ -245,7 +270,7 @@ export class Deployer<Item extends Installable> {
     destination: Destination,
     candidate: Attempt['candidate'],
     onEvent: (event: DeployEvent) => void,
-    work: (callbacks: RunCallbacks) => Promise<Result>,
+    work: (client: KubeClient, callbacks: RunCallbacks) => Promise<Result>,
   ): Promise<Result> {
     const { client, cluster, remote } = destination;
     const [app, { signal, mask }] = [this.appAt(destination), run];
@@ -253,13 +278,17 @@ export class Deployer<Item extends Installable> {
     const namesake = remote && !this.#attempt && (await findNamesake(client, app, homeOf(run.object), signal));
     if (namesake) throw namesakeError(app, namesake);
     this.#includeMasks(run, candidate);
+    const isFirstInstall = !this.#attempt && !this.#context.report.status.deploy?.kapp;
+    const planning = cluster.sharedReadsOf(client).forPlan({ dueAt: run.dueAt, isFirstInstall });
+    const feed = new SharedFeed(client, cluster.metadataCache, run.isInBurst ? burstGatherMs : 0);
     const callbacks: RunCallbacks = {
       signal,
       mask,
       evaluators: evaluatorsFor(run, this.#context.signal),
-      feed: new SharedFeed(client, cluster.metadataCache),
+      feed,
       approve: () => run.addFinalizer().then(() => true),
       onEvent: (event) => {
+        if (event.type === 'planned') planning.stopSharing();
         this.#monitor.onEvent(event);
         onEvent(event);
       },
@@ -273,13 +302,18 @@ export class Deployer<Item extends Installable> {
     };
     this.#monitor.beginDeploy();
     try {
-      const result = await work(callbacks);
+      const result = await work(planning.client, callbacks);
       if (this.#attempt) this.#attempt.succeeded = true;
       return result;
     } finally {
-      await this.#monitor.endDeploy(signal);
+      planning.stopSharing();
+      await this.#monitor.endDeploy(signal, feed.takeReads());
     }
   }
+}
+
+function asksToRenew(manifests: readonly Manifest[]): boolean {
+  return manifests.some(({ resource }) => resource.metadata.annotations?.['kapp.k14s.io/renew-duration']);
 }
 
 /**

@@ -11,6 +11,11 @@ import { listed, troubleOf } from '../pipeline/index.ts';
 /** `faulty`: something has gone wrong, as opposed to taking its time. `idle`: it is listed, and holds nothing up. */
 export type Problem = Trouble & { faulty: boolean; idle?: boolean };
 
+/** Objects that the app's identity has just read. */
+export type Reads = ReadonlyMap<Key, LiveObject>;
+
+type Member = WatchTargets['members'][number];
+
 interface Finding {
   key: Key;
   cause: string;
@@ -33,9 +38,14 @@ export class HealthChecker {
     this.#see = see;
   }
 
-  async examine(client: KubeClient, signal: AbortSignal): Promise<Problem[]> {
+  async examine(client: KubeClient, signal: AbortSignal, reads?: Reads): Promise<Problem[]> {
     const { members, rules } = this.#tracked;
-    const findings = (await mapConcurrently(members, 8, (member) => this.#look(member, client, signal))).flat();
+    const read = async ({ key, type }: Member) => {
+      const [known, seen] = [reads?.get(key), this.#see(key)];
+      const isLatest = known && typeof seen !== 'string' && seen.resourceVersion === known.metadata.resourceVersion;
+      return isLatest ? known : readAgain(client, type, key, signal);
+    };
+    const findings = (await mapConcurrently(members, 8, (member) => this.#look(member, read))).flat();
     const unwell = findings.flatMap(({ live }) => live ?? []);
     const explanations = unwell.length > 0 ? await explain(client, unwell, rules, signal) : [];
     const mask = this.#mask;
@@ -53,12 +63,12 @@ export class HealthChecker {
       .sort((a, b) => Number(b.faulty) - Number(a.faulty) || Number(a.idle ?? false) - Number(b.idle ?? false));
   }
 
-  async #look(member: WatchTargets['members'][number], client: KubeClient, signal: AbortSignal): Promise<Finding[]> {
-    const { key, type, hasHealthRule, selfDeleting } = member;
+  async #look(member: Member, read: (member: Member) => Promise<LiveObject | undefined>): Promise<Finding[]> {
+    const { key, hasHealthRule, selfDeleting } = member;
     const { record, rules } = this.#tracked;
     if (!record.entries.get(key)?.uid) return [{ key, cause: 'it is not applied yet', faulty: false }];
     if (!hasHealthRule || this.#isStillHealthy(key, selfDeleting)) return [];
-    const live = await readAgain(client, type, key, signal);
+    const live = await read(member);
     if (!live) return selfDeleting ? this.#lookAtDeletedJob(key) : [{ key, cause: 'it does not exist', faulty: true }];
     const verdict = await assess(live, rules);
     if (verdict.state !== 'ready')

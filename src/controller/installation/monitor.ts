@@ -7,7 +7,7 @@ import type { CacheEntry, Destination, Subscription } from '../clusters/index.ts
 import { driftReason, type ObjectContext, troubleOf } from '../pipeline/index.ts';
 import type { InstallationStatus } from './deployable.ts';
 import { Drift } from './drift.ts';
-import { HealthChecker, healthOf, inState, type Problem } from './health.ts';
+import { HealthChecker, healthOf, inState, type Problem, type Reads } from './health.ts';
 
 /** Edits come in bursts, and one repair does for them all. */
 const gatherMs = 20;
@@ -28,6 +28,8 @@ export class Monitor {
   #rechecks = 0;
   /** Examinations go in turn, so that the last to end is the newest. */
   #examining: Promise<void> = Promise.resolve();
+
+  #onListed: (() => void) | undefined;
 
   constructor(context: ObjectContext<unknown, InstallationStatus>) {
     this.#context = context;
@@ -58,6 +60,24 @@ export class Monitor {
     this.#drift.track(tracked);
   }
 
+  /** Watches an app that this process has not deployed. False, and nothing is watched, unless all is as its record says. */
+  async takeUp(tracked: WatchTargets, destination: Destination, mask: Mask, signal: AbortSignal): Promise<boolean> {
+    this.#engine = 'writing';
+    this.track(tracked, destination, mask);
+    const isListed = () => [...this.#subscriptions.values()].every(({ seen }) => seen !== 'pending');
+    while (!isListed() && !signal.aborted) {
+      const told = new Promise<void>((resolve) => {
+        this.#onListed = resolve;
+      });
+      await abortable(told, signal).catch(() => {});
+    }
+    this.#onListed = undefined;
+    const isAsRecorded = !signal.aborted && this.isWatching && this.#drift.suspects.length === 0;
+    if (!isAsRecorded) this.stop();
+    await this.endDeploy(signal);
+    return isAsRecorded;
+  }
+
   onEvent(event: DeployEvent): void {
     if (event.type === 'planned') this.#drift.notePlan(event.changes);
     if (event.type !== 'waiting' || this.#engine === 'waiting') return;
@@ -68,12 +88,12 @@ export class Monitor {
     if (health?.state !== 'Unhealthy') this.#publish(inState('Progressing', health));
   }
 
-  /** Resolves once the health in the status is that of the deploy's outcome. */
-  async endDeploy(signal: AbortSignal): Promise<void> {
+  /** Resolves once the health in the status is that of the deploy's outcome. `reads` are what its waits read last. */
+  async endDeploy(signal: AbortSignal, reads?: Reads): Promise<void> {
     this.#engine = 'idle';
     this.#checkDriftIn(gatherMs);
     this.#rechecks = 0;
-    await this.#examine(signal);
+    await this.#examine(signal, reads);
     if (signal.aborted) this.#examineIn(recheckMs.first);
   }
 
@@ -96,6 +116,7 @@ export class Monitor {
   }
 
   #onChange(key: Key, hasHealthRule: boolean, isListed: boolean): void {
+    this.#onListed?.();
     this.#drift.notice(key);
     // After a relist, the cache may never show the engine's own write, if someone has undone that meanwhile.
     if (isListed && this.#engine !== 'writing') this.#drift.trust(key);
@@ -131,17 +152,17 @@ export class Monitor {
     this.#recheck = { dueAt, timer: setTimeout(examine, ms).unref() };
   }
 
-  #examine(signal: AbortSignal): Promise<void> {
-    this.#examining = this.#examining.then(() => this.#examineNow(signal));
+  #examine(signal: AbortSignal, reads?: Reads): Promise<void> {
+    this.#examining = this.#examining.then(() => this.#examineNow(signal, reads));
     return abortable(this.#examining, signal).catch(() => {});
   }
 
-  async #examineNow(signal: AbortSignal): Promise<void> {
+  async #examineNow(signal: AbortSignal, reads?: Reads): Promise<void> {
     const watched = this.#watched;
     if (!watched || signal.aborted) return;
     const { tracked, destination, checker } = watched;
     const before = () => this.#context.report.status.health;
-    const health = await checker.examine(destination.client, signal).then(
+    const health = await checker.examine(destination.client, signal, reads).then(
       (problems) => healthOf([...this.#driftProblems(), ...problems], tracked.members.length, before()),
       (error) => ({
         ...inState('Unknown', before()),

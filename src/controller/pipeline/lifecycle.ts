@@ -69,7 +69,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
     const status = statusForm?.read(object) ?? ((objectAt(object, 'status') ?? {}) as Status);
     this.#shown = { status, masked: status };
     this.report = new Report(status, {
-      soon: (status) => registration.status.soon(this.object, formed(status), signal),
+      soon: (status) => registration.status.soon(this.object, () => formed(status), signal),
       write: (status) => registration.status.write(this.object, formed(status), signal),
     });
     if (status.observedGeneration === generation) this.#specDigest = specDigestOf(object);
@@ -104,6 +104,7 @@ export class Lifecycle<Item extends Served, Status extends PipelineStatus> imple
 
   close(): void {
     this.#stop.abort(noLongerServed());
+    this.#runtime.events.forget(this.object);
   }
 
   async reconcile(object: Item, queued: ReconcileRun): Promise<Next> {

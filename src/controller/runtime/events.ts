@@ -9,7 +9,7 @@ import { controllerName } from './status-writer.ts';
 const longestMessage = 1000;
 /** An Event that repeats is counted, and its count written at most this often. */
 const repeatEveryMs = 5 * 60_000;
-const remembered = 4096;
+const remembered = { objects: 4096, seriesOfEach: 16 };
 
 interface Series {
   count: number;
@@ -21,7 +21,8 @@ interface Series {
 export class Events {
   readonly #client: KubeClient;
   readonly #log: Log;
-  readonly #recent = new LRUCache<string, Series>({ max: remembered });
+  /** By the object's UID. Each has its series by their ids, the one that was emitted last at the end. */
+  readonly #recent = new LRUCache<string, Map<string, Series>>({ max: remembered.objects });
 
   constructor(client: KubeClient, log: Log) {
     this.#client = client;
@@ -34,8 +35,7 @@ export class Events {
     const { namespace, name, uid } = object.metadata;
     const id = createHash('sha256').update(`${uid} ${reason} ${message}`).digest().toString('hex', 0, 8);
     const now = timestamp(this.#client.serverTime());
-    const series = this.#recent.get(id) ?? { count: 0, first: now, writtenAt: 0 };
-    this.#recent.set(id, series);
+    const series = this.#seriesOf(uid, id, now);
     series.count++;
     if (Date.now() - series.writtenAt < repeatEveryMs) return;
     series.writtenAt = Date.now();
@@ -56,5 +56,20 @@ export class Events {
     await this.#client
       .apply(builtin.event, event, { fieldManager: controllerName, metadataOnly: true })
       .catch((error) => this.#log.debug({ reason, cause: messageOf(error) }, 'cannot write an Event'));
+  }
+
+  /** For an object that is gone, or another replica's. */
+  forget({ metadata: { uid } }: Served): void {
+    this.#recent.delete(uid);
+  }
+
+  #seriesOf(uid: string, id: string, now: string): Series {
+    const known = this.#recent.get(uid) ?? new Map<string, Series>();
+    const series = known.get(id) ?? { count: 0, first: now, writtenAt: 0 };
+    known.delete(id);
+    this.#recent.set(uid, known.set(id, series));
+    const [oldest = id] = known.keys();
+    if (known.size > remembered.seriesOfEach) known.delete(oldest);
+    return series;
   }
 }

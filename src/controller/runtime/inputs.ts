@@ -20,6 +20,8 @@ interface Reading {
 interface Input {
   type: ResourceType;
   latest?: Reading;
+  /** By `performance.now`: `latest` holds every change that was made before this time. */
+  confirmedAt: number;
   /** What each reader was given. */
   seen: Map<InputReader, Promise<Reading>>;
 }
@@ -50,21 +52,28 @@ export class Inputs {
     this.synced = Promise.all([builtin.secret, builtin.configMap, builtin.serviceAccount].map(watch));
   }
 
-  /** With `cached` the answer may be a moment old. If it was, the reader is woken when the watch catches up. */
+  /**
+   * The answer holds every change that was made until `notBefore`, a time by `performance.now`. If it misses a later one,
+   * the reader is woken when the watch catches up.
+   */
   async read(
     reader: InputReader,
     type: ResourceType,
     { namespace = '', name }: ObjectName,
-    { cached, signal }: { cached: boolean; signal: AbortSignal },
+    { notBefore, signal }: { notBefore: number; signal: AbortSignal },
   ): Promise<LiveObject | undefined> {
     const key = keyOf({ ...type, namespace, name });
-    const input = this.#inputs.get(key) ?? { type, latest: undefined, seen: new Map() };
+    const input = this.#inputs.get(key) ?? { type, latest: undefined, confirmedAt: 0, seen: new Map() };
     this.#inputs.set(key, input);
     this.#keysOf.set(reader, (this.#keysOf.get(reader) ?? new Set<Key>()).add(key));
-    const reading = cached && input.latest ? Promise.resolve(input.latest) : this.#load(type, key, signal);
+    const askedAt = performance.now();
+    const known = input.confirmedAt >= notBefore ? input.latest : undefined;
+    const reading = known ? Promise.resolve(known) : this.#load(type, key, signal);
     input.seen.set(reader, reading.catch(unread));
     const result = await reading;
     input.latest ??= result;
+    const isLatest = input.latest.object?.metadata.resourceVersion === result.object?.metadata.resourceVersion;
+    if (!known && isLatest) input.confirmedAt = Math.max(input.confirmedAt, askedAt);
     return result.object;
   }
 

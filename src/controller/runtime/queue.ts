@@ -30,6 +30,7 @@ export interface QueueContext {
 interface Job<Item> extends InputReader {
   object: Item;
   reasons: Set<Reason>;
+  dueAt: number;
   failures: number;
   /** The time that its templates may use. Each change gets a new budget, so a corrected spec does not pay for the old one. */
   budget: Budget;
@@ -78,6 +79,7 @@ export class Queue<Item extends Served> {
     const job = this.#jobs.get(keyOf(name));
     if (!job) return;
     job.reasons.add(reason);
+    job.dueAt = performance.now();
     clearTimeout(job.timer);
     const { turn } = job;
     // A turn that has not started is canceled only to queue it again, with its new urgency.
@@ -141,7 +143,7 @@ export class Queue<Item extends Served> {
       this.enqueue({ namespace, name }, cause, { interrupt: true });
     };
     const reasons = new Set<Reason>(reason === 'start' && isUnfinished(object) ? ['unfinished'] : []);
-    const job: Job<Item> = { object, reasons, failures: 0, budget: new Budget(), wake };
+    const job: Job<Item> = { object, reasons, dueAt: 0, failures: 0, budget: new Budget(), wake };
     this.#jobs.set(keyOf(object.metadata), job);
     this.enqueue(object.metadata, reason);
   }
@@ -165,6 +167,7 @@ export class Queue<Item extends Served> {
 
   async #work(job: Job<Item>): Promise<void> {
     await this.#ending.get(keyOf(job.object.metadata));
+    job.dueAt = performance.now();
     let next: Next = {};
     while (job.reasons.size > 0 && !job.dropped) next = await this.#takeTurn(job);
     job.working = undefined;
@@ -196,14 +199,16 @@ export class Queue<Item extends Served> {
     const mask = new Mask();
     for (const name of [object.metadata.name, object.metadata.namespace]) mask.allowName(name);
     const log = maskedLog(this.#context.log.child({ kind: object.kind, object: keyOf(object.metadata) }), () => mask);
-    const onlyTimer = reasons.size === 1 && reasons.has('timer');
+    const notBefore = reasons.size === 1 && reasons.has('timer') ? 0 : job.dueAt;
     const run: ReconcileRun = {
       signal,
       reasons,
+      dueAt: job.dueAt,
+      isInBurst: slots.waiting > 0,
       log,
       tenant: { id: tenant, budget: job.budget },
       mask,
-      read: async (type, name) => noted(mask, await inputs.read(job, type, name, { cached: onlyTimer, signal })),
+      read: async (type, name) => noted(mask, await inputs.read(job, type, name, { notBefore, signal })),
       stepAside: () => free?.(),
       async aside(work) {
         free?.();
@@ -224,6 +229,7 @@ export class Queue<Item extends Served> {
     });
     free();
     job.turn = undefined;
+    job.dueAt = performance.now();
     const outcome = signal.aborted ? 'canceled' : next?.failed ? 'failed' : 'succeeded';
     // The next run takes over the reasons of one that was canceled.
     if (signal.aborted) for (const reason of reasons) job.reasons.add(reason);

@@ -25,6 +25,10 @@ export interface ReconcileRun {
   /** Aborts on a newer spec, a deletion, a changed input, a hand-over, a lapsed Lease and a shutdown. */
   readonly signal: AbortSignal;
   readonly reasons: ReadonlySet<Reason>;
+  /** By `performance.now`: when its last reason came up, or its object's last run ended. Older reads are of no use to it. */
+  readonly dueAt: number;
+  /** Other runs were waiting for their turn when it began. */
+  readonly isInBurst: boolean;
   readonly log: Log;
   /** The object's namespace, and its budget, which lasts from run to run. */
   readonly tenant: Tenant;

@@ -141,7 +141,7 @@ export class Runtime {
     this.#queues.push(queue);
     return {
       store,
-      status: new StatusWriter(client, store, log, () => this.#membership.isCongested),
+      status: new StatusWriter(client, store, log, () => this.#membership.isCongested || this.#turns.slots.waiting > 0),
       enqueue: (name, reason, options) => queue.enqueue(name, reason, options),
       finalizers: (object, change, signal) => changeFinalizers(client, store, object, change, signal),
     };

@@ -15,7 +15,7 @@ interface Home {
 export async function loadSettings(home: Home, onChange: { wake(): void }): Promise<ManagerSettings> {
   const { client, inputs, namespace, log, signal } = home;
   const read = (type: typeof builtin.secret, name: string) =>
-    inputs.read(onChange, type, { namespace, name }, { cached: false, signal });
+    inputs.read(onChange, type, { namespace, name }, { notBefore: performance.now(), signal });
   const [secret, configMap, strake] = await Promise.all([
     read(builtin.secret, 'kapp-controller-config'),
     read(builtin.configMap, 'kapp-controller-config'),

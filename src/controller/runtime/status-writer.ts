@@ -7,13 +7,13 @@ export const controllerName = 'strake-controller';
 
 /** Progress is written at most this often, and a run that is over sooner writes its result alone. */
 const coalesceMs = 1000;
-/** On a congested API server every run is slow, and progress writes would become most of the load. */
+/** On a congested API server, or in a burst, every run is slow, and progress writes would become most of the load. */
 const congestedCoalesceMs = 5000;
 
 interface WriteQueue {
   /** Writes of one object go in turn. */
   last: Promise<unknown>;
-  due?: { status: object; signal: AbortSignal; timer: NodeJS.Timeout };
+  due?: { status(): object; signal: AbortSignal; timer: NodeJS.Timeout };
 }
 
 /** Replaces objects' whole status. A status that is already so costs no request. */
@@ -47,13 +47,13 @@ export class StatusWriter<Item extends Served> {
     return writing;
   }
 
-  /** For progress: only the latest is written, a moment later, and not at all once the signal has aborted. */
-  soon(object: Item, status: object, signal: AbortSignal): void {
+  /** For progress: only the latest is made and written, a moment later, and not at all once the signal has aborted. */
+  soon(object: Item, status: () => object, signal: AbortSignal): void {
     const queue = this.#queueOf(object);
     const flush = async () => {
       await queue.last;
       if (queue.due !== due) return;
-      await this.write(object, due.status, due.signal).catch((error) => {
+      await this.write(object, due.status(), due.signal).catch((error) => {
         if (!due.signal.aborted) this.#log.warn({ cause: messageOf(error) }, 'cannot write progress');
       });
     };

@@ -85,10 +85,7 @@ export async function planDeploy(context: PlanContext): Promise<DeployPlan> {
   const manifests = options.input.manifests.filter((manifest) => !isConfigDocument(manifest));
   if (manifests.length === 0) refuseEmpty(options);
   if (!options.input.predecessor) refuseMirrored(record);
-  const config = await parseConfig(
-    [...findConfigDocuments(options.input.manifests), ...configIn(options.policy)],
-    options.evaluators,
-  );
+  const config = await configOf(options);
   const ceilings = readClusterCeiling(client, signal);
   ceilings.catch(() => {});
   const [kapp, namespaces] = await Promise.all([findPredecessor(context), missingNamespaces(context)]);
@@ -281,8 +278,9 @@ export function setAsideInRepair(
   return known.length === blocked.length ? known.map((entry) => ({ action: 'retain', entry })) : undefined;
 }
 
-function configIn({ yieldRules }: DeployOptions['policy']) {
-  return yieldRules ? [{ resource: { yieldRules }, origin: originNamed("the install's yield rules") }] : [];
+export function configOf({ input, policy: { yieldRules }, evaluators }: DeployOptions): Promise<Config> {
+  const given = yieldRules ? [{ resource: { yieldRules }, origin: originNamed("the install's yield rules") }] : [];
+  return parseConfig([...findConfigDocuments(input.manifests), ...given], evaluators);
 }
 
 function findPredecessor({ client, record, isNew, options, signal }: PlanContext): Promise<KappApp | undefined> {
@@ -292,6 +290,6 @@ function findPredecessor({ client, record, isNew, options, signal }: PlanContext
   return findKappApp(client, options.app.namespace, names, signal);
 }
 
-function digestOf(placed: readonly Want[], { documents }: Config): string {
+export function digestOf(placed: readonly Want[], { documents }: Config): string {
   return shortDigest(canonicalJson([placed.map(({ hash }) => hash).sort(), documents]));
 }

@@ -32,9 +32,9 @@ export async function recallRendered(client: KubeClient, app: AppRef, signal: Ab
     if (!(error instanceof StrakeError && ['forbidden', 'invalid'].includes(error.code))) throw error;
     return undefined;
   };
-  const head = (await findRecord(client, app, signal).catch(unlessUnreadable))?.head;
-  const last = head?.revisions.findLast(({ description }) => !description.startsWith('rollback to '));
-  if (!head || !last) return undefined;
-  const stored = await loadRevisionWithMemo(client, head, last, signal).catch(unlessUnreadable);
-  return { ...last, resources: stored?.content.resources, memo: stored?.memo };
+  const record = await findRecord(client, app, signal).catch(unlessUnreadable);
+  const last = record?.head.revisions.findLast(({ description }) => !description.startsWith('rollback to '));
+  if (!record || !last) return undefined;
+  const stored = await loadRevisionWithMemo(client, record.head, last, signal).catch(unlessUnreadable);
+  return { ...last, record, resources: stored?.content.resources, memo: stored?.memo };
 }

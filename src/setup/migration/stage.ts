@@ -87,6 +87,8 @@ export async function withStage<Result>(
       },
       read: async (type, name) => noted(mask, await client.get(type, name, { signal })),
       aside: (task) => task(),
+      dueAt: performance.now(),
+      isInBurst: false,
       stepAside() {},
     };
 

@@ -21,7 +21,7 @@ export function trackUsers(runtime: Runtime, releases: readonly Registration<Rel
         if (users.length === 0) await configs.finalizers(config, { remove: [finalizers.providerConfig] }, signal);
         else if (!config.metadata.deletionTimestamp)
           await configs.finalizers(config, { add: finalizers.providerConfig }, signal);
-        configs.status.soon(config, { users: users.length }, runtime.signal);
+        configs.status.soon(config, () => ({ users: users.length }), runtime.signal);
         await keepUsages(runtime, { type, ...config.metadata }, users, signal);
         return {};
       },
