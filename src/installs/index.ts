@@ -11,6 +11,7 @@
 // The controller resolves a spec with a context from its watches. Everyone else gets one from `desired/as-user.ts`, which
 // reads the same facts with the user's rights.
 
+export { compareInstalls, readComparable } from './compare.ts';
 export { appSettingsOf, resolveApp } from './desired/app.ts';
 export { clusterFacts } from './desired/cluster-facts.ts';
 export {

@@ -79,6 +79,8 @@ export interface Install extends Listing, Location {
   uid: string;
   /** The install that writes this one, and would undo any change to it. */
   keptBy?: InstallRef & { title: string };
+  /** What writes it is in another cluster, and would undo any change made in this one. */
+  isRunFromElsewhere?: boolean;
   /** Present where the controller runs it. */
   controlled?: Controlled;
 

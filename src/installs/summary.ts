@@ -62,6 +62,8 @@ export interface InstallSummary extends InstallRef, Verdict {
   stack?: Head['stack'];
   /** From `spec.dependsOn`. A cluster-scoped Release is named without a namespace. */
   dependsOn?: { kind: InstallKind; namespace?: string; name: string }[];
+  /** The kubeconfig Secret or the provider config that it deploys through, which may lead to another cluster. */
+  via?: string;
   /** Of the objects that its latest revision asked for, without Secrets' values. Equal ones give the same in any cluster. */
   digest?: string;
   /** Of an app that was deployed from the catalog with its user's own rights. */

@@ -4,6 +4,7 @@ import { clusterNamed } from './clusters/directory.ts';
 import { clusterRoutes, clusterStateRoutes } from './clusters/routes.ts';
 import type { ClusterEnv, UserEnv } from './context.ts';
 import { deployRoutes } from './deploy-form/routes.ts';
+import { comparisonRoutes, outdatedRoutes } from './fleet/routes.ts';
 import { maskReplies } from './http/masking.ts';
 import { fleetRoutes, installRoutes } from './installs/routes.ts';
 import { repositoryRoutes } from './repositories/routes.ts';
@@ -21,9 +22,11 @@ export function apiRoutes(): Hono<UserEnv> {
   cluster.route('/repositories', repositoryRoutes());
   cluster.route('/deploy', deployRoutes());
   cluster.route('/', installRoutes());
+  cluster.route('/', outdatedRoutes());
 
   const api = new Hono<UserEnv>().use(maskReplies);
   api.route('/', clusterStateRoutes());
   api.route('/', fleetRoutes());
+  api.route('/', comparisonRoutes());
   return api.route('/clusters/:cluster', cluster);
 }

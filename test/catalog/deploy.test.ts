@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { chartOf, randomSecret } from '../helm/support.ts';
-import { openInstall } from '../installs/support.ts';
+import { followList, openInstall } from '../installs/support.ts';
 import { commandsOn } from '../kctrl/support.ts';
 import { aPackage, aSecret } from '../packaging/objects.ts';
 import { pageOf, untilVersion } from '../packaging/support.ts';
@@ -156,6 +156,8 @@ test('someone who may not create Releases installs and upgrades a chart with the
   expect(await install.context()).toMatchObject({ direct: true });
   expect(await install.deploy(request)).toEqual({ kind: 'cli', name: 'web' });
   expect(await install.refusal(request)).toMatchObject({ code: 'exists' });
+  const list = await followList(user, { namespace: cluster.namespace });
+  await list.shows({ rows: [{ source: 'demo', version: '1.0.0', upgrade: { version: '2.0.0' } }] });
   const upgrade = formFor(user, cluster, { kind: 'cli', name: 'web' });
   await upgrade.deploy({ constraint: '2.0.0', values: (await upgrade.context()).installed.values });
 
@@ -192,6 +194,8 @@ test('someone who may make no roles installs, upgrades and rolls back a package 
 
   await (await openInstall(user, cluster, 'cli')).rollBack(1);
   expect([(await upgrade.context()).installed.version, await upgrade.stored()]).toEqual(['1.0.0', 'name: front\n']);
+  const list = await followList(user, { namespace: cluster.namespace });
+  await list.shows({ rows: [{ source: webPackage.name, version: '1.0.0', upgrade: { version: '1.1.0' } }] });
 });
 
 test('a Release that was written by hand keeps its values where they are', async ({ cluster, admin }) => {

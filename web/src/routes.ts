@@ -1,7 +1,7 @@
 import { createElement } from 'react';
 import type { RouteObject } from 'react-router';
 import { catalogRoutes } from './catalog/routes.ts';
-import { fleetRoutes, installRoutes } from './installs/routes.ts';
+import { allClustersRoutes, installRoutes } from './installs/routes.ts';
 import { ClusterGate } from './shell/cluster-gate.tsx';
 import { Crashed, NotFound } from './shell/dead-ends.tsx';
 import { Home } from './shell/home.tsx';
@@ -12,7 +12,7 @@ import { LoadingState } from './ui/index.ts';
 const scoped: RouteObject[] = [...catalogRoutes, ...installRoutes];
 
 /** The pages that span clusters. */
-const unscoped: RouteObject[] = [...fleetRoutes];
+const unscoped: RouteObject[] = [{ path: 'fleet', lazy: () => import('./fleet/fleet-page.tsx') }, ...allClustersRoutes];
 
 /** The frame stays while a page's script loads, and when the page fails. */
 const framed = (pages: RouteObject[]) =>

@@ -62,9 +62,14 @@ export function summaryOf(ref: InstallRef, object: Declaration, isHeld: boolean)
     ...verdictOf(lastRunOf(object), reportedHealthOf(object)),
     paused: isPaused(object) || undefined,
     [isHeld ? 'heldAt' : 'rollingBackTo']: spec.rollback?.revision,
+    via: spec.serviceAccountName ? undefined : viaOf(spec),
     dependsOn: spec.dependsOn?.map((dependency) => installNamedBy(dependency, object)),
     createdAt: metadata.creationTimestamp,
   };
+}
+
+function viaOf(spec: Declaration['spec']): string | undefined {
+  return 'forProvider' in spec ? spec.providerConfigRef?.name : spec.cluster?.kubeconfigSecretRef?.name;
 }
 
 const dependencyKinds = { App: 'app', PackageInstall: 'packageInstall', Release: 'release' } as const;

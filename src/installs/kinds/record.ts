@@ -27,7 +27,7 @@ export const record: Kind = {
 export async function guardOf(
   caller: Caller,
   stored: StoredRecord,
-): Promise<Partial<Pick<Install, 'keptBy' | 'rollbackOptions' | 'rollBack' | 'delete'>>> {
+): Promise<Partial<Pick<Install, 'keptBy' | 'isRunFromElsewhere' | 'rollbackOptions' | 'rollBack' | 'delete'>>> {
   const keptBy = await findDeclarer(caller, stored);
   if (!mayBeDeclaredElsewhere(stored)) return { keptBy };
   const { app } = stored.head;
@@ -40,7 +40,7 @@ export async function guardOf(
       ],
     });
   };
-  return { keptBy, rollbackOptions: refuse, rollBack: refuse, delete: refuse };
+  return { keptBy, isRunFromElsewhere: true, rollbackOptions: refuse, rollBack: refuse, delete: refuse };
 }
 
 /** The App or Release that writes this record, unless it is known to be gone. One that is hidden is taken to live. */

@@ -31,24 +31,33 @@ import { openAsUser } from '../inputs/repository-logins.ts';
 import { sourceContextOf } from '../inputs/source-context.ts';
 import type { Caller } from '../install.ts';
 import { originLabels } from '../kinds/from-catalog.ts';
-import type { InstallKind, InstallRef, InstallSummary } from '../summary.ts';
+import type { InstallKind, InstallRef, InstallSummary, Listing } from '../summary.ts';
 import { type Answer, checkVersions, type VersionCheck, type Versioned, versionedAt } from './compare.ts';
 
 type Listed = InstallList['listings'][number];
 
-/** Of all namespaces, unless one is given. An install that is made of local or inline files has no entry. */
+interface Selection {
+  /** All namespaces by default. */
+  namespace?: string;
+  names?: readonly string[];
+  only?(listing: Listing): boolean;
+}
+
+/** An install that is made of local or inline files has no entry. */
 export async function outdatedInstalls(
   caller: Caller,
-  { namespace, names }: { namespace?: string; names?: readonly string[] },
+  { namespace, names, only = () => true }: Selection,
   options: InputOptions,
+  // Someone else may have written the addresses, so they get a tenant's limits.
+  sources: SourceContext = { ...sourceContextOf(options), tenantGuard: true },
 ): Promise<{ checks: (InstallRef & VersionCheck)[]; forbidden: InstallKind[] }> {
   const { listings, forbidden } = await listInstalls(caller, namespace);
   const chosen = listings.filter(({ summary }) => names?.includes(summary.name) ?? true);
   const absent = names?.find((name) => !chosen.some(({ summary }) => summary.name === name));
   if (absent)
     throw new StrakeError(`there is no app ${absent} in ${namespace ?? 'any namespace'}`, { code: 'not-found' });
-  const origins = new Origins(caller, options);
-  const checks = await mapConcurrently(chosen, 8, async (listed) => {
+  const origins = new Origins(caller, options, sources);
+  const checks = await mapConcurrently(chosen.filter(only), 8, async (listed) => {
     const { kind, namespace, name, source = '', version } = listed.summary;
     const used = await origins.of(listed).catch((error): Versioned[] => {
       if (!(error instanceof StrakeError) || caller.signal.aborted) throw error;
@@ -69,14 +78,15 @@ class Origins {
   readonly #options: InputOptions;
   readonly #sources: SourceContext;
   readonly #reader: LoginReader;
+  /** By a chart's address, which many apps may share. */
+  readonly #versions = new Map<string, Promise<readonly string[]>>();
   readonly #charts = new Map<string, Promise<CatalogChart[]>>();
 
-  constructor(caller: Caller, options: InputOptions) {
+  constructor(caller: Caller, options: InputOptions, sources: SourceContext) {
     const { client, signal } = caller;
     this.#caller = caller;
     this.#options = options;
-    // Someone else may have written the addresses, so they get a tenant's limits.
-    this.#sources = { ...sourceContextOf(options), tenantGuard: true };
+    this.#sources = sources;
     this.#reader = {
       helmRepositoriesIn: (namespace) => helmRepositoriesIn(client, namespace, signal),
       async read(type, name) {
@@ -176,9 +186,17 @@ class Origins {
     const address = summary.changedByHelm ? undefined : headOf(object).revisions.at(-1)?.source?.address;
     if (!address) return this.#chartByName(summary, object.metadata.labels?.[originLabels.helm]);
     const cut = address.lastIndexOf('/');
-    const { repository, sources } = openAsUser(address.slice(0, cut), this.#sources, this.#options);
+    const url = address.slice(0, cut);
+    // The logins of `helm repo add` are those of whoever runs this process.
+    const { repository, sources } = this.#sources.ambientCredentials
+      ? openAsUser(url, this.#sources, this.#options)
+      : { repository: { url }, sources: this.#sources };
     const published = publishedAt({ kind: 'helmChart', from: 'repository', repository, name: address.slice(cut + 1) });
-    const ask = async () => ({ versions: (await published?.list(sources)) ?? [] });
+    const ask = async () => {
+      const versions = this.#versions.get(address) ?? published?.list(sources);
+      if (versions) this.#versions.set(address, versions);
+      return { versions: (await versions) ?? [] };
+    };
     return { type: 'chart', source: address, present: summary.version, ask };
   }
 

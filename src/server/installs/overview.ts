@@ -10,7 +10,7 @@ export function rowOf({ summary, origin }: Listing, offers: Offers, { alone = fa
 }
 
 export async function overviewOf(install: Install, offers: Offers, health: LiveHealth | undefined): Promise<Overview> {
-  const { origin, uid, keptBy } = install;
+  const { origin, uid, keptBy, isRunFromElsewhere } = install;
   // The resources say what this user may not read.
   const summary = withHealth(install, health?.state === 'unknown' ? undefined : health);
   const { facts, reported = [], revision = summary.latest?.revision, ...described } = await install.describe();
@@ -20,7 +20,7 @@ export async function overviewOf(install: Install, offers: Offers, health: LiveH
     ...rowOf({ summary, origin }, offers, { alone: true }),
     ...described,
     ...(summary.state === 'ready' && { failure: undefined }),
-    ...{ uid, keptBy, reported, revision },
+    ...{ uid, keptBy, isRunFromElsewhere, reported, revision },
     pendingUpgrade: pending && { ...pending, digest: approvalDigestOf(install, pending) },
     package: listedAs ? { kind: 'chart' in origin ? 'helm' : 'carvel', name: listedAs } : undefined,
     facts: Object.entries(facts).filter((fact): fact is [string, string] => Boolean(fact[1])),

@@ -27,15 +27,19 @@ export function fallbackOf(c: Context): string[] {
 }
 
 export function refOf(c: Context): InstallRef {
-  const kind = installKinds.find((known) => known.toLowerCase() === c.req.param('kind')?.toLowerCase());
+  return checkedRef({ ...c.req.param(), namespace: c.req.query('namespace') });
+}
+
+export function checkedRef(given: Partial<Record<keyof InstallRef, string>>): InstallRef {
+  const kind = installKinds.find((known) => known.toLowerCase() === given.kind?.toLowerCase());
   if (!kind) {
     throw new StrakeError('there is no such kind of install', {
       code: 'not-found',
       details: [`the kinds are ${installKinds.join(', ')}`],
     });
   }
-  const namespace = checked(c.req.query('namespace') ?? '', 'a namespace');
-  return { kind, namespace, name: checked(c.req.param('name') ?? '', 'an install') };
+  const namespace = checked(given.namespace ?? '', 'a namespace');
+  return { kind, namespace, name: checked(given.name ?? '', 'an install') };
 }
 
 export function revisionOf(number: number | undefined): number {

@@ -56,6 +56,7 @@ export interface Overview extends InstallRow {
   pendingUpgrade?: PendingUpgrade & { digest: string };
   /** The install that writes this App, or the app that keeps this Helm release. */
   keptBy?: InstallRef;
+  isRunFromElsewhere?: boolean;
   connection?: { secret?: { namespace: string; name: string }; vault?: string; keys: string[] };
 }
 

@@ -5,4 +5,6 @@ export const installRoutes: RouteObject[] = [
   { path: 'installs/:kind/:name', lazy: () => import('./detail/install-page.tsx') },
 ];
 
-export const fleetRoutes: RouteObject[] = [{ path: 'installs', lazy: () => import('./list/fleet-page.tsx') }];
+export const allClustersRoutes: RouteObject[] = [
+  { path: 'installs', lazy: () => import('./list/all-clusters-page.tsx') },
+];

@@ -33,6 +33,8 @@ const states: Record<InstallState, [look: HealthState, label: string]> = {
   stuck: ['failed', 'Deletion stuck'],
 };
 
+export const lookOfState = (state: InstallState) => states[state];
+
 export const isTroubled = ({ state }: Pick<InstallRow, 'state'>) => states[state][0] === 'failed';
 
 export function StateBadge({ state, paused, ...props }: BadgeProps & Pick<InstallRow, 'state' | 'paused'>) {

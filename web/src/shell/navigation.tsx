@@ -19,6 +19,7 @@ export function Navigation({ scope, onNavigate }: { scope: Scope; onNavigate?():
       {(carvel || helm) && link(scope.page('catalog'), 'catalog', 'Catalog')}
       {(carvel || helm) && link(scope.page('repositories'), 'repository', 'Repositories')}
       <hr />
+      {link('/fleet', 'stack', 'Fleet')}
       {link('/installs', 'globe', 'All clusters')}
       <small>Version {version}</small>
     </nav>

@@ -7,7 +7,7 @@ import { pageOfInstall } from '../vocabulary.tsx';
 import { DeleteDialog } from './delete.tsx';
 import { PendingDialog } from './pending.tsx';
 import { RollbackDialog } from './rollback.tsx';
-import { isControlled, isEnding, useChange, useInstall } from './use-install.ts';
+import { isChangedElsewhere, isControlled, isEnding, useChange, useInstall } from './use-install.ts';
 
 /** What can be done to the install. What RBAC would refuse is shown, and disabled. */
 export function Actions() {
@@ -16,10 +16,10 @@ export function Actions() {
   const [dialog, setDialog] = useState<'rollback' | 'delete' | 'pending'>();
   const menu = useRef<HTMLButtonElement>(null);
   const [reconcile, pause] = [useChange('reconcile'), useChange('pause')];
-  const { kind, revision = 0, latest, keptBy } = overview;
+  const { kind, revision = 0, latest } = overview;
   // `revision` is the last that succeeded, and an upgrade that fails has a later one.
   const hasEarlier = Math.max(revision, latest?.revision ?? 0) > 1;
-  if (keptBy || overview.stack) return null;
+  if (isChangedElsewhere(overview)) return null;
   const isLive = !isEnding(overview);
   const isRun = isLive && isControlled(overview);
   const isUpgradable = overview.catalogKind

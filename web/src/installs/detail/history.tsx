@@ -7,7 +7,7 @@ import classes from './detail.module.css';
 import { Panel } from './parts.tsx';
 import { optionOf, RevisionDiff, useHistory } from './revisions.tsx';
 import { RollbackDialog } from './rollback.tsx';
-import { isEnding, useInstall } from './use-install.ts';
+import { isChangedElsewhere, isEnding, useInstall } from './use-install.ts';
 
 const outcomes: Record<RevisionEntry['status'], [HealthState, string]> = {
   succeeded: ['ready', 'Succeeded'],
@@ -89,7 +89,7 @@ function Revision({ entry: { number, status, description, startedAt, isKept }, b
   const [isOpen, setOpen] = useState(isPresent && isKept && before !== undefined);
   const [isRollingBack, setRollingBack] = useState(false);
   const [look, outcome] = outcomes[status];
-  const isOwn = overview.kind !== 'helm' && !overview.keptBy && !overview.stack;
+  const isOwn = overview.kind !== 'helm' && !isChangedElsewhere(overview);
   const canRollBack = isKept && !isPresent && isOwn && !isEnding(overview);
   return (
     <li className={classes.entry}>

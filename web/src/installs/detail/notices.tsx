@@ -5,7 +5,7 @@ import { pageOfInstall } from '../vocabulary.tsx';
 import { ApprovalOffer } from './approve.tsx';
 import { Banner } from './parts.tsx';
 import { TakeoverOffer } from './takeover.tsx';
-import { isControlled, isEnding, useChange, useInstall } from './use-install.ts';
+import { isChangedElsewhere, isControlled, isEnding, useChange, useInstall } from './use-install.ts';
 
 /** What holds the install where it is, each with the way on. */
 export function Notices() {
@@ -59,7 +59,12 @@ export function Notices() {
         </Banner>
       )}
       <ApprovalOffer />
-      {overview.kind === 'helm' && !keptBy && helm && <TakeoverOffer />}
+      {overview.kind === 'helm' && !isChangedElsewhere(overview) && helm && <TakeoverOffer />}
+      {overview.isRunFromElsewhere && !keptBy && (
+        <Banner color="sea" icon="cluster" title="It is run from another cluster">
+          <Text size="sm">Make changes on its App or Release in that cluster, which would undo any made here.</Text>
+        </Banner>
+      )}
       {keptBy && (
         <Banner color="sea" icon="package" title="This is part of another install">
           <Text size="sm">

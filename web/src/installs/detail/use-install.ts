@@ -39,6 +39,10 @@ export function useTab() {
 }
 
 /** A controller runs it, and its spec is its own. */
-export const isControlled = ({ kind, keptBy }: Overview) => kind !== 'cli' && kind !== 'helm' && !keptBy;
+export const isControlled = ({ kind, keptBy }: Overview) => !['cli', 'helm', 'record'].includes(kind) && !keptBy;
+
+/** Something else says what it is to be, and would undo a change made on its page. */
+export const isChangedElsewhere = ({ keptBy, stack, isRunFromElsewhere }: Overview) =>
+  Boolean(keptBy || stack || isRunFromElsewhere);
 
 export const isEnding = ({ state }: Overview) => state === 'deleting' || state === 'stuck';

@@ -4,6 +4,7 @@ import { counted, EmptyState, SearchBox, useFilter } from '../../ui/index.ts';
 import { isTroubled } from '../vocabulary.tsx';
 import { InstallTable, type TableProps } from './install-table.tsx';
 import type { Row } from './listing.ts';
+import { ViewButtons } from './view-buttons.tsx';
 
 const views = [
   { id: '', label: 'All', admits: () => true },
@@ -35,22 +36,11 @@ export function FilteredInstalls({ rows, ...table }: TableProps) {
           flex="1 1 16rem"
           maw={{ sm: 380 }}
         />
-        <Group gap={4} role="group" aria-label="Show">
-          {found.map((view) => (
-            <Button
-              key={view.id}
-              size="compact-sm"
-              h={32}
-              fw={500}
-              variant={view === chosen ? 'light' : 'subtle'}
-              color={view === chosen ? undefined : 'gray'}
-              aria-pressed={view === chosen}
-              onClick={() => change({ show: view.id })}
-            >
-              {view.label}&nbsp;<b>{view.rows.length.toLocaleString('en')}</b>
-            </Button>
-          ))}
-        </Group>
+        <ViewButtons
+          views={found.map((view) => ({ ...view, count: view.rows.length }))}
+          chosen={filter.show}
+          onChoose={(show) => change({ show })}
+        />
       </Group>
       {shown.length > 0 ? (
         <InstallTable rows={shown} {...table} />

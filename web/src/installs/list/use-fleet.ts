@@ -14,7 +14,7 @@ export interface ClusterNews {
   outage?: Outage;
 }
 
-type Fleet = ReadonlyMap<string, ClusterNews>;
+export type Fleet = ReadonlyMap<string, ClusterNews>;
 
 function withNews(fleet: Fleet | undefined, news: FleetUpdate, shown: Fleet | undefined): Fleet {
   const { cluster } = news;
