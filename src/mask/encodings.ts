@@ -1,4 +1,5 @@
 // The forms in which a value comes back. Escapes vary too much to be listed, so they are undone in the text instead.
+import type { BulkMatcher } from './bulk-matcher.ts';
 import { Matcher, type Pattern, type Span } from './matcher.ts';
 import { isDistinctive, type SecretValue } from './secret-values.ts';
 
@@ -8,7 +9,7 @@ const budgetForForms = 32 * 1024;
 export type Finder = (text: string) => Span[];
 
 /** The shortest values, which passwords are among, get all their forms. For any others, the text's base64 is decoded. */
-export function finderOf(values: readonly SecretValue[]): Finder {
+export function finderOf(values: readonly SecretValue[], bulk: BulkMatcher): Finder {
   let spent = 0;
   const patterns = values
     .toSorted((a, b) => a.text.length - b.text.length)
@@ -17,8 +18,8 @@ export function finderOf(values: readonly SecretValue[]): Finder {
       return spent > budgetForForms ? { text: value.text, insideWords: isDistinctive(value) } : formsOf(value);
     });
   const matcher = new Matcher(patterns);
-  const find: Finder = (text) => matcher.find(text);
-  return spent > budgetForForms ? (text) => [...find(text), ...findInBase64(text, find)] : find;
+  const find: Finder = (text) => (bulk.isEmpty ? matcher.find(text) : [...matcher.find(text), ...bulk.find(text)]);
+  return spent > budgetForForms || !bulk.isEmpty ? (text) => [...find(text), ...findInBase64(text, find)] : find;
 }
 
 /** A shorter match in decoded bytes is chance. */

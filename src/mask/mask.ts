@@ -1,4 +1,5 @@
 import { asText, isObject, type Json, objectAt, uniqueBy } from '../base/index.ts';
+import { BulkMatcher } from './bulk-matcher.ts';
 import { type Finder, finderOf, findThroughEscapes } from './encodings.ts';
 import { type SecretFile, valuesOfFiles } from './files.ts';
 import { Matcher, merged, type Span } from './matcher.ts';
@@ -47,11 +48,7 @@ export class Mask {
   addSecret(secret: Json | undefined): void {
     const [data, stringData] = [objectAt(secret, 'data') ?? {}, objectAt(secret, 'stringData') ?? {}];
     this.#note(() => [
-      ...Object.entries(data).flatMap(([key, encoded]) => [
-        { content: Buffer.from(asText(encoded), 'base64'), key },
-        // It may be a password that someone forgot to encode.
-        { text: asText(encoded), isCredential: false },
-      ]),
+      ...Object.entries(data).map(([key, encoded]) => ({ content: asText(encoded), key, isBase64: true })),
       ...Object.entries(stringData).map(([key, text]) => ({ content: asText(text), key })),
     ]);
   }
@@ -171,10 +168,14 @@ export class Mask {
   get #findSecrets(): Finder {
     if (this.#secretFinder) return this.#secretFinder;
     const inputs = this.#inputs.flatMap((input) => input());
-    const inFiles = valuesOfFiles(inputs.filter((input) => 'content' in input));
+    const bulk = new BulkMatcher();
+    const inFiles = valuesOfFiles(
+      inputs.filter((input) => 'content' in input),
+      bulk,
+    );
     const values = [...inputs.filter((input) => 'text' in input), ...inFiles].filter((value) => !isOrdinary(value));
     const distinct = uniqueBy(values, ({ text, isCredential }) => `${isCredential} ${text}`);
-    this.#secretFinder = finderOf(distinct);
+    this.#secretFinder = finderOf(distinct, bulk);
     return this.#secretFinder;
   }
 

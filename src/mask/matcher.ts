@@ -8,17 +8,17 @@ export interface Pattern {
 }
 
 /** Longer patterns are looked for piece by piece. That bounds the work at each character, and finds their fragments. */
-const pieceLength = 32;
+export const pieceLength = 32;
 const headLength = 3;
 const headSlots = 1 << 14;
 
 const isWordCharacter = (text: string, at: number) => /[a-z\d]/i.test(text.charAt(at));
-const splitsWord = (text: string, at: number) => isWordCharacter(text, at - 1) && isWordCharacter(text, at);
+export const splitsWord = (text: string, at: number) => isWordCharacter(text, at - 1) && isWordCharacter(text, at);
 
 const bitFor = (length: number) => 1 << (length - 1);
 
 /** The dots may follow half of an escape. */
-function isCutAt(text: string, at: number): boolean {
+export function isCutAt(text: string, at: number): boolean {
   return '….\\%'.includes(text.charAt(at)) && /^(?:[\\%]\w{0,4})?(?:…|\.\.\.)/.test(text.slice(at, at + 8));
 }
 

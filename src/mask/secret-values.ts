@@ -70,16 +70,14 @@ const assignedCredential = new RegExp(
 );
 
 /** With no parsing, for a large file: its credentials, and each word that is neither a key nor one of a language. */
-export function skimFile(bytes: Buffer, key: string): SecretValue[] {
+export function* skimFile(bytes: Buffer, key: string): Generator<SecretValue> {
   const text = unlessInvalid(() => decodeText(bytes, key)) ?? bytes.toString('base64');
-  const credentials = Array.from(text.matchAll(assignedCredential), ([, double, single, bare = '']) => ({
-    text: double === undefined ? (single ?? bare.trim()) : asText(parseJson(`"${double}"`) ?? double),
-    isCredential: true,
-  }));
-  const words = (text.match(/[^\s"',:=@[\]{}]{6,}(?:["']?:(?![\w/]))?/g) ?? []).filter(
-    (word) => !word.endsWith(':') && !/^[A-Z]?[a-z]{1,14}\.?$/.test(word),
-  );
-  return [...credentials, ...words.map((word) => ({ text: word, isCredential: false }))];
+  for (const [, double, single, bare = ''] of text.matchAll(assignedCredential)) {
+    const value = double === undefined ? (single ?? bare.trim()) : asText(parseJson(`"${double}"`) ?? double);
+    yield { text: value, isCredential: true };
+  }
+  for (const word of text.match(/[^\s"',:=@[\]{}]{6,}(?:["']?:(?![\w/]))?/g) ?? [])
+    if (!word.endsWith(':') && !/^[A-Z]?[a-z]{1,14}\.?$/.test(word)) yield { text: word, isCredential: false };
 }
 
 export function valuesOfJson(value: Json | undefined, key: string): SecretValue[] {

@@ -30,6 +30,29 @@ test('a file that is too large to be parsed still has its values masked, and not
   );
 });
 
+test('megabytes of secrets have each word masked: whole, within a word, cut short and encoded', () => {
+  const digits = createHash('shake256', { outputLength: 1_200_000 }).update('seed').digest('hex');
+  const [short, long] = [`x${digits.slice(0, 9)}`, digits.slice(100, 200)];
+  const mask = new Mask();
+  const file = `${short}\n${long}\npassword: open sesame\n${digits.slice(200).replace(/.{80}/g, '$&\n')}`;
+  mask.addSecret({ data: { file: base64(file) } });
+
+  const said = [
+    short,
+    `a${short}b`,
+    long,
+    `${long.slice(0, 50)}…`,
+    base64(long),
+    'open sesame',
+    'x0123456789 is public',
+  ];
+
+  expect(said.map(mask.text)).toEqual([
+    ...['(masked)', 'a(masked)b', '(masked)', '(masked)…', '(masked)', '(masked)'],
+    'x0123456789 is public',
+  ]);
+});
+
 test('a small file whose aliases multiply is not expanded, and its values are still masked', () => {
   const levels = Array.from({ length: 16 }, (_, at) => `a${at + 1}: &a${at + 1} [*a${at}, *a${at}]`);
   const file = ['a0: &a0 [Tr0ub4dor]', ...levels].join('\n');
