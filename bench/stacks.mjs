@@ -1,5 +1,5 @@
 // A stack of charts with 20 resources each, beside helmfile; then a larger one on three clusters. Whole processes, one run.
-//   --only peers,scale   the parts to run (default: both)
+//   --only peers,scale   of peers, files and scale (default: all)
 //   --apps 30            charts beside helmfile
 //   --scale 100          apps on each of the three clusters
 import assert from 'node:assert';
@@ -19,7 +19,7 @@ import { microservice } from './support/workload.mjs';
 
 const { values: flags } = parseArgs({
   options: {
-    only: { type: 'string', default: 'peers,scale' },
+    only: { type: 'string', default: 'peers,files,scale' },
     apps: { type: 'string', default: '30' },
     scale: { type: 'string', default: '100' },
   },
@@ -77,11 +77,14 @@ async function twice(clusters, commandLine, { env, prefix, apps, isStrake }) {
     });
     assert.equal(made.filter(({ metadata }) => metadata.namespace.startsWith(prefix)).length, apps * 8);
   }
-  // With nothing on its PATH, a run that needed Helm would fail.
+  // With nothing on its PATH, a run that needed Helm or kustomize would fail.
   const unchanged = await run(isStrake ? { PATH: scratchFolder() } : {});
   if (isStrake) assert.equal(unchanged.writes, 0, 'an unchanged stack wrote');
   return { first, unchanged };
 }
+
+const cell = ({ seconds: wall, cpuSeconds, requests }) =>
+  `${seconds(wall)} (${seconds(cpuSeconds)} CPU, ${requests} requests)`;
 
 async function besideHelmfile(cluster, env, count) {
   const helmfile = await peer('helmfile', 'helmfile');
@@ -107,8 +110,6 @@ async function besideHelmfile(cluster, env, count) {
       isStrake: name === 'strake',
     });
 
-  const cell = ({ seconds: wall, cpuSeconds, requests }) =>
-    `${seconds(wall)} (${seconds(cpuSeconds)} CPU, ${requests} requests)`;
   const ratio = (step) => `${(results.helmfile[step].seconds / results.strake[step].seconds).toFixed(1)}×`;
   printTable(
     [`${count} charts of 20 resources`, 'first deploy', 'nothing changed'],
@@ -118,6 +119,22 @@ async function besideHelmfile(cluster, env, count) {
     ],
   );
   return results.strake;
+}
+
+/** Half the apps are kustomizations, and half are charts that are rendered to plain manifests. */
+async function underFiles(cluster, env, count) {
+  const apps = chartsOf(count).map((chart, index) => {
+    const folder = index % 2 ? chart : join(chart, 'templates');
+    if (folder !== chart) writeYaml(folder, 'kustomization.yaml', { resources: ['app.yaml'] });
+    return { name: `app-${index}`, namespace: `files-${index}`, files: [folder] };
+  });
+  const PATH = `${dirname(await peer('kustomize', 'kustomize'))}${delimiter}${env.PATH}`;
+  const options = { env: { ...env, PATH }, prefix: 'files', apps: count, isStrake: true };
+  const { first, unchanged } = await twice([cluster], stackOn([cluster], 'files', apps)('deploy'), options);
+  printTable(
+    [`${count} kustomizations and charts under files:`, 'first deploy', 'nothing changed, no child process'],
+    [['strake', cell(first), cell(unchanged)]],
+  );
 }
 
 /** Serves the charts as one repository, and counts its requests. */
@@ -175,6 +192,7 @@ const env = {
 };
 try {
   const small = parts.includes('peers') ? await besideHelmfile(clusters[0], env, Number(flags.apps)) : undefined;
+  if (parts.includes('files')) await underFiles(clusters[0], env, Number(flags.apps));
   if (parts.includes('scale')) {
     clusters.push(...(await Promise.all([startCluster(), startCluster()])));
     await onThreeClusters(clusters, env, Number(flags.scale), small);

@@ -9,6 +9,7 @@ import { checkRightsBlindly } from './preflight.ts';
 import type { Proposal } from './proposal.ts';
 import { asMoved, bothExist, moveRecord } from './record/move.ts';
 import { findRecord, type StoredRecord } from './record/store.ts';
+import { renewMemo } from './revision.ts';
 import { type RunResult, Session } from './session.ts';
 import { type AppRef, isSameApp } from './stamp.ts';
 
@@ -60,6 +61,8 @@ async function deployOnce(
 export interface Preview extends Proposal, Pick<DeployRun, 'keys' | 'settledRevision'> {
   /** Throws if the client's identity may not carry the plan out. */
   checkRights(): Promise<void>;
+  /** Stores the input's memo with the last revision, if that holds the very same manifests. */
+  renewMemo(): Promise<void>;
 }
 
 /** What a deploy would do. It writes nothing and waits for nobody. */
@@ -73,7 +76,13 @@ export async function diffApp(client: KubeClient, options: DeployOptions): Promi
   });
   const deployment = new DeployRun(session, options, plan);
   const { proposal, checkRights } = plan;
-  return { ...proposal, checkRights, keys: deployment.keys, settledRevision: () => deployment.settledRevision() };
+  return {
+    ...proposal,
+    checkRights,
+    keys: deployment.keys,
+    settledRevision: () => deployment.settledRevision(),
+    renewMemo: () => renewMemo(client, plan.record.head, plan.plan, options, session.signal),
+  };
 }
 
 /**

@@ -35,6 +35,7 @@ export const diffApp: typeof deployment.diffApp = async (client, options) => {
     ...exit.proposal(proposal),
     keys: proposal.keys,
     checkRights: () => exit.outcome(proposal.checkRights()),
+    renewMemo: () => exit.outcome(proposal.renewMemo()),
     settledRevision: () => exit.outcome(proposal.settledRevision()),
   };
 };

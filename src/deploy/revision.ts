@@ -13,6 +13,7 @@ import {
   loadRevision,
   packRevision,
   type RevisionContent,
+  replaceMemo,
   storeRevision,
 } from './record/history.ts';
 import type { Head, Revision } from './record/record.ts';
@@ -41,13 +42,7 @@ export async function draftRevision(
   const { attachment, description = 'deploy', source } = options.input;
   const last = head.revisions.at(-1);
   if (last && options.input.revision === last.number) return undefined;
-  const partial = isPartial(options.policy);
-  const documents = options.input.manifests.filter(isConfigDocument).map(({ resource }) => resource);
-  const content: RevisionContent = {
-    resources: [...documents, ...placed.map(({ resource }) => resource)],
-    partial,
-    attachment,
-  };
+  const content = contentOf(placed, options);
 
   const mayRepeat = last !== undefined && options.input.revision === undefined;
   if (mayRepeat && last.digest === digest) {
@@ -60,7 +55,7 @@ export async function draftRevision(
       return undefined;
     const stored = await loadRevision(client, head, last, signal);
     if (stored ? isSame(stored, content) : writing.length === 0 && last.parts === 0) return undefined;
-  } else if (mayRepeat && partial && !steps.some(writes)) {
+  } else if (mayRepeat && content.partial && !steps.some(writes)) {
     return undefined;
   }
   const keepsManifests = isStored && options.policy.keepsManifests !== false;
@@ -85,6 +80,30 @@ export async function draftRevision(
       secretInputs: secrets.length > 0 || undefined,
     },
   };
+}
+
+function contentOf(placed: DeployPlan['placed'], { input, policy }: DeployOptions): RevisionContent {
+  const resources = [...input.manifests.filter(isConfigDocument), ...placed].map(({ resource }) => resource);
+  return { resources, partial: isPartial(policy), attachment: input.attachment };
+}
+
+/** For inputs that have changed, and still give the last revision's manifests. A failure only costs another render. */
+export async function renewMemo(
+  client: KubeClient,
+  head: Head,
+  { placed }: DeployPlan,
+  options: DeployOptions,
+  signal: AbortSignal,
+): Promise<void> {
+  const { memo } = options.input;
+  const last = head.revisions.at(-1);
+  if (!memo || !last) return;
+  try {
+    const stored = await loadRevision(client, head, last, signal);
+    if (stored && isSame(stored, contentOf(placed, options))) await replaceMemo(client, head, last, memo, signal);
+  } catch (error) {
+    if (!(error instanceof StrakeError) || error.code === 'canceled') throw error;
+  }
 }
 
 function isSame(a: RevisionContent, b: RevisionContent): boolean {

@@ -31,12 +31,13 @@ export {
   type ProgramLimits,
   type RenderContext,
 } from './context.ts';
+export { type FilesIdentity, identifyFiles, mentionsApis } from './identify.ts';
 export { type RenderJobs, renderJobs } from './jobs.ts';
 export { formatImgpkgLock, formatKbldLock, type ImageLock } from './kbld/lock.ts';
 export { notFound } from './lookup.ts';
 export { parseTemplateSteps } from './parse-steps.ts';
 export { type Rendered, render } from './pipeline.ts';
 export type { ProgramContext } from './programs/program.ts';
-export { type Fingerprint, isFingerprint, isStillCurrent } from './reads.ts';
+export { areReadsCurrent, type Fingerprint, isFingerprint, isStillCurrent } from './reads.ts';
 export { decryptAsUser } from './sops/as-user.ts';
 export type { TemplateStep } from './steps.ts';

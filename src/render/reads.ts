@@ -111,11 +111,16 @@ export function isFingerprint(value: unknown): value is Fingerprint {
  * where it cannot tell: a render after a passing fault would make new passwords for nothing.
  */
 export async function isStillCurrent(
-  { salt, digest, reads }: Fingerprint,
+  fingerprint: Fingerprint,
   subject: RenderSubject,
   context: RenderContext,
 ): Promise<boolean> {
-  if (digest !== subjectDigest(subject, salt, context)) return false;
+  const { salt, digest } = fingerprint;
+  return digest === subjectDigest(subject, salt, context) && areReadsCurrent(fingerprint, context);
+}
+
+/** The same for a caller that knows the steps and the files to be unchanged. */
+export async function areReadsCurrent({ salt, reads }: Fingerprint, context: RenderContext): Promise<boolean> {
   const holds = async <T extends Topic>(read: Read<T>) => (await observe(read, salt, context)).digest === read.digest;
   const results = await Promise.allSettled(reads.map(holds));
   context.sources.signal.throwIfAborted();

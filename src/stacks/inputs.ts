@@ -124,8 +124,13 @@ export class Inputs {
     };
     const stack = { name: this.#stack.name, target: target.name, needs };
     if (source.format === 'manifests') {
-      const { manifests, emptyFiles, source: from } = await this.#load(app, source.files, values, mask, client);
-      return { format: 'manifests', app: refOf(app), input: { manifests, emptyFiles, source: from, stack }, policy };
+      const { manifests, emptyFiles, source: from, memo } = await this.#load(app, source.files, values, mask, client);
+      return {
+        format: 'manifests',
+        app: refOf(app),
+        input: { manifests, emptyFiles, source: from, memo, stack },
+        policy,
+      };
     }
     const patches = await Promise.all(source.patches.map((path) => this.#file(path, mask)));
     const { chart, source: from } = await this.#chart(source);
@@ -214,9 +219,10 @@ export class Inputs {
         return Reflect.get(...asked);
       };
       const { allowEmpty } = this.#options.policy;
-      const options = { ...this.#options, mask, appName, namespace, values, pins, allowEmpty };
+      const history = client && { client, app: refOf({ name: appName, namespace }) };
+      const options = { ...this.#options, mask, appName, namespace, values, pins, allowEmpty, history };
       const loaded = await loadManifests(files, { ...options, client: client && new Proxy(client, { get }) });
-      return { loaded, mask, askedCluster };
+      return { loaded, mask, askedCluster: askedCluster || Boolean(loaded.isRecalled) };
     };
     const key = canonicalJson([appName, namespace, files, values.map(({ content }) => content.toString())]);
     const isShared = this.#manifests.has(key);

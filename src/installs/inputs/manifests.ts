@@ -2,13 +2,15 @@ import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { StrakeError, statUserFile } from '../../base/index.ts';
 import { holdsCiphertext } from '../../manifest/index.ts';
+import type { Fingerprint } from '../../render/index.ts';
 import { isAddress, isArchiveName, packagingOf, readLocalInput } from './files.ts';
 import { type InputOptions, type InputSource, localPath, type ManifestOptions } from './options.ts';
 import type { OpenedInput } from './packages.ts';
 import { type ParsedInput, type PlainInput, parseInput } from './parse.ts';
+import type { Recallable } from './recall.ts';
 import { firstYttAnnotation } from './ytt-marks.ts';
 
-export interface LoadedManifests extends ParsedInput {
+export interface LoadedManifests extends Recallable {
   /** One for each reference. A lock keeps these, and gives them back as `pins`. */
   sources: InputSource[];
   /** All of them as one, for the history. */
@@ -21,6 +23,7 @@ const packageFileName = /^(?:Chart\.yaml|kustomization\.ya?ml|Kustomization)$/;
 
 // Plain files must not pay for loading the sources and the renderers.
 const packages = () => import('./packages.ts');
+const recall = () => import('./recall.ts');
 const templates = () => import('./templates.ts');
 
 /** The resources that files, folders, archives and addresses stand for, in the order given. */
@@ -37,21 +40,22 @@ export async function loadManifests(references: readonly string[], given: Manife
       inputs.push(await openInput(reference, options, options.pins?.[index], cleanUps));
     }
     if (isLongParse(inputs)) await options.beforeLongParse?.();
-    const parsed = await parseInputs(inputs, options);
+    const { history } = options;
+    const parse = (options: ManifestOptions) => parseInputs(inputs, options);
+    const { manifests, emptyFiles, memo, isRecalled }: Recallable =
+      history && inputs.some(({ packaged }) => packaged?.needsProgram)
+        ? await (await recall()).recallOrRender(inputs, { ...options, history }, parse)
+        : await parse(options);
     const sources = inputs.map(({ source }) => source);
-    return {
-      manifests: parsed.flatMap(({ manifests }) => manifests),
-      emptyFiles: parsed.flatMap(({ emptyFiles }) => emptyFiles),
-      sources,
-      source: joinSources(sources),
-    };
+    return { manifests, emptyFiles, memo, isRecalled, sources, source: joinSources(sources) };
   } finally {
     for (const cleanUp of cleanUps) cleanUp();
   }
 }
 
-/** Decrypting may ask for a key, and take any time. What was read of the cluster before that would be old. */
+/** A render or a decryption may take any time, after which what was read of the cluster before it would be old. */
 function isLongParse(inputs: readonly OpenedInput[]): boolean {
+  if (inputs.some(({ packaged }) => packaged)) return false;
   const texts = inputs.flatMap(({ plain }) => plain?.files.map(({ text }) => text) ?? []);
   return texts.reduce((sum, { length }) => sum + length, 0) > longParseLength && !texts.some(holdsCiphertext);
 }
@@ -104,18 +108,21 @@ function templateMarkOf({ place, files }: PlainInput) {
   return place ? firstYttAnnotation(files) : undefined;
 }
 
-async function parseInputs(inputs: readonly OpenedInput[], options: ManifestOptions): Promise<ParsedInput[]> {
+async function parseInputs(
+  inputs: readonly OpenedInput[],
+  options: ManifestOptions,
+): Promise<ParsedInput & { fingerprints: Fingerprint[] }> {
   const plainFiles = inputs.flatMap(({ plain }) => (plain?.place ? [plain] : []));
   const together = options.values && plainFiles.some(templateMarkOf) ? plainFiles : [];
-  if (options.values?.length && together.length === 0 && !inputs.some(({ takesValues }) => takesValues)) {
+  if (options.values?.length && together.length === 0 && !inputs.some(({ packaged }) => packaged?.takesValues)) {
     throw new StrakeError('values are given, and none of the files is a ytt template or a chart', {
       code: 'usage',
       waysOn: ['leave the values out'],
     });
   }
-  const parsed: ParsedInput[] = [];
-  for (const { plain, rendered } of inputs) {
-    if (!plain) parsed.push(rendered);
+  const parsed: (ParsedInput & { fingerprint?: Fingerprint })[] = [];
+  for (const { plain, packaged } of inputs) {
+    if (!plain) parsed.push(await packaged.render(options));
     else if (together.includes(plain)) {
       if (plain === together[0]) parsed.push(await (await templates()).renderTemplates(together, options));
     } else if (templateMarkOf(plain)) {
@@ -123,7 +130,11 @@ async function parseInputs(inputs: readonly OpenedInput[], options: ManifestOpti
       parsed.push(await (await templates()).renderTemplates([plain], options));
     } else parsed.push(await parseInput(plain, options));
   }
-  return parsed;
+  return {
+    manifests: parsed.flatMap(({ manifests }) => manifests),
+    emptyFiles: parsed.flatMap(({ emptyFiles }) => emptyFiles),
+    fingerprints: parsed.flatMap(({ fingerprint }) => fingerprint ?? []),
+  };
 }
 
 function joinSources(sources: readonly InputSource[]): InputSource {

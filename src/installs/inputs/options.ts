@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
+import type { AppRef } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import type { ValuesFile } from '../../render/index.ts';
@@ -37,6 +38,11 @@ export interface ManifestOptions extends InputOptions {
   values?: readonly ValuesFile[];
   /** The `sources` of an earlier load of the same references. Each is then fetched exactly as it was. */
   pins?: readonly (InputSource | undefined)[];
+  /**
+   * The app whose last revision is taken in place of a run of Helm or kustomize, if it was made from the same inputs.
+   * The caller must deploy all the manifests, into the namespaces that they name, and with their `memo`.
+   */
+  history?: { client: KubeClient; app: AppRef };
   /** Awaited before large plain files are parsed, which holds the thread for long enough to have a server work meanwhile. */
   beforeLongParse?(): Promise<void>;
 }

@@ -4,7 +4,14 @@ import { basename, join, parse, posix, relative } from 'node:path';
 import { counted, listFiles, realPath, StrakeError, statUserFile } from '../../base/index.ts';
 import { clusterReader } from '../../helm/index.ts';
 import { identityOf, type Manifest, nameOf } from '../../manifest/index.ts';
-import { render, type TemplateStep } from '../../render/index.ts';
+import {
+  type FilesIdentity,
+  type Fingerprint,
+  identifyFiles,
+  type RenderContext,
+  render,
+  type TemplateStep,
+} from '../../render/index.ts';
 import {
   type Fetched,
   fetchSource,
@@ -21,11 +28,19 @@ import { parseReference, pinned, refuseOtherThanPinned, sourceOf } from './refer
 import { userRepositories } from './repository-logins.ts';
 import { fetching, sourceContextOf } from './source-context.ts';
 
-/** A chart, kustomization or bundle is rendered as it is opened. Plain files wait for the other inputs. */
-export type OpenedInput = { source: InputSource; takesValues?: boolean } & (
-  | { plain: PlainInput; rendered?: undefined }
-  | { plain?: undefined; rendered: ParsedInput }
+export type OpenedInput = { source: InputSource } & (
+  | { plain: PlainInput; packaged?: undefined }
+  | { plain?: undefined; packaged: PackagedInput }
 );
+
+/** A chart, a kustomization or a bundle. */
+interface PackagedInput {
+  takesValues: boolean;
+  /** Rendering it starts Helm or kustomize. */
+  needsProgram: boolean;
+  identify(): Promise<FilesIdentity | undefined>;
+  render(options: ManifestOptions): Promise<ParsedInput & { fingerprint: Fingerprint }>;
+}
 
 /** A file or folder to deploy, inside a root that its templates may read. */
 interface Content {
@@ -117,10 +132,21 @@ async function openContent(content: Content, source: InputSource, options: Manif
   else steps.push({ kind: 'ytt', paths: [path], valuesFrom, ignoreUnknownComments: true });
   if (isBundle) steps.push({ kind: 'kbld', paths: ['-', imageLockPath], lockedOnly: true });
 
-  const all = await renderSteps(steps, { ...content, name: shown }, options);
-  const manifests = packaging === 'chart' ? withoutIdleHooks(all, options) : all;
-  const rendered = { manifests, emptyFiles: all.length === 0 ? [shown] : [] };
-  return { source, rendered, takesValues: packaging !== 'kustomization' };
+  const input = { steps, folder: root, contentId: '' };
+  const packaged: PackagedInput = {
+    takesValues: packaging !== 'kustomization',
+    needsProgram: packaging === 'chart' || packaging === 'kustomization',
+    // What there is to warn of, the render says.
+    identify: () => identifyFiles(input, renderContextOf({ ...options, onNotice: undefined })),
+    async render(options) {
+      const { output, warnings, fingerprint } = await render(input, renderContextOf(options));
+      for (const warning of warnings) options.onNotice?.('warning', warning);
+      const all = await parseFiles([{ name: `${shown} (rendered)`, text: output.text, remote }], options);
+      const manifests = packaging === 'chart' ? withoutIdleHooks(all, options) : all;
+      return { manifests, emptyFiles: all.length === 0 ? [shown] : [], fingerprint };
+    },
+  };
+  return { source, packaged };
 }
 
 /** By convention a bundle's templates are in `config/`. What else it holds is for a Package's spec to name. */
@@ -134,24 +160,17 @@ function configOfBundle({ root, name }: Content, { onNotice }: InputOptions): st
   return 'config';
 }
 
-async function renderSteps(
-  steps: TemplateStep[],
-  { root: folder, name: shown, remote }: Content,
-  options: ManifestOptions,
-): Promise<Manifest[]> {
+export function renderContextOf(options: ManifestOptions): RenderContext {
   const { appName: name, namespace, client, signal } = options;
   const reach = async (need: string) => client ?? Promise.reject(new Error(`no client to ask for ${need}`));
   const sources = sourceContextOf(options);
-  const context = {
+  return {
     app: { name, namespace },
     sources,
     repositories: userRepositories(sources, options),
     cluster: clusterFacts(reach, signal),
     lookups: client && { read: clusterReader(client, signal) },
   };
-  const { output, warnings } = await render({ steps, folder, contentId: '' }, context);
-  for (const warning of warnings) options.onNotice?.('warning', warning);
-  return parseFiles([{ name: `${shown} (rendered)`, text: output.text, remote }], options);
 }
 
 /** A deploy has no release whose events could run hooks. One that is meant for a test or a deletion must not run now. */

@@ -87,7 +87,8 @@ async function planManifests(
   desired: DesiredManifests,
   callbacks: InstallCallbacks,
 ): Promise<Draft> {
-  const { manifests, phases, ...input } = desired.input;
+  // A memo would confirm a guess at a secret input, and a saved plan need not be encrypted.
+  const { manifests, phases, memo: _, ...input } = desired.input;
   return {
     ...(await diffApp(client, { ...callbacks, ...desired })),
     manifests,

@@ -96,13 +96,17 @@ export async function inflateCharts(user: ChartUser, copy: string, run: RenderRu
   }
 }
 
-async function renderEntry(entry: Fields, { file, document }: ChartUser, run: RenderRun): Promise<string> {
+/** The chart and the values of one of a kustomization's `helmCharts`. */
+export async function chartInputsOf(entry: Fields, { file, document }: ChartUser, run: RenderRun) {
   const folder = posix.dirname(file);
-  const chart = await locateChart(
-    entry,
-    posix.join(folder, stringAt(document, 'helmGlobals', 'chartHome') || 'charts'),
-    run,
-  );
+  const home = posix.join(folder, stringAt(document, 'helmGlobals', 'chartHome') || 'charts');
+  const chart = await locateChart(entry, home, run);
+  return { chart, values: await valuesOf(entry, chart, folder, run) };
+}
+
+async function renderEntry(entry: Fields, user: ChartUser, run: RenderRun): Promise<string> {
+  const { document } = user;
+  const { chart, values } = await chartInputsOf(entry, user, run);
   const option = (flag: string, value: string | undefined) => (value ? [`${flag}=${value}`] : []);
   const flags = [
     ...option('--namespace', entry.text('namespace') ?? stringAt(document, 'namespace')),
@@ -112,10 +116,10 @@ async function renderEntry(entry: Fields, { file, document }: ChartUser, run: Re
     ...Object.entries(switches).flatMap(([field, flag]) => (entry.flag(field) ? flag : [])),
   ];
   const name = entry.text('releaseName') ?? (entry.text('nameTemplate') ? undefined : 'release-name');
-  return helmTemplate({ name, flags, values: await valuesOf(entry, chart, folder, run), ...chart }, run);
+  return helmTemplate({ name, flags, values, ...chart }, run);
 }
 
-type ChartPlace = { path: string; archive?: undefined } | { archive: string; path?: undefined };
+export type ChartPlace = { path: string; archive?: undefined } | { archive: string; path?: undefined };
 
 /** As for kustomize, a chart that lies in the charts' home is not downloaded. */
 async function locateChart(entry: Fields, home: string, run: RenderRun): Promise<ChartPlace> {

@@ -16,13 +16,13 @@ import { parseYaml } from '../../manifest/index.ts';
 export const kustomizationNames = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
 /** Fields that name other kustomizations. kustomize keeps files within a kustomization's folder, but not these. */
-const baseFields = new Set(['resources', 'bases', 'components']);
+export const baseFields = new Set(['resources', 'bases', 'components']);
 
 /** Fields that hold or name the configuration of built-in plugins, which names more files. */
-const pluginFields = new Set(['generators', 'transformers', 'validators']);
+export const pluginFields = new Set(['generators', 'transformers', 'validators']);
 
 /** Fields, at any depth, whose text kustomize downloads if it is an address. */
-const fileFields = /^(?:crds|configurations|patchesstrategicmerge|paths?|files|envs?|targetfilepath)$/;
+export const fileFields = /^(?:crds|configurations|patchesstrategicmerge|paths?|files|envs?|targetfilepath)$/;
 
 const address = /^(?:[^=\n]*=)?\s*https?:/i;
 const repository = /^[a-z+]+::?\/|^git::|^[\w.-]+@|^github\.com[/:]/i;

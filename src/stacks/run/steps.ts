@@ -86,7 +86,10 @@ function plannedStep(target: TargetPlan['target'], planned: AppPlan, options: Ro
     const approved = stands ? planned.plan : undefined;
     const plan = approved ?? (await planned.planAgain(outputs));
     const settled = await plan.settledRevision();
-    if (settled !== undefined) return { outcome: 'unchanged', revision: settled };
+    if (settled !== undefined) {
+      await plan.renewMemo();
+      return { outcome: 'unchanged', revision: settled };
+    }
     const approve = async (proposal: Proposal) =>
       isCovered(proposal.changes, approved?.changes ?? []) ||
       options.approve({ target: target.name, app: name }, proposal);
