@@ -11,6 +11,7 @@ export class KnownSecrets {
     const run = record?.head.run;
     if (!this.#last || this.#last.run !== run) {
       const known = new Mask();
+      for (const name of [install.summary.name, install.summary.namespace]) known.allowName(name);
       await addSpecSecrets(known, install);
       if (record) addHistory(known, install.client, record);
       this.#last = { run, mask: known };

@@ -1,4 +1,5 @@
 // The parts that all pages share.
+export { advice } from './advice.ts';
 export { ClusterName } from './cluster-name.tsx';
 export { ConfirmDialog } from './confirm-dialog.tsx';
 export { Diff } from './diff.tsx';

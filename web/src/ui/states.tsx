@@ -14,6 +14,7 @@ import {
 import type { ReactNode } from 'react';
 import type { Outage, Problem } from '../../../src/server/wire.ts';
 import { type Action, useFailure } from '../api/index.ts';
+import { advice } from './advice.ts';
 import { Icon, type IconName } from './icon.tsx';
 import { OldData, OutageNotice, useOutage } from './old-data.tsx';
 import { sentence } from './text.ts';
@@ -97,7 +98,7 @@ export function ErrorState({ error, title, onRetry, onClose }: ErrorProps) {
         )}
         {waysOn.map((way) => (
           <Text key={way} size="sm">
-            → {sentence(way)}
+            → {advice(way)}
           </Text>
         ))}
         {onRetry && (

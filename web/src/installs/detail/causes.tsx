@@ -1,7 +1,7 @@
 import { Button, Progress, Stack, Text } from '@mantine/core';
 import { useState } from 'react';
 import type { Cause, Overview } from '../../../../src/server/installs/wire.ts';
-import { counted, sentence } from '../../ui/index.ts';
+import { advice, counted, sentence } from '../../ui/index.ts';
 import { Age, isTroubled } from '../vocabulary.tsx';
 import { StuckActions } from './delete.tsx';
 import classes from './detail.module.css';
@@ -89,7 +89,7 @@ function Evidence({ cause }: { cause: Cause }) {
       {log && <pre className={classes.terminal}>{log.lines.join('\n')}</pre>}
       {waysOn.map((way) => (
         <Text key={way} size="sm">
-          → {sentence(way)}
+          → {advice(way)}
         </Text>
       ))}
     </>
