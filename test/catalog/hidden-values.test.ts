@@ -52,7 +52,13 @@ test('so do those of a chart and a package that were deployed once', async ({ cl
 
   await submit(user, cluster, demoChart, { name: 'web', constraint: '1.0.0' }, () => values);
   await submit(user, cluster, { kind: 'cli', name: 'web' }, { constraint: '2.0.0' }, change);
-  await submit(user, cluster, webPackage, { name: 'site', constraint: '1.0.0', direct: true }, () => 'greeting: c4n4ry-hi');
+  await submit(
+    user,
+    cluster,
+    webPackage,
+    { name: 'site', constraint: '1.0.0', direct: true },
+    () => 'greeting: c4n4ry-hi',
+  );
   await submit(user, cluster, { kind: 'cli', name: 'site' }, { constraint: '1.1.0' });
 
   expect(await dataOf(cluster)).toMatchObject({ chart: '2.0.0', kept: 'c4n4ry-kept', swapped: 'c4n4ry-new' });

@@ -1,17 +1,18 @@
 // An edit is never lost, half applied or shown to another user, and values from Secrets are shown only on a reveal.
-import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { beforeAll, expect } from 'vitest';
 import { offerChart, offerPackage, tokenWith } from '../catalog/support.ts';
 import { addDeployer } from '../controller/support.ts';
 import { chartOf } from '../helm/support.ts';
-import { aPackage, aSecret, anInstall, refName } from '../packaging/objects.ts';
+import { anInstall, aPackage, aSecret, refName } from '../packaging/objects.ts';
 import { pageOf as dataOfPage, untilVersion } from '../packaging/support.ts';
 import { chart, helm, secretOf } from '../releases/support.ts';
 import { entryFor, installDashboard, listClusters } from '../server/shared-dashboard.ts';
 import { expectAccessible, prepareBrowser } from '../support/browser.ts';
 import { until } from '../support/cluster.ts';
 import { test, Visitor } from '../support/dashboard.ts';
+import { startIdentityProvider } from '../support/identity-provider.ts';
+import { picture } from './repositories-support.ts';
 
 beforeAll(() => void prepareBrowser(), 600_000);
 
@@ -24,22 +25,21 @@ function partsOf(page: Page) {
     field: (name: string) => page.getByRole('textbox', { name, exact: true }),
     see: (text: string | RegExp) => page.getByText(text).filter({ visible: true }).first().waitFor(),
     yaml: async () => (await editor.locator('.cm-line').allTextContents()).join('\n'),
+    async write(text: string) {
+      await editor.press('ControlOrMeta+a');
+      await editor.press('Backspace');
+      await page.keyboard.insertText(text);
+    },
+    /** The browser drops the cookie of a login that has run out. The page learns of it by its next request, at the latest this one. */
+    async expire() {
+      await page.context().clearCookies();
+      await page.evaluate(() => document.querySelector('form')?.requestSubmit());
+    },
     async signIn(token: string) {
       await page.getByLabel('Token', { exact: true }).fill(token);
       await button('Sign in').click();
     },
   };
-}
-
-/** With STRAKE_TEST_SCREENSHOTS, leaves pictures in that folder: light, dark and narrow. */
-async function picture(page: Page, name: string) {
-  const folder = process.env.STRAKE_TEST_SCREENSHOTS;
-  if (!folder) return;
-  for (const [look, colorScheme, width] of [['narrow', 'light', 390], ['dark', 'dark', 1280], ['light', 'light', 1280]]) {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 800 });
-    await page.screenshot({ path: join(folder, `${name}-${look}.png`), fullPage: true });
-  }
 }
 
 test('edits outlast every way of leaving the form, and go with their user', async ({ cluster, pageOf }) => {
@@ -53,7 +53,7 @@ test('edits outlast every way of leaving the form, and go with their user', asyn
   const visitor = new Visitor((await start()).url);
   await visitor.ok('/auth/token', { body: { token: ada, cluster: 'home' } });
   const page = await pageOf(visitor);
-  const { button, field, see, signIn } = partsOf(page);
+  const { button, expire, field, see, signIn } = partsOf(page);
   const version = page.getByRole('combobox', { name: 'Version', exact: true });
   const expectEdits = async () =>
     expect([await field('greeting').inputValue(), await version.inputValue()]).toEqual(['from ada', '1.0.0']);
@@ -82,14 +82,11 @@ test('edits outlast every way of leaving the form, and go with their user', asyn
   await signIn(ada);
   await expectEdits();
 
-  // The browser drops the cookie of a login that has run out.
-  await page.context().clearCookies();
-  await button('Review').click();
+  await expire();
   await signIn(await cluster.tokenFor('admin'));
   await expectEdits();
 
-  await page.context().clearCookies();
-  await button('Review').click();
+  await expire();
   await signIn(ben);
   expect(await field('greeting').inputValue()).toBe('hello');
 
@@ -104,13 +101,57 @@ test('edits outlast every way of leaving the form, and go with their user', asyn
   expect(await field('greeting').inputValue()).toBe('hello');
 });
 
-test('what would not be deployed as it was typed is marked, and holds the review', async ({ cluster, admin, pageOf }) => {
+test('a new single sign-on happens in another tab, and the edits wait in this one', async ({ cluster, pageOf }) => {
+  const [provider, token, { start }] = await Promise.all([
+    startIdentityProvider(),
+    tokenWith(cluster, 'admin'),
+    installDashboard(cluster),
+    offerPackage(cluster),
+  ]);
+  cluster.onClose(provider.stop);
+  // The sandbox does not trust this provider, so its tokens are exchanged on the way.
+  const proxy = await cluster.proxy((request) => {
+    request.headers.authorization = `Bearer ${token}`;
+  });
+  await listClusters(cluster, [entryFor('shared', proxy.kubeconfig)]);
+  const { url } = await start(provider.dashboardFlags, { env: provider.dashboardEnv });
+  provider.serve(url);
+  const page = await pageOf(new Visitor(url), { ignoreHTTPSErrors: true });
+  const { expire, field } = partsOf(page);
+  const link = page.getByRole('link', { name: 'Sign in with single sign-on' });
+  const logIn = async (tab: Page, user: string) => {
+    await tab.locator('[name=user]').fill(user);
+    await partsOf(tab).button('Continue').click();
+  };
+  const logInAgain = async (user: string) => {
+    await expire();
+    const [tab] = await Promise.all([page.context().waitForEvent('page'), link.click()]);
+    await picture(page, 'sign-in');
+    await logIn(tab, user);
+    const greeting = await field('greeting').inputValue();
+    await tab.close();
+    return greeting;
+  };
+
+  await page.goto(`c/shared/ns/${cluster.namespace}/catalog/deploy/carvel/${refName}`);
+  await link.click();
+  await logIn(page, 'ada');
+  await field('greeting').fill('from ada');
+
+  expect([await logInAgain('ada'), await logInAgain('ben')]).toEqual(['from ada', 'hi']);
+});
+
+test('what would not be deployed as it was typed is marked, and holds the review', async ({
+  cluster,
+  admin,
+  pageOf,
+}) => {
   const server = await offerChart(cluster);
   const defaults = { replicas: 1, tolerations: [], data: { colour: 'blue' } };
   server.versions['1.0.1'] = chart('1.0.1', undefined, { 'demo/values.yaml': defaults });
   await helm(cluster, 'install', 'taken', chartOf([], { name: 'postgres' }));
   const page = await pageOf(admin);
-  const { button, editor, field, see, yaml } = partsOf(page);
+  const { button, editor, field, see, write, yaml } = partsOf(page);
   const posts: string[] = [];
   page.on('request', (request) => request.method() === 'POST' && posts.push(new URL(request.url()).pathname));
   const expectHeld = async (reason: string) => {
@@ -129,10 +170,10 @@ test('what would not be deployed as it was typed is marked, and holds the review
   expect(await page.locator('input:focus').getAttribute('aria-invalid')).toBe('true');
   await field('Name').fill('storefront');
 
-  await editor.fill('data:\n  colour: red\ndata:\n  size: small\n');
+  await write('data:\n  colour: red\ndata:\n  size: small\n');
   await expectHeld('Line 3: the key data is repeated');
   await editor.locator('.cm-lintRange-error').first().waitFor();
-  await editor.fill('\ufeffdata:\n  colour: storefront\n---\n');
+  await write('\ufeffdata:\n  colour: storefront\n---\n');
 
   await field('tolerations').fill('- key: gpu');
   await field('tolerations').fill('- key: gpu\n  effect:NoSchedule');
@@ -146,6 +187,8 @@ test('what would not be deployed as it was typed is marked, and holds the review
   await expectAccessible(page);
   await field('tolerations').fill('- key: gpu\n  effect: NoSchedule');
   await expectHeld('This should be a number');
+  await button('It is meant so').click();
+  await see('Nothing is changed before');
   await field('replicas').fill('');
   const values = 'data:\n  colour: storefront\ntolerations:\n  - key: gpu\n    effect: NoSchedule\n';
   await until(async () => (await yaml()) === values);
@@ -167,7 +210,9 @@ test('values from Secrets are kept and replaced unseen, and reach the browser on
 }) => {
   const text = { type: 'string', default: '' };
   const properties = { greeting: text, password: text, region: text, replicas: { type: 'integer', default: 1 } };
-  const files = { 'values.yml': '#@data/values\n---\n{greeting: "", name: page, password: "", region: "", replicas: 1}' };
+  const files = {
+    'values.yml': '#@data/values\n---\n{greeting: "", name: page, password: "", region: "", replicas: 1}',
+  };
   const own = `web-${cluster.namespace}-values`;
   const stored = '# c4n4ry-note\ngreeting: c4n4ry-old\npassword: "c4n4ry-password"\nreplicas: 3\n';
   await Promise.all([
@@ -199,14 +244,21 @@ test('values from Secrets are kept and replaced unseen, and reach the browser on
       const [reply, answer] = [await plainFetch(url, init), { url, chunks: [] }];
       window.answers.push(answer);
       const copy = new WritableStream({ write: (chunk) => void answer.chunks.push(chunk) });
-      reply.clone().body?.pipeThrough(new TextDecoderStream()).pipeTo(copy).catch(() => {});
+      reply
+        .clone()
+        .body?.pipeThrough(new TextDecoderStream())
+        .pipeTo(copy)
+        .catch(() => {});
       return reply;
     };
   });
   const leaks = () =>
     page.evaluate(() =>
       [
-        ...window.answers.map(({ url, chunks }) => [new URL(url, location.href).pathname.split('/').at(-1), chunks.join('')]),
+        ...window.answers.map(({ url, chunks }) => [
+          new URL(url, location.href).pathname.split('/').at(-1),
+          chunks.join(''),
+        ]),
         ['page', document.body.innerHTML + [...document.querySelectorAll('input, textarea')].map(({ value }) => value)],
         ['storage', JSON.stringify([localStorage, sessionStorage, history.state, location.href, document.cookie])],
       ].flatMap(([where, text]) => (/c4n4ry|YzRuNHJ5/.test(text) ? where : [])),
@@ -227,14 +279,14 @@ test('values from Secrets are kept and replaced unseen, and reach the browser on
   await see('# c4n4ry-note');
   await picture(page, 'revealed');
   await button('Hide values').click();
-  expect(await leaks()).toEqual(['stored']);
+  expect(new Set(await leaks())).toEqual(new Set(['stored']));
 
   await field('greeting').fill('c4n4ry-new');
   const rotated = stored.replace('c4n4ry-password', 'c4n4ry-rotated').replace(': 3', ': 5');
   await cluster.patch('Secret', own, { stringData: { 'values.yaml': rotated } });
   await button('Review').click();
   await see('were changed after you began to edit them');
-  await see('+ greeting: (masked)');
+  await see('+ greeting: (masked, changed)');
   await page.getByText('Show them').click();
   await picture(page, 'review');
   await button('Upgrade').click();
@@ -242,7 +294,7 @@ test('values from Secrets are kept and replaced unseen, and reach the browser on
   await untilVersion(cluster, 'web', '1.1.0');
   await see('1.1.0');
 
-  expect(await leaks()).toEqual(['stored']);
+  expect(new Set(await leaks())).toEqual(new Set(['stored']));
   expect(await secretOf(cluster, own)).toEqual({
     'values.yaml': stored.replace('c4n4ry-old', 'c4n4ry-new').replace('c4n4ry-password', 'c4n4ry-rotated'),
   });

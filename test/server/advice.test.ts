@@ -6,10 +6,17 @@ import { advice } from '../../web/src/ui/advice.ts';
 
 const foreign = /kubeconfig|context|secretRef|--secret-ref/i;
 
-test.for([appWording, releaseWording, repositoryWording])('the advice on logins in a status is reworded %#', (wording) => {
-  const remedies = ['clusterLogin', 'chartLogin', 'sourceLogin'].map((kind) => ({ kind, goal: 'log in', value: 'a-fetch-0' }));
-  for (const way of wordWaysOn(remedies, wording)) expect(advice(way)).not.toMatch(foreign);
-});
+test.for([appWording, releaseWording, repositoryWording])(
+  'the advice on logins in a status is reworded %#',
+  (wording) => {
+    const remedies = ['clusterLogin', 'chartLogin', 'sourceLogin'].map((kind) => ({
+      kind,
+      goal: 'log in',
+      value: 'a-fetch-0',
+    }));
+    for (const way of wordWaysOn(remedies, wording)) expect(advice(way)).not.toMatch(foreign);
+  },
+);
 
 // The pages know this advice by its text, so a change to the text must be noticed.
 test.for([

@@ -16,18 +16,9 @@ import { nothingStored, onValues, type RevealedValues, type ValuesProblem } from
 import { directChartUpgrade, newRelease, releaseUpgrade } from './charts.ts';
 import type { Installable } from './installable.ts';
 import { directPackageUpgrade, newPackageInstall, packageUpgrade } from './packages.ts';
-import { maskStored } from './values.ts';
 import type { DeployContext, Subject, VersionForm } from './wire.ts';
 
-export async function openInstallable(scope: RequestScope, subject: Subject): Promise<Installable> {
-  const installable = await installableOf(scope, subject);
-  maskStored(scope, installable.stored);
-  if (installable.installed) scope.sources.mask.allowName(subject.name);
-  scope.sources.mask.allowName(scope.namespace);
-  return installable;
-}
-
-function installableOf(scope: RequestScope, { kind, name }: Subject): Promise<Installable> {
+export function openInstallable(scope: RequestScope, { kind, name }: Subject): Promise<Installable> {
   if (kind === 'carvel') return newPackageInstall(scope, name);
   if (kind === 'helm') return newRelease(scope, name);
   if (kind === 'cli') return directUpgrade(scope, name);

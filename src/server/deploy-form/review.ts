@@ -9,7 +9,7 @@ import { helmsValues } from '../installs/takeover.ts';
 import { untilWaiting } from '../installs/until-waiting.ts';
 import { onValues } from '../values/index.ts';
 import { checkName, openInstallable } from './form.ts';
-import { valuesToStore } from './values.ts';
+import { maskStored, valuesToStore } from './values.ts';
 import type { Deployed, DeployPreview, DeployRequest, PendingChanges, Subject } from './wire.ts';
 
 /** What deploying would do. It writes nothing. */
@@ -60,7 +60,8 @@ async function draftOf(scope: RequestScope, subject: Subject, request: DeployReq
   const installable = await openInstallable(scope, subject);
   const name = installable.installed ? subject.name : (request.name ?? '');
   if (!installable.installed) await checkName(scope, subject, name, request.takeOver);
-  scope.sources.mask.allowName(name);
+  maskStored(scope, installable.stored);
+  for (const part of [name, scope.namespace]) scope.sources.mask.allowName(part);
   const { version, model } = await installable.choose(request.constraint);
   const values = await (request.takeOver
     ? helmsValues(scope, name)

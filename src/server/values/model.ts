@@ -48,7 +48,8 @@ export async function problemsOf(model: ValuesModel, text: string, stored = noth
     if (model.kind === 'overlay') return [];
     own = mergeValues([fileOf(whole)]);
   } catch (error) {
-    if (!(error instanceof StrakeError)) throw error;
+    // A fault in one of the install's other files has no line in this one.
+    if (!(error instanceof StrakeError) || (error.at && error.at.file !== 'values')) throw error;
     const message = [error.message, ...error.waysOn.filter((way) => typeof way === 'string')].join('; ');
     return [{ path: [], message, line: error.at?.line ?? 1 }];
   }

@@ -2,7 +2,8 @@ import { Button, Group, Stack, Text } from '@mantine/core';
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
 import type { DeployContext, Subject } from '../../../src/server/deploy-form/wire.ts';
 import type { RevealedValues } from '../../../src/server/values/wire.ts';
-import { useApi, useScope } from '../api/index.ts';
+import { useScope } from '../api/index.ts';
+import { useRevealed } from '../installs/detail/use-revealed.ts';
 import { counted, ErrorState, Icon, LoadingState } from '../ui/index.ts';
 import { mustBeMended, standingProblems } from '../values/entry.ts';
 import { ValuesEditor } from '../values/values-editor.tsx';
@@ -41,10 +42,7 @@ export function EditStep({ subject, context, refresh, draft, change, onReview }:
   const problems = useMemo(() => standingProblems(draft.values, check.data ?? []), [draft.values, check.data]);
   const isHeld = Boolean(nameError || constraintError) || mustBeMended(draft.values, problems);
   const count = problems.length + draft.values.unfinished.length;
-  const [isRevealed, setRevealed] = useState(false);
-  const reveal = useApi<RevealedValues>(isRevealed ? api(['deploy', 'stored'], { namespace, ...subject }) : undefined, {
-    gcTime: 0,
-  });
+  const reveal = useRevealed<RevealedValues>(api(['deploy', 'stored'], { namespace, ...subject }));
 
   // Review waits for the verdict on the very last key that was typed.
   const element = useRef<HTMLFormElement>(null);
@@ -90,22 +88,22 @@ export function EditStep({ subject, context, refresh, draft, change, onReview }:
             {hasHiddenValues && (
               <Group justify="space-between" gap="xs">
                 <Text size="sm" c="dimmed" flex="1 1 16rem">
-                  {isRevealed
+                  {reveal.isShown
                     ? 'The values from Secrets are shown, in their fields and as they are stored.'
-                    : 'Values from Secrets are hidden. Each is kept unless you replace it or take it out.'}
+                    : `Values from Secrets ${reveal.hasChanged ? 'have changed, and are hidden again' : 'are hidden'}. Each is kept unless you replace it or take it out.`}
                 </Text>
                 <Button
                   variant="default"
                   size="xs"
                   loading={reveal.isLoading}
-                  leftSection={<Icon name={isRevealed ? 'lock' : 'eye'} size={14} />}
-                  onClick={() => setRevealed(!isRevealed)}
+                  leftSection={<Icon name={reveal.isShown ? 'lock' : 'eye'} size={14} />}
+                  onClick={reveal.toggle}
                 >
-                  {isRevealed ? 'Hide values' : 'Reveal values'}
+                  {reveal.isShown ? 'Hide values' : 'Reveal values'}
                 </Button>
               </Group>
             )}
-            {reveal.error && <ErrorState error={reveal.error} onRetry={reveal.refetch} />}
+            {reveal.error && <ErrorState error={reveal.error} />}
             {asked.error && !constraintError && <ErrorState error={asked.error} onRetry={asked.refetch} />}
             {form?.unreadable && (
               <ErrorState title="There is no form, but YAML will do" error={form.unreadable} onRetry={asked.refetch} />

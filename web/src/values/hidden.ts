@@ -2,7 +2,9 @@
 import type { Json, RevealedValues } from '../../../src/server/values/wire.ts';
 import { isMapping } from './json.ts';
 
-export function isPlaceholder(value: Json | undefined): value is string {
+type Placeholder = `(hidden-${string})`;
+
+export function isPlaceholder(value: Json | undefined): value is Placeholder {
   return typeof value === 'string' && /^\(hidden-[\da-f]{6}\)$/.test(value);
 }
 

@@ -18,6 +18,7 @@ import {
   YAMLSeq,
 } from 'yaml';
 import type { Json, JsonObject, JsonPath } from '../../../src/server/values/wire.ts';
+import { isPlaceholder } from './hidden.ts';
 import { isMapping, isSame, valueAt } from './json.ts';
 
 /** As Helm and ytt read YAML: `yes` is true, and neither a date nor `1:30` is more than text. */
@@ -244,7 +245,7 @@ function nodeOf(value: Json): Node {
     const items = Object.entries(value).map(([key, member]) => new Pair(nodeOf(key), nodeOf(member ?? null)));
     return Object.assign(new YAMLMap(), { items });
   }
-  const isPlain = typeof value !== 'string' || plainText.test(value);
+  const isPlain = typeof value !== 'string' || plainText.test(value) || isPlaceholder(value);
   const type = isPlain ? Scalar.PLAIN : plainLines.test(value) ? Scalar.BLOCK_LITERAL : Scalar.QUOTE_DOUBLE;
   return Object.assign(new Scalar(String(value)), { type });
 }
