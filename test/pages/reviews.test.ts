@@ -67,7 +67,7 @@ test('an upgrade and an approval keep to what they showed', async ({ cluster, ad
 
   await deploy(admin, cluster, { kind: 'packageInstall', name: 'web' }, { ...request, values: 'greeting: five\n' });
   await button('Upgrade').click();
-  await see("the install's spec or values have been changed");
+  await page.locator(':focus', { hasText: "the install's spec or values have been changed" }).waitFor();
   await look('stale');
   expect(await secretOf(cluster, `web-${cluster.namespace}-values`)).toEqual({ 'values.yaml': 'greeting: five\n' });
 
@@ -205,7 +205,7 @@ test('a takeover says what it disturbs, and its paused Release goes back to a re
   await see(/on services/);
   await look('rollback');
   await confirm('Resume and roll back').click();
-  await see('Held at revision 1');
+  await page.getByRole('heading', { name: 'Held at revision 1' }).waitFor();
   expect(await dataOf(cluster)).toEqual({ chart: '1.0.0', colour: 'red' });
   expect(await cluster.get('Service', 'old')).toBeDefined();
 
@@ -266,7 +266,7 @@ test('a first upgrade that crashes is rolled back from the header, as it was rev
   const crashing = packageWith('2.0.0', [deployment('web', node({ 'crash-loop': 'true' }))]);
   await installPackage(cluster, [aPackage('1.0.0'), crashing]);
   await constrain(cluster, 'web', '2.0.0');
-  const { button, confirm, see } = await open(await pageOf(admin), cluster, 'packageInstall/web');
+  const { page, button, confirm, see } = await open(await pageOf(admin), cluster, 'packageInstall/web');
   await see('keeps crashing');
   await button('Roll back').click();
   await see('1 to update, 1 to delete');
@@ -277,6 +277,6 @@ test('a first upgrade that crashes is rolled back from the header, as it was rev
   expect((await cluster.get('PackageInstall', 'web')).spec.rollback).toBeUndefined();
 
   await confirm('Roll back').click();
-  await see('Held at revision 1');
+  await page.getByRole('heading', { name: 'Held at revision 1' }).waitFor();
   expect(await cluster.get('Deployment', 'web')).toBeUndefined();
 });

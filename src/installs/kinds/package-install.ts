@@ -60,7 +60,7 @@ function listingOf(object: PackageInstall): Listing {
       isHeld(object),
     ),
     source,
-    version: rollback || spec.rollback ? (rollback?.version ?? lastSucceededVersion) : version,
+    version: rollback ? (rollback.version ?? lastSucceededVersion) : version,
     upgrade: pendingUpgrade && { version: pendingUpgrade.version, awaitsApproval: true },
   };
   return { summary, lastRun: lastRunOf(object), origin: source ? { package: source } : undefined };

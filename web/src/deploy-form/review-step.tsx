@@ -3,13 +3,13 @@ import { useState } from 'react';
 import type { Deployed, DeployPreview, DeployRequest, Subject } from '../../../src/server/deploy-form/wire.ts';
 import { api, useConsent, useReview, useReviewedAction, useScope } from '../api/index.ts';
 import {
-  ActionFailure,
   ConsentBox,
   ErrorState,
   Findings,
   Icon,
   isConfirmable,
   LoadingState,
+  Refusal,
   ResourceChanges,
 } from '../ui/index.ts';
 import { ActionBar, Section } from './section.tsx';
@@ -43,6 +43,7 @@ export function ReviewStep({ subject, request, from, onBack, onDeployed }: Props
     from?.version && from.version !== preview?.version ? `${from.version} → ${preview?.version}` : preview?.version;
   return (
     <Stack>
+      <Refusal of={deploy} title={`The ${verb.toLowerCase()} was refused, and your edits are kept`} />
       {asked.error && <ErrorState error={asked.error} onRetry={asked.refetch} />}
       {preview && (
         <Findings review={preview} refusal="This cannot be deployed" toDataLoss={toDataLoss} onRetry={asked.refetch} />
@@ -72,13 +73,12 @@ export function ReviewStep({ subject, request, from, onBack, onDeployed }: Props
           </Section>
         )
       )}
-      <ActionFailure of={deploy} title={`The ${verb.toLowerCase()} was refused, and your edits are kept`} />
       <ActionBar status={preview && `${request.name ?? subject.name} ${versions}, in ${namespace} on ${cluster}`}>
         <Button variant="default" onClick={onBack}>
           Back to the form
         </Button>
         <Button disabled={!mayGoOn} loading={deploy.isPending} onClick={() => deploy.mutate()}>
-          {preview?.failure ? `${verb} anyway` : verb}
+          {preview?.failure || preview?.account?.lacks.length ? `${verb} anyway` : verb}
         </Button>
       </ActionBar>
     </Stack>

@@ -1,6 +1,7 @@
 import { Button, Group, Modal, type ModalProps, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Action } from '../api/index.ts';
+import { Refusal } from './findings.tsx';
 import { ActionFailure } from './states.tsx';
 import { useFocusBack } from './use-focus-back.ts';
 
@@ -19,6 +20,7 @@ interface Props extends Pick<ModalProps, 'onClose' | 'size'> {
 /** Open for as long as it is rendered. */
 export function ConfirmDialog({ children, confirm, onConfirm, action, danger, disabled, ...modal }: Props) {
   useFocusBack();
+  const isStale = action?.error?.code === 'stale';
   return (
     <Modal opened {...modal} styles={{ title: { fontWeight: 650 } }}>
       <form
@@ -30,8 +32,9 @@ export function ConfirmDialog({ children, confirm, onConfirm, action, danger, di
         }}
       >
         <Stack>
+          {isStale && <Refusal of={action} />}
           {children}
-          <ActionFailure of={action} />
+          {!isStale && <ActionFailure of={action} />}
           <Group justify="flex-end" gap="xs">
             <Button variant="default" onClick={modal.onClose}>
               Cancel

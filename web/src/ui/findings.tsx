@@ -1,7 +1,7 @@
 import { Alert, Checkbox, List, Stack } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import type { Review } from '../../../src/server/installs/wire.ts';
-import type { useConsent } from '../api/index.ts';
+import { type Action, type useConsent, useFailure } from '../api/index.ts';
 import { Icon } from './icon.tsx';
 import { ErrorState } from './states.tsx';
 import { sentence } from './text.ts';
@@ -49,6 +49,24 @@ export function Obstacles(props: Pick<Review, 'obstacles'> & { title: string; on
   return obstacles.map((obstacle) => (
     <ErrorState key={obstacle.message} error={obstacle} title={title} onRetry={onRetry} />
   ));
+}
+
+/**
+ * Why a reviewed change was refused, for above the review, which may be a new one by now. It takes the focus, so that it
+ * is in sight, and another press of Enter confirms nothing unread.
+ */
+export function Refusal({ of, title }: { of: Pick<Action, 'error' | 'outlets'> | undefined; title?: string }) {
+  const error = useFailure(of);
+  const notice = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (error) notice.current?.focus();
+  }, [error]);
+  if (!error) return null;
+  return (
+    <div ref={notice} tabIndex={-1} style={{ outline: 'none', scrollMarginTop: 80 }}>
+      <ErrorState error={error} title={title} />
+    </div>
+  );
 }
 
 interface ConsentProps {

@@ -3,7 +3,7 @@ export { advice } from './advice.ts';
 export { ClusterName } from './cluster-name.tsx';
 export { ConfirmDialog } from './confirm-dialog.tsx';
 export { Diff } from './diff.tsx';
-export { ConsentBox, Findings, isConfirmable, Obstacles } from './findings.tsx';
+export { ConsentBox, Findings, isConfirmable, Obstacles, Refusal } from './findings.tsx';
 export { HealthBadge, type HealthState, healthLooks } from './health-badge.tsx';
 export { Icon, type IconName } from './icon.tsx';
 export { Markdown } from './markdown.tsx';
