@@ -30,9 +30,10 @@ const patienceMs = 5 * 60_000;
 
 /** Whether something has gone wrong with an object, or it only takes its time. */
 export function conditionOfObject(one: ObjectHealth, { isRunning, now }: Circumstances): LiveHealth['state'] {
-  const { object, health, explanation } = one;
+  const { key, object, health, explanation } = one;
   if (health.state === 'ready' || health.state === 'idle') return 'well';
-  if (health.state === 'unknown') return 'unknown';
+  // Many may read everything but Secrets, which have no health of their own.
+  if (health.state === 'unknown') return parseKey(key).kind === 'Secret' ? 'well' : 'unknown';
   if (health.state === 'missing' && isRunning) return 'waiting';
   if (health.state !== 'waiting' || health.faulty || explanation?.faulty) return 'faulty';
   if (object?.metadata.annotations?.['kapp.k14s.io/disable-wait'] !== undefined) return 'well';

@@ -1,6 +1,7 @@
 import { doc, flag, integer, list, object, type Schema, text, texts, time } from './schema.ts';
 
-const troubles = list(object({ resource: text, cause: text, since: time, details: texts, drift: flag }));
+const drift = doc('It only differs from what was deployed, and is not being repaired.', flag);
+const troubles = list(object({ resource: text, cause: text, since: time, details: texts, drift }));
 
 export const failure = doc(
   'Why the last run failed, and what can be done.',

@@ -115,6 +115,7 @@ class Roster {
       unreachable: sources.find(({ mirror }) => mirror.unreachable)?.mirror.unreachable,
       // A source is named by the first kind that is listed from it.
       forbidden: sources.flatMap(({ mirror, kinds }) => (mirror.isForbidden ? kinds.slice(0, 1) : [])),
+      isAllForbidden: sources.every(({ mirror }) => mirror.isForbidden || mirror.isUnserved),
       onlyIn: isNarrowed ? [...(this.#scope.fallback ?? [])] : undefined,
       lacksController,
       isControllerStopped: this.#isControllerStopped && !lacksController,

@@ -25,6 +25,8 @@ export interface ListStatus {
   unreachable?: Outage;
   /** The kinds that this user may not list. */
   forbidden: InstallKind[];
+  /** That is all which the cluster serves. */
+  isAllForbidden: boolean;
   /** Set where the user may not list all namespaces, and only these were searched. */
   onlyIn?: string[];
   /** The cluster serves none of the controller's kinds. */

@@ -50,7 +50,8 @@ export function loginRoutes({ auth, sessions, directory, settings, oidc }: Login
     return c.json<SessionInfo>({
       auth,
       signedIn,
-      refusal: sessions.takeRefusal(c),
+      // It is for the page that the login has led to, and not for another tab that happens to ask first.
+      refusal: c.req.query('again') === undefined ? sessions.takeRefusal(c) : undefined,
       unrenewed,
       stamp: stampOf(session),
       clusters,

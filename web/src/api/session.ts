@@ -22,7 +22,11 @@ async function ask(path: string, init: RequestInit = {}): Promise<SessionInfo> {
   return session;
 }
 
-export const sessionQuery = queryOptions({ queryKey: ['session'], queryFn: () => ask('session') });
+export const sessionQuery = queryOptions({
+  queryKey: ['session'],
+  queryFn: ({ client, queryKey }): Promise<SessionInfo> =>
+    ask(client.getQueryData(queryKey) ? 'session?again' : 'session'),
+});
 
 /** Who is signed in where, the clusters, and which kinds of package are switched on. */
 export function useSession(): SessionInfo {

@@ -91,7 +91,8 @@ const InstallLink = memo(function InstallLink({ row, span }: { row: Row; span: S
         <StateBadge state={state} paused={row.paused} />
         {cause && (
           <span className={`${classes.aside} ${classes.wide}`} title={cause}>
-            {sentence(cause)}
+            {/* There is room for what is wrong with a container, and not for whose it is. */}
+            {sentence(cause.replace(/^\S+ \S+: (?=(init )?container )/, ''))}
           </span>
         )}
       </span>

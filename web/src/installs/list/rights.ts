@@ -10,8 +10,7 @@ export function useFallback(only?: string): string {
   return [...new Set(places.flatMap(({ namespace }) => namespace ?? []))].join();
 }
 
-export const mayListNothing = ({ forbidden, lacksController }: ListStatus) =>
-  forbidden.length === (lacksController ? 2 : Object.keys(kindNames).length);
+export const mayListNothing = ({ isAllForbidden }: ListStatus) => isAllForbidden;
 
 /** What a list leaves out for want of rights. */
 export function omissionsOf({ forbidden, onlyIn }: ListStatus): string | undefined {
