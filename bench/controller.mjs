@@ -1,12 +1,14 @@
 // The controller beside a bare HTTP/2 loop, on one sandbox, with Apps of ten resources each.
-//   --only converge,idle,drift,hang,memory,remote   the parts to run (default: the first four)
-//   --apps 200 --idle 60                            memory goes on to five times as many Apps
+//   --only converge,idle,drift,hang,memory,restart   the parts to run (default: the first four)
+//   --only kubectl, --only remote                    Apps that kubectl applies, and Apps with HTTP sources: run each alone
+//   --apps 200 --idle 60                             memory goes on to five times as many Apps
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { app, apps, carvel, inline, startFleet } from './support/fleet.mjs';
 import { describeMachine, printTable, seconds } from './support/measure.mjs';
+import { importSource } from './support/source.mjs';
 
 const { values: flags } = parseArgs({
   options: {
@@ -75,14 +77,32 @@ async function measureMemory(controller) {
   rows.push([`${size * 5} Apps, peak memory`, `${controller.usage().peakMegabytes} MB`, '']);
 }
 
+async function measureConvergence(controller, namespace, kubectl = undefined) {
+  const measured = await fleet.measureConvergence(controller, [namespace], size, kubectl);
+  rows.push(...measured.rows);
+  return measured.took;
+}
+
+async function measureApplying(controller) {
+  const { findOrInstall } = await importSource('src/sandbox/index.ts');
+  const kubectl = await findOrInstall('kubectl', { from: 'kubernetes-client=1.34', onProgress: console.error });
+  await measureConvergence(controller, 'applied', kubectl);
+}
+
 try {
-  const controller = await fleet.startController();
-  if (parts.some((part) => /converge|idle|drift|memory/.test(part)))
-    rows.push(...(await fleet.measureConvergence(controller, ['apps'], size)));
+  let controller = await fleet.startController();
+  const needsApps = parts.some((part) => /converge|idle|drift|memory|restart/.test(part));
+  const convergedIn = needsApps && (await measureConvergence(controller, 'apps'));
+  if (parts.includes('restart')) {
+    await controller.stop();
+    rows.push(...(await fleet.measureRestart(size, convergedIn)));
+    controller = await fleet.startController();
+  }
   if (parts.includes('idle')) rows.push(await fleet.measureIdle(controller, Number(flags.idle)));
   if (parts.includes('drift')) rows.push(await fleet.measureDrift('apps', size));
   if (parts.includes('hang')) await measureHanging();
   if (parts.includes('memory')) await measureMemory(controller);
+  if (parts.includes('kubectl')) await measureApplying(controller);
   if (parts.includes('remote')) await measureRemote(controller);
 } finally {
   console.log(`${describeMachine()}\n`);

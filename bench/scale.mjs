@@ -63,7 +63,8 @@ async function keepKicking(objects, signal) {
 async function measureOne() {
   const controller = await fleet.startController();
   const empty = await controller.memory();
-  report(...(await fleet.measureConvergence(controller, namespaces, each)));
+  const convergence = await fleet.measureConvergence(controller, namespaces, each);
+  report(...convergence.rows);
   report(await fleet.measureIdle(controller, Number(flags.idle)));
   report(await fleet.measureDrift(namespaces.at(-1), each));
   const { rss, heap } = await controller.memory();
@@ -73,23 +74,12 @@ async function measureOne() {
     ['live heap', megabytes(heap), `${anApp} kB an App`],
   );
   await controller.stop();
+  report(...(await fleet.measureRestart(count, convergence.took)));
 }
 
-async function measureRestart(objects) {
-  const writes = () => cluster.countWrites(/^(?!leases$|serviceaccounts$|.*reviews$)/, { withStatus: true });
-  const [writesBefore, began] = [await writes(), Date.now()];
-  const replica = await startReplica();
-  const took = ((await allRun([replica], objects)) - began) / 1000;
-  const requests = ((await replica.metric('strake_api_requests_total')) / count).toFixed(1);
-  const { cpuSeconds, peakMegabytes } = replica.usage();
-  report(
-    ['after a restart, all are checked', seconds(took), `${(await writes()) - writesBefore} writes`],
-    ['  its CPU and peak memory', seconds(cpuSeconds), `${megabytes(peakMegabytes)}; ${requests} requests an App`],
-  );
-  return replica;
-}
-
-async function measureReplicas(first, objects) {
+async function measureReplicas(objects) {
+  const first = await startReplica();
+  await allRun([first], objects);
   const stop = new AbortController();
   const kicked = objects.filter((_, index) => index % Math.ceil(count / 20) === 0);
   const kicking = keepKicking(kicked, stop.signal);
@@ -135,7 +125,7 @@ try {
   await measureOne();
   const stored = await client.list(carvel.app, { metadataOnly: true });
   const objects = stored.map(({ metadata }) => `App ${metadata.namespace}/${metadata.name}`);
-  await measureReplicas(await measureRestart(objects), objects);
+  await measureReplicas(objects);
 } finally {
   console.log(`${describeMachine()}\n`);
   printTable(['', 'measured', 'beside it'], rows);

@@ -65,6 +65,7 @@ export async function startFleet() {
         const lines = (await (await fetch(`${url}/metrics`)).text()).split('\n');
         return lines.reduce((sum, line) => sum + (line.startsWith(prefix) ? Number(line.split(' ').at(-1)) : 0), 0);
       },
+      requests: () => controller.metric('strake_api_requests_total'),
       /** In MB: `rss` before a full collection, and after it the `heap` of data and buffers, and V8's `code`. */
       async memory() {
         const { length } = probes();
@@ -87,8 +88,12 @@ export async function startFleet() {
     await client.create(builtin.roleBinding, { metadata, roleRef, subjects });
   }
 
+  function createAll(type, objects) {
+    return mapConcurrently(objects, 16, (object) => client.create(type, object, { metadataOnly: true }));
+  }
+
   /** Creates the objects, and gives the seconds until `isDone` holds for all. A failure ends the benchmark. */
-  function converge(type, objects, isDone = hasSucceeded) {
+  function converge(type, objects, isDone = hasSucceeded, create = createAll) {
     const keyOf = ({ metadata }) => `${metadata.namespace}/${metadata.name}`;
     const pending = new Set(objects.map(keyOf));
     const [namespace, ...others] = new Set(objects.map(({ metadata }) => metadata.namespace));
@@ -103,8 +108,7 @@ export async function startFleet() {
         if (pending.size === 0) stop.abort();
       }
     };
-    const create = (object) => client.create(type, object, { metadataOnly: true });
-    return timed(() => Promise.all([follow(), mapConcurrently(objects, 16, create)]));
+    return timed(() => Promise.all([follow(), create(type, objects)]));
   }
 
   /** Gives the seconds that `work` gives, with the API server's share in it. */
@@ -128,7 +132,8 @@ export async function startFleet() {
     return accounted(async () => (await timeProcess(process.execPath, args, { env })).seconds);
   }
 
-  async function measureConvergence(controller, namespaces, each) {
+  /** Gives the rows, and the seconds that it `took`. With `kubectl`, that program applies the Apps from one file. */
+  async function measureConvergence(controller, namespaces, each, kubectl = undefined) {
     const count = namespaces.length * each;
     const least = await floor(
       namespaces.map((namespace) => `floor-${namespace}`),
@@ -136,21 +141,49 @@ export async function startFleet() {
     );
     for (const namespace of namespaces) await addNamespace(namespace);
     const objects = namespaces.flatMap((namespace) => apps(namespace, each));
-    const before = controller.usage().cpuSeconds;
-    const { took, requests, serverSeconds } = await accounted(() => converge(carvel.app, objects));
-    const ownSeconds = controller.usage().cpuSeconds - before;
+    const file = join(scratchFolder(), 'apps.yml');
+    if (kubectl) writeFileSync(file, asYaml(objects));
+    const create = kubectl && (() => timeProcess(kubectl, ['apply', '-f', file], { env }));
+    const [cpuBefore, requestsBefore] = [controller.usage().cpuSeconds, await controller.requests()];
+    const { took, requests, serverSeconds } = await accounted(() =>
+      converge(carvel.app, objects, hasSucceeded, create),
+    );
+    const ownSeconds = controller.usage().cpuSeconds - cpuBefore;
+    const ownRequests = (await controller.requests()) - requestsBefore;
     for (const namespace of namespaces)
       assert.equal((await client.list(builtin.deployment, { namespace, metadataOnly: true })).length, each);
     const [anApp, ms] = [(total) => (total / count).toFixed(1), (total) => `${anApp(total * 1000)} ms`];
-    return [
+    const rows = [
       [
-        `${count} new Apps converge`,
+        `${count} new Apps converge${kubectl ? ', applied with kubectl' : ''}`,
         seconds(took),
         `${(took / least.took).toFixed(1)}× the floor of ${seconds(least.took)}`,
       ],
+      ["an App's requests, the controller's", anApp(ownRequests), ''],
       ["an App's requests, anyone's", anApp(requests), `the floor's ${anApp(least.requests)}`],
       ["an App's CPU in the API server", ms(serverSeconds), `the floor's ${ms(least.serverSeconds)}`],
       ["an App's CPU in the controller", ms(ownSeconds), ''],
+    ];
+    return { rows, took };
+  }
+
+  /** Starts a controller where `count` Apps have converged in `convergedIn` seconds, and none is running. */
+  async function measureRestart(count, convergedIn) {
+    const writes = () => cluster.countWrites(/^(?!leases$|serviceaccounts$|.*reviews$)/, { withStatus: true });
+    const [writesBefore, began] = [await writes(), performance.now()];
+    const controller = await startController();
+    // A periodic sync is routine too, and so comes after every first run.
+    const runs = () => controller.metric('strake_reconciles_total{kind="App",outcome="succeeded"');
+    await until('a run of every App', async () => (await runs()) >= count, { everyMs: Math.max(50, count / 10) });
+    const took = (performance.now() - began) / 1000;
+    const { cpuSeconds, peakMegabytes } = controller.usage();
+    const [requests, renders] = [await controller.requests(), await controller.metric('strake_renders_total')];
+    const written = (await writes()) - writesBefore;
+    await controller.stop();
+    return [
+      ['after a restart, all are checked', seconds(took), `${(took / convergedIn).toFixed(2)} of the time to converge`],
+      ['  its requests an App', (requests / count).toFixed(1), `${renders} renders and ${written} writes in all`],
+      ['  its CPU and peak memory', seconds(cpuSeconds), `${peakMegabytes} MB`],
     ];
   }
 
@@ -190,6 +223,7 @@ export async function startFleet() {
     converge,
     drift,
     measureConvergence,
+    measureRestart,
     measureIdle,
     measureDrift,
     stop,

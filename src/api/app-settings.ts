@@ -25,6 +25,7 @@ export function deploySettingsOf({ metadata, spec }: AppLike, context: SettingsC
   const given = metadata.annotations ?? {};
   const asked = given[annotations.existing];
   const existing = asked === undefined ? undefined : parsePolicy(asked, `the annotation ${annotations.existing}`);
+  const yieldRules = given[annotations.yieldRules];
   const override = options.policy.ownership;
   // The installer's annotation wins over the raw option, which may come from the package or the manager.
   const ownership = existing && existing !== 'adopt' ? { existing } : { existing, ...override };
@@ -39,7 +40,7 @@ export function deploySettingsOf({ metadata, spec }: AppLike, context: SettingsC
       ownership: { ...ownership, ceilings: context.ceilings },
       allowDataLoss: dataLossAllowedBy(given),
       unknownFields: given[annotations.unknownFields] === 'drop' ? 'drop' : 'refuse',
-      yieldRules: parseYaml(given[annotations.yieldRules] ?? '', `the annotation ${annotations.yieldRules}`)[0],
+      yieldRules: yieldRules ? parseYaml(yieldRules, `the annotation ${annotations.yieldRules}`)[0] : undefined,
     },
     dryRun: options.dryRun,
   };

@@ -26,7 +26,12 @@ export function formatDuration(ms: number): string {
   return pair(seconds / 86_400, 'd', (seconds % 86_400) / 3600, 'h');
 }
 
+let lastStamp = { second: Number.NaN, text: '' };
+
 /** A time as Kubernetes writes it, to the second. */
 export function timestamp(ms = Date.now()): string {
-  return new Date(ms).toISOString().replace(/\.\d+/, '');
+  // Every run of the controller asks several times, and formatting a date is slow.
+  const second = Math.floor(ms / 1000);
+  if (second !== lastStamp.second) lastStamp = { second, text: new Date(ms).toISOString().replace(/\.\d+/, '') };
+  return lastStamp.text;
 }

@@ -19,7 +19,7 @@ import { Report } from './report.ts';
 /** Keeps objects that were made together from syncing together for ever. */
 const jitterMs = 5000;
 /** Syncs fall due on a beat. Waking the process costs more than one that finds nothing new. */
-const beatMs = 1000;
+const beatMs = 2000;
 const retryMs = 30_000;
 /** kctrl starts to watch only after it has made its change, and hangs or fails if the outcome is there already. */
 const headStartMs = 400;
