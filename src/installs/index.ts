@@ -42,7 +42,13 @@ export {
   resolveRelease,
   waitTimeoutMsOf,
 } from './desired/release.ts';
-export { chartSourceOf, fetchReleaseChart, keptVersionOf, readPullSecret } from './desired/release-chart.ts';
+export {
+  chartSourceOf,
+  type FetchedChart,
+  fetchReleaseChart,
+  keptVersionOf,
+  readPullSecret,
+} from './desired/release-chart.ts';
 export { describeResolved, type Rendered, Renderer, type RenderRequest } from './desired/renderer.ts';
 export { packageInstallDraft, releaseDraft } from './drafts/controlled.ts';
 export { directChartDraft, directPackageDraft, lackingToKeepRecords } from './drafts/direct.ts';

@@ -2,6 +2,7 @@ import { keepsVersion, type Release, releaseNameOf } from '../../api/index.ts';
 import { canonicalJson, StrakeError } from '../../base/index.ts';
 import { standsAt } from '../../helm/index.ts';
 import {
+  type FetchedChart,
   fetchReleaseChart,
   keptVersionOf,
   type ResolvedRelease,
@@ -41,7 +42,7 @@ export class ReleaseResolver {
   async resolve(release: Release, run: ObjectRun<Release>, destination: Destination) {
     const context = releaseContextOf(this.#runtime, release, destination.client, run);
     const previous = this.#previous;
-    const chart = () => this.#chart(release, context, run.isIdle ? previous : undefined);
+    const chart = () => this.#chart(release, context, run.isIdle ? previous : undefined, run.dueAt);
     const resolved = await resolveRelease(release, context, { previous, chart });
     const isSame = previous?.id === resolved.id && !(await this.#changedByHelm(release, run, destination));
     this.#previous = resolved;
@@ -62,11 +63,16 @@ export class ReleaseResolver {
   }
 
   /** `known` is given on an idle sync, where neither the spec nor the installed version can have changed. */
-  async #chart(release: Release, context: SpecContext, known: ResolvedRelease | undefined) {
+  async #chart(release: Release, context: SpecContext, known: ResolvedRelease | undefined, dueAt: number) {
     const kept = known && keepsVersion(release) ? known.chart.version : await keptVersionOf(release, context);
-    if (known && this.#polls.recent(release, kept) === known.chart.files.digest) return known.chart;
+    const recent = this.#polls.recent(release, kept);
+    if (known && recent?.chart.files.digest === known.chart.files.digest) return known.chart;
+    // A Release has to read a Secret or a ConfigMap itself, so that it is run again when that changes.
+    const { pullSecretRef, configMapRef } = release.spec.forProvider.chart;
+    if (recent && recent.askedAt > dueAt && !pullSecretRef && !configMapRef) return recent.chart;
+    const askedAt = performance.now();
     const chart = await fetchReleaseChart(release, kept, context);
-    this.#polls.note(release, kept, chart.files.digest);
+    this.#polls.note(release, kept, { chart, askedAt });
     return chart;
   }
 
@@ -80,19 +86,25 @@ export class ReleaseResolver {
 /** Well within the shortest interval between two polls of one Release. */
 const freshForMs = 4000;
 
-/** Lets Releases that are polled at about the same time for the same chart, with the same login, share one answer. */
-export class Polls {
-  readonly #digests = new Map<string, string>();
+/** What a source gave for a chart, and when it was asked, by `performance.now`. */
+interface Poll {
+  chart: FetchedChart;
+  askedAt: number;
+}
 
-  /** The digest that the source has just given for this Release's chart, if anyone has asked. */
-  recent(release: Release, keptVersion: string | undefined): string | undefined {
-    return this.#digests.get(keyOf(release, keptVersion));
+/** Lets Releases that ask at about the same time for the same chart, with the same login, share one answer. */
+export class Polls {
+  readonly #polls = new Map<string, Poll>();
+
+  /** What the source has just given for this Release's chart, if anyone has asked. */
+  recent(release: Release, keptVersion: string | undefined): Poll | undefined {
+    return this.#polls.get(keyOf(release, keptVersion));
   }
 
-  note(release: Release, keptVersion: string | undefined, digest: string): void {
+  note(release: Release, keptVersion: string | undefined, poll: Poll): void {
     const key = keyOf(release, keptVersion);
-    if (!this.#digests.has(key)) setTimeout(() => this.#digests.delete(key), freshForMs).unref();
-    this.#digests.set(key, digest);
+    if (!this.#polls.has(key)) setTimeout(() => this.#polls.delete(key), freshForMs).unref();
+    this.#polls.set(key, poll);
   }
 }
 
