@@ -1,4 +1,4 @@
-// What an App costs the API server. A stall adds progress writes and renewals of leases, so those are not counted.
+// What an App costs the API server. A stall adds progress writes, Events and renewals of leases, so those are not counted.
 import { describe, expect } from 'vitest';
 import { until } from '../support/cluster.ts';
 import { test, untilCondition } from '../support/controller.ts';
@@ -11,7 +11,8 @@ async function startCounted(own) {
   const proxy = await own.cluster.proxy(undefined, { kubeconfig: own.identity });
   const controller = await own.start({ kubeconfig: proxy.kubeconfig });
   const isCounted = ({ path }) =>
-    path.includes(`/namespaces/${own.cluster.namespace}/`) && !/\/leases|-config$|\/token$|\/status$/.test(path);
+    path.includes(`/namespaces/${own.cluster.namespace}/`) &&
+    !/\/leases|\/events\/|-config$|\/token$|\/status$/.test(path);
   return { controller, requests: () => proxy.requests.filter(isCounted) };
 }
 
@@ -26,11 +27,17 @@ describe.concurrent('requests', () => {
     const { requests } = await startCounted(own);
     await Promise.all(names.map((name) => untilCondition(cluster, 'App', name)));
 
-    const reads = requests().filter(({ isWrite, path }) => !isWrite && !path.includes('/strake.app.'));
+    // A run that a stall cuts short is followed by one that has objects to read, so only reads before the first write count.
+    const firstReadsOf = (name) => {
+      const all = requests().filter(({ path }) => path.includes(name));
+      const firstWrite = all.findIndex(({ isWrite }) => isWrite);
+      return [...new Set(all.slice(0, firstWrite).map(({ path }) => path))];
+    };
     const written = new Set(requests().flatMap(({ isWrite, path }) => (isWrite ? path : [])));
-    expect(reads.length).toBeLessThanOrEqual(6 * names.length);
-    // The objects, the record, the App's finalizer and an Event. Records and history are made through two collections.
-    expect(written.size).toBeLessThanOrEqual(13 * names.length + 2);
+    // Read one by one, they are 15 for each App: its objects, its record, and four names that kapp's record may have.
+    expect(names.flatMap(firstReadsOf).length).toBeLessThanOrEqual(4 * names.length);
+    // The objects, the record and the App's finalizer. Records and history are made through two collections.
+    expect(written.size).toBeLessThanOrEqual(12 * names.length + 2);
 
     // The lists that those Apps shared may still be fresh, and know nothing of this object.
     await cluster.create(configMap('late-9'));
