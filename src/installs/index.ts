@@ -218,6 +218,7 @@ export {
 } from './rights/right.ts';
 export { conditionOfObject, healthOfObjects, type LiveHealth, withHealth } from './standing.ts';
 export {
+  type ChartOrigin,
   type ChartSummary,
   combine,
   type InstallKind,

@@ -79,6 +79,12 @@ export interface ChartSummary {
   startedAt?: string;
 }
 
+export interface ChartOrigin {
+  chart: ChartSpec;
+  /** The HelmRepository that it follows. Without a namespace, the one of that name that the install's namespace sees. */
+  listedBy?: { namespace?: string; name: string };
+}
+
 /** What one object says about an install. */
 export interface Listing {
   summary: InstallSummary;
@@ -88,10 +94,8 @@ export interface Listing {
   partOf?: readonly InstallRef[];
   /** What it adds to the summary of the install that it is a part of. */
   adds?: Partial<InstallSummary>;
-  /** Where the catalog would have a newer version. `listedBy` names the HelmRepository of a chart without an address. */
-  origin?: { package: string } | { chart: ChartSpec; listedBy?: string };
-  /** The HelmRepository that it follows. Without a namespace, the one of that name that its own namespace sees. */
-  repository?: { namespace?: string; name: string };
+  /** Where the catalog would have a newer version. */
+  origin?: { package: string } | ChartOrigin;
   /** The Helm release that it is. */
   release?: ReleaseName;
   /** Set where the object is one of Helm's Secrets. */

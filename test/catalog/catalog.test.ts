@@ -65,7 +65,7 @@ test("a private repository's login is never sent back, nor its charts to someone
 
   expect((await add({ url: server.url.replace('//', '//ann:sesame@') })).body.code).toBe('invalid');
   await add({ login: { username: 'ann', password: 'wrong' } });
-  await untilRow(stream, 'charts', { state: 'failed' });
+  await untilRow(stream, 'charts', { failure: { waysOn: ['edit the repository, and give it a valid login'] } });
   await owner.ok(one, { method: 'PUT', body: { ...settings, login: { username: 'ann', password: 'sesame' } } });
   await untilRow(stream, 'charts', { state: 'synced', offers: 1, secret: { own: true } });
   expect((await add({ login: { token: 'other' } })).body.code).toBe('exists');

@@ -59,7 +59,7 @@ export async function fillIn(page: Page, fields: Record<string, string>) {
 export async function deployFirstVersion(page: Page, name: string) {
   await page.getByLabel('Version').selectOption('1.0.0');
   await page.getByRole('link', { name: 'Deploy' }).click();
-  await page.getByLabel(/^Name/).fill(name);
+  await page.getByRole('textbox', { name: /^Name/ }).fill(name);
   await button(page, 'Review').click();
   await button(page, 'Deploy').click();
   await page.waitForURL(/installs\/\w+\//);

@@ -69,7 +69,7 @@ test('a global repository keeps its sharing, takes its installs along, and leave
   const page = await pageOf(admin);
   const [dialog, row] = [
     page.getByRole('dialog'),
-    page.getByRole('listitem', { name }).filter({ hasText: 'All namespaces' }),
+    page.getByRole('listitem', { name }).filter({ hasText: /All namespaces/ }),
   ];
   const edit = async (fields, then = async () => {}) => {
     await row.getByRole('button', { name: 'Edit' }).click();
@@ -222,9 +222,8 @@ test('Releases follow kubectl and the command line, but those written by hand on
   await cluster.create(
     config('ProviderConfig', namespace, inSecret(cluster, 'access'), { apiVersion: clusterKind.apiVersion }),
   );
-  const more = { serviceAccountName: undefined, providerConfigRef: { name: namespace }, forProvider: { namespace } };
+  const more = { serviceAccountName: undefined, providerConfigRef: { name: namespace }, deletionPolicy: 'Orphan', forProvider: { namespace } };
   cluster.onClose(async () => {
-    await cluster.patch(clusterKind, namespace, { spec: { deletionPolicy: 'Orphan' } });
     await cluster.kubectl([
       'delete',
       `release.helm.crossplane.io/${namespace}`,

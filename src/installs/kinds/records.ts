@@ -17,7 +17,7 @@ import type { Caller, Location, Source } from '../install.ts';
 import { declaredInLabel, isClusterScope } from '../objects/namesakes.ts';
 import { installServedBy } from '../packages/access.ts';
 import { completed, type InstallRef, type InstallSummary, idOf, type Listing } from '../summary.ts';
-import { catalogKindOf, originLabels, packageOf, repositoryOfRecord } from './from-catalog.ts';
+import { catalogKindOf, packageOf, repositoryOfRecord } from './from-catalog.ts';
 import { helmSummary } from './helm-records.ts';
 
 export const records: Source = {
@@ -75,7 +75,6 @@ export function listingOfRecord(object: LiveObject, head: Head): Listing | undef
   return {
     summary,
     partOf,
-    repository: repositoryOfRecord({ object }),
     release,
     withHelm,
     origin: originOf(object, summary, last?.source),
@@ -83,7 +82,7 @@ export function listingOfRecord(object: LiveObject, head: Head): Listing | undef
 }
 
 function originOf(
-  { metadata }: LiveObject,
+  object: LiveObject,
   { catalogKind, source: name }: InstallSummary,
   source: RevisionSource | undefined,
 ): Listing['origin'] {
@@ -91,7 +90,7 @@ function originOf(
     const cut = source.address.lastIndexOf('/');
     return { chart: { repository: source.address.slice(0, cut), name: source.address.slice(cut + 1) } };
   }
-  if (catalogKind === 'helm') return { chart: { name }, listedBy: metadata.labels?.[originLabels.helm] };
+  if (catalogKind === 'helm') return { chart: { name }, listedBy: repositoryOfRecord({ object }) };
   return catalogKind && name ? { package: name } : undefined;
 }
 

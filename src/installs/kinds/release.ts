@@ -95,8 +95,7 @@ function listingOf(object: Release): Listing {
   return {
     summary,
     lastRun: lastRunOf(object),
-    origin: { chart },
-    repository: repositoryFollowedBy(object),
+    origin: { chart, listedBy: repositoryFollowedBy(object) },
     release: writtenBy(object),
     withHelm(latest) {
       // It may deploy to another cluster, and have a mere namesake in this one.

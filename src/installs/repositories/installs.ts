@@ -1,7 +1,6 @@
 // The installs that a change to a repository reaches.
 import {
   annotations,
-  type ChartSpec,
   type HelmRepository,
   helmKinds,
   type Package,
@@ -9,13 +8,15 @@ import {
 } from '../../api/index.ts';
 import { isObject, mapConcurrently, StrakeError, stringAt, valueAt } from '../../base/index.ts';
 import { globalNamespaceOf, readCatalog, readPackages } from '../../catalog/index.ts';
-import { unlessOutOfReach } from '../../kube/index.ts';
+import { type ObjectName, unlessOutOfReach } from '../../kube/index.ts';
+import type { LiveObject } from '../../manifest/index.ts';
+import { kinds } from '../kinds/table.ts';
 import { chartAt } from '../../sources/index.ts';
 import { findInstall, type InstallList, listInstalls, readInstall } from '../find.ts';
 import type { Caller } from '../install.ts';
 import { patchTarget } from '../objects/target.ts';
 import { controlOf } from '../operations.ts';
-import type { InstallSummary } from '../summary.ts';
+import type { ChartOrigin, InstallSummary } from '../summary.ts';
 import { followingAnnotations, hasAddressFromCatalog, loginNameOf, namesRepository } from './following.ts';
 import { type Repository, secretNameOf, sourceOf } from './logins.ts';
 
@@ -49,17 +50,18 @@ export async function installsOfRepository(caller: Caller, repository: Repositor
   const logins = [secretNameOf(repository), loginNameOf(type === 'helm' ? type : 'carvel', repository.metadata.name)];
 
   const found = await mapConcurrently(listings, 8, async (listed): Promise<RepositoryInstall[]> => {
-    const { summary, origin, object } = listed;
+    const { summary, object } = listed;
     const owner = object.metadata.namespace;
-    const sees = isGlobal || summary.namespace === home || owner === undefined;
-    const chart = type === 'helm' && origin && 'chart' in origin && namesRepository(origin.chart) && origin.chart;
-    const follows = sees && (await isFollowedBy(listed));
-    const couldFollow = Boolean(chart && sees && !follows && (await mayComeFrom(caller, repository, listed, chart)));
+    const isInCatalog = isGlobal || summary.namespace === home;
+    const origin = type === 'helm' ? fetchedChartOf(listed) : undefined;
+    // A cluster-scoped Release may follow a repository of any namespace.
+    const follows = (isInCatalog || owner === undefined) && (await isFollowedBy(listed));
+    const couldFollow = Boolean(origin && isInCatalog && !follows && (await mayComeFrom(caller, repository, object, origin)));
     const named = secretsNamedIn(valueAt(object, 'spec'), owner);
     const usesLogin = logins.some((login) => login && named.includes(`${home}/${login}`));
     if (!follows && !couldFollow && !usesLogin) return [];
     const { id, kind, namespace, name, source, version } = summary;
-    const needsSharing = Boolean(chart) && owner !== undefined && owner !== home;
+    const needsSharing = origin !== undefined && owner !== undefined && owner !== home;
     return [{ id, kind, namespace, name, source, version, follows, couldFollow, usesLogin, needsSharing }];
   });
   return { installs: found.flat(), isComplete };
@@ -88,26 +90,34 @@ async function listReachable(caller: Caller, home: string, isGlobal: boolean) {
   return { listings: own?.listings ?? [], isComplete };
 }
 
-/** For a Release that follows no repository that exists: it has this one's address, or had one of its charts from the catalog. */
-async function mayComeFrom({ client, signal }: Caller, repository: Repository, listed: Listed, chart: ChartSpec) {
-  const { spec, status } = repository as HelmRepository;
-  const hasAddress = chartAt(chart.repository ?? '', '') === chartAt(spec.url, '');
-  const isFromCatalog = listed.repository !== undefined || hasAddressFromCatalog(listed.object);
-  if (!hasAddress && !(isFromCatalog && status?.charts?.some(({ name }) => name === chart.name))) return false;
-  if (!listed.repository) return true;
-  const reading = client.get(helmKinds.helmRepository, listed.repository, { metadataOnly: true, signal });
-  return !(await reading.catch(unlessOutOfReach));
+/** Set where the controller fetches a chart from a repository. */
+function fetchedChartOf({ summary, origin }: Listed): ChartOrigin | undefined {
+  const isFetched = kinds[summary.kind].recordKind && origin && 'chart' in origin && namesRepository(origin.chart);
+  return isFetched ? origin : undefined;
 }
 
-function chartMatcher({ client, signal }: Caller, { metadata }: Repository) {
-  return async ({ repository, summary }: Listed): Promise<boolean> => {
+/** It follows no repository that exists, and has this one's address, or had one of its charts from the catalog. */
+async function mayComeFrom(caller: Caller, repository: Repository, object: LiveObject, origin: ChartOrigin) {
+  const [{ spec, status }, { chart, listedBy }] = [repository as HelmRepository, origin];
+  const hasAddress = chartAt(chart.repository ?? '', '') === chartAt(spec.url, '');
+  const isFromCatalog = listedBy !== undefined || hasAddressFromCatalog(object);
+  if (!hasAddress && !(isFromCatalog && status?.charts?.some(({ name }) => name === chart.name))) return false;
+  return !listedBy || !(await exists(caller, listedBy));
+}
+
+async function exists({ client, signal }: Caller, repository: ObjectName): Promise<boolean> {
+  const reading = client.get(helmKinds.helmRepository, repository, { metadataOnly: true, signal });
+  return (await reading.catch(unlessOutOfReach)) !== undefined;
+}
+
+function chartMatcher(caller: Caller, { metadata }: Repository) {
+  return async ({ origin, summary }: Listed): Promise<boolean> => {
+    const repository = origin && 'chart' in origin ? origin.listedBy : undefined;
     if (repository?.name !== metadata.name) return false;
     if (repository.namespace) return repository.namespace === metadata.namespace;
     if (summary.namespace === metadata.namespace) return true;
     // It knows its repository by name alone, and a namespace's own hides a global one.
-    const place = { namespace: summary.namespace, name: metadata.name };
-    const reading = client.get(helmKinds.helmRepository, place, { metadataOnly: true, signal });
-    return !(await reading.catch(unlessOutOfReach));
+    return !(await exists(caller, { namespace: summary.namespace, name: metadata.name }));
   };
 }
 
@@ -118,7 +128,7 @@ async function packageMatcher(caller: Caller, { metadata: { namespace, name } }:
   const packages = (await readPackages(client, namespace, { signal }).catch(unlessOutOfReach)) ?? [];
   const refNames = new Set(packages.filter(isOffered).map(({ spec }) => spec.refName));
   return async (listed: Listed): Promise<boolean> => {
-    // A package that was deployed once has its name in its latest revision.
+    // A package that was deployed once by an earlier release of Strake has its name only in its latest revision.
     const isUnnamed = listed.summary.catalogKind === 'carvel' && !listed.origin;
     const { origin, summary } = (isUnnamed && (await findInstall(caller, listed.summary))) || listed;
     if (!origin || !('package' in origin) || !refNames.has(origin.package)) return false;

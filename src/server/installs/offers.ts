@@ -1,11 +1,10 @@
-import { type ChartSpec, carvel, type HelmRepository, helmKinds, isRefName, type Package } from '../../api/index.ts';
+import { carvel, type HelmRepository, helmKinds, isRefName, type Package } from '../../api/index.ts';
 import { chartsOf, globalCatalogFor, globalNamespaceOf } from '../../catalog/index.ts';
+import type { ChartOrigin } from '../../installs/index.ts';
 import type { ResourceType } from '../../kube/index.ts';
 import { chartAt, isNewer, newestOf } from '../../sources/index.ts';
 import { Mirror, type Scope, type Viewer } from './mirror.ts';
 import type { InstallRow } from './wire.ts';
-
-type ChartOrigin = { chart: ChartSpec; listedBy?: string };
 
 interface Offer {
   /** The namespace, and the name in the catalog or the chart's address. */
@@ -53,7 +52,7 @@ export class Offers {
   }
 
   #bestChart({ namespace, source }: InstallRow, { chart, listedBy }: ChartOrigin): Offer | undefined {
-    const wanted = chart.repository ? chartAt(chart.repository, chart.name) : listedBy && `${listedBy}/${source}`;
+    const wanted = chart.repository ? chartAt(chart.repository, chart.name) : listedBy && `${listedBy.name}/${source}`;
     if (!wanted) return undefined;
     this.#charts ??= this.#mirrors(helmKinds.helmRepository, undefined, (listing: HelmRepository) =>
       chartsOf([listing]).flatMap(({ name, refName, versions }) =>

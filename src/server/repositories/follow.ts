@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { currentCondition, hasOpenRequest } from '../../api/index.ts';
+import { currentCondition, type Failure, hasOpenRequest } from '../../api/index.ts';
 import { globalCatalogFor, globalNamespaceOf } from '../../catalog/index.ts';
 import { type Repository, rightsLacking, rightsTo } from '../../installs/index.ts';
 import type { PackageKind, RequestScope } from '../catalog/index.ts';
@@ -74,11 +74,17 @@ function rowOf(kind: PackageKind, repository: Repository): RepositoryRow {
     namespace: metadata.namespace ?? '',
     state,
     failure:
-      state !== 'failed' ? undefined : lacksParts ? { code: 'unavailable', message: usefulErrorMessage } : failure,
+      state !== 'failed' ? undefined : lacksParts ? { code: 'unavailable', message: usefulErrorMessage } : failure && inFormWords(failure),
     offers: catalog && ('packages' in catalog ? catalog.packages : catalog.charts),
     digest: catalog && hash('sha256', JSON.stringify(catalog)).slice(0, 12),
     secret: secretOf(repository),
   };
+}
+
+/** The controller's advice names the spec's field, which the form does not show. */
+function inFormWords(failure: Failure): Failure {
+  const reword = (way: string) => (way.includes('secretRef') ? 'edit the repository, and give it a valid login' : way);
+  return { ...failure, waysOn: failure.waysOn?.map(reword) };
 }
 
 function stateOf(repository: Repository): RepositoryRow['state'] {
