@@ -222,7 +222,12 @@ test('Releases follow kubectl and the command line, but those written by hand on
   await cluster.create(
     config('ProviderConfig', namespace, inSecret(cluster, 'access'), { apiVersion: clusterKind.apiVersion }),
   );
-  const more = { serviceAccountName: undefined, providerConfigRef: { name: namespace }, deletionPolicy: 'Orphan', forProvider: { namespace } };
+  const more = {
+    serviceAccountName: undefined,
+    providerConfigRef: { name: namespace },
+    deletionPolicy: 'Orphan',
+    forProvider: { namespace },
+  };
   cluster.onClose(async () => {
     await cluster.kubectl([
       'delete',

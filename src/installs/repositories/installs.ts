@@ -1,19 +1,13 @@
 // The installs that a change to a repository reaches.
-import {
-  annotations,
-  type HelmRepository,
-  helmKinds,
-  type Package,
-  type Release,
-} from '../../api/index.ts';
+import { annotations, type HelmRepository, helmKinds, type Package, type Release } from '../../api/index.ts';
 import { isObject, mapConcurrently, StrakeError, stringAt, valueAt } from '../../base/index.ts';
 import { globalNamespaceOf, readCatalog, readPackages } from '../../catalog/index.ts';
 import { type ObjectName, unlessOutOfReach } from '../../kube/index.ts';
 import type { LiveObject } from '../../manifest/index.ts';
-import { kinds } from '../kinds/table.ts';
 import { chartAt } from '../../sources/index.ts';
 import { findInstall, type InstallList, listInstalls, readInstall } from '../find.ts';
 import type { Caller } from '../install.ts';
+import { kinds } from '../kinds/table.ts';
 import { patchTarget } from '../objects/target.ts';
 import { controlOf } from '../operations.ts';
 import type { ChartOrigin, InstallSummary } from '../summary.ts';
@@ -56,7 +50,9 @@ export async function installsOfRepository(caller: Caller, repository: Repositor
     const origin = type === 'helm' ? fetchedChartOf(listed) : undefined;
     // A cluster-scoped Release may follow a repository of any namespace.
     const follows = (isInCatalog || owner === undefined) && (await isFollowedBy(listed));
-    const couldFollow = Boolean(origin && isInCatalog && !follows && (await mayComeFrom(caller, repository, object, origin)));
+    const couldFollow = Boolean(
+      origin && isInCatalog && !follows && (await mayComeFrom(caller, repository, object, origin)),
+    );
     const named = secretsNamedIn(valueAt(object, 'spec'), owner);
     const usesLogin = logins.some((login) => login && named.includes(`${home}/${login}`));
     if (!follows && !couldFollow && !usesLogin) return [];

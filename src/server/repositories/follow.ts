@@ -74,7 +74,11 @@ function rowOf(kind: PackageKind, repository: Repository): RepositoryRow {
     namespace: metadata.namespace ?? '',
     state,
     failure:
-      state !== 'failed' ? undefined : lacksParts ? { code: 'unavailable', message: usefulErrorMessage } : failure && inFormWords(failure),
+      state !== 'failed'
+        ? undefined
+        : lacksParts
+          ? { code: 'unavailable', message: usefulErrorMessage }
+          : failure && inFormWords(failure),
     offers: catalog && ('packages' in catalog ? catalog.packages : catalog.charts),
     digest: catalog && hash('sha256', JSON.stringify(catalog)).slice(0, 12),
     secret: secretOf(repository),

@@ -128,12 +128,14 @@ function checkLogin({ caCertificate, shareWith = '' }: Login): void {
 
 /** A field that is absent stays as it is, and an empty one goes. */
 function withFields(data: JsonObject, keys: Record<string, string>, login: Login): JsonObject {
-  const given = Object.entries(login).flatMap(([field, text]) =>
-    keys[field] && typeof text === 'string' ? [[keys[field], Buffer.from(text).toString('base64')]] : [],
-  );
-  return Object.fromEntries(
-    Object.entries({ ...data, ...Object.fromEntries(given) }).filter(([, text]) => text),
-  ) as JsonObject;
+  const changed = { ...data };
+  for (const [field, text] of Object.entries(login)) {
+    const key = keys[field];
+    if (!key || typeof text !== 'string') continue;
+    if (text) changed[key] = Buffer.from(text).toString('base64');
+    else delete changed[key];
+  }
+  return changed;
 }
 
 function withSettings(secret: Resource, login: Login): Resource {

@@ -76,7 +76,7 @@ export function LoginFields({ draft, onChange, form, stored, sharers }: Props) {
           <TextInput label="Access key ID" required {...bound('accessKeyId')} />
           <PasswordInput label="Secret access key" required {...bound('secretAccessKey')} />
           <TextInput label="Region" placeholder="us-east-1" {...bound('region')} />
-          <TextInput label="Endpoint" placeholder="Only for a server that is not Amazon's" {...bound('endpoint')} />
+          <TextInput label="Endpoint" placeholder="Only if it is not Amazon's" {...bound('endpoint')} />
         </SimpleGrid>
       )}
       {method === 'secret' && (
@@ -93,7 +93,7 @@ export function LoginFields({ draft, onChange, form, stored, sharers }: Props) {
       {hasAuthority && (
         <Textarea
           label="CA certificate"
-          placeholder="Only for a server with an authority of its own"
+          placeholder="Only for a private authority"
           rows={shownIn(draft, stored, 'caCertificate') ? 3 : 1}
           {...bound('caCertificate')}
         />

@@ -65,17 +65,21 @@ function InstallList({ title, fate, installs, choice }: ListProps) {
       </Text>
       <Box component="ul" m={0} mt={4} p={0} mah="8.5rem" style={{ overflowY: 'auto', overflowWrap: 'anywhere' }}>
         {installs.map(({ id, kind, namespace, name, source, version, couldFollow }) => (
-          <Group component="li" key={id} gap="0 0.5rem" fz="sm" p={2}>
-            {/* In a tab of its own, so that what was typed here stays. */}
-            <TextLink target="_blank" to={scopeOf(cluster, namespace).page('installs', kind, name)}>
-              {namespace}/{name}
-            </TextLink>
-            <Text span inherit c="dimmed" flex="1 1 auto">
-              {source} {version}
-            </Text>
+          <Group component="li" key={id} gap="xs" wrap="nowrap" align="flex-start" fz="sm" p={2}>
+            <Box flex={1}>
+              {/* In a tab of its own, so that what was typed here stays. */}
+              <TextLink target="_blank" to={scopeOf(cluster, namespace).page('installs', kind, name)}>
+                {namespace}/{name}
+              </TextLink>{' '}
+              <Text span inherit c="dimmed">
+                {source} {version}
+              </Text>
+            </Box>
             {choice && couldFollow && (
               <Checkbox
                 size="xs"
+                flex="none"
+                mt={2}
                 label="Have it follow"
                 aria-label={`Have it follow: ${namespace}/${name}`}
                 checked={choice.ids.includes(id)}
