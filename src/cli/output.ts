@@ -60,10 +60,28 @@ export function printUnmasked(line: string): void {
   write(`${line}\n`);
 }
 
+const gatherMs = 50;
+let gathered = '';
+let gatherTimer: NodeJS.Timeout | undefined;
+
+/** Like `printUnmasked`, for lines that come by the thousand: those of a moment are written together. */
+export function printGathered(line: string): void {
+  gathered += `${line}\n`;
+  gatherTimer ??= setTimeout(flushGathered, gatherMs);
+}
+
+export function flushGathered(): void {
+  const text = gathered;
+  clearTimeout(gatherTimer);
+  [gathered, gatherTimer] = ['', undefined];
+  if (text) write(text);
+}
+
 let outputIsFile = false;
 
 /** Writes to standard output as it is. */
 export function write(text: string): void {
+  flushGathered();
   // To a file, Node's stream drops the rest of a write that a full disk cuts short, and reports nothing.
   if (!outputIsFile) return void process.stdout.write(text);
   try {
@@ -93,6 +111,7 @@ export function printJson(value: unknown): void {
 /** Remarks go to standard error, so that a pipe carries results alone. */
 export function printNotice(label: 'warning' | 'notice' | 'debug', text: string): void {
   if (label === 'warning' && !outputSettings.warnings) return;
+  flushGathered();
   outputSettings.makeRoom();
   const paint = label === 'warning' ? stderrColors.yellow : stderrColors.dim;
   process.stderr.write(`${paint(`${label}:`)} ${printable(mask.text(text))}\n`);

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { abortable, canonicalJson, messageOf, StrakeError, timestamp } from '../base/index.ts';
 import { ApiError, hasStatus, type KubeClient } from '../kube/index.ts';
 import { identityOf, type Key, keyOf, type Resource } from '../manifest/index.ts';
@@ -108,7 +109,7 @@ export async function renewMemo(
 
 function isSame(a: RevisionContent, b: RevisionContent): boolean {
   const text = ({ resources, secrets: _, ...rest }: RevisionContent) =>
-    canonicalJson([rest, resources.map(canonicalJson).sort()]);
+    canonicalJson([rest, resources.map((resource) => hash('sha256', canonicalJson(resource))).sort()]);
   return text(a) === text(b);
 }
 

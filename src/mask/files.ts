@@ -1,5 +1,4 @@
 // A tenant chooses the size of its Secrets, and the mask is made on the main thread. So that work has a bound.
-import { hash } from 'node:crypto';
 import { type BulkMatcher, shortestInBulk } from './bulk-matcher.ts';
 import { isOrdinary, type SecretValue, skimFile, valuesOfFile } from './secret-values.ts';
 
@@ -20,6 +19,8 @@ const valuesBudgetBytes = 2 * 2 ** 20;
  * go into `bulk`. A file that several readers have added counts once.
  */
 export function valuesOfFiles(files: readonly SecretFile[], bulk: BulkMatcher): SecretValue[] {
+  // Every command loads this file, and `template` has no other use for the module.
+  const { hash } = process.getBuiltinModule('node:crypto');
   const counted = new Set<string>();
   const values: SecretValue[] = [];
   let spent = 0;

@@ -1,6 +1,6 @@
 import { formatDuration, printable } from '../../base/index.ts';
 import { type DeployEvent, Progress, type Waiting } from '../../deploy/index.ts';
-import { colors, print, printJson, printNotice, printUnmasked } from '../output.ts';
+import { colors, flushGathered, print, printGathered, printJson, printNotice } from '../output.ts';
 import { objectName } from './object-name.ts';
 
 export interface ProgressView {
@@ -51,10 +51,11 @@ export function progressView(flags: { json?: boolean; debug?: boolean }): Progre
       if (event.type === 'warning') printNotice('warning', event.message);
       const lasting = event.type === 'left' || event.type === 'locked' || (event.type === 'waiting' && !started);
       const line = repeats || (isLive && !lasting) ? undefined : plainLine(event);
-      if (line) (isOnlyNames(event) ? printUnmasked : print)(line);
+      if (line) (isOnlyNames(event) ? printGathered : print)(line);
     },
     close() {
       closed = true;
+      flushGathered();
       stop();
     },
   };
