@@ -1,6 +1,6 @@
 // The Secret that Helm keeps for each revision of a release.
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { hasFields, isObject, isText, listOf, optional, StrakeError, stringAt } from '../base/index.ts';
+import { hasFields, isObject, isText, listOf, optional, StrakeError, stringAt, systemCodeOf } from '../base/index.ts';
 import type { LiveObject, Resource } from '../manifest/index.ts';
 import type { RenderedChart } from '../render/index.ts';
 import type { ReleaseName } from './options.ts';
@@ -119,16 +119,25 @@ export function encodeRecord(
 }
 
 export function packToFit(whole: HelmRecord): Fitted {
-  const pack = (record: HelmRecord) => gzipSync(JSON.stringify(record)).toString('base64');
-  let [record, packed] = [whole, pack(whole)];
+  let record = whole;
   const lacks: string[] = [];
   for (const [what, without] of omissions) {
-    if (packed.length <= maxRecordBytes) break;
+    const packed = packIfItFits(record);
+    if (packed) return { record, packed };
     record = without(record);
     lacks.push(what);
     const description = `${whole.info.description} (too large for Helm's record, which lacks ${lacks.join(', ')})`;
     record = { ...record, info: { ...record.info, description } };
-    packed = pack(record);
   }
-  return { record, packed };
+  return { record, packed: gzipSync(JSON.stringify(record)).toString('base64') };
+}
+
+/** It gives up as soon as the record cannot fit: to pack all of a large one would hold the thread for seconds. */
+function packIfItFits(record: HelmRecord): string | undefined {
+  try {
+    return gzipSync(JSON.stringify(record), { maxOutputLength: (maxRecordBytes / 4) * 3 }).toString('base64');
+  } catch (error) {
+    if (systemCodeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined;
+    throw error;
+  }
 }
