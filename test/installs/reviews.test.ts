@@ -78,16 +78,20 @@ test('someone who may not read roles changes an install only as far as its accou
 }) => {
   for (const one of [aPackage('1.0.0'), aPackage('2.0.0'), packageWith('3.0.0', [deployment('web')])])
     await cluster.create(one);
-  await formFor(admin, cluster, webPackage).confirm({ name: 'web', constraint: '1.0.0' });
+  await formFor(admin, cluster, webPackage).confirm({ name: 'web', constraint: '1.0.0', values: 'greeting: old\n' });
   const [user] = await Promise.all([tenant(cluster, 'edit'), untilVersion(cluster, 'web', '1.0.0')]);
   const { review, confirm } = formFor(user, cluster, { kind: 'packageInstall', name: 'web' });
 
   expect((await review({ constraint: '3.0.0' })).obstacles).toMatchObject([{ code: 'forbidden' }]);
-  expect((await confirm({ constraint: '2.0.0' })).status).toBe(200);
+  expect((await confirm({ constraint: '2.0.0', values: 'greeting: new\n' })).status).toBe(200);
   await untilVersion(cluster, 'web', '2.0.0');
   const web = await openInstall(user, cluster, 'packageInstall');
   await web.rollBack(1);
   await web.shows({ overview: { heldAt: 1, version: '1.0.0' } });
+  expect(await web.read('values', { reveal: true })).toMatchObject([
+    { name: 'Revision 1', text: 'greeting: old\n' },
+    { text: 'greeting: new\n', isSetAside: true },
+  ]);
 });
 
 test('a rollback is refused without a digest, and where an account of your own lacks a right', async ({

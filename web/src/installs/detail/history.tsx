@@ -64,7 +64,7 @@ function Comparison({ kept }: { kept: RevisionEntry[] }) {
             {(['from', 'to'] as const).map((side) => (
               <NativeSelect
                 key={side}
-                label={`${sentence(side)} revision`}
+                label={side === 'from' ? 'From revision' : 'To revision'}
                 data={kept.map(optionOf)}
                 value={pair[side]}
                 onChange={(event) => setPair({ ...pair, [side]: Number(event.currentTarget.value) })}
