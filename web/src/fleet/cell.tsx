@@ -1,18 +1,25 @@
+import { useSession } from '../api/index.ts';
 import type { Row } from '../installs/list/listing.ts';
 import { lookOfState } from '../installs/vocabulary.tsx';
-import { healthLooks, Icon, sentence } from '../ui/index.ts';
+import { healthLooks, Icon, sentence, shortNameOf } from '../ui/index.ts';
 import classes from './fleet.module.css';
-import { type Cell, versionOf } from './matrix.ts';
+import type { Cell } from './matrix.ts';
 
 /** A cluster, with the stack's target or the namespace where that alone would not say which install is meant. */
-export function placeOf({ cluster, stack, namespace }: Row, other?: Row): string {
+function placeOf({ cluster, stack, namespace }: Row, other?: Row): string {
   if (stack?.target) return stack.target === cluster ? cluster : `${stack.target} in ${cluster}`;
   return other && other.namespace !== namespace ? `${namespace} in ${cluster}` : cluster;
 }
 
+/** `placeOf`, with long names of clusters cut short. */
+export function usePlaceOf(): typeof placeOf {
+  const names = useSession().clusters.map(({ name }) => name);
+  return (row, other) => placeOf({ ...row, cluster: shortNameOf(row.cluster, names) }, other);
+}
+
 /** Plain elements only: a fast scroll past twenty clusters makes hundreds of these in a second. */
 export function CellButton({ cell, isOld, isActive }: { cell: Cell; isOld: boolean; isActive: boolean }) {
-  const { key, row, version, differs } = cell;
+  const { key, row, version, isDigest, differs } = cell;
   const { upgrade, cause } = row;
   const [look, words] = lookOfState(row.state);
   const state = isOld ? `${words} (old)` : words;
@@ -36,7 +43,7 @@ export function CellButton({ cell, isOld, isActive }: { cell: Cell; isOld: boole
     >
       <Icon name={isOld ? 'clock' : healthLooks[look].icon} size={15} />
       <span className={classes.beside}>
-        <span className={classes.version} data-differs={differs} data-digest={Boolean(version) && !versionOf(row)}>
+        <span className={classes.version} data-differs={differs} data-digest={isDigest}>
           {differs && '≠ '}
           {version || state}
         </span>

@@ -6,7 +6,7 @@ import { useApi } from '../api/index.ts';
 import type { Row } from '../installs/list/listing.ts';
 import { Omission } from '../installs/omission.tsx';
 import { Clock, counted, Diff, Icon, Loaded } from '../ui/index.ts';
-import { placeOf } from './cell.tsx';
+import { usePlaceOf } from './cell.tsx';
 import classes from './drawer.module.css';
 
 const openAtFirst = 8;
@@ -17,6 +17,7 @@ export function Comparison({ first, second }: { first: Row; second: Row }) {
   // The server has no use for `deploys`. With it in the request, a deploy on either side has them compared again.
   const deploys = [first, second].map(({ latest, version }) => [latest, version]);
   const reply = useApi<Reply>('/compare', { body: { first: refOf(first), second: refOf(second), deploys } });
+  const placeOf = usePlaceOf();
   const places = [placeOf(first, second), placeOf(second, first)];
   return (
     <Loaded from={reply}>

@@ -180,8 +180,7 @@ const GroupCells = memo(function GroupCells({ line: { group, slots } }: { line: 
         <Icon name={group.stack === undefined ? 'package' : 'stack'} size={15} />
         <b>{group.stack ?? 'In no stack'}</b>
         <small className={classes.count}>
-          {counted(group.apps.length, 'app')}
-          {troubled > 0 && <em>, {troubled} in trouble</em>}
+          {troubled > 0 ? <em>{troubled} in trouble</em> : counted(group.apps.length, 'app')}
         </small>
       </th>
       {slots.map((slot) => (

@@ -5,7 +5,7 @@ import type { Row } from '../installs/list/listing.ts';
 import type { Fleet } from '../installs/list/use-fleet.ts';
 import { Age, kindNameOf, pageOfInstall, StateBadge, VersionBadge } from '../installs/vocabulary.tsx';
 import { OldData, sentence, useFocusBack } from '../ui/index.ts';
-import { placeOf } from './cell.tsx';
+import { usePlaceOf } from './cell.tsx';
 import { Comparison } from './comparison.tsx';
 import classes from './drawer.module.css';
 import { keyOfRow, needsOf, versionOf } from './matrix.ts';
@@ -25,6 +25,7 @@ interface Props {
 /** One cell in full: how the install is, what it needs, and how it differs from the same app elsewhere. */
 export function InstallDrawer({ row, rows, news, unanswered, other, onChange }: Props) {
   useFocusBack();
+  const placeOf = usePlaceOf();
   const { cluster, name, namespace, stack, cause, latest } = row;
   const namesakes = rows.filter((one) => one.name === name && one !== row);
   const partner = namesakes.find((one) => keyOfRow(one) === other) ?? likeliestPartner(row, namesakes);
@@ -55,6 +56,10 @@ export function InstallDrawer({ row, rows, news, unanswered, other, onChange }: 
         ))}
       </Group>
     );
+  const choiceOf = (one: Row) => {
+    const kind = kindNameOf(one) !== kindNameOf(row) && kindNameOf(one);
+    return [placeOf(one, row), kind, versionOf(one)].filter(Boolean).join(' · ');
+  };
   const facts: Record<string, ReactNode> = {
     Cluster: cluster,
     Namespace: namespace,
@@ -112,7 +117,7 @@ export function InstallDrawer({ row, rows, news, unanswered, other, onChange }: 
               <NativeSelect
                 aria-labelledby="compare-with"
                 flex={1}
-                data={namesakes.map((one) => ({ value: keyOfRow(one), label: choiceOf(one, row) }))}
+                data={namesakes.map((one) => ({ value: keyOfRow(one), label: choiceOf(one) }))}
                 value={keyOfRow(partner)}
                 onChange={({ target }) => onChange({ with: target.value })}
               />
@@ -136,9 +141,4 @@ function likeliestPartner(row: Row, namesakes: readonly Row[]): Row | undefined 
   const scoreOf = (one: Row) =>
     4 * Number(isSameApp(one)) + 2 * Number(versionOf(one) !== versionOf(row)) + Number(one.digest !== row.digest);
   return namesakes.toSorted((a, b) => scoreOf(b) - scoreOf(a))[0];
-}
-
-function choiceOf(one: Row, row: Row): string {
-  const kind = kindNameOf(one) !== kindNameOf(row) && kindNameOf(one);
-  return [placeOf(one, row), kind, versionOf(one)].filter(Boolean).join(' · ');
 }

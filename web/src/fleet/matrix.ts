@@ -8,8 +8,9 @@ export interface Cell {
   row: Row;
   /** Empty outside of a stack. */
   target: string;
-  /** Its version. For plain manifests, which have none, the start of their digest. */
+  /** Plain manifests have none. They go by their revision, or by their digest where another cell's can be held against it. */
   version: string;
+  isDigest: boolean;
   /** Another cell of its line has a higher version, or most others have other manifests. */
   differs: boolean;
 }
@@ -71,16 +72,22 @@ function linesOf(rows: readonly Row[]): Map<string, Row[]> {
 }
 
 function appOf(key: string, rows: Row[]): App {
-  const odd = oddOnesAmong(rows);
+  // A digest covers the namespace, so it says nothing between two of them.
+  const plain = rows.filter((row) => !versionOf(row) && row.digest);
+  const byDigest = [...grouped(plain, ({ namespace }) => namespace).values()].filter(({ length }) => length > 1);
+  const odd = new Set([
+    ...oddVersionsAmong(rows.filter(versionOf)),
+    ...byDigest.flatMap((alike) => apartFromMost(alike, ({ digest }) => digest)),
+  ]);
   const needs = rows.flatMap((row) => row.stack?.needs ?? row.dependsOn?.map(({ name }) => name) ?? []);
   return {
     key,
     name: rows[0]?.name ?? '',
-    cells: rows.map((row) => ({
-      ...{ key: keyOfRow(row), row, target: targetOf(row) },
-      version: versionOf(row) ?? row.digest?.slice(0, 7) ?? '',
-      differs: odd.has(row),
-    })),
+    cells: rows.map((row) => {
+      const isDigest = byDigest.some((alike) => alike.includes(row));
+      const version = (isDigest ? row.digest?.slice(0, 7) : row.version) ?? '';
+      return { key: keyOfRow(row), row, target: targetOf(row), version, isDigest, differs: odd.has(row) };
+    }),
     needs: [...new Set(needs)],
     differs: odd.size > 0,
     words: rows.map((row) => `${row.words} ${row.stack?.name ?? ''} ${targetOf(row)}`.toLowerCase()).join(' '),
@@ -92,20 +99,12 @@ export const versionOf = ({ version }: Row) => (version?.startsWith('revision ')
 
 const isNumbered = (version: string) => /^v?\d+\.\d/.test(version);
 
-/** Behind the highest version. Where versions have no order, as commits and digests have none, apart from most. */
-function oddOnesAmong(rows: readonly Row[]): Set<Row> {
-  const versioned = rows.filter(versionOf);
-  const versions = versioned.map(({ version = '' }) => version);
-  const highest = versions.every(isNumbered) ? versions.toSorted(compareVersions).at(-1) : undefined;
-  const behind = highest
-    ? versioned.filter(({ version = '' }) => compareVersions(version, highest) < 0)
-    : apartFromMost(versioned, versionOf);
-  // A digest covers the namespace, so it says nothing between two of them.
-  const plain = rows.filter((row) => !versionOf(row) && row.digest);
-  const others = [...grouped(plain, ({ namespace }) => namespace).values()].flatMap((alike) =>
-    apartFromMost(alike, ({ digest }) => digest),
-  );
-  return new Set([...behind, ...others]);
+/** Those behind the highest. Where versions have no order, as commits have none, those apart from most. */
+function oddVersionsAmong(rows: readonly Row[]): Row[] {
+  const versions = rows.map(({ version = '' }) => version);
+  if (!versions.every(isNumbered)) return apartFromMost(rows, versionOf);
+  const highest = versions.toSorted(compareVersions).at(-1) ?? '';
+  return rows.filter(({ version = '' }) => compareVersions(version, highest) < 0);
 }
 
 /** Without a majority, all are apart. */
