@@ -82,5 +82,5 @@ export async function startSite(stops: (() => unknown)[]) {
   const identity = { kubeconfig: await system.kubeconfigFor('strake-dashboard'), env: provider.dashboardEnv };
   const [dashboard] = await Promise.all([startDashboard(system, own, identity), runController(home)]);
   stops.push((await startReverseProxy(url, dashboard.url)).stop);
-  return { url, home, east, system, provider, dashboard, install, runController };
+  return { url, charts, home, east, system, provider, dashboard, install, runController };
 }

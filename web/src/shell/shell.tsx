@@ -6,7 +6,7 @@ import { Outlet, ScrollRestoration, useLocation, useNavigation } from 'react-rou
 import { sessionQuery } from '../api/session.ts';
 import { useUserKey } from '../api/user.ts';
 import { Doorway, LoginPage } from '../login/login-page.tsx';
-import { ErrorState, Icon } from '../ui/index.ts';
+import { ErrorState, Icon, rescueFocus } from '../ui/index.ts';
 import { ClusterPicker } from './cluster-picker.tsx';
 import { FailureNotices } from './failure-notices.tsx';
 import { NamespacePicker } from './namespace-picker.tsx';
@@ -42,14 +42,11 @@ function Frame() {
   const [menuOpen, menu] = useDisclosure();
   const loading = useNavigation().state !== 'idle';
   const { pathname } = useLocation();
-  const main = useRef<HTMLElement>(null);
 
   // A link that led here may have gone with its page, and the keyboard would then start again from the top.
   const firstPath = useRef(pathname);
   useEffect(() => {
-    if (pathname !== firstPath.current && document.activeElement === document.body) {
-      main.current?.focus({ preventScroll: true });
-    }
+    if (pathname !== firstPath.current) rescueFocus();
   }, [pathname]);
 
   return (
@@ -77,7 +74,7 @@ function Frame() {
           <UserMenu scope={scope} />
         </div>
       </header>
-      <main id="content" ref={main} tabIndex={-1} className={classes.main}>
+      <main id="content" tabIndex={-1} className={classes.main}>
         <Outlet />
       </main>
       <FailureNotices />

@@ -16,5 +16,5 @@ export { ActionFailure, EmptyState, ErrorState, Loaded, LoadingState } from './s
 export { counted, sentence } from './text.ts';
 export { TextLink } from './text-link.tsx';
 export { useFilter } from './use-filter.ts';
-export { useFocusBack } from './use-focus-back.ts';
+export { rescueFocus, useFocusBack } from './use-focus-back.ts';
 export { VirtualList } from './virtual-list.tsx';

@@ -1,9 +1,10 @@
 import { Badge, Button, Stack, Tabs } from '@mantine/core';
+import { useEffect } from 'react';
 import { Link, useParams } from 'react-router';
 import type { InstallRef, InstallView } from '../../../../src/server/installs/wire.ts';
 import { useScope, useStream } from '../../api/index.ts';
 import { PackageIcon } from '../../catalog/package-icon.tsx';
-import { ErrorState, LoadingState, OldData, OutageNotice, PageHeader, useOutage } from '../../ui/index.ts';
+import { ErrorState, LoadingState, OldData, OutageNotice, PageHeader, rescueFocus, useOutage } from '../../ui/index.ts';
 import { kindNameOf, StateBadge, VersionBadge } from '../vocabulary.tsx';
 import { Actions } from './actions.tsx';
 import { Causes } from './causes.tsx';
@@ -36,6 +37,9 @@ export function Component() {
   const { data: view, error, refetch, ...stream } = useStream(path(''), withParts);
   const outage = view?.unreachable ?? stream.outage;
   const isAnnounced = useOutage() !== undefined;
+  // Its buttons go with a deleted install.
+  const isGone = view?.wasThere && view.overview === null;
+  useEffect(() => (isGone ? rescueFocus() : undefined), [isGone]);
   const back = { to: page('installs'), label: 'Installs' };
   const trouble = (
     <>
