@@ -1,21 +1,26 @@
 // The dashboard in Chromium, on a sandbox with a large catalog and many installs.
-//   --packages 5000 --installs 1000 --changes 20
+//   --packages 5000 --installs 1000 --changes 20 --clusters 20
+// The fleet is timed in two shapes: all installs in one cluster, and a stack in many, which are one sandbox under many names.
 // No controller runs: the installs' statuses are written from here, so that only the dashboard is timed.
 import assert from 'node:assert';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { chromium } from 'playwright-core';
+import { parse } from 'yaml';
 import { findChromium } from '../scripts/support/chromium.mjs';
 import { startCluster } from './support/cluster.mjs';
 import { describeMachine, median, printTable, root, strakeBin, timeProcess } from './support/measure.mjs';
 import { importSource } from './support/source.mjs';
 
 const count = (fallback) => ({ type: 'string', default: String(fallback) });
-const { values: flags } = parseArgs({ options: { packages: count(5000), installs: count(1000), changes: count(20) } });
-const [packages, installs, changes] = [flags.packages, flags.installs, flags.changes].map(Number);
+const options = { packages: count(5000), installs: count(1000), changes: count(20), clusters: count(20) };
+const { values: flags } = parseArgs({ options });
+const [packages, installs, changes, clusters] = Object.keys(options).map((name) => Number(flags[name]));
+const stackApps = Math.ceil(installs / clusters);
 const { mapConcurrently } = await importSource('src/base/index.ts');
 const { carvel } = await importSource('src/api/index.ts');
 const cluster = await startCluster();
@@ -46,6 +51,43 @@ function setStatus(name, failure = null) {
   };
   const patch = { format: 'merge', body: { status } };
   return client.patch(carvel.packageInstall, { namespace, name }, patch, { subresource: 'status', metadataOnly: true });
+}
+
+/** Gives the path of a kubeconfig with a context for each cluster. */
+function manyContexts() {
+  const config = parse(readFileSync(env.KUBECONFIG, 'utf8'));
+  const [{ context }] = config.contexts;
+  const contexts = upTo(clusters).map((index) => ({
+    name: `arn:aws:eks:eu-central-1:123456789012:cluster/shop-${index}`,
+    context,
+  }));
+  const path = `${env.HOME}/contexts.json`;
+  writeFileSync(path, JSON.stringify({ ...config, contexts, 'current-context': contexts[0].name }));
+  return path;
+}
+
+/** Runs `work` while a stack is deployed, in which each app but the first needs the first. */
+async function withStack(work) {
+  const apps = upTo(stackApps).map((index) => {
+    const name = index > 0 ? nameOf(index) : 'base';
+    writeFileSync(
+      `${env.HOME}/${name}.json`,
+      JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } }),
+    );
+    return { name, files: [`${name}.json`], needs: index > 0 ? ['base'] : [] };
+  });
+  const targets = [{ name: 'all', context: parse(readFileSync(env.KUBECONFIG, 'utf8'))['current-context'] }];
+  const stack = {
+    apiVersion: 'strake.dev/v1alpha1',
+    kind: 'Stack',
+    metadata: { name: 'shop' },
+    spec: { targets, apps },
+  };
+  writeFileSync(`${env.HOME}/strake.yaml`, JSON.stringify(stack));
+  const run = (verb) => timeProcess(process.execPath, [strakeBin, 'stack', verb, '-f', env.HOME, '-y'], { env });
+  await run('deploy');
+  await work();
+  await run('delete');
 }
 
 async function populate() {
@@ -101,29 +143,52 @@ async function scrollFrames() {
   return { times, reached };
 }
 
-/** In the page: from a change of the search box until the frame after the list has `size` items. */
-async function searchTime([text, size]) {
+/** In the page: the same for the fleet's grid, which goes down and to the right and turns round at its ends. */
+async function gridFrames() {
+  const frame = () => new Promise(requestAnimationFrame);
+  const scroller = document.querySelector('[role=grid]').parentElement;
+  const [times, drawn] = [[], new Set()];
+  for (let last = await frame(), step = 120; times.length < 240; ) {
+    const before = scroller.scrollTop;
+    scroller.scrollBy(step, step);
+    if (scroller.scrollTop === before) step = -step;
+    const now = await frame();
+    times.push(now - last);
+    last = now;
+    for (const line of scroller.querySelectorAll('tbody > tr')) drawn.add(line.ariaRowIndex);
+  }
+  scroller.scrollTo(0, 0);
+  return { times, reached: drawn.size };
+}
+
+/** In the page: from a change of the search box until the frame after `selector` matches. */
+async function searchTime([text, selector]) {
   const box = document.querySelector('main input[type=search]');
   const started = performance.now();
   Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value').set.call(box, text);
   box.dispatchEvent(new Event('input', { bubbles: true }));
   do {
     await new Promise(requestAnimationFrame);
-    if (performance.now() - started > 30_000) throw new Error(`"${text}" never gave ${size} items`);
-  } while (!document.querySelector(`li[aria-setsize="${size}"]`));
+    if (performance.now() - started > 30_000) throw new Error(`"${text}" never gave ${selector}`);
+  } while (!document.querySelector(selector));
   await new Promise((resolve) => setTimeout(resolve));
   return performance.now() - started;
 }
 
-async function measureList(page, what, size, others = 0) {
-  const { times, reached } = await page.evaluate(scrollFrames);
-  assert(reached >= Math.min(size, 400), `the scroll drew only ${reached} items`);
+const asList = { frames: scrollFrames, having: (size) => `li[aria-setsize="${size}"]` };
+/** Beside its apps it has a line for the clusters, and one for their group. */
+const asGrid = { frames: gridFrames, having: (size) => `[role=grid][aria-rowcount="${size + 2}"]` };
+
+/** `named` are the indexes of the items that `nameOf` has named. */
+async function measureList(page, what, { named, others = 0, form: { frames, having } = asList }) {
+  const { times, reached } = await page.evaluate(frames);
+  assert(reached >= Math.min(named.length, 400), `the scroll drew only ${reached} items`);
   report(`${what}: a frame of a fast scroll`, times);
   const searches = [];
   for (const [position, word] of words.entries()) {
-    const matches = upTo(size).filter((index) => index % words.length === position).length;
-    searches.push(await page.evaluate(searchTime, [`${word}-`, matches]));
-    searches.push(await page.evaluate(searchTime, ['', size + others]));
+    const matches = named.filter((index) => index % words.length === position).length;
+    searches.push(await page.evaluate(searchTime, [`${word}-`, having(matches)]));
+    searches.push(await page.evaluate(searchTime, ['', having(named.length + others)]));
   }
   report(`${what}: a search, until it is drawn`, searches);
 }
@@ -142,24 +207,46 @@ async function measureChanges(page, what, change) {
   report(what, times);
 }
 
-async function measure(browser, { url, link }) {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-  page.setDefaultTimeout(120_000);
+async function openFleet(page, url, what, size) {
+  const started = performance.now();
+  await page.goto(`${url}fleet`);
+  await page.getByText(`, ${size.toLocaleString('en')} installs`).waitFor();
+  rows.push([`${what}: opening, until all are drawn`, ms(performance.now() - started), '']);
+  await page.getByRole('button', { name: 'Ask again' }).waitFor();
+}
+
+function reportScript(what, bytes) {
+  rows.push([`compressed script of ${what}`, `${(bytes / 1000).toFixed(0)} kB`, '']);
+  assert(bytes > 0 && bytes < 250_000, `${what} has ${bytes} bytes of script`);
+}
+
+async function measureManyClusters(page, { url, link }) {
+  const what = `the fleet, ${stackApps} apps in ${clusters} clusters`;
+  await page.request.get(link, { maxRedirects: 0 });
+  await openFleet(page, url, what, stackApps * clusters);
+  reportScript('the fleet as the first page', await page.evaluate(scriptBytes));
+  await measureList(page, what, { named: upTo(stackApps).slice(1), others: 1, form: asGrid });
+}
+
+async function measureOneCluster(page, { url, link }) {
   const first = await open(page, link, 'Installs', installs + 1);
   const bytes = await page.evaluate(scriptBytes);
-  assert(bytes > 0, 'no script was counted');
   const [{ name }] = (await (await page.request.get(`${url}auth/session`)).json()).clusters;
   const home = `${url}c/${name}/ns/${namespace}`;
-  rows.push(['compressed script of the first page', `${(bytes / 1000).toFixed(0)} kB`, '']);
+  reportScript('the first page', bytes);
   rows.push([`${installs} installs: signing in, until the list is drawn`, ms(first), '']);
   await page.getByText('1.1.0 available').first().waitFor();
-  await measureList(page, `${installs} installs`, installs, 1);
+  await measureList(page, `${installs} installs`, { named: upTo(installs), others: 1 });
 
   // It comes first among the installs, and so is in the window.
   const visible = nameOf(words.indexOf('backup'));
   const fail = (label) => (round) =>
     setStatus(visible, `Trouble ${label}${round}.`).then(() => `Trouble ${label}${round}.`);
   await measureChanges(page, "a change of an install's status, until the list shows it", fail('A'));
+  const fleet = `the fleet, ${installs} apps in one cluster`;
+  await openFleet(page, url, fleet, installs + 1);
+  await measureList(page, fleet, { named: upTo(installs), others: 1, form: asGrid });
+  await measureChanges(page, "a change of an install's status, until the fleet shows it", fail('F'));
   await page.goto(`${home}/installs/packageInstall/${visible}`);
   await page.getByRole('heading', { name: 'Resources' }).waitFor();
   await measureChanges(page, "the same, until the install's page shows it", fail('B'));
@@ -175,23 +262,34 @@ async function measure(browser, { url, link }) {
 
   const catalog = await open(page, `${home}/catalog`, 'Packages', packages);
   rows.push([`${packages} packages: opening, until the catalog is drawn`, ms(catalog), '']);
-  await measureList(page, `${packages} packages`, packages);
+  await measureList(page, `${packages} packages`, { named: upTo(packages) });
 }
 
-const server = spawn(process.execPath, [strakeBin, 'dashboard', '--port=0', '--json'], {
-  env,
-  stdio: ['ignore', 'pipe', 'ignore'],
-});
+async function withDashboard(browser, kubeconfig, measure) {
+  const server = spawn(process.execPath, [strakeBin, 'dashboard', '--port=0', '--json'], {
+    env: { ...env, KUBECONFIG: kubeconfig },
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  try {
+    const [line] = await once(createInterface(server.stdout), 'line', { signal: AbortSignal.timeout(60_000) });
+    const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+    page.setDefaultTimeout(120_000);
+    await measure(page, JSON.parse(line));
+    await page.close();
+  } finally {
+    server.kill();
+  }
+}
+
 let browser;
 try {
-  const [line] = await once(createInterface(server.stdout), 'line', { signal: AbortSignal.timeout(60_000) });
-  await populate();
   browser = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] });
-  await measure(browser, JSON.parse(line));
+  await withStack(() => withDashboard(browser, manyContexts(), measureManyClusters));
+  await populate();
+  await withDashboard(browser, env.KUBECONFIG, measureOneCluster);
 } finally {
   console.log(`${describeMachine()}\n`);
   printTable(['', 'median', 'worst'], rows);
   await browser?.close();
-  server.kill();
   await cluster.stop();
 }

@@ -39,7 +39,8 @@ export async function reach(target: Locator, key = 'Tab'): Promise<void> {
   for (let presses = 0; !(await target.evaluate((element) => element === document.activeElement)); presses++) {
     expect(presses, `${key} does not lead to ${target}`).toBeLessThan(mostTabs);
     // In the editor Tab indents, and the line below it says how to get out.
-    if (await page.evaluate(() => document.activeElement.closest('.cm-editor') !== null)) await page.keyboard.press('Escape');
+    if (await page.evaluate(() => document.activeElement.closest('.cm-editor') !== null))
+      await page.keyboard.press('Escape');
     await page.keyboard.press(key);
     expect(await page.evaluate(whyUnseen)).toBeUndefined();
   }
