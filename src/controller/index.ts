@@ -5,6 +5,7 @@
 //   runtime/queue.ts, membership.ts   run it on the replica that owns it, never twice at once
 //   pipeline/lifecycle.ts             chooses between pausing, deleting, repairing and syncing
 //   clusters/clusters.ts              gives the client of the App's own identity
+//   clusters/shared-reads.ts          lets the plans of one identity share their reads
 //   installation/installation.ts      gets the desired state, or reuses the last; if that is deployed, a sync ends here
 //   dependencies/ordering.ts          ends the run while a dependency is not ready; a watch starts the next
 //   installation/deployer.ts          deploys, and rollbacks.ts counts a failure and goes back
