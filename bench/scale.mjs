@@ -81,7 +81,7 @@ async function measureReplicas(objects) {
   const first = await startReplica();
   await allRun([first], objects);
   const stop = new AbortController();
-  const kicked = objects.filter((_, index) => index % Math.ceil(count / 20) === 0);
+  const kicked = objects.filter((_, index) => index % Math.max(6, Math.ceil(count / 20)) === 0);
   const kicking = keepKicking(kicked, stop.signal);
   const survivors = [first, await startReplica()];
   await allServed(survivors);
