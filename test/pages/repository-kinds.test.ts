@@ -67,7 +67,7 @@ const kinds: Record<string, (cluster: Cluster) => Promise<Record<string, string>
     return { Address: 's3://charts/stable', Login: 'S3 keys', ...keys, Endpoint: s3.url };
   },
   async 'charts behind a private CA'(cluster) {
-    const authority = createAuthority('charts');
+    const authority = createAuthority('company');
     const tls = authority.issue({ name: 'charts', hosts: ['127.0.0.1'] });
     return { Address: (await serveFiles(cluster, kioskFiles(), { tls })).url, 'CA certificate': authority.cert };
   },
