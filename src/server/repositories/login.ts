@@ -26,7 +26,7 @@ const settingKeys: Record<Exclude<keyof LoginSettings, 'shareWith'>, string> = {
 
 export const loginFields = [...Object.keys({ ...credentialKeys, ...settingKeys }), 'shareWith'];
 
-export function loginName({ kind, name }: PackageId): string {
+function loginName({ kind, name }: PackageId): string {
   return loginNameOf(kind, name);
 }
 
