@@ -147,7 +147,7 @@ export { applyPackageInstall, ensureNamespace, tidyPackageInstall } from './pack
 export { deleteGenerated } from './packages/delete-generated.ts';
 export type { PackageInstallPlan, PackageInstallRequest } from './packages/draft.ts';
 export { draftPackageInstall, planPackageInstall } from './packages/draft.ts';
-export { type EditableValues, readEditableValues } from './packages/editable-values.ts';
+export { readEditableValues } from './packages/editable-values.ts';
 export { generatedName } from './packages/generated.ts';
 export {
   applyRelease,

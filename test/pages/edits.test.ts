@@ -219,7 +219,9 @@ test('values from Secrets are kept and replaced unseen, and reach the browser on
   const stored = '# c4n4ry-note\ngreeting: c4n4ry-old\npassword: "c4n4ry-password"\nreplicas: 3\n';
   await Promise.all([
     addDeployer(cluster),
-    cluster.create(ownSecretOf({ namespace: cluster.namespace, name: 'web' }, 'values', [fileOf(stored, 'values.yaml')])),
+    cluster.create(
+      ownSecretOf({ namespace: cluster.namespace, name: 'web' }, 'values', [fileOf(stored, 'values.yaml')]),
+    ),
     cluster.create(aSecret('team', { 'values.yml': 'region: c4n4ry-region' })),
     ...['1.0.0', '1.1.0'].map((version) =>
       cluster.create(aPackage(version, { files, valuesSchema: { openAPIv3: { properties } } })),
