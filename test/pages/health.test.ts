@@ -159,7 +159,7 @@ test("a credential plugin's tokens are renewed, and its failure is told and pass
   expect(end.x + end.width).toBeLessThan(whole.x + whole.width);
   await page.setViewportSize({ width: 1280, height: 800 });
   await page.getByRole('link', { name: 'All clusters' }).click();
-  await page.getByRole('link', { name: /^shop.*…payments-staging/ }).waitFor();
+  await page.getByRole('link', { name: /^shop/ }).filter({ hasText: '…payments-staging' }).waitFor();
   await leavePictures(page, 'long-names');
   await picker.click();
   await page.getByRole('option', { name: staging }).waitFor();
