@@ -2,19 +2,13 @@ import { defineConfig } from 'vitest/config';
 import { altersProcess, testFiles } from './test/support/kinds-of-test.ts';
 
 const isolated = testFiles.filter(altersProcess);
-const common = {
-  testTimeout: 120_000,
-  hookTimeout: 180_000,
-  // Transforming the source takes longer than most files' tests do.
-  experimental: { fsModuleCache: true, fsModuleCachePath: '.build/transforms' },
-};
+const limits = { testTimeout: 120_000, hookTimeout: 180_000 };
 
 export default defineConfig({
   test: {
     globalSetup: ['test/support/build.ts', 'test/support/shared-sandbox.ts'],
     // Most tests wait for a server, so more of them run at once than there are cores.
     maxWorkers: 3,
-    experimental: common.experimental,
     projects: [
       // Loading the source takes seconds, so a worker does it once, and not once for each file.
       {
@@ -24,10 +18,10 @@ export default defineConfig({
           exclude: isolated,
           isolate: false,
           setupFiles: 'test/support/restore-path.ts',
-          ...common,
+          ...limits,
         },
       },
-      { test: { name: 'isolated', include: isolated, ...common } },
+      { test: { name: 'isolated', include: isolated, ...limits } },
     ],
   },
 });
