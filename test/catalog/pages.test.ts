@@ -12,7 +12,7 @@ import { offerPackage } from './support.ts';
 
 const textOf = async (editor) => (await editor.locator('.cm-line').allTextContents()).join('\n');
 
-beforeAll(() => void prepareBrowser(), 600_000);
+beforeAll(prepareBrowser, 600_000);
 
 test('from the catalog to an install: form and YAML stay in step, and a failure keeps the edits', async ({
   cluster,

@@ -7,7 +7,7 @@ import { until } from '../support/cluster.ts';
 import { test } from '../support/dashboard.ts';
 import { installPackage, node, packageWith } from './support.ts';
 
-beforeAll(() => void prepareBrowser(), 600_000);
+beforeAll(prepareBrowser, 600_000);
 
 test('an install is found, read, rolled back and deleted, without a reload', async ({ cluster, admin, pageOf }) => {
   const page = await pageOf(admin);

@@ -16,7 +16,7 @@ import { test, Visitor } from '../support/dashboard.ts';
 import { startIdentityProvider } from '../support/identity-provider.ts';
 import { picture } from './repositories-support.ts';
 
-beforeAll(() => void prepareBrowser(), 600_000);
+beforeAll(prepareBrowser, 600_000);
 
 function partsOf(page: Page) {
   const editor = page.getByLabel('Your values, as YAML');

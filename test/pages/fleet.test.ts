@@ -11,7 +11,7 @@ import { readKubeconfig, writeKubeconfig } from '../support/kubeconfig.ts';
 import { usePrograms } from '../support/programs.ts';
 
 beforeAll(async () => {
-  prepareBrowser();
+  await prepareBrowser();
   await usePrograms('helm');
 }, 600_000);
 

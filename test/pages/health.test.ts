@@ -10,7 +10,7 @@ import { folderOf } from '../support/files.ts';
 import { readKubeconfig, writeKubeconfig } from '../support/kubeconfig.ts';
 import { leavePictures, rowsOf, see } from './looking.ts';
 
-beforeAll(() => void prepareBrowser(), 600_000);
+beforeAll(prepareBrowser, 600_000);
 
 async function tellNode(cluster: Cluster, app: string, annotations: object) {
   const [pod] = await cluster.list('Pod', { labels: { app } });

@@ -36,7 +36,7 @@ import {
 } from './repositories-support.ts';
 
 beforeAll(async () => {
-  prepareBrowser();
+  await prepareBrowser();
   await Promise.all([provideProgram('helm'), usePrograms('helm')]);
 }, 600_000);
 

@@ -30,7 +30,7 @@ let registry: Awaited<ReturnType<typeof startRegistry>>;
 let s3: Awaited<ReturnType<typeof startS3>>;
 
 beforeAll(async () => {
-  prepareBrowser();
+  await prepareBrowser();
   [registry, s3] = await Promise.all([startRegistry(), startS3('charts'), provideProgram('helm'), usePrograms('helm')]);
   return () => Promise.all([registry.stop(), s3.stop()]);
 }, 600_000);

@@ -12,7 +12,7 @@ import { expectAccessible, prepareBrowser } from '../support/browser.ts';
 import { until } from '../support/cluster.ts';
 import { test } from '../support/dashboard.ts';
 
-beforeAll(() => void prepareBrowser(), 600_000);
+beforeAll(prepareBrowser, 600_000);
 
 const claim = {
   apiVersion: 'v1',

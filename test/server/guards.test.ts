@@ -90,7 +90,7 @@ test('it answers to its own names alone, under its path, with cookies that suit 
 test('the page has a strict policy with a new nonce each time, and its files are compressed and cached', async ({
   cluster,
 }) => {
-  buildPages();
+  await buildPages();
   const { url } = await startDashboard(cluster, ['--base-path', 'strake/']);
   const get = (path: string, headers?: object) => getAs('localhost', new URL(path, url).href, headers);
   const [page, again] = await Promise.all([get('c/a/ns/b/installs'), get('/strake')]);

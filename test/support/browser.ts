@@ -1,33 +1,22 @@
-import { execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, renameSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import AxeBuilder from '@axe-core/playwright';
 import { type Browser, chromium, type Page } from 'playwright-core';
-import { expect, inject } from 'vitest';
+import { expect } from 'vitest';
 import { findChromium } from '../../scripts/support/chromium.mjs';
+import { askDesk } from './controller.ts';
 
 /** Adds the dashboard's pages to the bundle under test, unless another test has. */
-export function buildPages(): void {
-  const pages = join(dirname(inject('strakeBin')), 'web');
-  if (existsSync(pages)) return;
-  const draft = mkdtempSync(`${pages}-`);
-  const args = ['node_modules/vite/bin/vite.js', 'build', 'web', '--outDir', draft];
-  execFileSync(process.execPath, args, { env: { ...process.env, NODE_ENV: 'production' }, stdio: 'inherit' });
-  try {
-    renameSync(draft, pages);
-  } catch (error) {
-    if (!existsSync(pages)) throw error;
-  }
+export async function buildPages(): Promise<void> {
+  await askDesk('/pages');
 }
 
 /** Gives the browser's path. On a fresh machine this takes longer than a test may, so it belongs in a `beforeAll`. */
-export function prepareBrowser(): string {
-  buildPages();
+export async function prepareBrowser(): Promise<string> {
+  await buildPages();
   return findChromium();
 }
 
-export function launchBrowser(): Promise<Browser> {
-  return chromium.launch({ executablePath: prepareBrowser(), args: ['--disable-gpu', '--disable-quic'] });
+export async function launchBrowser(): Promise<Browser> {
+  return chromium.launch({ executablePath: await prepareBrowser(), args: ['--disable-gpu', '--disable-quic'] });
 }
 
 /** A page in a profile of its own. `faults` collects its uncaught errors and whatever the CSP had to refuse. */

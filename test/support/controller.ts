@@ -16,9 +16,10 @@ export const launch = () => ({
   env: isolatedEnv({ PATH: `${scratch('programs')}${delimiter}${process.env.PATH}` }),
 });
 
-async function askDesk(path: string) {
+/** Asks for one of the things that the whole run shares; see shared-sandbox.ts. */
+export async function askDesk(path: string) {
   const reply = await fetch(`${inject('sandboxDesk')}${path}`, { method: 'POST', body: JSON.stringify(launch()) });
-  if (!reply.ok) throw new Error(`the controller did not start: ${await reply.text()}`);
+  if (!reply.ok) throw new Error(`${path} could not be had: ${await reply.text()}`);
   return reply.json();
 }
 

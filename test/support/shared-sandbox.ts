@@ -1,12 +1,14 @@
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { dirname, join, resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { promisify } from 'node:util';
 import { globalNamespace } from '../../src/api/index.ts';
 import { startSandbox } from '../../src/sandbox/index.ts';
 import { installController, servedPrefix, spawnController } from './controller-process.ts';
 
-/** One sandbox and one controller for the whole run, each started when the first test asks for it. */
+/** One sandbox, one controller and one build of the pages for the whole run, each made when the first test asks for it. */
 export default async function setup({ provide }) {
   let starting: ReturnType<typeof startSandbox> | undefined;
   async function kubeconfig() {
@@ -37,7 +39,15 @@ export default async function setup({ provide }) {
     return { url: (await running).url, logFile };
   }
 
-  const services = { '/install': install, '/controller': controller };
+  // Vite refuses to build a project twice at once.
+  let building: Promise<unknown> | undefined;
+  function pages({ bin }) {
+    const args = ['node_modules/vite/bin/vite.js', 'build', 'web', '--outDir', join(dirname(bin), 'web')];
+    building ??= promisify(execFile)(process.execPath, args, { env: { ...process.env, NODE_ENV: 'production' } });
+    return building;
+  }
+
+  const services = { '/install': install, '/controller': controller, '/pages': pages };
   const desk = createServer((request, response) => {
     const service = services[request.url];
     (service ? json(request).then(service).then(JSON.stringify) : kubeconfig()).then(
