@@ -32,7 +32,10 @@ export function addWaitFlags(command: Command, { shown }: { shown: boolean }): C
     new Option('--wait-resource-timeout <duration>', 'give up on any one object after this long').argParser(duration),
     new Option('-c, --diff-changes', 'show the diff even with --yes'),
     new Option('--diff-run', 'show what would change, and stop'),
-    new Option('--apply-concurrency <n>', 'writes under way at once (default: 32)').argParser(wholeNumber),
+    new Option(
+      '--apply-concurrency <n>',
+      'writes under way at once (default: 32, or fewer of large objects)',
+    ).argParser(wholeNumber),
   ];
   for (const option of options) command.addOption(option.hideHelp(!shown));
   return command;

@@ -123,10 +123,13 @@ export async function keepHistory(
 ): Promise<void> {
   const { head } = writer.record;
   let sent = 0;
+  const write = (send: (signal: AbortSignal) => Promise<unknown>) =>
+    writer.write((signal) => {
+      sent++;
+      return send(signal);
+    });
   try {
-    await writer.write((signal) =>
-      storeRevision(client, head, revision, parts, { memo, signal, onSend: () => sent++ }),
-    );
+    await storeRevision(client, head, revision, parts, { memo, write });
   } catch (error) {
     if (!(error instanceof StrakeError) || error.code === 'canceled') return;
     const why =

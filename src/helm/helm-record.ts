@@ -1,5 +1,6 @@
 // The Secret that Helm keeps for each revision of a release.
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { promisify } from 'node:util';
+import { gunzipSync, gzip } from 'node:zlib';
 import { hasFields, isObject, isText, listOf, optional, StrakeError, stringAt, systemCodeOf } from '../base/index.ts';
 import type { LiveObject, Resource } from '../manifest/index.ts';
 import type { RenderedChart } from '../render/index.ts';
@@ -118,24 +119,27 @@ export function encodeRecord(
   };
 }
 
-export function packToFit(whole: HelmRecord): Fitted {
+const compress = promisify(gzip);
+
+/** It compresses on another thread: this one has the app's lease to renew meanwhile. */
+export async function packToFit(whole: HelmRecord): Promise<Fitted> {
   let record = whole;
   const lacks: string[] = [];
   for (const [what, without] of omissions) {
-    const packed = packIfItFits(record);
+    const packed = await packIfItFits(record);
     if (packed) return { record, packed };
     record = without(record);
     lacks.push(what);
     const description = `${whole.info.description} (too large for Helm's record, which lacks ${lacks.join(', ')})`;
     record = { ...record, info: { ...record.info, description } };
   }
-  return { record, packed: gzipSync(JSON.stringify(record)).toString('base64') };
+  return { record, packed: (await compress(JSON.stringify(record))).toString('base64') };
 }
 
-/** It gives up as soon as the record cannot fit: to pack all of a large one would hold the thread for seconds. */
-function packIfItFits(record: HelmRecord): string | undefined {
+/** It gives up as soon as the record cannot fit, since all of a large one takes seconds. */
+async function packIfItFits(record: HelmRecord): Promise<string | undefined> {
   try {
-    return gzipSync(JSON.stringify(record), { maxOutputLength: (maxRecordBytes / 4) * 3 }).toString('base64');
+    return (await compress(JSON.stringify(record), { maxOutputLength: (maxRecordBytes / 4) * 3 })).toString('base64');
   } catch (error) {
     if (systemCodeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined;
     throw error;

@@ -143,7 +143,7 @@ export class HelmHistory {
   async #write(verb: 'create' | 'replace', record: HelmRecord, notes: Notes, signal: AbortSignal): Promise<void> {
     const client = this.#client;
     const { version } = record;
-    const fitted = packToFit(record);
+    const fitted = await packToFit(record);
     const secret = encodeRecord(fitted, annotationsOf(notes), client.serverTime(), this.#secrets.get(version));
     this.#secrets.set(
       version,

@@ -144,7 +144,8 @@ async function noteRuns(
       ...hook,
       last_run: lastRuns.get(`${hook.kind}/${hook.name}`) ?? hook.last_run,
     }));
-    const { metadata, ...body } = encodeRecord(packToFit({ ...record, hooks }), {}, client.serverTime(), secret);
+    const fitted = await packToFit({ ...record, hooks });
+    const { metadata, ...body } = encodeRecord(fitted, {}, client.serverTime(), secret);
     const guarded = { ...body, metadata: { ...metadata, resourceVersion: secret.metadata.resourceVersion } };
     try {
       await client.replace(builtin.secret, guarded, { fieldManager, metadataOnly: true, signal });

@@ -1,12 +1,14 @@
 // The record, when its own writes go wrong.
 
 import { randomBytes } from 'node:crypto';
-import { expect } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { deployApp, findRecord } from '../../src/deploy/index.ts';
 import { HeadStore } from '../../src/deploy/record/head-store.ts';
 import { newRecord } from '../../src/deploy/record/record.ts';
+import { RecordWriter } from '../../src/deploy/record/writer.ts';
 import { parseManifests } from '../../src/manifest/index.ts';
-import { test } from '../support/cluster.ts';
+import { test, until } from '../support/cluster.ts';
+import type { ProxiedRequest } from '../support/fault-proxy.ts';
 import { engineOptions } from '../support/options.ts';
 import { configMap, describeWrite, recordObjects, yaml } from './support.ts';
 
@@ -66,6 +68,40 @@ test("a sweep is made under the lease, and one that is held up spares a newer ru
 
   expect(leases).toEqual([expect.objectContaining({ holder: expect.anything() })]);
   expect((await findRecord(cluster.client, app)).parts).toHaveLength(1);
+});
+
+test('a write fails, and says why, if every renewal takes longer than the lease lasts', async ({ cluster }) => {
+  let lostMs = 0;
+  const now = performance.now.bind(performance);
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + lostMs);
+  onTestFinished(() => clock.mockRestore());
+  const client = await clientBehind(cluster, () => {
+    lostMs += 9000;
+  });
+  const writer = new RecordWriter(client, newRecord(appOf(cluster)), { stored: undefined, signal, onLost() {} });
+  await writer.open();
+
+  await expect(writer.write(async () => {})).rejects.toThrow('lapsed 10 times during one write');
+  await writer.close();
+});
+
+test('a revision of several parts goes on where it was when the lease lapsed', async ({ cluster }) => {
+  const partOf = ({ method, body }) => method === 'POST' && /"strake-history\.\w+\.1\.(\d)"/.exec(body)?.[1];
+  let held: ProxiedRequest | undefined;
+  const proxy = await cluster.proxy(async (request) => {
+    if (!held && partOf(request) === '1') {
+      held = request;
+      request.hold();
+    }
+    if (held && request.method === 'PUT') await until(() => held.isOver);
+  });
+  const large = ['one', 'two'].map((name) => configMap(name, { file: randomBytes(600_000).toString('base64') }));
+  const manifests = parseManifests(yaml(large), 'app.yml');
+
+  await deployApp(cluster.clientFor(proxy.kubeconfig), engineOptions({ app: appOf(cluster), manifests }));
+
+  expect(proxy.requests.filter((request) => partOf(request) === '0')).toHaveLength(1);
+  expect(await storedNames(cluster)).toHaveLength(3);
 });
 
 test('a revision whose Secret could not be deleted is remembered until it can', async ({ cluster }) => {

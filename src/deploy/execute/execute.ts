@@ -6,6 +6,7 @@ import { combined } from '../errors.ts';
 import type { Emit } from '../events.ts';
 import type { Graph } from '../order/graph.ts';
 import type { Task } from '../order/task.ts';
+import { objectsAtOnce } from '../plan/dry-runs.ts';
 import type { Step } from '../plan/step.ts';
 import type { AppRecord } from '../record/record.ts';
 import type { StoredRecord } from '../record/store.ts';
@@ -66,7 +67,7 @@ export class Execution {
       signal: canceled,
       onLost: (error) => this.#fail(error),
     });
-    const inSlot = limiter(options.policy.concurrency || defaultConcurrency);
+    const inSlot = limiter(options.policy.concurrency || objectsAtOnce(steps, defaultConcurrency));
     const { mask, feed = this.#feed } = options;
     const { waitTimeoutMs, objectTimeoutMs } = options.policy;
     this.writer = writer;

@@ -1,6 +1,6 @@
 // Asks the server about each create and update before the first write, and settles what only its answers can tell.
 
-import { canonicalJson, type Json, mapConcurrently, StrakeError, valueAt } from '../../base/index.ts';
+import { canonicalJson, type Json, mapConcurrently, StrakeError, sum, valueAt } from '../../base/index.ts';
 import type { ApiError } from '../../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, nameOf, parseKey, type Resource } from '../../manifest/index.ts';
 import { withValue } from '../config/path-pattern.ts';
@@ -40,16 +40,21 @@ export interface DryRunContext extends WriteContext {
   warn(message: string): void;
 }
 
-/** An object is in memory several times over while it is sent, answered and compared, so large ones go a few at a time. */
-export function objectsAtOnce(steps: readonly Step[]): number {
+/** In characters. */
+const lengthAtOnce = 2 ** 21;
+
+/**
+ * Large objects go a few at a time. Each is in memory several times over while it is sent, answered and compared, and the
+ * renewal of the lease has to get past them.
+ */
+export function objectsAtOnce(steps: readonly Step[], most = 16): number {
   const lengths = steps.filter(isApply).map(({ want }) => lengthOf(want.resource));
-  const average = lengths.reduce((sum, length) => sum + length, 1) / (lengths.length || 1);
-  return Math.max(2, Math.min(16, Math.floor(2 ** 21 / average)));
+  return Math.max(2, Math.min(most, Math.floor((lengthAtOnce * lengths.length) / sum(lengths)) || most));
 }
 
 function lengthOf(value: Json | undefined): number {
   if (typeof value !== 'object' || value === null) return String(value).length;
-  return Object.values(value).reduce<number>((sum, member) => sum + lengthOf(member), 0);
+  return Object.values(value).reduce<number>((total, member) => total + lengthOf(member), 0);
 }
 
 export class DryRuns {

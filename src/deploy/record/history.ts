@@ -31,19 +31,22 @@ function secretNames({ id, app }: Owner, { number, parts }: Revision): { namespa
   }));
 }
 
-/** `onSend` is called before each write. */
+interface StoreOptions {
+  memo?: object;
+  /** Runs the write of one part, perhaps several times. Each part has its own, so that a retry repeats no other. */
+  write(send: (signal: AbortSignal) => Promise<unknown>): Promise<unknown>;
+}
+
 export async function storeRevision(
   client: KubeClient,
   owner: Owner,
   revision: Revision,
   parts: readonly string[],
-  { memo, signal, onSend }: { memo?: object; signal: AbortSignal; onSend(): void },
+  { memo, write }: StoreOptions,
 ): Promise<void> {
   const labels = { [recordLabel]: 'history', [recordOfLabel]: owner.id };
-  const send = (verb: 'create' | 'replace', secret: Resource) => {
-    onSend();
-    return client[verb](builtin.secret, secret, { fieldManager, metadataOnly: true, signal });
-  };
+  const send = (verb: 'create' | 'replace', secret: Resource) =>
+    write((signal) => client[verb](builtin.secret, secret, { fieldManager, metadataOnly: true, signal }));
   for (const [index, name] of secretNames(owner, revision).entries()) {
     const secret = {
       apiVersion: 'v1',

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { StrakeError } from '../../base/index.ts';
 import { builtin, type KubeClient } from '../../kube/index.ts';
 import { deadWebhookOf } from '../execute/refusal.ts';
+import { type AppRef, describeApp } from '../stamp.ts';
 import { HeadStore, type HeadStoreOptions, Overtaken } from './head-store.ts';
 import { newLease, renewEveryMs, validForMs } from './lease.ts';
 import { type AppRecord, randomToken } from './record.ts';
@@ -12,6 +13,8 @@ const graceMs = 1000;
 const commandGraceMs = 5000;
 /** A waiting run checks whether a newer one has taken over, at growing intervals up to this: a controller can have thousands. */
 const slowestLookMs = 15_000;
+/** A write that has needed a new lease this often will not get through by being tried again. */
+const mostRenewals = 10;
 
 export interface WriterOptions extends HeadStoreOptions {
   signal: AbortSignal;
@@ -74,8 +77,11 @@ export class RecordWriter {
   async write<Result>(send: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     this.#writes++;
     try {
-      for (;;) {
-        while (performance.now() >= this.#validUntil) await this.#renew();
+      for (let renewals = 0; ; ) {
+        while (performance.now() >= this.#validUntil) {
+          if (renewals++ === mostRenewals) throw keepsLapsing(this.record.head.app);
+          await this.#renew();
+        }
         const term = this.#term.signal;
         try {
           return await send(term);
@@ -201,4 +207,14 @@ export class RecordWriter {
     this.#stop.abort(signal.reason);
     this.#endTerm();
   }
+}
+
+function keepsLapsing(app: AppRef): StrakeError {
+  return new StrakeError(`the lease on ${describeApp(app)} lapsed ${mostRenewals} times during one write`, {
+    code: 'unavailable',
+    details: [
+      `it has to be renewed within ${validForMs / 1000}s, and this machine or the API server is too slow for that`,
+    ],
+    waysOn: [{ kind: 'retry', goal: 'let the load pass' }],
+  });
 }
