@@ -42,7 +42,7 @@ export { refusesManifest } from './execute/refusal.ts';
 export { sendCrdUpgrade } from './execute/upgrade-crd.ts';
 export { deleteApp, deployApp, deployFromRecord, diffApp, runHooks } from './exit.ts';
 export { type Expectation, progressOf, staleError } from './expectation.ts';
-export { fingerprintOf } from './fields/drift.ts';
+export { fingerprintOf, hasUnseenWriter } from './fields/drift.ts';
 export { holds } from './fields/field-set.ts';
 export { type FilterSpec, matchesWildcard, parseFilter } from './filter.ts';
 export { HeadStart } from './head-start.ts';
@@ -88,7 +88,7 @@ export {
   kappObjections,
 } from './ownership/hand-back.ts';
 export { findKappApp, findKappMembers, removeKappRecord } from './ownership/kapp.ts';
-export { findKeepers } from './ownership/keepers.ts';
+export { findKeepers, mayHaveKeeper } from './ownership/keepers.ts';
 export { allowsMove, areCounterparts, asksToAdopt, mayBeDeclaredElsewhere } from './ownership/move-install.ts';
 export {
   type Ceiling,

@@ -151,13 +151,13 @@ export interface RunCallbacks {
   track?(tracked: WatchTargets): void;
 }
 
-/** What deploying and deleting have in common. */
 /** What was read of the app before the run began. Each part is given once. */
 export interface EarlyReads {
   takeRecord(): Promise<StoredRecord | undefined> | undefined;
   takeSurvey(record: AppRecord, discovery: Discovery): Promise<Survey> | undefined;
 }
 
+/** What deploying and deleting have in common. */
 export interface RunOptions extends RunCallbacks {
   app: AppRef;
   policy: RunPolicy;

@@ -60,7 +60,7 @@ describe.concurrent('requests', () => {
     const valued = `#@ load("@ytt:data", "data")\n---\n${yamlOf([configMap('valued', 'DATA')]).replace('DATA', '#@ data.values')}`;
     const apps = [
       app('still', [...resources('still'), deployment('still')]),
-      ...['edited', 'deleted', 'rekeyed'].map((name) => app(name, resources(name))),
+      ...['edited', 'deleted', 'rekeyed', 'reapplied'].map((name) => app(name, resources(name))),
       app('fetched', [], { fetch: source.fetch }),
       app('valued', valued, { template: [{ ytt: { valuesFrom: [{ secretRef: { name: 'values' } }] } }] }),
     ];
@@ -69,6 +69,8 @@ describe.concurrent('requests', () => {
     await cluster.patch('ConfigMap', 'edited', { data: { colour: 'red' } });
     await cluster.delete('ConfigMap', 'deleted');
     await cluster.patch('Secret', 'rekeyed', { stringData: { password: 'other' } });
+    // An apply of `stringData` leaves the app's own fields in `managedFields` as they were.
+    await cluster.apply(secret('reapplied', { password: 'other' }));
     await cluster.patch('Secret', 'values', { stringData: { 'values.yml': 'colour: green' } });
     source.text = yamlOf([configMap('fetched'), secret('fetched', { password: 'second' })]);
     const { id } = JSON.parse((await cluster.get('ConfigMap', 'strake.app.still')).data.head);
@@ -78,7 +80,11 @@ describe.concurrent('requests', () => {
     const passwordOf = async (name) => atob((await cluster.get('Secret', name)).data.password);
     await until(async () => {
       expect(await Promise.all(['edited', 'deleted', 'valued'].map(colourOf))).toEqual(['blue', 'blue', 'green']);
-      expect(await Promise.all(['rekeyed', 'fetched'].map(passwordOf))).toEqual(['first', 'second']);
+      expect(await Promise.all(['rekeyed', 'reapplied', 'fetched'].map(passwordOf))).toEqual([
+        'first',
+        'first',
+        'second',
+      ]);
       return (await controller.metric('strake_reconciles_total', { kind: 'App' })) >= apps.length;
     });
 
@@ -91,5 +97,7 @@ describe.concurrent('requests', () => {
 
     await cluster.patch('ConfigMap', 'still', { data: { colour: 'red' } });
     await until(async () => (await colourOf('still')) === 'blue');
+    await cluster.apply(secret('still', { password: 'other' }));
+    await until(async () => (await passwordOf('still')) === 'first');
   });
 });

@@ -1,5 +1,5 @@
 import { stringAt } from '../../base/index.ts';
-import { appLabel, fingerprintOf } from '../../deploy/index.ts';
+import { appLabel, fingerprintOf, hasUnseenWriter } from '../../deploy/index.ts';
 import { hasStatus, type KubeClient, type ResourceType, type WatchEvent } from '../../kube/index.ts';
 import { groupKindOf, identityOf, type Key, keyOf, type LiveObject, parseKey } from '../../manifest/index.ts';
 import { follow, type Log } from '../runtime/index.ts';
@@ -160,7 +160,9 @@ function withFingerprint(object: LiveObject): LiveObject {
   const { apiVersion, kind } = object;
   const { namespace, name, uid, resourceVersion, generation, deletionTimestamp } = object.metadata;
   const metadata = { namespace, name, uid, resourceVersion, generation, deletionTimestamp };
-  return { apiVersion, kind, metadata, fingerprint: fingerprintOf(object) };
+  // Where an edit can leave the fingerprint as it is, each version counts as one, and so gets a look.
+  const fingerprint = hasUnseenWriter(object) ? `version ${resourceVersion}` : fingerprintOf(object);
+  return { apiVersion, kind, metadata, fingerprint };
 }
 
 function cachedMetadataOf(object: LiveObject): CachedMetadata {

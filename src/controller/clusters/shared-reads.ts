@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { abortable, canonicalJson } from '../../base/index.ts';
-import { clusterConfig } from '../../deploy/index.ts';
+import { clusterConfig, mayHaveKeeper } from '../../deploy/index.ts';
 import { builtin, type KubeClient, type ResourceType } from '../../kube/index.ts';
 import { groupKindOf, keyOf, type LiveObject } from '../../manifest/index.ts';
 import type { MetadataCache } from './metadata-cache.ts';
@@ -18,6 +18,8 @@ const discoveryPaths = /^\/(?:version|api|apis)(?:\?|$)/;
 /** The labels of the objects of one kind in one namespace, by name. */
 type Listing = Map<string, LiveObject['metadata']['labels']>;
 
+type Ask<Answer> = (signal: AbortSignal) => Promise<Answer>;
+
 export interface PlanningClient {
   client: KubeClient;
   /** From here on, every call goes to the server. Call it before the first write. */
@@ -31,6 +33,9 @@ export interface PlanningClient {
  * A run gets only an answer that was asked for after the run became due. So it sees all that was done before its object
  * changed, and plans as it would have if its turn had come a moment earlier. Whatever appears after that is met by the
  * create-only apply, as under any plan.
+ *
+ * A plan that meets another app's object uses no list from then on. That app's record may be newer than the list, and
+ * without it the object would look abandoned, and free to adopt.
  */
 export class SharedReads {
   readonly #client: KubeClient;
@@ -47,14 +52,17 @@ export class SharedReads {
     this.#signal = signal;
   }
 
-  /** `dueAt` is by `performance.now`. Lists only tell what is absent, so only a first install uses them. */
+  /**
+   * `dueAt` is by `performance.now`. Lists only tell what is absent, so only a first install uses them, and only within a
+   * namespace: a chart's CRD that was taken for absent would not be brought up to date.
+   */
   forPlan({ dueAt, isFirstInstall }: { dueAt: number; isFirstInstall: boolean }): PlanningClient {
     const own = this.#client;
-    let isSharing = true;
+    let [isSharing, usesLists] = [true, isFirstInstall];
     const shared = <Answer>(question: unknown, signal: AbortSignal | undefined, ask: Ask<Answer>) =>
       abortable(this.#share(canonicalJson(question), dueAt, ask), signal);
     const listingOf = (type: ResourceType, namespace: string, signal: AbortSignal | undefined) =>
-      isSharing && isFirstInstall ? abortable(this.#listing(type, namespace, dueAt), signal) : undefined;
+      isSharing && usesLists && namespace ? abortable(this.#listing(type, namespace, dueAt), signal) : undefined;
 
     const client: KubeClient = {
       ...own,
@@ -66,14 +74,25 @@ export class SharedReads {
         const listing = await listingOf(type, namespace, options.signal);
         // Another app may have made it since the list.
         const isAbsent = listing && !listing.has(name.name) && !this.#metadataCache.has(key, type);
-        return isAbsent ? undefined : own.get(type, name, options);
+        const live = isAbsent ? undefined : await own.get(type, name, options);
+        if (live && mayHaveKeeper(live)) usesLists = false;
+        return live;
       },
       async list(type, options = {}) {
-        const { namespace, labels = {}, signal } = options;
-        const listing = namespace && options.labels ? await listingOf(type, namespace, signal) : undefined;
+        const { namespace = '', labels = {}, signal } = options;
+        const listing = options.labels ? await listingOf(type, namespace, signal) : undefined;
         const mayMatch = (given: Record<string, string> = {}) =>
           Object.entries(labels).every(([name, value]) => value === true || given[name] === value);
-        return listing && ![...listing.values()].some(mayMatch) ? [] : own.list(type, options);
+        const found = listing && ![...listing.values()].some(mayMatch) ? [] : await own.list(type, options);
+        // These may be Helm's records, which name their keeper.
+        if (found.length > 0) usesLists = false;
+        return found;
+      },
+      async *pages(type, options) {
+        for await (const page of own.pages(type, options)) {
+          if (page.some(mayHaveKeeper)) usesLists = false;
+          yield page;
+        }
       },
       create(type, object, options) {
         if (isSharing && type === builtin.selfSubjectRulesReview)
@@ -139,5 +158,3 @@ export class SharedReads {
     return listing;
   }
 }
-
-type Ask<Answer> = (signal: AbortSignal) => Promise<Answer>;

@@ -79,6 +79,14 @@ export class Ordering {
     return since ? this.awaitDependencies(since) : undefined;
   }
 
+  /**
+   * The run as it goes on once the dependencies are ready. The last of them may have got there while the run was queued,
+   * so its plan must share no read from before now: that could lack their CRDs or the rights that they grant.
+   */
+  afterDependencies<Run extends { dueAt: number }>(run: Run): Run {
+    return this.#hasDependencies ? { ...run, dueAt: performance.now() } : run;
+  }
+
   /** Call it when the engine has accepted its plan. */
   noteDeployBegan(id: string | undefined): void {
     const { report } = this.#context;

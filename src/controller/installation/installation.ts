@@ -90,11 +90,12 @@ export class Installation<Item extends Installable> {
     }
 
     const { id } = candidate;
+    const cleared = this.#ordering.afterDependencies(run);
     if (dryRun && 'desiredState' in candidate) await deployer.dryRun(run, destination, candidate);
     else if (run.isIdle && deployer.settleIfCurrent(candidate)) return succeeded;
     else if ('desiredState' in candidate && (await deployer.takeUp(run, destination, candidate))) return succeeded;
-    else if (id) await this.#rollbacks.carryOut(this.#upgradeTo({ ...candidate, id }, run, destination), run);
-    else await deployer.deploy(run, destination, candidate);
+    else if (id) await this.#rollbacks.carryOut(this.#upgradeTo({ ...candidate, id }, cleared, destination), run);
+    else await deployer.deploy(cleared, destination, candidate);
     return succeeded;
   }
 

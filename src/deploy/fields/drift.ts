@@ -26,6 +26,11 @@ export function fingerprintOf(object: LiveObject): string {
   return shortDigest(JSON.stringify(ourEntry(object)?.fieldsV1 ?? null));
 }
 
+/** Whoever applies a Secret's `stringData` changes a value without taking it from us, so no fingerprint shows it. */
+export function hasUnseenWriter({ metadata }: LiveObject): boolean {
+  return metadata.managedFields?.some(({ fieldsV1 }) => objectAt(fieldsV1, 'f:stringData')) ?? false;
+}
+
 /** Who wrote to the object last, other than Strake and those who report its status. */
 export function lastEditor(object: LiveObject): string | undefined {
   const others = object.metadata.managedFields?.filter((entry) => !isOurEntry(entry) && entry.subresource !== 'status');

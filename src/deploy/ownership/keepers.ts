@@ -7,6 +7,13 @@ import { kappAppOf, kappLabelOf, kappRecordLabel } from './kapp.ts';
 import type { Keeper } from './policy.ts';
 import { isMarkedBy, type Predecessor } from './predecessor.ts';
 
+const helmNameAnnotation = 'meta.helm.sh/release-name';
+
+/** Whether Strake, kapp or Helm has marked the object as an app's. Only that app's record can tell if it still is. */
+export function mayHaveKeeper(object: LiveObject): boolean {
+  return Boolean(stampedBy(object) ?? kappLabelOf(object) ?? object.metadata.annotations?.[helmNameAnnotation]);
+}
+
 /** Who holds each of these objects. Where the identity may not check whether an app still lives, it is taken to. */
 export async function findKeepers(
   client: KubeClient,
@@ -49,7 +56,7 @@ export async function findKeepers(
   };
 
   const inHelm = async ({ metadata: { annotations = {} } }: LiveObject): Promise<Keeper | undefined> => {
-    const { 'meta.helm.sh/release-name': name, 'meta.helm.sh/release-namespace': namespace } = annotations;
+    const { [helmNameAnnotation]: name, 'meta.helm.sh/release-namespace': namespace } = annotations;
     if (!name || !namespace || !/^[a-z0-9.-]{1,63}$/.test(name) || !/^[a-z0-9-]{1,63}$/.test(namespace))
       return undefined;
     const options = { namespace, labels: { owner: 'helm', name }, metadataOnly: true, signal };

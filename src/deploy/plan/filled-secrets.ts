@@ -1,9 +1,8 @@
 // A mutating webhook may fill in a Secret, as from a reference to Vault. Its values then never equal the manifest's, and
 // since they are in no hash, only the history can tell whether the manifest's have changed.
-import { objectAt } from '../../base/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, parseKey } from '../../manifest/index.ts';
-import { fingerprintOf } from '../fields/drift.ts';
+import { fingerprintOf, hasUnseenWriter } from '../fields/drift.ts';
 import { isSame } from '../fields/yielding.ts';
 import type { Want } from '../prepare/want.ts';
 import { loadRevision } from '../record/history.ts';
@@ -32,8 +31,6 @@ export async function findFilledSecrets(
   return new Set(filled.filter(isUnchanged).map(({ key }) => key));
 }
 
-/** Whoever applies `stringData` changes a value without taking it from us, so the fingerprint does not show it. */
 function isUnedited(live: LiveObject | undefined, { fingerprint }: Entry): boolean {
-  if (!live || fingerprintOf(live) !== fingerprint) return false;
-  return !live.metadata.managedFields?.some(({ fieldsV1 }) => objectAt(fieldsV1, 'f:stringData'));
+  return live !== undefined && fingerprintOf(live) === fingerprint && !hasUnseenWriter(live);
 }
