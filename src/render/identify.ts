@@ -34,7 +34,8 @@ export async function identifyFiles(
       if (!(error instanceof StrakeError) || error.code === 'canceled') throw error;
     });
     if (!files) return undefined;
-    hash.update(`${step.kind}\0${files.length}\0`);
+    // ytt is given all the files of a bundle, and its paths say which of them count.
+    hash.update(`${JSON.stringify([step.kind, step.kind === 'ytt' && step.paths, files.length])}\0`);
     for (const { name, bytes } of files) hash.update(`${name}\0${bytes.length}\0`).update(bytes);
     mayAskForApis ||= step.kind === 'helmTemplate' && files.some(({ bytes }) => mentionsApis(bytes));
   }

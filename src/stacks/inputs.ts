@@ -50,6 +50,13 @@ export interface AppInputs {
 type Template =
   ValuesFile | (Omit<ValuesFile, 'content'> & { documents: { value: Json; place: Place }[]; isFile: boolean });
 
+interface Load {
+  loaded: LoadedManifests;
+  mask: Mask;
+  /** It rests on what its cluster said, or on a revision that is stored there. */
+  isForOneCluster: boolean;
+}
+
 type Options = InputOptions & Pick<StackOptions, 'policy'>;
 
 export class Inputs {
@@ -59,7 +66,7 @@ export class Inputs {
   readonly #pins = new Map<string, Promise<InputSource>>();
   readonly #charts = new Map<string, Promise<LoadedChart>>();
   readonly #files = new Map<string, Promise<{ file: ValuesFile; mask: Mask }>>();
-  readonly #manifests = new Map<string, Promise<{ loaded: LoadedManifests; mask: Mask; askedCluster: boolean }>>();
+  readonly #manifests = new Map<string, Promise<Load>>();
 
   /** Throws if there is a lock, and it does not pin all that `apps` ask for. */
   constructor(stack: Stack, apps: readonly StackApp[], options: Options) {
@@ -202,7 +209,7 @@ export class Inputs {
     });
   }
 
-  /** A render that did not ask its cluster is the same for every target. */
+  /** A render that did not ask its cluster serves every target, but for those whose own last revision is still current. */
   async #load(
     { name: appName, namespace, source }: StackApp,
     files: readonly string[],
@@ -210,24 +217,25 @@ export class Inputs {
     into: Mask,
     client: KubeClient | undefined,
   ): Promise<LoadedManifests> {
-    const load = async () => {
+    const load = async (earlier?: Load): Promise<Load> => {
       const pins = await Promise.all(files.map((file) => this.#pinOfFile(file, source.place)));
-      const mask = this.#newMask().include(into);
+      const mask = this.#newMask().include(into, earlier?.mask);
       let askedCluster = false;
       const get = (...asked: [KubeClient, PropertyKey]) => {
         askedCluster = true;
         return Reflect.get(...asked);
       };
       const { allowEmpty } = this.#options.policy;
-      const history = client && { client, app: refOf({ name: appName, namespace }) };
+      const history = client && { client, app: refOf({ name: appName, namespace }), rendered: earlier?.loaded };
       const options = { ...this.#options, mask, appName, namespace, values, pins, allowEmpty, history };
       const loaded = await loadManifests(files, { ...options, client: client && new Proxy(client, { get }) });
-      return { loaded, mask, askedCluster: askedCluster || Boolean(loaded.isRecalled) };
+      return { loaded, mask, isForOneCluster: askedCluster || Boolean(loaded.isRecalled) };
     };
     const key = canonicalJson([appName, namespace, files, values.map(({ content }) => content.toString())]);
     const isShared = this.#manifests.has(key);
     const first = await once(this.#manifests, key, load);
-    const { loaded, mask } = isShared && first.askedCluster ? await load() : first;
+    const needsOwnLoad = isShared && (first.isForOneCluster || first.loaded.memo !== undefined);
+    const { loaded, mask } = needsOwnLoad ? await load(first.isForOneCluster ? undefined : first) : first;
     into.include(mask);
     return loaded;
   }

@@ -42,6 +42,13 @@ test('the same files have the same digest in another folder, and beside others',
   expect(await digestWith({ 'overlay/README.md': 'unread' })).toBe(await digestWith());
 });
 
+test('another folder of the same bundle has another digest', async () => {
+  const folder = folderOf({ 'small/app.yml': 'a: 1', 'large/app.yml': 'a: 2' });
+  const identityOf = (path: string) => identifyFiles({ steps: [{ kind: 'ytt', paths: [path] }], folder }, context);
+
+  expect(await identityOf('small')).not.toEqual(await identityOf('large'));
+});
+
 test.for(read)('a change to %s changes the digest', async (file) => {
   expect([undefined, await digestWith()]).not.toContain(await digestWith({ [file]: 'a: 2' }));
 });

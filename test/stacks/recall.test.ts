@@ -76,3 +76,22 @@ test('an unchanged chart among the files keeps its generated values', async ({ c
 
   expect(await stack.deployWithoutPrograms()).toEqual(untouched);
 });
+
+test("a new target's render does not replace the generated values of another", async ({ cluster, secondCluster }) => {
+  const login = 'apiVersion: v1\nkind: Secret\nmetadata: { name: login }\nstringData: { key: x{{ randAlphaNum 16 }} }';
+  const stack = stackIn(cluster.namespace, { added: secondCluster.kubeconfig, running: cluster.kubeconfig });
+  const apps = [{ name: 'shop', namespace: cluster.namespace, files: ['overlay'] }];
+  const files = {
+    ...objectsChart('overlay/charts/objects', login),
+    'overlay/kustomization.yaml': { helmCharts: [{ name: 'objects' }] },
+  };
+  stack.write({ apps, targets: [{ name: 'running', context: 'running' }] }, files);
+  await stack.ends(0, 'deploy', '-y');
+  const { data } = await cluster.get('Secret', 'login');
+
+  stack.write({ apps });
+  await stack.ends(0, 'deploy', '-y');
+
+  expect(await secondCluster.get('Secret', 'login')).toBeDefined();
+  expect((await cluster.get('Secret', 'login')).data).toEqual(data);
+});

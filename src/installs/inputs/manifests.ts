@@ -55,7 +55,7 @@ export async function loadManifests(references: readonly string[], given: Manife
 
 /** A render or a decryption may take any time, after which what was read of the cluster before it would be old. */
 function isLongParse(inputs: readonly OpenedInput[]): boolean {
-  if (inputs.some(({ packaged }) => packaged)) return false;
+  if (inputs.some(({ plain }) => !plain || templateMarkOf(plain))) return false;
   const texts = inputs.flatMap(({ plain }) => plain?.files.map(({ text }) => text) ?? []);
   return texts.reduce((sum, { length }) => sum + length, 0) > longParseLength && !texts.some(holdsCiphertext);
 }

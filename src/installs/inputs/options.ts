@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { AppRef } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
+import type { Manifest } from '../../manifest/index.ts';
 import type { Mask } from '../../mask/index.ts';
 import type { ValuesFile } from '../../render/index.ts';
 import type { Cache, SourceContext } from '../../sources/index.ts';
@@ -42,7 +43,12 @@ export interface ManifestOptions extends InputOptions {
    * The app whose last revision is taken in place of a run of Helm or kustomize, if it was made from the same inputs.
    * The caller must deploy all the manifests, into the namespaces that they name, and with their `memo`.
    */
-  history?: { client: KubeClient; app: AppRef };
+  history?: {
+    client: KubeClient;
+    app: AppRef;
+    /** What the same inputs have just given for another cluster. It is taken where this app's revision will not do. */
+    rendered?: { manifests: Manifest[]; emptyFiles: string[]; memo?: object };
+  };
   /** Awaited before large plain files are parsed, which holds the thread for long enough to have a server work meanwhile. */
   beforeLongParse?(): Promise<void>;
 }

@@ -2,16 +2,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  hasFields,
-  isText,
-  listFiles,
-  listOf,
-  readUserFile,
-  StrakeError,
-  statUserFile,
-  strakeVersion,
-} from '../../base/index.ts';
+import { hasFields, isText, listFiles, listOf, readUserFile, StrakeError, statUserFile } from '../../base/index.ts';
 import { type AppRef, addRevision, findRecord, loadRevisionWithMemo } from '../../deploy/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { originNamed } from '../../manifest/index.ts';
@@ -24,7 +15,7 @@ import { firstYttAnnotation } from './ytt-marks.ts';
 /** What a revision's manifests were made from. It would confirm a guess at a secret, so it is stored only in a Secret. */
 type InputsMemo = {
   salt: string;
-  /** Of the files, the values and the version of Strake. */
+  /** Of the files and the values. Strake's version is left out, since an upgrade must change no generated password. */
   digest: string;
   /** What the renders asked of the cluster. */
   fingerprints: Fingerprint[];
@@ -64,19 +55,14 @@ export async function recallOrRender(
     const manifests = content.resources.map((resource) => ({ resource, origin }));
     return { manifests, emptyFiles: memo.emptyFiles, isRecalled: true };
   }
+  if (options.history.rendered) return options.history.rendered;
 
   const warnings: string[] = [];
-  const {
-    manifests,
-    emptyFiles,
-    fingerprints: asked,
-  } = await render({
-    ...options,
-    onNotice(level, text) {
-      if (level === 'warning') warnings.push(text);
-      options.onNotice?.(level, text);
-    },
-  });
+  const onNotice: ManifestOptions['onNotice'] = (level, text) => {
+    if (level === 'warning') warnings.push(text);
+    options.onNotice?.(level, text);
+  };
+  const { manifests, emptyFiles, fingerprints: asked } = await render({ ...options, onNotice });
   // A file that was edited during the render must not pass for what was rendered.
   if ((await identify(inputs, salt, options))?.digest !== digest) return { manifests, emptyFiles };
   // Every CRD that anyone installs changes the cluster's APIs.
@@ -112,7 +98,7 @@ async function identify(inputs: readonly OpenedInput[], salt: string, options: M
     hmac.update(`${parts.length}:`);
     for (const part of parts) hmac.update(`${Buffer.byteLength(part)}:`).update(part);
   };
-  add(strakeVersion, appName, namespace, String(allowEmpty));
+  add(appName, namespace, String(allowEmpty));
   add(...values.map(({ content }) => content));
   let mayAskForApis = values.some(({ content }) => mentionsApis(content));
   const hasTemplates = inputs.some(({ plain }) => plain && firstYttAnnotation(plain.files));
