@@ -244,8 +244,9 @@ async function measureOneCluster(page, { url, link }) {
     setStatus(visible, `Trouble ${label}${round}.`).then(() => `Trouble ${label}${round}.`);
   await measureChanges(page, "a change of an install's status, until the list shows it", fail('A'));
   const fleet = `the fleet, ${installs} apps in one cluster`;
-  await openFleet(page, url, fleet, installs + 1);
-  await measureList(page, fleet, { named: upTo(installs), others: 1, form: asGrid });
+  // The fleet spans all namespaces, so it also has the app that holds Strake's CRDs.
+  await openFleet(page, url, fleet, installs + 2);
+  await measureList(page, fleet, { named: upTo(installs), others: 2, form: asGrid });
   await measureChanges(page, "a change of an install's status, until the fleet shows it", fail('F'));
   await page.goto(`${home}/installs/packageInstall/${visible}`);
   await page.getByRole('heading', { name: 'Resources' }).waitFor();
