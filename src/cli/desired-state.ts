@@ -8,6 +8,8 @@ import { type DeployFlags, deployOptionsOf, labelsOf, policyOptionsOf } from './
 import { usage } from './flags.ts';
 import { inputOptions } from './input-options.ts';
 
+const largeHeapBytes = 48 * 2 ** 20;
+
 export async function desiredStateOf(
   flags: DeployFlags & ChartFlags,
   client: KubeClient,
@@ -17,6 +19,7 @@ export async function desiredStateOf(
   const { chart, file, patch, intoNs, mapNs, prevApp, allowCheck } = flags;
   if (!chart) {
     const { app, input, policy } = await deployOptionsOf(flags, client, signal, headStart);
+    limitGarbageOfLargeInput();
     return { format: 'manifests', app, input, policy };
   }
   if (file)
@@ -63,6 +66,12 @@ export async function desiredStateOf(
       force: flags.forceUpgrade,
     },
   };
+}
+
+/** V8 lets garbage grow to three times the live heap. With an input of many megabytes, that is more than a CI job may have. */
+function limitGarbageOfLargeInput(): void {
+  if (process.memoryUsage().heapUsed > largeHeapBytes)
+    process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=20');
 }
 
 async function readKappConfig({ kappConfig = [] }: ChartFlags, signal: AbortSignal): Promise<Manifest[]> {

@@ -19,7 +19,7 @@ import {
 } from './record/history.ts';
 import type { Head, Revision } from './record/record.ts';
 import type { RecordWriter } from './record/writer.ts';
-import { secretsOf } from './secrets.ts';
+import { addLoadedRevision, secretsOf } from './secrets.ts';
 
 const defaultRevisionsToKeep = 10;
 
@@ -55,6 +55,7 @@ export async function draftRevision(
     if (last.status === 'succeeded' && !mayDiffer && !writing.some(({ action }) => action === 'delete'))
       return undefined;
     const stored = await loadRevision(client, head, last, signal);
+    if (stored) addLoadedRevision(mask, last, stored);
     if (stored ? isSame(stored, content) : writing.length === 0 && last.parts === 0) return undefined;
   } else if (mayRepeat && content.partial && !steps.some(writes)) {
     return undefined;
@@ -65,7 +66,7 @@ export async function draftRevision(
     hasSecretInputs || state.config.maskRules.length > 0 || head.revisions.some((one) => one.secretInputs);
   if (mayFind) await abortable(mask.complete(), signal);
   const secrets = keepsManifests && mayFind ? secretsOf(mask, content) : [];
-  const parts = keepsManifests ? packRevision({ ...content, secrets }) : [];
+  const parts = keepsManifests ? await packRevision({ ...content, secrets }) : [];
   const startedAt = timestamp(client.serverTime());
   return {
     parts,

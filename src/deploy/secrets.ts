@@ -18,6 +18,9 @@ const acceptedName = /^[a-z\d][a-z\d.:-]*$/;
 const recentRevisions = 3;
 const historyTimeoutMs = 10_000;
 
+/** The masks that a revision's secrets are in already. */
+const masksWith = new WeakMap<Revision, WeakSet<Mask>>();
+
 /** What the app's `diffMaskRules` name in an object. */
 export function maskedPaths(object: Resource, config: Config): JsonPath[] {
   return config.maskRules.filter(({ matches }) => matches(object)).flatMap(({ path }) => expand(object, path));
@@ -71,6 +74,7 @@ function addRevisions(mask: Mask, client: KubeClient, head: Head, revisions: Ite
   for (const revision of revisions) {
     if (!revision || revision.secretless) continue;
     mask.addLater(async () => {
+      if (masksWith.get(revision)?.has(mask)) return;
       const content = await loadRevision(client, head, revision, AbortSignal.timeout(historyTimeoutMs)).catch(
         (error) => {
           if (!(error instanceof StrakeError) || error.code !== 'invalid') throw error;
@@ -79,6 +83,13 @@ function addRevisions(mask: Mask, client: KubeClient, head: Head, revisions: Ite
       if (content) addRevision(mask, content);
     });
   }
+}
+
+/** For a revision that a plan has read anyway. It can be large, and is then not read again to complete the mask. */
+export function addLoadedRevision(mask: Mask, revision: Revision, content: RevisionContent): void {
+  if (revision.secretless) return;
+  masksWith.set(revision, (masksWith.get(revision) ?? new WeakSet()).add(mask));
+  addRevision(mask, content);
 }
 
 export function addRevision(mask: Mask, { resources, secrets = [] }: RevisionContent): void {

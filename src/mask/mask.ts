@@ -1,7 +1,6 @@
 import { asText, isObject, type Json, objectAt, uniqueBy } from '../base/index.ts';
-import { BulkMatcher } from './bulk-matcher.ts';
 import { type Finder, finderOf, findThroughEscapes } from './encodings.ts';
-import { type SecretFile, valuesOfFiles } from './files.ts';
+import { type SecretFile, SecretFiles } from './files.ts';
 import { Matcher, merged, type Span } from './matcher.ts';
 import { isOrdinary, type SecretValue, valuesOfJson } from './secret-values.ts';
 
@@ -21,7 +20,9 @@ const textFields = new Set(
  * `error` on its way out. Adding only takes note: nothing is parsed or indexed until there is a text to mask.
  */
 export class Mask {
+  /** Those that have not been read yet. */
   readonly #inputs: (() => Input[])[] = [];
+  #read: { values: SecretValue[]; files: SecretFiles } | undefined;
   readonly #names = new Set<string>();
   /** This mask and those that it includes. */
   readonly #parts = new Set<Mask>([this]);
@@ -89,7 +90,7 @@ export class Mask {
   }
 
   get isEmpty(): boolean {
-    for (const part of this.#parts) if (part.#inputs.length > 0) return false;
+    for (const part of this.#parts) if (part.#hasSecrets) return false;
     return true;
   }
 
@@ -134,6 +135,10 @@ export class Mask {
     );
   }
 
+  get #hasSecrets(): boolean {
+    return this.#inputs.length > 0 || this.#read !== undefined;
+  }
+
   #note(input: () => Input[]): void {
     this.#inputs.push(input);
     this.#secretFinder = undefined;
@@ -151,7 +156,7 @@ export class Mask {
   }
 
   #find(text: string): Span[] {
-    return [...this.#parts].flatMap((part) => (part.#inputs.length > 0 ? part.#findSecrets(text) : []));
+    return [...this.#parts].flatMap((part) => (part.#hasSecrets ? part.#findSecrets(text) : []));
   }
 
   #spansIn(text: string): Span[] {
@@ -168,14 +173,14 @@ export class Mask {
   get #findSecrets(): Finder {
     if (this.#secretFinder) return this.#secretFinder;
     const inputs = this.#inputs.flatMap((input) => input());
-    const bulk = new BulkMatcher();
-    const inFiles = valuesOfFiles(
-      inputs.filter((input) => 'content' in input),
-      bulk,
-    );
-    const values = [...inputs.filter((input) => 'text' in input), ...inFiles].filter((value) => !isOrdinary(value));
+    const { values: earlier = [], files = new SecretFiles() } = this.#read ?? {};
+    const given = [...earlier, ...inputs.filter((input) => 'text' in input)];
+    const inFiles = files.add(inputs.filter((input) => 'content' in input));
+    this.#read = { values: given, files };
+    this.#inputs.length = 0;
+    const values = [...given, ...inFiles].filter((value) => !isOrdinary(value));
     const distinct = uniqueBy(values, ({ text, isCredential }) => `${isCredential} ${text}`);
-    this.#secretFinder = finderOf(distinct, bulk);
+    this.#secretFinder = finderOf(distinct, files.bulk);
     return this.#secretFinder;
   }
 

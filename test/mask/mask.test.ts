@@ -30,6 +30,20 @@ test('a file that is too large to be parsed still has its values masked, and not
   );
 });
 
+test('what is added after the first use is masked, and so is all from before', () => {
+  const digits = createHash('shake256', { outputLength: 1_100_000 }).update('seed').digest('hex');
+  const mask = new Mask();
+  mask.addFile(`password: open sesame\n${digits.replace(/.{80}/g, '$&\n')}`);
+  mask.addFile('login: first-one');
+  mask.addCredential('second-one');
+  mask.text('');
+  mask.addSecret({ data: { password: base64('third') } });
+
+  const said = [digits.slice(80, 160), 'open sesame', 'first-one', 'second-one', 'third'];
+
+  expect(said.map(mask.text)).toEqual(said.map(() => '(masked)'));
+});
+
 test('megabytes of secrets have each word masked: whole, within a word, cut short and encoded', () => {
   const digits = createHash('shake256', { outputLength: 1_200_000 }).update('seed').digest('hex');
   const [short, long] = [`x${digits.slice(0, 9)}`, digits.slice(100, 200)];

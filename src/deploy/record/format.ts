@@ -1,5 +1,6 @@
-import { gunzipSync, gzipSync } from 'node:zlib';
-import { type JsonObject, messageOf, StrakeError, stringAt } from '../../base/index.ts';
+import { promisify } from 'node:util';
+import { constants, gunzipSync, gzip, gzipSync } from 'node:zlib';
+import { type JsonObject, messageOf, StrakeError, stringAt, sum } from '../../base/index.ts';
 import { identityOf, type LiveObject, nameOf } from '../../manifest/index.ts';
 import { shortDigest } from '../digest.ts';
 import type { AppRef } from '../stamp.ts';
@@ -30,6 +31,8 @@ export function stackLabelValue(name: string): string {
 const partBytes = 900 * 1024;
 /** Far above ten thousand objects; a record that unpacks to more is not one. */
 const maxUnpackedBytes = 500 * 1024 * 1024;
+/** A record's word for its unpacked size is taken only up to this many times its packed size. */
+const likelyRatio = 20;
 
 /** The head as stored. `parts` names the ConfigMaps of an inventory that is too large to lie in the head itself. */
 export type StoredHead = Head & { parts?: string[] };
@@ -45,9 +48,24 @@ export function pack(value: unknown): Buffer {
   return gzipSync(JSON.stringify(value), { level: 1 });
 }
 
+/** The same, with a large value compressed on another thread: this one has leases to renew. */
+export async function packAside(value: unknown): Promise<Buffer> {
+  const text = JSON.stringify(value);
+  return text.length > partBytes ? promisify(gzip)(text, { level: 1 }) : gzipSync(text, { level: 1 });
+}
+
 export function unpack(parts: readonly string[]): unknown {
-  const bytes = Buffer.concat(parts.map((part) => Buffer.from(part, 'base64')));
-  return JSON.parse(gunzipSync(bytes, { maxOutputLength: maxUnpackedBytes }).toString());
+  return JSON.parse(unpackedText(parts));
+}
+
+/** A function of its own, so that its buffers can be freed while the text is parsed. */
+function unpackedText(parts: readonly string[]): string {
+  const bytes = Buffer.alloc(sum(parts.map((part) => Buffer.byteLength(part, 'base64'))));
+  parts.reduce((at, part) => at + bytes.write(part, at, 'base64'), 0);
+  // gzip ends with the size of its content. Unpacked in pieces, that would be in memory twice.
+  const size = bytes.length < 4 ? 0 : bytes.readUInt32LE(bytes.length - 4);
+  const chunkSize = Math.min(size, bytes.length * likelyRatio) + constants.Z_MIN_CHUNK;
+  return gunzipSync(bytes, { maxOutputLength: maxUnpackedBytes, chunkSize }).toString();
 }
 
 /** Cuts packed bytes into pieces that each fit an object, in base64. */

@@ -2,7 +2,7 @@ import { type Json, mapConcurrently, StrakeError, stringAt } from '../../base/in
 import { alreadyExists, builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { describeApp, fieldManager, type Owner } from '../stamp.ts';
-import { formatVersion, pack, recordLabel, recordOfLabel, splitIntoParts, unpack } from './format.ts';
+import { formatVersion, pack, packAside, recordLabel, recordOfLabel, splitIntoParts, unpack } from './format.ts';
 import type { Head, Revision } from './record.ts';
 import { isRevisionContent } from './shapes.ts';
 
@@ -20,8 +20,8 @@ export interface RevisionContent {
 /** What is left of a Secret's 1 MiB beside a whole part. */
 const maxMemoBytes = 100 * 1024;
 
-export function packRevision(content: RevisionContent): string[] {
-  return splitIntoParts(pack({ format: formatVersion, ...content }));
+export async function packRevision(content: RevisionContent): Promise<string[]> {
+  return splitIntoParts(await packAside({ format: formatVersion, ...content }));
 }
 
 function secretNames({ id, app }: Owner, { number, parts }: Revision): { namespace: string; name: string }[] {
