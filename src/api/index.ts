@@ -18,6 +18,7 @@ export {
   handedAnnotations,
   hasOverlayValues,
   installReferenceOf,
+  isApprovedBy,
   isManuallyControlled,
   packageIdOf,
   runSettingsOf,

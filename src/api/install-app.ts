@@ -52,6 +52,11 @@ export function packageIdOf({ spec: { refName, version, template } }: { spec: Pa
   return `${version}@${hash('sha256', canonicalJson([refName, template])).slice(0, 12)}`;
 }
 
+/** Whether the install's annotation approves this Package, by its id or by its version alone. */
+export function isApprovedBy({ metadata }: InstallDraft, offered: { spec: PackageSpec }): boolean {
+  return [packageIdOf(offered), offered.spec.version].includes(metadata.annotations?.[annotations.approved] ?? '');
+}
+
 const extension = 'ext.packaging.carvel.dev/';
 
 /** The App that an install of this package stands for, before placeholder pull Secrets are added. */

@@ -67,6 +67,8 @@ export type PendingUpgrade = {
   diff?: string;
   /** The objects that would be deleted. */
   deletions?: string[];
+  /** The data that it would delete without the consent that this needs. */
+  dataLoss?: string[];
   /** What the package's roles and bindings would grant that they do not grant now. */
   newRights?: string[];
   /** What the install's own identity would need and lacks. */

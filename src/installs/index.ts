@@ -54,6 +54,7 @@ export { packageInstallDraft, releaseDraft } from './drafts/controlled.ts';
 export { directChartDraft, directPackageDraft, lackingToKeepRecords } from './drafts/direct.ts';
 export { checkWritable, type Draft, type DraftContext, type DraftRequest } from './drafts/draft.ts';
 export { checkNewName, refuseTakenName } from './drafts/name.ts';
+export { resumptionDraft } from './drafts/resumption.ts';
 export { deployDraft, reviewDraft } from './drafts/review.ts';
 export {
   findClusterScoped,
@@ -89,6 +90,7 @@ export { findHelmRecord } from './kinds/helm-records.ts';
 export { versionOf } from './kinds/records.ts';
 export { installKinds, kinds } from './kinds/table.ts';
 export { checkAccess, configTypes, describeConfig, trusts } from './objects/config-access.ts';
+export type { Halt } from './objects/controls.ts';
 export {
   approveUpgrade,
   checkStillPending,

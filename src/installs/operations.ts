@@ -53,6 +53,13 @@ export async function approveInstall(install: Install, reviewed: string | undefi
     throw new StrakeError(`no upgrade of ${install.title} waits for approval any more`, { code: 'stale' });
   }
   checkReviewed(approvalDigestOf(install, pendingUpgrade), reviewed);
+  if (pendingUpgrade.dataLoss) {
+    throw new StrakeError('this upgrade would delete data, and an approval is no consent to that', {
+      code: 'needs-consent',
+      details: pendingUpgrade.dataLoss,
+      waysOn: ['give both in the upgrade form'],
+    });
+  }
   if (numberAt(object, 'status', 'observedGeneration') !== object.metadata.generation) {
     throw new StrakeError('the controller has yet to compare this upgrade with the spec as it is now', {
       code: 'stale',

@@ -40,7 +40,7 @@ test('a Release is held at an earlier revision once, let go again, and deleted w
   expect(await dataOf(cluster)).toEqual({ chart: '1.0.0', colour: 'red' });
   expect(await history(cluster)).toEqual(['1 superseded', '2 superseded', '3 deployed']);
 
-  await web.change('release-hold');
+  await web.resume('hold');
   await web.shows({ overview: { state: 'ready', version: '2.0.0', revision: 4 } });
   await web.change('pause');
   await web.shows({ overview: { state: 'paused' } });

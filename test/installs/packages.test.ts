@@ -76,12 +76,12 @@ test('a package is followed through install, upgrade, rollback and pause, with n
   await web.rollBack(1);
   await web.shows({ overview: { state: 'ready', version: '1.0.0', heldAt: 1 } });
   expect((await pageOf(cluster)).version).toBe('1.0.0');
-  await web.change('release-hold');
+  await web.resume('hold');
   await web.shows({ overview: { state: 'ready', version: '2.0.0', revision: 4 } });
 
   await web.change('pause');
   await web.shows({ overview: { state: 'paused' } });
-  await web.change('reconcile');
+  await web.resume('pause');
   await web.shows({ overview: { state: 'ready' } });
   const itsApp = await openInstall(admin, cluster, 'app');
   await itsApp.shows({ overview: { keptBy: { kind: 'packageInstall', name: 'web' } } });

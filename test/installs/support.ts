@@ -69,10 +69,12 @@ export async function followList(visitor: Visitor, query: Record<string, string>
 export async function openInstall(visitor: Visitor, { namespace }: Cluster, kind: string, name = 'web') {
   const path = (part: string, query = {}) =>
     `/api/clusters/test/installs/${kind}/${name}${part}?${new URLSearchParams({ namespace, ...query })}`;
+  const resumption = (halt: string) =>
+    `/api/clusters/test/deploy/resumption?${new URLSearchParams({ namespace, kind, name, halt })}`;
   const { events, done } = await visitor.stream(path(''));
   const shows = untilMatching(() => Object.assign({}, ...events));
   return {
-    ...{ path, events, done, shows },
+    ...{ path, resumption, events, done, shows },
     read: (part: string, query = {}) => visitor.ok(path(`/${part}`, query)),
     change: (part: string, body = {}) => visitor.ok(path(`/${part}`), { body }),
     attempt: (part: string, body = {}) => visitor.call(path(`/${part}`), { body }),
@@ -80,11 +82,31 @@ export async function openInstall(visitor: Visitor, { namespace }: Cluster, kind
       const { digest } = await visitor.ok(path('/deletion', choice));
       return visitor.ok(path('/delete'), { body: { digest, ...choice } });
     },
+    /** Ends a `pause` or a `hold`, and gives the review. */
+    async resume(halt: string, consent = {}) {
+      const review = await visitor.ok(resumption(halt));
+      await visitor.ok(resumption(halt), { body: { digest: review.digest, ...consent } });
+      return review;
+    },
     async rollBack(revision: number) {
       const { digest } = await visitor.ok(path('/rollback', { revision }));
       return visitor.ok(path('/rollback'), { body: { digest, revision } });
     },
   };
+}
+
+/** Has the API server deny, in the test's namespace, each of these resources for which the CEL expression is false. */
+export async function admitOnly(cluster: Cluster, resources: string[], expression: string, denied: object) {
+  const [apiVersion, metadata] = ['admissionregistration.k8s.io/v1', { name: `${cluster.namespace}-${resources[0]}` }];
+  const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': cluster.namespace } };
+  const rule = { apiGroups: ['*'], apiVersions: ['*'], operations: ['CREATE', 'UPDATE'], resources };
+  const validations = [{ expression, reason: 'Forbidden', message: 'against the house rules' }];
+  const spec = { matchConstraints: { namespaceSelector, resourceRules: [rule] }, validations };
+  await cluster.create({ apiVersion, kind: 'ValidatingAdmissionPolicy', metadata, spec });
+  const binding = { policyName: metadata.name, validationActions: ['Deny'] };
+  await cluster.create({ apiVersion, kind: 'ValidatingAdmissionPolicyBinding', metadata, spec: binding });
+  const probe = () => cluster.kubectl(['create', '--dry-run=server', '-f', '-'], { input: JSON.stringify(denied) });
+  await until(async () => (await probe()).stderr.includes('house rules'));
 }
 
 export const namesOf = (objects) => objects.map(({ kind, name }) => `${kind} ${name}`).sort();

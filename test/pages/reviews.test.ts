@@ -68,10 +68,16 @@ test('an upgrade and an approval keep to what they showed', async ({ cluster, ad
   await deploy(admin, cluster, { kind: 'packageInstall', name: 'web' }, { ...request, values: 'greeting: five\n' });
   await button('Upgrade').click();
   await page.locator(':focus', { hasText: "the install's spec or values have been changed" }).waitFor();
+  await see('were changed after you left the form');
   await look('stale');
   expect(await secretOf(cluster, `web-${cluster.namespace}-values`)).toEqual({ 'values.yaml': 'greeting: five\n' });
 
-  await cluster.patch('PackageInstall', 'web', { spec: { paused: null } });
+  await open(page, cluster, 'packageInstall/web');
+  await button('Resume').click();
+  await see('+   greeting: five');
+  await expectAccessible(page);
+  await look('resume');
+  await confirm('Resume').click();
   await until(async () => (await dataOfPage(cluster)).greeting === 'five');
   await untilVersion(cluster, 'web', '1.0.0');
   await cluster.create(aPackage('1.3.0'));

@@ -65,6 +65,7 @@ function packageInstall(): Resource {
     changes: object({ create: integer, update: integer, delete: integer }),
     diff: text,
     deletions: texts,
+    dataLoss: doc('The data that it would delete, and that strake.dev/allow-data-loss does not let go.', texts),
     newRights: texts,
     missingRights: texts,
     truncated: flag,

@@ -7,9 +7,11 @@ import { builtin } from '../../kube/index.ts';
 import type { Key, LiveObject, Resource } from '../../manifest/index.ts';
 import { isNewer } from '../../sources/index.ts';
 import { desiredStateOfPackageInstall } from '../desired/as-user.ts';
+import { desiredStateThroughConfig } from '../kinds/release.ts';
+import type { Holdable } from '../objects/controls.ts';
 import { awaitOutcome } from '../objects/follow.ts';
 import { isRemote, siteIn } from '../objects/site.ts';
-import { patchTarget, type Target } from '../objects/target.ts';
+import { patchTarget } from '../objects/target.ts';
 import type { AccessPlan } from '../packages/access.ts';
 import { applyPackageInstall, tidyPackageInstall } from '../packages/apply.ts';
 import { draftPackageInstall, type PackageInstallDraft } from '../packages/draft.ts';
@@ -21,12 +23,13 @@ import {
   draftRelease,
   type ReleaseDraft,
 } from '../packages/release-draft.ts';
+import { writeSecret } from '../packages/secrets.ts';
 import { checkWritable, type Draft, type DraftContext, type DraftRequest } from './draft.ts';
 
 const tidyTimeoutMs = 30 * 60_000;
 
-const paused = 'It is paused, so nothing changes until it is resumed.';
-const held = 'This ends the rollback that holds it.';
+export const pausedWarning = 'It is paused, so nothing changes until it is resumed.';
+const heldWarning = 'This ends the rollback that holds it.';
 
 export interface PackageChoice {
   refName: string;
@@ -67,11 +70,14 @@ export async function packageInstallDraft(
     replaces: await versionsOf(context, live, draft.secrets),
     serviceAccount: accountOf(spec.serviceAccountName, request, !live),
     warnings: [
-      ...(spec.paused ? [paused] : []),
-      ...(spec.rollback ? [held] : []),
+      ...(spec.paused ? [pausedWarning] : []),
+      ...(spec.rollback ? [heldWarning] : []),
       ...(approves ? [`New versions wait for approval. This approves ${version}.`] : []),
     ],
-    checkAllowed: () => checkWritable(context, carvel.packageInstall, draft.install, !live, draft.change),
+    async checkAllowed() {
+      await checkWritable(context, carvel.packageInstall, draft.install, !live, draft.change);
+      for (const secret of draft.secrets) await writeSecret(client, target, secret, signal, { dryRun: true });
+    },
     async desiredState() {
       if (isRemote(spec)) {
         throw new StrakeError('it deploys to another cluster, through a kubeconfig that is not yours', {
@@ -130,24 +136,28 @@ export async function releaseDraft(
   const draft = await draftRelease(client, { kind, namespace, name }, change, signal);
   const { target, live, release, valuesSecret } = draft;
   const installed = live?.status?.atProvider?.version;
+  const unwritten = valuesSecret ? [valuesSecret.after] : [];
   return {
     ...{ kind, name, isNew: !live, versionId: version },
-    replaces: await versionsOf(context, live, valuesSecret ? [valuesSecret.after] : []),
+    // A Release is paused by an annotation, which its generation does not count.
+    replaces: [await versionsOf(context, live, unwritten), isReleasePaused(release)],
     downgradeFrom: installed && isNewer(installed, version) ? installed : undefined,
     serviceAccount: accountOf(release.spec.serviceAccountName, request, !live),
     warnings: [
-      ...(isReleasePaused(release) ? [paused] : []),
-      ...(live?.spec.rollback ? [held] : []),
+      ...(isReleasePaused(release) ? [pausedWarning] : []),
+      ...(live?.spec.rollback ? [heldWarning] : []),
       ...(hasInlineValues(release.spec.forProvider)
         ? ['This Release has its values in its spec, where whoever may view it can read them, and no comment is kept.']
         : []),
     ],
-    checkAllowed: () => checkWritable(context, helmKinds[kind], release, !live, { spec: release.spec }),
+    async checkAllowed() {
+      await checkWritable(context, helmKinds[kind], release, !live);
+      for (const secret of unwritten) await writeSecret(client, target, secret, signal, { dryRun: true });
+    },
     async desiredState() {
       if (release.spec.serviceAccountName) return desiredStateOfDraft(client, draft, context);
-      throw new StrakeError('it deploys through a provider config, whose cluster and identity are not yours', {
-        code: 'unsupported',
-      });
+      // This throws where the provider config leads to another cluster.
+      return (await desiredStateThroughConfig({ client, signal }, release, { ...context, unwritten })).desired;
     },
     write: (access, dataLoss) =>
       withConsent(context, { target, live, dataLoss }, (consent) =>
@@ -170,13 +180,13 @@ async function versionsOf(
 }
 
 interface DataLoss {
-  target: Target<'packageInstall' | 'release' | 'clusterRelease'>;
+  target: Holdable;
   live: LiveObject | undefined;
   dataLoss: readonly Key[];
 }
 
 /** Writes an install with consent to the loss of just that data, and takes the consent back once its run has succeeded. */
-async function withConsent(
+export async function withConsent(
   { client }: DraftContext,
   { target, live, dataLoss }: DataLoss,
   write: (annotations: Record<string, string>) => Promise<void>,

@@ -9,6 +9,7 @@ import { explainUnserved, fieldManager } from '../objects/target.ts';
 import type { AccessPlan } from '../packages/access.ts';
 import type { DesiredState } from '../plan/desired-state.ts';
 import { rightsLacking, rightsTo } from '../rights/right.ts';
+import type { InstallKind } from '../summary.ts';
 
 /** One user's work in one namespace. */
 export interface DraftContext extends UserOptions {
@@ -32,7 +33,7 @@ export interface DraftRequest {
 }
 
 export interface Draft {
-  kind: 'packageInstall' | 'release' | 'clusterRelease' | 'cli';
+  kind: InstallKind;
   name: string;
   isNew: boolean;
   /** Identifies the version that it deploys. That of a Package changes when the Package is changed in place. */
@@ -53,19 +54,22 @@ export interface Draft {
 
 type Scope = Pick<DraftContext, 'client' | 'namespace' | 'signal'>;
 
-/** By a dry run, which admission control sees too. `patch` is what changes in an object that exists. */
+/** By a dry run, which admission control sees too. Of an object that exists, `patch` or else the spec is written. */
 export async function checkWritable(
   { client, namespace, signal }: Scope,
   type: ResourceType,
   object: Resource,
   isNew: boolean,
-  patch: JsonObject = {},
+  patch?: JsonObject,
 ): Promise<void> {
   const { name = '' } = object.metadata;
   const options = { dryRun: true, fieldManager, signal };
+  const change = patch
+    ? { format: 'merge' as const, body: patch }
+    : { format: 'json' as const, body: [{ op: 'add', path: '/spec', value: object.spec }] };
   const trying = isNew
     ? client.create(type, object, options)
-    : client.patch(type, { namespace, name }, { format: 'merge', body: patch }, options);
+    : client.patch(type, { namespace, name }, change, options);
   await trying.catch(async (error) => {
     if (hasStatus(error, 404) && !error.subject.name) explainUnserved(error);
     const needed = rightsTo([isNew ? 'create' : 'patch'], type, namespace);

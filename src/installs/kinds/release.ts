@@ -12,7 +12,7 @@ import { deleteRelease, describeRollback, planReleaseRollback, type ReleaseName 
 import { type ObjectName, type ResourceType, unlessForbidden } from '../../kube/index.ts';
 import { toYaml } from '../../manifest/index.ts';
 import { showUrl } from '../../sources/index.ts';
-import { desiredStateOfRelease } from '../desired/as-user.ts';
+import { desiredStateOfRelease, type UserOptions } from '../desired/as-user.ts';
 import { readManagerSettings } from '../desired/manager-settings.ts';
 import { releaseSettingsOf } from '../desired/release.ts';
 import { readReleaseValues } from '../desired/release-values.ts';
@@ -54,20 +54,22 @@ function releaseKind(kind: ReleaseTarget['kind']): Kind {
   return {
     noun: 'Release',
     recordKind: 'release',
-    equipped: kind === 'release' ? kind : undefined,
+    equipped: kind,
     source: objectsOf(kind, listingOf),
-    async desiredStateOf(caller, given, options) {
-      const object = given as Release;
-      await checkConfigAccess(caller, object, options.systemNamespace);
-      const { record, app } = await locateIn(caller, object);
-      const client = record ? caller.client : await reachRelease(caller.client, object, caller);
-      return { client, desired: await desiredStateOfRelease(caller.client, object, { client, app }, options) };
-    },
+    desiredStateOf: (caller, object, options) => desiredStateThroughConfig(caller, object as Release, options),
     async find(caller, { namespace, name }) {
       const object = await findObject(caller, { kind, namespace, name });
       return object && targetOf(object).namespace === namespace ? installOf(caller, object) : undefined;
     },
   };
+}
+
+/** What a Release is to deploy, and a client for the cluster that its provider config leads to, if it has one. */
+export async function desiredStateThroughConfig(caller: Caller, object: Release, options: UserOptions) {
+  await checkConfigAccess(caller, object, options.systemNamespace);
+  const { record, app } = await locateIn(caller, object);
+  const client = record ? caller.client : await reachRelease(caller.client, object, caller);
+  return { client, desired: await desiredStateOfRelease(caller.client, object, { client, app }, options) };
 }
 
 function targetOf(object: Release): ReleaseTarget {
@@ -230,7 +232,7 @@ async function remove(
   // After either change, what the status says of being stuck is out of date.
   const failure = await awaitDeletion(client, target, { ...request, signal, uid, ignoresFailure: letsGo || isPaused });
   if (failure) return { ...asked, stuck: failure };
-  if (target.kind === 'release') await deleteGenerated(client, { ...target, kind: 'release' }, { onEvent, signal });
+  await deleteGenerated(client, target, { onEvent, signal });
   if (policy.orphan) await releaseRecord(location, release, { ...request, signal });
   return asked;
 }

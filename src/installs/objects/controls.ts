@@ -9,14 +9,17 @@ import { type AccessPlan, deployAccess, planAccess } from '../packages/access.ts
 import { withSite } from './site.ts';
 import {
   type ControlledKind,
+  type ControlledObjects,
   commandFor,
   type Deployable,
   describeTarget,
+  fieldManager,
   findTarget,
   isReleaseKind,
   patchTarget,
   readTarget,
   type Target,
+  targetTypes,
 } from './target.ts';
 
 /** The annotation that asks for a run. With it, `awaitOutcome` cannot take an earlier run's result for this one's. */
@@ -119,7 +122,34 @@ export async function holdAt(
 export async function releaseHold(client: KubeClient, target: Holdable, signal?: AbortSignal): Promise<void> {
   const { spec } = await readTarget(client, target, signal);
   if (!spec.rollback) throw new StrakeError(`${describeTarget(target)} is not held`, { code: 'usage' });
-  await change(client, target, withRun({ spec: { rollback: null } }), signal);
+  await change(client, target, withRun(lifting(target, 'hold')), signal);
+}
+
+/** What keeps the controller from deploying an install's spec. */
+export type Halt = 'pause' | 'hold';
+
+function lifting(target: Holdable, halt: Halt): Change {
+  return halt === 'pause' ? pausing(target, null) : { spec: { rollback: null } };
+}
+
+/** Gives the object as it would be without that halt, by a dry run. */
+export async function rehearseLifting(client: KubeClient, target: Holdable, halt: Halt, signal: AbortSignal) {
+  const { annotations, spec } = lifting(target, halt);
+  const patch = { format: 'merge', body: { metadata: { annotations }, spec } } as const;
+  const object = await client.patch(targetTypes[target.kind], target, patch, { dryRun: true, fieldManager, signal });
+  return object as ControlledObjects[Holdable['kind']];
+}
+
+/** Ends a halt and starts a run. `marks` are annotations that this run must see. */
+export async function liftHalt(
+  client: KubeClient,
+  target: Holdable,
+  halt: Halt,
+  marks: Record<string, string>,
+  signal: AbortSignal,
+): Promise<void> {
+  const { annotations, spec } = lifting(target, halt);
+  await change(client, target, withRun({ annotations: { ...annotations, ...marks }, spec }), signal);
 }
 
 export function pendingUpgradeOf(target: Target, { spec, status }: PackageInstall): PendingUpgrade {

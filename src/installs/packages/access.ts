@@ -183,7 +183,11 @@ export async function checkGrantable(client: KubeClient, plan: AccessPlan, signa
     });
   }
   await diffApp(client, { ...optionsOf(plan, 'widen'), signal })
-    .then(({ checkRights }) => checkRights())
+    .then(async ({ checkRights, diff }) => {
+      await checkRights();
+      // Its dry runs bring the word of admission control.
+      await diff();
+    })
     .catch(aboutAccount);
 }
 

@@ -29,14 +29,15 @@ export function isGeneratedFor({ namespace, name }: InstallName, { annotations }
   return annotations?.[madeFor] === `${name}-${namespace}`;
 }
 
-/** The kinds of install for which an account and a Secret of values are made. */
-export type Equipped = Target<'packageInstall' | 'release'>;
+/** The kinds of install for which an account or a Secret of values is made. */
+export type Equipped = Target<'packageInstall' | 'release' | 'clusterRelease'>;
 
 /** A PackageInstall and a Release of one name get the same names generated. Whether the other kind has a claim to them. */
 export async function hasTwin(client: KubeClient, install: Equipped, signal: AbortSignal): Promise<boolean> {
   const find = <Kind extends Equipped['kind']>(kind: Kind) =>
     findTarget(client, { ...install, kind }, signal).catch(unlessOutOfReach);
-  if (install.kind === 'release') return (await find('packageInstall')) !== undefined;
+  if (install.kind === 'clusterRelease' && (await find('release'))) return true;
+  if (install.kind !== 'packageInstall') return (await find('packageInstall')) !== undefined;
   const { serviceAccountName, forProvider } = (await find('release'))?.spec ?? {};
   const isGenerated = ({ secretKeyRef }: ValueSource) => secretKeyRef?.name === generatedName(install, 'values');
   return serviceAccountName === generatedName(install, 'sa') || Boolean(forProvider?.valuesFrom?.some(isGenerated));

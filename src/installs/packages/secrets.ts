@@ -39,10 +39,17 @@ export async function replacedBy(
   });
 }
 
-export async function writeSecret(client: KubeClient, install: InstallName, secret: Resource, signal: AbortSignal) {
+export async function writeSecret(
+  client: KubeClient,
+  install: InstallName,
+  secret: Resource,
+  signal: AbortSignal,
+  { dryRun = false } = {},
+): Promise<void> {
   const live = await replacedBy(client, install, secret, signal);
-  if (live) await client.replace(builtin.secret, { ...live, data: secret.data }, { fieldManager, signal });
-  else await client.create(builtin.secret, secret, { fieldManager, signal });
+  const options = { dryRun, fieldManager, signal };
+  if (live) await client.replace(builtin.secret, { ...live, data: secret.data }, options);
+  else await client.create(builtin.secret, secret, options);
 }
 
 export async function deleteSecret(client: KubeClient, install: InstallName, part: SecretPart, signal: AbortSignal) {

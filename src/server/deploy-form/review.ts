@@ -2,11 +2,20 @@
 
 import { StrakeError } from '../../base/index.ts';
 import type { DeployEvent } from '../../deploy/index.ts';
-import { deployDraft, type InstallRef, previewInstall, readInstall, reviewDraft } from '../../installs/index.ts';
+import {
+  deployDraft,
+  type Halt,
+  type InstallRef,
+  previewInstall,
+  readInstall,
+  resumptionDraft,
+  reviewDraft,
+} from '../../installs/index.ts';
 import type { RequestScope } from '../catalog/index.ts';
 import { changesOf, reviewOf } from '../installs/changes.ts';
 import { helmsValues } from '../installs/takeover.ts';
 import { untilWaiting } from '../installs/until-waiting.ts';
+import type { Review } from '../installs/wire.ts';
 import { onValues } from '../values/index.ts';
 import { checkName, openInstallable } from './form.ts';
 import { maskStored, valuesToStore } from './values.ts';
@@ -54,6 +63,25 @@ export async function previewPending(
   const { plan } = await previewInstall(install, { ...scope, onEvent });
   const [diff, digest] = await Promise.all([plan.diff(), plan.digest()]);
   return { digest, warnings, changes: changesOf(diff), unchanged: plan.unchanged + plan.changes.length - diff.length };
+}
+
+/** An install, and which of its halts is to end. */
+export type Resumption = Pick<InstallRef, 'kind' | 'name'> & { halt: Halt };
+
+export async function previewResumption(scope: RequestScope, resumption: Resumption): Promise<Review> {
+  return reviewOf(await reviewDraft(await resumedDraftOf(scope, resumption), scope));
+}
+
+export async function resume(
+  scope: RequestScope,
+  resumption: Resumption,
+  confirmation: Pick<DeployRequest, 'digest' | 'allowDataLoss'>,
+): Promise<void> {
+  await deployDraft(await resumedDraftOf(scope, resumption), confirmation, scope);
+}
+
+async function resumedDraftOf(scope: RequestScope, { kind, name, halt }: Resumption) {
+  return resumptionDraft(scope, await readInstall(scope, { kind, name, namespace: scope.namespace }), halt);
 }
 
 async function draftOf(scope: RequestScope, subject: Subject, request: DeployRequest) {

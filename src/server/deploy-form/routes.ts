@@ -8,7 +8,7 @@ import type { ClusterEnv } from '../context.ts';
 import { expected } from '../expected.ts';
 import { readBody } from '../http/body.ts';
 import { checkForm, checkName, readContext, readForm, revealValues } from './form.ts';
-import { deploy, previewDeploy, previewPending } from './review.ts';
+import { deploy, previewDeploy, previewPending, previewResumption, type Resumption, resume } from './review.ts';
 import type { DeployRequest, NameCheck, Subject } from './wire.ts';
 
 const limits = { valuesBytes: 2 ** 19, timeMs: 120_000, rendersOfOne: 3, rendersOfAll: 12 };
@@ -52,6 +52,14 @@ export function deployRoutes(): Hono<ClusterEnv> {
       const install = namedIn(c.req.query(), installKinds);
       return c.json(await render(c, [c.var.signal], (scope) => previewPending(scope, install)));
     })
+    .get('/resumption', async (c) =>
+      c.json(await render(c, [c.var.signal], (scope) => previewResumption(scope, resumptionOf(c)))),
+    )
+    .post('/resumption', async (c) => {
+      const confirmation = await requestOf(c);
+      await render(c, [], (scope) => resume(scope, resumptionOf(c), confirmation));
+      return c.body(null, 204);
+    })
     .post('/check', async (c) => c.json(await checkForm(await scopeOf(c), subjectOf(c), await requestOf(c))))
     .post('/preview', async (c) => {
       const request = await requestOf(c);
@@ -67,6 +75,12 @@ export function deployRoutes(): Hono<ClusterEnv> {
 function subjectOf(c: Context<ClusterEnv>): Subject {
   if (!c.req.query('namespace')) throw new StrakeError('an install needs a namespace', { code: 'usage' });
   return namedIn(c.req.query(), ['carvel', 'helm', 'packageInstall', 'release', 'clusterRelease', 'cli']);
+}
+
+function resumptionOf(c: Context<ClusterEnv>): Resumption {
+  const halt = c.req.query('halt');
+  if (halt === 'pause' || halt === 'hold') return { ...namedIn(c.req.query(), installKinds), halt };
+  throw new StrakeError('the request needs a halt, which is pause or hold', { code: 'usage' });
 }
 
 async function requestOf(c: Context<ClusterEnv>): Promise<DeployRequest> {

@@ -1,11 +1,14 @@
 // What the deploy form is sent, and sends.
 
 import type { Failure } from '../../api/index.ts';
+import type { InstallKind } from '../../installs/index.ts';
 import type { CatalogItem, PackageId } from '../catalog/index.ts';
 import type { Review } from '../installs/wire.ts';
 import type { ValuesForm } from '../values/index.ts';
 
-export type UpgradableKind = 'packageInstall' | 'release' | 'clusterRelease' | 'cli';
+export type { Halt } from '../../installs/index.ts';
+
+type UpgradableKind = 'packageInstall' | 'release' | 'clusterRelease' | 'cli';
 
 /** A package to install, or an install to upgrade. */
 export type Subject = PackageId | { kind: UpgradableKind; name: string };
@@ -87,7 +90,7 @@ export interface DeployPreview extends Review {
 }
 
 export interface Deployed {
-  kind: UpgradableKind;
+  kind: InstallKind;
   name: string;
 }
 

@@ -1,10 +1,9 @@
 import { type Context, Hono } from 'hono';
-import { numberAt, stringAt, stringsAt, valueAt } from '../../base/index.ts';
+import { numberAt, StrakeError, stringAt, stringsAt, valueAt } from '../../base/index.ts';
 import {
   approveInstall,
   deleteAsReviewed,
   deleteLeftovers,
-  endHold,
   findRemaining,
   type Install,
   kickInstall,
@@ -133,6 +132,12 @@ function remainsRoutes(): Hono<ClusterEnv> {
     });
 }
 
+/** A kick would end a pause too, which takes a review. The page may not have learnt of the pause yet. */
+function reconcile(install: Install): Promise<void> {
+  if (!install.controlled?.isPaused) return kickInstall(install);
+  throw new StrakeError(`the ${install.title} is paused`, { code: 'conflict', waysOn: ['resume it'] });
+}
+
 function changingRoutes(): Hono<ClusterEnv> {
   const changing = (change: (install: Install, body: unknown) => Promise<unknown>) => async (c: Request) => {
     const [body, ref] = [await readBody(c), refOf(c)];
@@ -146,8 +151,7 @@ function changingRoutes(): Hono<ClusterEnv> {
   const flag = (body: unknown, name: string) => valueAt(body, name) === true;
   return new Hono<ClusterEnv>()
     .post('/pause', changing(pauseInstall))
-    .post('/reconcile', changing(kickInstall))
-    .post('/release-hold', changing(endHold))
+    .post('/reconcile', changing(reconcile))
     .post(
       '/approve',
       changing((install, body) => approveInstall(install, stringAt(body, 'digest'))),

@@ -62,7 +62,7 @@ function Deployment({ subject, context, refresh, back }: Props) {
   const { installed, package: offered } = context;
   const { draft, change, isRestored, isOvertaken, startOver, forget } = useDraft(subject, context);
   // The review has an entry in the browser's history, so that Back leads to the form. Only a checked draft gets there.
-  const [checked, setChecked] = useState<{ draft: Draft; at: number }>();
+  const [checked, setChecked] = useState<{ draft: Draft; at: number; from?: string }>();
   const reviewed = state?.checkedAt === checked?.at ? checked?.draft : undefined;
   const isReview = reviewed !== undefined;
   const top = useRef<HTMLDivElement>(null);
@@ -85,6 +85,12 @@ function Deployment({ subject, context, refresh, back }: Props) {
         badges={<Badge color="gray">{isReview ? 'Step 2 of 2: review' : 'Step 1 of 2: configure'}</Badge>}
         back={isPackage(subject) ? { ...back, to: packagePage(scope, 'catalog', subject, draft.version) } : back}
       />
+      {isReview && !isOvertaken && checked?.from !== installed?.values && (
+        <Alert color="yellow" py="xs" mb="md">
+          The values of {subject.name} were changed after you left the form. This would undo that change: go back to the
+          form to keep it.
+        </Alert>
+      )}
       {isOvertaken ? (
         <Alert color="yellow" py="xs" mb="md">
           The values of {subject.name} were changed after you began to edit them. Yours would replace that change.{' '}
@@ -107,7 +113,7 @@ function Deployment({ subject, context, refresh, back }: Props) {
           }}
           onReview={() => {
             const at = Date.now();
-            setChecked({ draft, at });
+            setChecked({ draft, at, from: installed?.values });
             void navigate({ search }, { state: { checkedAt: at } });
           }}
         />
@@ -118,6 +124,7 @@ function Deployment({ subject, context, refresh, back }: Props) {
           request={requestOf(reviewed, context)}
           from={installed}
           onBack={() => navigate(-1)}
+          onRefused={refresh.refetch}
           onDeployed={({ kind, name }) => {
             forget();
             return navigate(page('installs', kind, name), { replace: true });

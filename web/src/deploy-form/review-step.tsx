@@ -20,10 +20,12 @@ interface Props {
   /** The version that runs, for an upgrade. */
   from: { version?: string } | undefined;
   onBack(): void;
+  /** The install may have changed under the review. */
+  onRefused(): unknown;
   onDeployed(install: Deployed): void;
 }
 
-export function ReviewStep({ subject, request, from, onBack, onDeployed }: Props) {
+export function ReviewStep({ subject, request, from, onBack, onRefused, onDeployed }: Props) {
   const scope = useScope();
   const { cluster, namespace } = scope;
   const [adopt, setAdopt] = useState(false);
@@ -34,7 +36,11 @@ export function ReviewStep({ subject, request, from, onBack, onDeployed }: Props
   const consents = { adopt, allowDowngrade: toDowngrade.checked, allowDataLoss: toDataLoss.checked };
   const deploy = useReviewedAction(
     asked,
-    (digest) => api<Deployed>(scope.api('deploy', query), { body: { ...request, ...consents, digest } }),
+    (digest) =>
+      api<Deployed>(scope.api('deploy', query), { body: { ...request, ...consents, digest } }).catch(async (error) => {
+        await onRefused();
+        throw error;
+      }),
     onDeployed,
   );
   const mayGoOn = isConfirmable(preview, toDataLoss) && (!preview?.downgradeFrom || toDowngrade.checked);

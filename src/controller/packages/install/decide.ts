@@ -1,4 +1,12 @@
-import { type App, annotations, appMarks, type Package, type PackageInstall, packageIdOf } from '../../../api/index.ts';
+import {
+  type App,
+  annotations,
+  appMarks,
+  isApprovedBy,
+  type Package,
+  type PackageInstall,
+  packageIdOf,
+} from '../../../api/index.ts';
 import { StrakeError } from '../../../base/index.ts';
 import { isLowerVersion } from '../../../catalog/index.ts';
 
@@ -46,7 +54,7 @@ export function decide(
   const standingId = app?.spec.rollback ? undefined : app?.metadata.annotations?.[appMarks.packageId];
   const isStanding = (one: Package) =>
     standingId ? packageIdOf(one) === standingId : isSamePackage && one.spec.version === standing;
-  const isApproved = [packageIdOf(best), version].includes(given[annotations.approved] ?? '');
-  if (install.spec.upgradeApproval !== 'Manual' || isStanding(best) || isApproved) return { deploy: best };
+  if (install.spec.upgradeApproval !== 'Manual' || isStanding(best) || isApprovedBy(install, best))
+    return { deploy: best };
   return { deploy: versions.find(isStanding), pending: best };
 }

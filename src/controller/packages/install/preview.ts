@@ -13,7 +13,7 @@ import {
   rightsNeeded,
 } from '../../../installs/index.ts';
 import type { KubeClient } from '../../../kube/index.ts';
-import { nameOf, parseKey } from '../../../manifest/index.ts';
+import { type Key, nameOf, parseKey } from '../../../manifest/index.ts';
 import { diffText } from '../../installation/index.ts';
 import type { ReconcileRun } from '../../runtime/index.ts';
 
@@ -56,6 +56,10 @@ export async function previewOf(
     preview.deletions = bounded(
       deleted.map(({ key, replaces }) => nameOf(parseKey(key)) + (replaces ? ' (made anew)' : '')),
     );
+    const { allowDataLoss = [] } = desired.policy;
+    const mayGo = (key: Key) => (typeof allowDataLoss === 'boolean' ? allowDataLoss : allowDataLoss.includes(key));
+    const lost = new Set(diffs.flatMap(({ data = [] }) => data).filter((key) => !mayGo(key)));
+    preview.dataLoss = bounded(Array.from(lost, (key) => nameOf(parseKey(key))));
     preview.diff = clipped(text, longestDiff);
     if (text.length > longestDiff) preview.truncated = true;
   } catch (error) {

@@ -48,13 +48,13 @@ function ApproveDialog({ reviewed, onReview, onClose }: Props) {
     approve.reset();
     onReview(pending);
   };
-  const { digest, version, changes, deletions, newRights, missingRights, diff, error, truncated } = reviewed;
+  const { digest, version, changes, deletions, dataLoss, newRights, missingRights, diff, error, truncated } = reviewed;
   return (
     <ConfirmDialog
       size="xl"
       title={`Upgrade ${overview.name} from ${from} to ${version}?`}
       confirm="Approve"
-      disabled={!may?.change || isOutdated}
+      disabled={!may?.change || isOutdated || Boolean(dataLoss)}
       action={approve}
       onConfirm={() => approve.mutate({ digest })}
       onClose={onClose}
@@ -64,6 +64,15 @@ function ApproveDialog({ reviewed, onReview, onClose }: Props) {
           {changes.create} to create, {changes.update} to update, {changes.delete} to delete
           {truncated && '; what follows is cut short'}
         </Text>
+      )}
+      {dataLoss && (
+        <Alert color="red" title="This deletes data" icon={<Icon name="alert" size={20} />}>
+          <Points title="An approval alone does not let this go" items={dataLoss} />
+          <Text size="sm" mt="xs">
+            In <TextLink to={pageOfInstall(cluster, overview, 'upgrade')}>the upgrade form</TextLink> you can consent
+            and approve in one step.
+          </Text>
+        </Alert>
       )}
       <Points title="It deletes" items={deletions} />
       <Points title="Its roles newly grant" items={newRights} />

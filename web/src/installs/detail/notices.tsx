@@ -1,35 +1,28 @@
-import { Button, Text } from '@mantine/core';
+import { Text } from '@mantine/core';
+import { useState } from 'react';
 import { useSession } from '../../api/index.ts';
 import { TextLink } from '../../ui/index.ts';
 import { pageOfInstall } from '../vocabulary.tsx';
 import { ApprovalOffer } from './approve.tsx';
 import { Banner } from './parts.tsx';
+import { ResumeButton, ResumeDialog, type Resumption } from './resume.tsx';
 import { TakeoverOffer } from './takeover.tsx';
-import { isChangedElsewhere, isControlled, isEnding, useChange, useInstall } from './use-install.ts';
+import { isChangedElsewhere, isEnding, useInstall } from './use-install.ts';
 
 /** What holds the install where it is, each with the way on. */
 export function Notices() {
-  const { overview, cluster, may } = useInstall();
+  const { overview, cluster } = useInstall();
   const { state, heldAt, rollingBackTo, keptBy } = overview;
-  const [resume, endHold] = [useChange('reconcile'), useChange('release-hold')];
+  const [resumption, setResumption] = useState<Resumption>();
   const { helm } = useSession();
   if (isEnding(overview)) return null;
-  const button = (label: string, action: typeof resume) =>
-    isControlled(overview) && (
-      <Button
-        variant="default"
-        size="xs"
-        disabled={!may?.change}
-        loading={action.isPending}
-        onClick={() => action.mutate()}
-      >
-        {label}
-      </Button>
-    );
+  const button = (label: string, halt: Resumption['halt']) => (
+    <ResumeButton {...{ label, halt }} onClick={setResumption} />
+  );
   return (
     <>
       {overview.paused && (
-        <Banner color="yellow" icon="pause" title="Paused" actions={button('Resume', resume)}>
+        <Banner color="yellow" icon="pause" title="Paused" actions={button('Resume', 'pause')}>
           <Text size="sm">Nothing is upgraded and no drift is repaired until it is resumed.</Text>
         </Banner>
       )}
@@ -38,7 +31,7 @@ export function Notices() {
           color="yellow"
           icon="rollback"
           title={`Held at revision ${heldAt}`}
-          actions={button('Release the hold', endHold)}
+          actions={button('Release the hold', 'hold')}
         >
           <Text size="sm">
             It keeps to that revision. Releasing the hold deploys its present version and values again.
@@ -50,7 +43,7 @@ export function Notices() {
           color="yellow"
           icon="rollback"
           title={`The rollback to revision ${rollingBackTo} ${state === 'failed' ? 'has failed' : 'is not done yet'}`}
-          actions={button('Call it off', endHold)}
+          actions={button('Call it off', 'hold')}
         >
           <Text size="sm">
             {overview.paused ? 'It runs once the install is resumed. ' : ''}
@@ -58,6 +51,7 @@ export function Notices() {
           </Text>
         </Banner>
       )}
+      {resumption && <ResumeDialog {...resumption} onClose={() => setResumption(undefined)} />}
       <ApprovalOffer />
       {overview.kind === 'helm' && !isChangedElsewhere(overview) && helm && <TakeoverOffer />}
       {overview.isRunFromElsewhere && !keptBy && (
