@@ -184,6 +184,7 @@ export {
   loginNameOf,
 } from './repositories/following.ts';
 export {
+  awaitLoginGivenUp,
   installsOfRepository,
   makeFollow,
   type RepositoryInstall,

@@ -3,7 +3,7 @@ import type { Page } from 'playwright-core';
 import { beforeAll, expect } from 'vitest';
 import { secretOf as ownSecretOf } from '../../src/installs/packages/secrets.ts';
 import { fileOf } from '../../src/server/values/text.ts';
-import { offerChart, offerPackage, tokenWith } from '../catalog/support.ts';
+import { helmRepository, offerChart, offerPackage, tokenWith } from '../catalog/support.ts';
 import { addDeployer } from '../controller/support.ts';
 import { chartOf } from '../helm/support.ts';
 import { anInstall, aPackage, aSecret, refName } from '../packaging/objects.ts';
@@ -12,9 +12,9 @@ import { chart, helm, secretOf } from '../releases/support.ts';
 import { entryFor, installDashboard, listClusters } from '../server/shared-dashboard.ts';
 import { expectAccessible, prepareBrowser } from '../support/browser.ts';
 import { until } from '../support/cluster.ts';
-import { test, Visitor } from '../support/dashboard.ts';
+import { test, Visitor, visit } from '../support/dashboard.ts';
 import { startIdentityProvider } from '../support/identity-provider.ts';
-import { picture } from './repositories-support.ts';
+import { fillIn, picture } from './repositories-support.ts';
 
 beforeAll(prepareBrowser, 600_000);
 
@@ -101,6 +101,28 @@ test('edits outlast every way of leaving the form, and go with their user', asyn
   await other.getByLabel('Cluster').selectOption('east');
   await partsOf(other).signIn(ada);
   expect(await field('greeting').inputValue()).toBe('hello');
+});
+
+test('what is typed about a repository outlasts a new login, but not Cancel', async ({ cluster, pageOf }) => {
+  const token = await tokenWith(cluster, 'admin');
+  await cluster.create(helmRepository('shelf', { url: 'http://127.0.0.1:1', paused: true }));
+  const page = await pageOf(await visit(cluster, { token }));
+  const { button, expire, signIn } = partsOf(page);
+  const typed = () => Promise.all([/^Address/, /^Token/].map((label) => page.getByLabel(label).inputValue()));
+  await page.goto(`c/test/ns/${cluster.namespace}/repositories`);
+
+  await button('Edit shelf').click();
+  await fillIn(page, { Address: 'http://127.0.0.1:2', Login: 'Token', Token: 'sesame' });
+  await page.mouse.click(5, 5);
+  await expire();
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  await signIn(token);
+  await page.getByRole('dialog').waitFor();
+  expect(await typed()).toEqual(['http://127.0.0.1:2', 'sesame']);
+
+  await button('Cancel').click();
+  await button('Edit shelf').click();
+  expect(await page.getByLabel(/^Address/).inputValue()).toBe('http://127.0.0.1:1');
 });
 
 test('a new single sign-on happens in another tab, and the edits wait in this one', async ({ cluster, pageOf }) => {

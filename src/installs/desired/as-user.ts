@@ -128,7 +128,10 @@ export async function desiredStateOfPackageInstall(
     if (!isRefusal || !names[0]) throw error;
     const present = await client.get(builtin.secret, { namespace, name: names[0] }, { signal }).catch(unlessForbidden);
     const logins = present ?? (options.borrowsLogins ? await borrowLogins(client, namespace, signal) : undefined);
-    if (!holdsLogins(logins)) throw error;
+    if (!holdsLogins(logins)) {
+      const wayOn = `or have its repository's login shared with ${namespace}, or a pull Secret exported there`;
+      throw new StrakeError(error.message, { ...error, waysOn: [...error.waysOn, wayOn], cause: error });
+    }
     const unwritten = [...(options.unwritten ?? []), ...names.map((name) => ({ ...logins, metadata: { name } }))];
     return resolveWith({ ...options, unwritten }, (fetch) => withPlaceholders(name, fetch).steps);
   }

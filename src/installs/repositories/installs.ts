@@ -8,6 +8,7 @@ import { chartAt } from '../../sources/index.ts';
 import { findInstall, type InstallList, listInstalls, readInstall } from '../find.ts';
 import type { Caller } from '../install.ts';
 import { kinds } from '../kinds/table.ts';
+import { follow } from '../objects/follow.ts';
 import { patchTarget } from '../objects/target.ts';
 import { controlOf } from '../operations.ts';
 import type { ChartOrigin, InstallSummary } from '../summary.ts';
@@ -70,6 +71,20 @@ export async function makeFollow(caller: Caller, repository: Repository, ids: re
     const { target, object } = controlOf(await readInstall(caller, ref));
     const metadata = { uid: object.metadata.uid, annotations: followingAnnotations(repository, object as Release) };
     await patchTarget(caller.client, target, { metadata }, caller.signal);
+  }
+}
+
+/** Waits until none of the Releases among these installs names the Secret that the repository has. */
+export async function awaitLoginGivenUp(
+  { client, signal }: Caller,
+  repository: Repository,
+  installs: readonly RepositoryInstall[],
+): Promise<void> {
+  const hasGivenUp = (release: Release | undefined) =>
+    release?.spec.forProvider.chart.pullSecretRef?.name !== secretNameOf(repository) || undefined;
+  for (const { kind, namespace, name } of installs) {
+    if (kind === 'release' || kind === 'clusterRelease')
+      await follow(client, { kind, namespace, name }, hasGivenUp, { signal });
   }
 }
 

@@ -47,6 +47,7 @@ export async function scopeOf(c: Context<ClusterEnv>, signal = c.var.signal): Pr
     kinds: packageKinds.filter((kind) => settings[kind]),
     systemNamespace: settings.systemNamespace,
     limits: renderLimits,
+    borrowsLogins: true,
     jobs: renderJobsFor(caller),
     evaluators: evaluatorsFor(caller),
     checkValues: (values, spec) => checkValuesFor(caller, values, spec),

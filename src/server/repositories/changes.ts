@@ -1,6 +1,7 @@
 import { typeMetaOf } from '../../api/index.ts';
 import { canonicalJson, objectAt, StrakeError } from '../../base/index.ts';
 import {
+  awaitLoginGivenUp,
   checkWritable,
   explainUnserved,
   fieldManager,
@@ -73,14 +74,31 @@ export async function editRepository(scope: RequestScope, repository: PackageId,
   if (form.secretName === undefined && (!form.login || form.login.keep)) {
     await refuseMovedLogin(scope, live, { spec }, () => 'give a login for the new address, or choose to send this one');
   }
-  await checkWritable(scope, type, live, false);
+  // An edit takes several writes, and a refusal of one must not leave the others standing.
+  await checkWritable(scope, type, { ...live, spec }, false);
+  await login.write(spec, { dryRun: true });
 
   // While they still have the repository's address, which is how they are known.
   if (form.follow?.length) await makeFollow(scope, live, form.follow);
   await login.write(spec);
   if (form.login || canonicalJson(spec) !== canonicalJson(live.spec))
     await replaceSpec(client, type, live, spec, signal);
-  if (present && login.secretName !== present) await deleteLogin(scope, repository, live, 'unused');
+  if (present && login.secretName !== present) await retireLogin(scope, repository, live);
+}
+
+const followingTimeoutMs = 30 * 60_000;
+
+/** Deletes the login that a repository no longer names: at once, or when the Releases that follow have given it up. */
+async function retireLogin(scope: RequestScope, repository: PackageId, former: Repository): Promise<void> {
+  const { installs } = await installsOfRepository(scope, former);
+  const followers = installs.filter(({ follows, usesLogin }) => follows && usesLogin);
+  if (followers.length === 0) return deleteLogin(scope, repository, former, 'unused');
+
+  const later = { ...scope, signal: AbortSignal.timeout(followingTimeoutMs) };
+  awaitLoginGivenUp(later, former, followers)
+    .then(() => deleteLogin(later, repository, former, 'unused'))
+    // They follow only a repository that syncs, and its row shows why it does not. Removing it deletes the login too.
+    .catch(() => {});
 }
 
 export async function refreshRepository(scope: RequestScope, repository: PackageId): Promise<void> {

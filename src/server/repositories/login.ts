@@ -51,7 +51,7 @@ export interface LoginPlan {
   /** The Secret that the repository is to name. */
   secretName?: string;
   /** `spec` is the repository's as it is going to be. */
-  write(spec: JsonObject): Promise<void>;
+  write(spec: JsonObject, options?: { dryRun: boolean }): Promise<void>;
 }
 
 export interface LoginRequest {
@@ -73,9 +73,9 @@ export async function planLogin(scope: RequestScope, repository: PackageId, requ
   if (name && changes && !secret) throw new StrakeError(`there is no Secret ${name}`, { code: 'not-found' });
   return {
     secretName: name,
-    async write(spec) {
-      if (secret) await store(scope, withSettings(secret, login), secret);
-      if (request.secretName) await extendLogin(scope, scope.namespace, { spec });
+    async write(spec, options) {
+      if (secret) await store(scope, withSettings(secret, login), secret, options);
+      if (request.secretName && !options?.dryRun) await extendLogin(scope, scope.namespace, { spec });
     },
   };
 }
@@ -104,7 +104,7 @@ async function planOwnLogin(
   const shareWith = login.shareWith ?? (before && loginSettingsOf(before).shareWith) ?? '';
   return {
     secretName: name,
-    write(spec) {
+    write(spec, options) {
       // In one write with the credentials, so that nothing that still has the old address can send them there.
       const marks = {
         ...live?.metadata.annotations,
@@ -113,7 +113,7 @@ async function planOwnLogin(
       };
       const metadata = { ...live?.metadata, namespace: scope.namespace, name, annotations: marks };
       const secret = { ...live, apiVersion: 'v1', kind: 'Secret', metadata, data: credentials };
-      return store(scope, withSettings(secret, { ...login, shareWith }), live);
+      return store(scope, withSettings(secret, { ...login, shareWith }), live, options);
     },
   };
 }
@@ -148,8 +148,14 @@ function withSettings(secret: Resource, login: Login): Resource {
   return { ...secret, metadata, data: withFields(objectAt(secret, 'data') ?? {}, settingKeys, login) };
 }
 
-async function store({ client, signal }: RequestScope, secret: Resource, live: LiveObject | undefined): Promise<void> {
-  await client[live ? 'replace' : 'create'](builtin.secret, secret, { fieldManager, metadataOnly: true, signal });
+async function store(
+  { client, signal }: RequestScope,
+  secret: Resource,
+  live: LiveObject | undefined,
+  { dryRun = false } = {},
+): Promise<void> {
+  const options = { dryRun, fieldManager, metadataOnly: true, signal };
+  await client[live ? 'replace' : 'create'](builtin.secret, secret, options);
 }
 
 /** The Secret that was made here for a repository, whether or not that still names it. */

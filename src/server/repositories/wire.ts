@@ -65,7 +65,7 @@ export interface LoginSettings {
   /** Of S3. */
   region?: string;
   endpoint?: string;
-  /** For a global Helm repository: the namespaces whose Releases may use it, as patterns with commas. */
+  /** For a global repository: the namespaces whose installs may use it, as patterns with commas. */
   shareWith?: string;
 }
 

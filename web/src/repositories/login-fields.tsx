@@ -17,7 +17,7 @@ interface Props {
   onChange(draft: LoginDraft): void;
   form: RepositorySettings;
   stored?: StoredRepository;
-  /** Set where Releases in other namespaces would have to fetch with it: those that there are. */
+  /** Set where installs in other namespaces would have to fetch with it: the Releases among those that there are. */
   sharers?: RepositoryInstall[];
 }
 
@@ -38,6 +38,10 @@ export function LoginFields({ draft, onChange, form, stored, sharers }: Props) {
   const offered = Object.entries(methods).filter(([one]) => one === method || (fits[one] ?? true));
   const isUnreadable = method === 'keep' && !stored?.login;
   const hasAuthority = method === 'keep' ? present?.own && !isUnreadable : method !== 'ssh' && method !== 'secret';
+  const hasCredentials = method === 'keep' ? stored?.hasCredentials : method !== 'none';
+  // Packages get only a login that was typed here.
+  const isTyped = method === 'keep' ? present?.own : method !== 'secret';
+  const isShareable = hasCredentials && (form.type === 'helm' || isTyped);
   return (
     <>
       <NativeSelect
@@ -98,8 +102,11 @@ export function LoginFields({ draft, onChange, form, stored, sharers }: Props) {
           {...bound('caCertificate')}
         />
       )}
-      {sharers && (method === 'keep' ? stored?.hasCredentials : method !== 'none') && (
+      {sharers && isShareable && (
         <Sharing
+          purpose={
+            form.type === 'helm' ? 'have Releases of its charts' : 'fetch its packages from this registry with it'
+          }
           patterns={shownIn(draft, stored, 'shareWith')}
           onChange={(shareWith) => onChange({ ...draft, shareWith })}
           // A Secret that exists keeps its own sharing, which is not known here, unless another is typed.
@@ -112,13 +119,15 @@ export function LoginFields({ draft, onChange, form, stored, sharers }: Props) {
 }
 
 interface SharingProps {
+  /** What the login lets a namespace do. */
+  purpose: string;
   patterns: string;
   onChange(patterns: string): void;
   isKnown: boolean;
   sharers: RepositoryInstall[];
 }
 
-function Sharing({ patterns, onChange, isKnown, sharers }: SharingProps) {
+function Sharing({ purpose, patterns, onChange, isKnown, sharers }: SharingProps) {
   const leftOut = isKnown
     ? leftOutBy(
         patterns,
@@ -129,7 +138,7 @@ function Sharing({ patterns, onChange, isKnown, sharers }: SharingProps) {
     <>
       <TextInput
         label="Share the login with"
-        description="Only these namespaces can have Releases of its charts. Names or patterns, as in shop, team-*."
+        description={`Only these namespaces can ${purpose}. Names or patterns, as in shop, team-*.`}
         placeholder={isKnown ? 'No namespace' : 'Those that the Secret is shared with now'}
         spellCheck={false}
         autoComplete="off"

@@ -16,7 +16,8 @@ import {
 } from '../ui/index.ts';
 import { RemovalDialog } from './removal-dialog.tsx';
 import { RepositoryDialog } from './repository-dialog.tsx';
-import { sources } from './sources.ts';
+import { mayShareLogin, sources } from './sources.ts';
+import { hasUnsavedEdits } from './use-edits.ts';
 import { hiddenBy, repositoryPath, useRepositories } from './use-repositories.ts';
 
 export function Component() {
@@ -78,7 +79,9 @@ const states = {
 function Repository({ row, list }: { row: RepositoryRow; list: RepositoryList }) {
   const scope = useScope();
   const { globalNamespace } = list;
-  const [dialog, setDialog] = useState<'edit' | 'remove'>();
+  const [dialog, setDialog] = useState<'edit' | 'remove' | undefined>(
+    hasUnsavedEdits(scope.cluster, row) ? 'edit' : undefined,
+  );
   const refresh = useAction(() => api(repositoryPath(scope, row, 'refresh'), { method: 'POST' }));
   const { kind, name, namespace, type, url, ref, constraints, state, failure, offers, secret } = row;
   const [look, words] = states[state];
@@ -121,7 +124,7 @@ function Repository({ row, list }: { row: RepositoryRow; list: RepositoryList })
           <Text size="sm" c="dimmed" mt={4}>
             {[url || 'Its files are part of the object', ref ?? constraints].filter(Boolean).join(' · ')}
           </Text>
-          {isGlobal && kind === 'helm' && secret && <Sharing row={row} />}
+          {isGlobal && secret && (kind === 'helm' || (mayShareLogin(type) && secret.own)) && <Sharing row={row} />}
           {hiddenBy(row, list) && (
             <Text size="sm" c="yellow">
               In {namespace}, it hides the repository of this name that all namespaces have.
@@ -172,7 +175,7 @@ function Repository({ row, list }: { row: RepositoryRow; list: RepositoryList })
   );
 }
 
-/** Who may install from a private global Helm repository. It shows nothing to a user who may not read its Secret. */
+/** Who may install from a private global repository. It shows nothing to a user who may not read its Secret. */
 function Sharing({ row }: { row: RepositoryRow }) {
   const { login, hasCredentials } = useApi<StoredRepository>(repositoryPath(useScope(), row)).data ?? {};
   if (!login || !hasCredentials) return null;
@@ -180,7 +183,7 @@ function Sharing({ row }: { row: RepositoryRow }) {
     <Text size="sm" c={login.shareWith ? 'dimmed' : 'yellow'}>
       {login.shareWith
         ? `Its login is shared with ${login.shareWith === '*' ? 'all namespaces' : login.shareWith}.`
-        : 'Its login is shared with no namespace, so none can have Releases of its charts.'}
+        : `Its login is shared with no namespace, so none can ${row.kind === 'helm' ? 'have Releases of its charts' : 'fetch its packages with it'}.`}
     </Text>
   );
 }

@@ -11,11 +11,12 @@ import type {
 } from '../../../src/server/repositories/wire.ts';
 import { ApiProblem, api, useAction, useApi, useScope } from '../api/index.ts';
 import { ConfirmDialog, Loaded } from '../ui/index.ts';
-import { type LoginDraft, loginOf } from './login-draft.ts';
+import { loginOf } from './login-draft.ts';
 import { LoginFields } from './login-fields.tsx';
 import { DependentInstalls, useRepositoryInstalls } from './repository-installs.tsx';
 import { SourceFields } from './source-fields.tsx';
-import { kindOf, sources } from './sources.ts';
+import { kindOf, mayShareLogin, sources } from './sources.ts';
+import { useEdits } from './use-edits.ts';
 import { repositoryPath } from './use-repositories.ts';
 
 interface Props {
@@ -45,13 +46,15 @@ export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved
     if (type === 'inline' && start?.type !== type) return false;
     return editing ? kindOf(type) === editing.kind : addable.includes(kindOf(type)) && (!kind || kind === kindOf(type));
   });
-  // Apart from what is stored, so that they can be laid over someone else's change.
-  const [edits, setEdits] = useState<Partial<RepositoryForm>>({});
-  const form: RepositoryForm = { name: '', type: types[0] ?? 'helm', url: '', ...start, ...edits };
-  const edit = (change: Partial<RepositoryForm>) => setEdits({ ...edits, ...change });
-  const [typedLogin, setLogin] = useState<LoginDraft>();
-  const login = typedLogin ?? { method: stored?.secret ? 'keep' : !editing && origin?.needsLogin ? 'basic' : 'none' };
-  const [chosenHome, setHome] = useState(origin?.global ? globalNamespace : scope.namespace);
+  const { edits, change, forget } = useEdits(scope.cluster, editing ?? origin?.form.name);
+  const close = () => {
+    forget();
+    onClose();
+  };
+  const form: RepositoryForm = { name: '', type: types[0] ?? 'helm', url: '', ...start, ...edits.form };
+  const edit = (part: Partial<RepositoryForm>) => change({ form: { ...edits.form, ...part } });
+  const login = edits.login ?? { method: stored?.secret ? 'keep' : !editing && origin?.needsLogin ? 'basic' : 'none' };
+  const chosenHome = edits.home ?? (origin?.global ? globalNamespace : scope.namespace);
   const { name, type, follow = [] } = form;
   const homes = editing
     ? [editing.namespace]
@@ -69,7 +72,7 @@ export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved
     },
     () => {
       onSaved?.(name);
-      onClose();
+      close();
     },
   );
   // The new repository shows up in the list before the dialog closes.
@@ -135,7 +138,7 @@ export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved
             label: value === globalNamespace ? 'All namespaces' : `Only ${value}`,
           }))}
           value={namespace}
-          onChange={({ target }) => setHome(target.value)}
+          onChange={({ target }) => change({ home: target.value })}
         />
         <TextInput
           label="Sync every"
@@ -148,10 +151,10 @@ export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved
       {type !== 'inline' && (
         <LoginFields
           draft={login}
-          onChange={setLogin}
+          onChange={(login) => change({ login })}
           form={form}
           stored={stored}
-          sharers={type === 'helm' && namespace === globalNamespace ? sharers : undefined}
+          sharers={mayShareLogin(type) && namespace === globalNamespace ? sharers : undefined}
         />
       )}
       {type === 'helm' && (
@@ -177,7 +180,8 @@ export function RepositoryDialog({ list, editing, origin, kind, onClose, onSaved
       confirm={editing ? 'Save' : 'Add'}
       action={save}
       disabled={Boolean(nameProblem) || (editing && (!stored || installs.isPending))}
-      onClose={onClose}
+      closeOnClickOutside={false}
+      onClose={close}
       onConfirm={save.mutate}
     >
       {editing && !stored ? <Loaded from={{ ...reading, data: undefined }}>{() => null}</Loaded> : fields}

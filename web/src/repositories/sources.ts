@@ -17,4 +17,7 @@ export const sources: Record<SourceType, { name: string; example: string; hint?:
   inline: { name: 'Carvel packages, inline', example: '' },
 };
 
+/** Whether installs fetch with its login too. Packages do so only from the repository's own registry. */
+export const mayShareLogin = (type: SourceType) => ['helm', 'imgpkgBundle', 'image'].includes(type);
+
 export const kindOf = (type: SourceType) => (type === 'helm' ? 'helm' : 'carvel');

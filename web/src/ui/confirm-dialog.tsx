@@ -5,7 +5,7 @@ import { Refusal } from './findings.tsx';
 import { ActionFailure } from './states.tsx';
 import { useFocusBack } from './use-focus-back.ts';
 
-interface Props extends Pick<ModalProps, 'onClose' | 'size'> {
+interface Props extends Pick<ModalProps, 'onClose' | 'size' | 'closeOnClickOutside'> {
   title: string;
   children: ReactNode;
   /** The verb on the button. */
