@@ -65,12 +65,13 @@ test('an upgrade and an approval keep to what they showed', async ({ cluster, ad
   await button('Review').click();
   await see('No object changes');
 
-  await deploy(admin, cluster, { kind: 'packageInstall', name: 'web' }, { ...request, values: 'greeting: five\n' });
+  const values = '# For the sale\ngreeting: five\n';
+  await deploy(admin, cluster, { kind: 'packageInstall', name: 'web' }, { ...request, values });
   await button('Upgrade').click();
   await page.locator(':focus', { hasText: "the install's spec or values have been changed" }).waitFor();
   await see('were changed after you left the form');
   await look('stale');
-  expect(await secretOf(cluster, `web-${cluster.namespace}-values`)).toEqual({ 'values.yaml': 'greeting: five\n' });
+  expect(await secretOf(cluster, `web-${cluster.namespace}-values`)).toEqual({ 'values.yaml': values });
 
   await open(page, cluster, 'packageInstall/web');
   await button('Resume').click();
