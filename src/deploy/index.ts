@@ -32,6 +32,7 @@ export {
   diffLines,
   diffObjects,
   type FieldChange,
+  maskChanges,
 } from './diff/index.ts';
 export { diffManifests } from './diff-manifests.ts';
 export { combined } from './errors.ts';
@@ -63,6 +64,7 @@ export {
   subjectOf,
 } from './inspect/index.ts';
 export { isCrd, kindDefinedBy, podPathOf } from './kinds.ts';
+export { withDiscovery } from './observe.ts';
 export type {
   Checkpoint,
   Deleted,
@@ -140,7 +142,7 @@ export {
   type Status,
   statusOf,
 } from './record/record.ts';
-export { findRecord, headOf, listApps, type StoredRecord } from './record/store.ts';
+export { findRecord, headOf, listApps, recordWithin, type StoredRecord } from './record/store.ts';
 export { recallRevision, type StoredDeploy } from './rollback.ts';
 export { addHistory, addObjects, addRevision, maskedObject } from './secrets.ts';
 export type { RunResult } from './session.ts';

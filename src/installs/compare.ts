@@ -3,6 +3,7 @@ import {
   isObject,
   type Json,
   type JsonObject,
+  type JsonPath,
   leavesOf,
   mapConcurrently,
   StrakeError,
@@ -10,7 +11,14 @@ import {
   stringAt,
   valueAt,
 } from '../base/index.ts';
-import { addObjects, diffManifests, type FieldChange, type ObjectDiff } from '../deploy/index.ts';
+import {
+  addObjects,
+  diffManifests,
+  diffObjects,
+  type FieldChange,
+  maskChanges,
+  type ObjectDiff,
+} from '../deploy/index.ts';
 import { identityOf, type Key, keyOf, parseKey, parseYaml, type Resource } from '../manifest/index.ts';
 import { isCredentialKey, Mask } from '../mask/index.ts';
 import type { Install, ValuesSource } from './install.ts';
@@ -60,7 +68,8 @@ async function readObjects(install: Install): Promise<{ objects: Resource[]; unr
   if (hidden) throw new StrakeError(hidden, { code: 'unsupported' });
   const keys = [...((await inventoryOf(install))?.record.entries.keys() ?? [])];
   if (keys.length > mostObjects) throw new StrakeError(`it has more than ${mostObjects}`, { code: 'limit' });
-  const discovery = await client.discover({ signal });
+  // An object of a kind that has come since the last discovery would otherwise count as missing.
+  const discovery = await client.discover({ fresh: true, signal });
   const unread: Key[] = [];
   const found = await mapConcurrently(keys, 8, async (key) => {
     const identity = parseKey(key);
@@ -78,7 +87,7 @@ async function readObjects(install: Install): Promise<{ objects: Resource[]; unr
 export async function compareInstalls(first: Comparable, second: Comparable, known: Mask): Promise<Differences> {
   const mask = new Mask().include(known);
   const values = [first, second].map((side) => mergedValues(side.values ?? []));
-  const settings = values.flatMap((all) => settingsIn(all, ''));
+  const settings = values.flatMap((all) => settingsIn(all));
   for (const { key, value } of settings) if (isCredentialKey(key)) mask.add(value, key);
   const all = [first, second].flatMap(({ objects = [] }) => objects);
   addObjects(mask, all);
@@ -88,12 +97,18 @@ export async function compareInstalls(first: Comparable, second: Comparable, kno
 
   // Values lie in Secrets, with nothing to say which are secret. Those that an ordinary object shows are not.
   const inClear = all.flatMap((object) => (object.kind === 'Secret' ? [] : leavesOf(object))).join('\n');
-  const stricter = new Mask().include(mask);
-  for (const { key, value } of settings) if (!inClear.includes(String(value))) stricter.add(value, key);
-  const [before = [], after = []] = values.map((data) => [{ apiVersion: 'v1', kind: 'Values', metadata: {}, data }]);
-  const [diff] = await diffManifests(before, after, stricter);
-  const fields = diff?.fields.map((field) => ({ ...field, path: field.path.slice(1) })) ?? [];
+  // By their places, since a mask lets a password pass that is short or a common word.
+  const secret = settings.filter((setting) => !mayBeShown(setting, inClear)).map(({ path }) => ['data', ...path]);
+  const [before, after] = values.map((data) => ({ apiVersion: 'v1', kind: 'Values', metadata: {}, data }));
+  const changes = maskChanges(diffObjects(before, after, secret), mask);
+  const fields = changes.map((change) => ({ ...change, path: change.path.slice(1) }));
   return { objects, values: { fields, isEmpty: settings.length === 0 } };
+}
+
+function mayBeShown({ key, value }: Setting, inClear: string): boolean {
+  if (typeof value === 'boolean' || value === '') return true;
+  if (isCredentialKey(key)) return false;
+  return (typeof value === 'number' && String(value).length < 6) || inClear.includes(String(value));
 }
 
 /** Objects are matched as if both installs were in the first one's namespace. */
@@ -168,12 +183,19 @@ function merged(base: JsonObject, over: JsonObject): JsonObject {
   return result;
 }
 
-/** Each scalar with its key. In a list of variables, the name beside a value is its key. */
-function settingsIn(value: Json | undefined, key: string): { key: string; value: Json }[] {
+/** One scalar among the values. */
+interface Setting {
+  path: JsonPath;
+  /** In a list of variables, the name beside a value is its key. */
+  key: string;
+  value: Json;
+}
+
+function settingsIn(value: Json | undefined, key = '', path: JsonPath = []): Setting[] {
   if (value === undefined || value === null) return [];
-  if (Array.isArray(value)) return value.flatMap((item) => settingsIn(item, key));
-  if (!isObject(value)) return [{ key, value }];
+  if (Array.isArray(value)) return value.flatMap((item, index) => settingsIn(item, key, [...path, index]));
+  if (!isObject(value)) return [{ path, key, value }];
   return Object.entries(value).flatMap(([name, member]) =>
-    settingsIn(member, name === 'value' ? (stringAt(value, 'name') ?? key) : name),
+    settingsIn(member, name === 'value' ? (stringAt(value, 'name') ?? key) : name, [...path, name]),
   );
 }

@@ -33,6 +33,13 @@ test.for([
   { name: 'what a Secret holds is masked', key: 'host', kind: 'Secret', values: masked('host') },
   { name: 'a credential is masked wherever it went', key: 'apiToken', kind: 'ConfigMap', values: masked('apiToken') },
   { name: 'a short credential is masked', key: 'pin', pair: ['4711', '1234'], values: masked('pin') },
+  {
+    name: 'a password that is a common word is masked',
+    key: 'password',
+    pair: ['secret', 'password'],
+    values: masked('password'),
+  },
+  { name: 'a short word that no object shows is masked', key: 'admin', pair: ['tiger', 'ab'], values: masked('admin') },
 ])('of values, $name', async ({ key, pair = texts, kind, values }) => {
   const [first, second] = pair.map((value) => ({
     values: [`${key}: ${value}`],
@@ -40,6 +47,14 @@ test.for([
   }));
 
   expect(await compare(first, second)).toEqual({ values, objects: kind ? values : [] });
+});
+
+test('the items of a list are masked, with the names that they go by', async () => {
+  const [first, second] = ['[{name: tiger, value: ab}]', '[{name: puma}, {name: tiger, value: cd}]'];
+  const { values } = await compare({ values: [`users: ${first}`] }, { values: [`users: ${second}`] });
+
+  expect(values).not.toEqual([]);
+  expect(values.join()).not.toMatch(/tiger|puma|ab|cd/);
 });
 
 test('values count as they add up, however they are split', async () => {

@@ -29,15 +29,10 @@ export async function findRecord(
   const get = (name: string) => client.get(builtin.configMap, { namespace: app.namespace, name }, { signal });
   let object = await get(headName(app));
   while (object) {
-    const { parts = [], ...head } = parseHead(object);
+    const { parts = [] } = parseHead(object);
     const holders = parts.length === 0 ? [object] : await mapConcurrently(parts, 4, get);
     const missing = parts.find((_, index) => !holders[index]);
-    if (!missing) {
-      const pieces = holders.map((holder) => stringAt(holder, 'binaryData', 'inventory') ?? '');
-      const { home = app.namespace, ...inventory } = unpackInventory(object, pieces);
-      const isCopy = home !== app.namespace || !isSameApp(head.app, app);
-      return { ...(isCopy ? emptyCopyOf(head, app) : { head, ...inventory }), object, parts };
-    }
+    if (!missing) return recordOf(app, object, holders);
     // A writer may have swapped the head and removed the old parts between our reads.
     const newer = await get(headName(app));
     if (newer?.metadata.resourceVersion === object.metadata.resourceVersion) {
@@ -46,6 +41,20 @@ export async function findRecord(
     object = newer;
   }
   return undefined;
+}
+
+/** The record that a head's ConfigMap holds, unless it is too large for that. It throws if that cannot be read. */
+export function recordWithin(object: LiveObject): AppRecord | undefined {
+  return parseHead(object).parts?.length ? undefined : recordOf(headOf(object).app, object, [object]);
+}
+
+/** `holders` are the ConfigMaps that its inventory lies in. */
+function recordOf(app: AppRef, object: LiveObject, holders: readonly (LiveObject | undefined)[]): StoredRecord {
+  const { parts = [], ...head } = parseHead(object);
+  const pieces = holders.map((holder) => stringAt(holder, 'binaryData', 'inventory') ?? '');
+  const { home = app.namespace, ...inventory } = unpackInventory(object, pieces);
+  const isCopy = home !== app.namespace || !isSameApp(head.app, app);
+  return { ...(isCopy ? emptyCopyOf(head, app) : { head, ...inventory }), object, parts };
 }
 
 /**
