@@ -21,16 +21,12 @@ import { daemonSetHealth, deploymentHealth, jobHealth, replicaSetHealth, statefu
 
 type KindRule = (object: LiveObject, cluster: ClusterFacts | undefined) => Verdict | Promise<Verdict>;
 
-const workloadRules = new Map<string, (workload: Resource) => Verdict>([
+const kindRules = new Map<string, KindRule>([
   ['Deployment.apps', deploymentHealth],
   ['StatefulSet.apps', statefulSetHealth],
   ['DaemonSet.apps', daemonSetHealth],
   ['Job.batch', jobHealth],
   ['Pod', podHealth],
-]);
-
-const kindRules = new Map<string, KindRule>([
-  ...workloadRules,
   ['ReplicaSet.apps', replicaSetHealth],
   ['ReplicationController', replicaSetHealth],
   ['PersistentVolumeClaim', claimHealth],
@@ -55,12 +51,6 @@ function kindRuleFor(kind: GroupKind): KindRule | undefined {
 /** Whether it is a custom kind, and not one that Strake serves. */
 export function isOperatorKind(kind: GroupKind): boolean {
   return kindRuleFor(kind) === customResourceHealth;
-}
-
-/** Whether an object that runs pods, or a pod, is usable, whatever checks and wait rules its app adds. */
-export function assessWorkload(workload: LiveObject): Verdict {
-  if (workload.metadata.deletionTimestamp) return waiting(terminationCause(workload));
-  return workloadRules.get(groupKindOf(identityOf(workload)))?.(workload) ?? ready;
 }
 
 /** Whether an object is usable. `now` matters only to a wait rule with a timeout. */

@@ -1,6 +1,6 @@
 // Pure functions from live objects to a verdict and its cause.
-export { assess, assessWorkload, isOperatorKind, needsAssessing } from './assess.ts';
-export { type CheckEvaluator, localCheckEvaluator } from './checks.ts';
+export { assess, isOperatorKind, needsAssessing } from './assess.ts';
+export { type CheckEvaluator, declaredChecks, localCheckEvaluator } from './checks.ts';
 export { type Binding, bindingOfClass, type ClusterFacts } from './cluster-facts.ts';
 export { isInconclusive } from './custom/conventions.ts';
 export { simulatedOperatorAnnotation } from './custom/custom-resource.ts';

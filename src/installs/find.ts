@@ -1,11 +1,11 @@
 // From a name to an install, and from a namespace to all of its installs.
 import { groupBy, mapConcurrently, StrakeError } from '../base/index.ts';
-import { checkAppName, type Evaluators, stampedBy } from '../deploy/index.ts';
-import { decodeRecord, secretNameOf } from '../helm/index.ts';
+import { type AppRecord, checkAppName, type Evaluators, stampedBy } from '../deploy/index.ts';
+import { decodeRecord, type HelmRecord, predecessorOf, secretNameOf } from '../helm/index.ts';
 import { builtin, hasStatus } from '../kube/index.ts';
 import type { LiveObject } from '../manifest/index.ts';
 import type { Caller, Install, Source } from './install.ts';
-import { withLiveHealth } from './inventory.ts';
+import { recordMadeUpFrom, withLiveHealth } from './inventory.ts';
 import { chartSummaryOf } from './kinds/helm-records.ts';
 import { installKinds, kinds } from './kinds/table.ts';
 import {
@@ -128,9 +128,10 @@ export async function listInstalls(caller: Caller, namespace?: string): Promise<
 
   const charts = new Map<Listing, ChartSummary | undefined>();
   combine(all, (secret) => void charts.set(secret, undefined));
-  await mapConcurrently([...charts.keys()], 8, async (secret) =>
-    charts.set(secret, await readChartSummary(caller, secret)),
-  );
+  await mapConcurrently([...charts.keys()], 8, async (secret) => {
+    const helm = await readHelmSecret(caller, secret);
+    charts.set(secret, helm && chartSummaryOf(helm));
+  });
   const listings = combine(all, (secret) => charts.get(secret));
   const { compare } = new Intl.Collator('en', { numeric: true });
   listings.sort(({ summary: a }, { summary: b }) => compare(a.namespace, b.namespace) || compare(a.name, b.name));
@@ -154,17 +155,33 @@ export async function liveSummaryOf(
   }
 }
 
-/** Undefined for a Secret that is gone or damaged: the row does without, and a look at the install says what is wrong. */
-export async function readChartSummary(
-  { client, signal }: Caller,
-  { release, helmRevision }: Listing,
-): Promise<ChartSummary | undefined> {
+/** What a list needs of one of Helm's Secrets. */
+export interface ListedRelease {
+  chart: ChartSummary;
+  /** Absent where the manifest cannot be read. */
+  record?: AppRecord;
+}
+
+export async function readListedRelease(caller: Caller, listing: Listing): Promise<ListedRelease | undefined> {
+  const { namespace, name } = listing.summary;
+  const helm = await readHelmSecret(caller, listing);
+  if (!helm) return undefined;
+  const makeUp = async () => recordMadeUpFrom(caller, { kind: 'cli', namespace, name }, predecessorOf([helm], helm));
+  return { chart: chartSummaryOf(helm), record: await makeUp().catch(unlessUnreadable(caller)) };
+}
+
+async function readHelmSecret(caller: Caller, { release, helmRevision }: Listing): Promise<HelmRecord | undefined> {
   if (!release || !helmRevision) return undefined;
-  try {
-    const secret = await client.get(builtin.secret, secretNameOf(release, helmRevision.version), { signal });
-    return secret && chartSummaryOf(decodeRecord(secret));
-  } catch (error) {
+  return caller.client
+    .get(builtin.secret, secretNameOf(release, helmRevision.version), { signal: caller.signal })
+    .then((secret) => secret && decodeRecord(secret))
+    .catch(unlessUnreadable(caller));
+}
+
+/** A row does without what is gone or damaged, and a look at the install says what is wrong. */
+function unlessUnreadable({ signal }: Caller): (error: unknown) => undefined {
+  return (error) => {
     if (error instanceof StrakeError && !signal.aborted) return undefined;
     throw error;
-  }
+  };
 }

@@ -61,11 +61,12 @@ export {
   findInstall,
   findInstallNamed,
   installSources,
+  type ListedRelease,
   listInstalls,
   liveSummaryOf,
   noSuchInstall,
-  readChartSummary,
   readInstall,
+  readListedRelease,
 } from './find.ts';
 export { type HistoryEntry, readHistory, resourcesOfRevision, revisionToRestore } from './history.ts';
 export { type ChartReference, type LoadedChart, loadChart, recordedOriginOf } from './inputs/chart.ts';
@@ -230,5 +231,6 @@ export {
   type InstallSummary,
   idOf,
   type Listing,
+  recordsAmong,
 } from './summary.ts';
 export { checkValuesFor, evaluatorsFor, renderJobsFor } from './tenant-code/jobs.ts';

@@ -2,6 +2,7 @@
 import { StrakeError } from '../base/index.ts';
 import {
   type AppRecord,
+  type AppRef,
   type Entry,
   type Evaluators,
   hasStampOf,
@@ -10,11 +11,13 @@ import {
   type Predecessor,
   predecessorObjectsOf,
   reportHealth,
+  withDiscovery,
 } from '../deploy/index.ts';
 import { predecessorOf } from '../helm/index.ts';
-import type { LiveObject } from '../manifest/index.ts';
+import type { Discovery } from '../kube/index.ts';
+import { identityOf, type LiveObject } from '../manifest/index.ts';
 import { Mask } from '../mask/index.ts';
-import type { Install } from './install.ts';
+import type { Caller, Install } from './install.ts';
 import { failedInWaiting, helmHistoryOf } from './kinds/helm-records.ts';
 import { addNamedSecrets } from './objects/named-secrets.ts';
 import { healthOfObjects, type LiveHealth, withHealth } from './standing.ts';
@@ -49,16 +52,24 @@ export async function inventoryOf(install: Install): Promise<Inventory | undefin
   if (!helm) return record && inventoryOfRecord(record);
 
   const predecessor = predecessorOf([helm], helm);
-  const entries = [...predecessorObjectsOf(predecessor, await client.discover({ signal }))].map(
-    ([key, { type }]): [string, Entry] => [key, { key, version: type.version, plural: type.plural, tenure: 'shared' }],
-  );
   return {
-    record: { head: { id: '', app, revisions: [], run: '' }, entries: new Map(entries), config: [] },
+    record: await recordMadeUpFrom({ client, signal }, app, predecessor),
     predecessor,
     isOwn: (live) => isMarkedBy(predecessor, live),
     isApplied: helm.info.status === 'deployed' || failedInWaiting(helm),
     isRunning: helm.info.status.startsWith('pending'),
   };
+}
+
+/** It names the objects that Helm has deployed, and has no id. */
+export async function recordMadeUpFrom({ client, signal }: Caller, app: AppRef, helm: Predecessor): Promise<AppRecord> {
+  const knowsAll = (discovery: Discovery) => helm.resources.every((resource) => discovery.find(identityOf(resource)));
+  const objects = await withDiscovery(client, knowsAll, async (known) => predecessorObjectsOf(helm, known), signal);
+  const entries = [...objects].map(([key, { type }]): [string, Entry] => [
+    key,
+    { key, version: type.version, plural: type.plural, tenure: 'shared' },
+  ]);
+  return { head: { id: '', app, revisions: [], run: '' }, entries: new Map(entries), config: [] };
 }
 
 function inventoryOfRecord(record: AppRecord): Inventory {

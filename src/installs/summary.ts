@@ -1,7 +1,7 @@
 // An install as a list shows it, and how the listings of several objects become one list. Pure.
 import type { ChartSpec } from '../api/index.ts';
 import { groupBy } from '../base/index.ts';
-import type { Head, Status } from '../deploy/index.ts';
+import type { AppRecord, Head, Status } from '../deploy/index.ts';
 import type { HelmRevision, ReleaseName } from '../helm/index.ts';
 
 /**
@@ -98,6 +98,8 @@ export interface Listing {
   origin?: { package: string } | ChartOrigin;
   /** The Helm release that it is. */
   release?: ReleaseName;
+  /** Set where the object is a record: all of that, unless its inventory is damaged or lies in further objects. */
+  unpack?(): AppRecord | undefined;
   /** Set where the object is one of Helm's Secrets. */
   helmRevision?: HelmRevision & { uid: string };
   /** Its summary in the light of the release's latest revision; undefined if that is a namesake's. */
@@ -132,6 +134,28 @@ export function combine<Item extends Listing>(
   };
   const installs = (parts.get(undefined) ?? []).map(complete);
   return [...installs, ...[...unclaimed].map(complete)];
+}
+
+/**
+ * Finds the record that names the objects of an install which `combine` has made of these listings. As in `inventoryOf`,
+ * that is one made up from Helm's if Helm has made a later revision.
+ */
+export function recordsAmong(
+  listings: readonly Listing[],
+  madeUpFrom: (secret: Listing) => AppRecord | undefined,
+): (install: Listing) => AppRecord | undefined {
+  const secrets = latestSecrets(listings);
+  const written = listings.filter(({ summary }) => summary.kind === 'record');
+  const byWriter = new Map(
+    written.flatMap((record) => record.partOf?.map((ref) => [idOf(ref), record] as const) ?? []),
+  );
+  return ({ summary, release, helmRevision, unpack = byWriter.get(summary.id)?.unpack }) => {
+    const record = unpack?.();
+    // Without a record, a release of its name may be another's.
+    const secret = release && (record || helmRevision) && secrets.get(keyOf(release));
+    const isLater = secret && (secret.helmRevision?.version ?? 0) > (record?.head.revisions.at(-1)?.number ?? 0);
+    return isLater ? madeUpFrom(secret) : record;
+  };
 }
 
 /** Fills in what a summary leaves open. */

@@ -2,8 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { beforeAll, expect } from 'vitest';
 import { app, configMap, deployment, settled } from '../controller/support.ts';
 import { anInstall, aPackage } from '../packaging/objects.ts';
-import { chart, clusterKind, installed, prepare, release } from '../releases/support.ts';
-import { until } from '../support/cluster.ts';
+import { chart, clusterKind, installed, loadBalancer, prepare, release } from '../releases/support.ts';
+import { type Cluster, until } from '../support/cluster.ts';
 import { neighbourOf } from '../support/controller.ts';
 import { test, Visitor, visit } from '../support/dashboard.ts';
 import { readKubeconfig, writeKubeconfig } from '../support/kubeconfig.ts';
@@ -86,6 +86,84 @@ test("a CLI app's row follows its workloads, and goes with it", async ({ cluster
 
   await cluster.strake(['delete', '-a', 'shop', '-y']);
   await list.shows({ rows: [] });
+});
+
+/** Records of further apps, which share the objects of one that was deployed. */
+async function cloneApp(cluster: Cluster, name: string, count: number) {
+  const { metadata, data, ...record } = await cluster.get('ConfigMap', `strake.cli.${name}`);
+  const head = JSON.parse(data.head);
+  const clones = Array.from({ length: count }, (_, index) => `${name}-${index}`).map((clone) => ({
+    ...record,
+    metadata: { name: `strake.cli.${clone}`, labels: metadata.labels },
+    data: { ...data, head: JSON.stringify({ ...head, app: { ...head.app, name: clone } }) },
+  }));
+  await Promise.all(clones.map((clone) => cluster.create(clone)));
+}
+
+test('in a long list, trouble with any kind of object reaches its row, and a sound install is never read', async ({
+  cluster,
+}) => {
+  const { namespace } = cluster;
+  const neighbour = await neighbourOf(cluster);
+  const group = `${namespace}.example.com`;
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const crd = {
+    ...{ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' },
+    metadata: { name: `widgets.${group}` },
+    spec: {
+      ...{ group, scope: 'Namespaced', names: { kind: 'Widget', plural: 'widgets' } },
+      versions: [{ name: 'v1', served: true, storage: true, schema }],
+    },
+  };
+  const widget = { apiVersion: `${group}/v1`, kind: 'Widget', metadata: { name: 'one' } };
+  const annotations = { 'strake.dev/check.blue': 'data.colour == "blue"' };
+  await Promise.all([
+    deployFromCli(cluster, 'a', [configMap('sound')]).then(() => cloneApp(cluster, 'a', 200)),
+    deployFromCli(cluster, 'robbed', [configMap('taken', undefined, { namespace: neighbour.namespace })]),
+    deployFromCli(cluster, 'custom', [crd, widget]),
+    deployFromCli(cluster, 'balanced', [{ ...loadBalancer, metadata: { name: 'front' } }]),
+    deployFromCli(cluster, 'checked', [configMap('checked', undefined, { annotations })]),
+    installWithHelm(cluster, 'plain'),
+  ]);
+  await neighbour.delete('ConfigMap', 'taken');
+  const proxy = await cluster.proxy();
+  const { events } = await followList(await visit(cluster, { kubeconfig: proxy.kubeconfig }), { namespace });
+  const seeNotReady = (...names: string[]) =>
+    until(() => {
+      const { rows } = listingOf(events);
+      expect(rows.filter(({ state }) => state !== 'ready').map(({ name }) => name)).toEqual(names);
+      return rows.length > 200;
+    });
+  await seeNotReady('robbed');
+
+  const report = (status: string) =>
+    cluster.patch(widget, 'one', { status: { conditions: [{ type: 'Ready', status }] } });
+  await Promise.all([
+    report('False'),
+    cluster.delete('ConfigMap', 'plain'),
+    cluster.patch('ConfigMap', 'checked', { data: { colour: 'red' } }),
+    cluster.patch('Service', 'front', { metadata: loadBalancer.metadata }),
+  ]);
+  await cluster.patch('Service', 'front', { status: { loadBalancer: null } }, { subresource: 'status' });
+  await seeNotReady('balanced', 'checked', 'custom', 'plain', 'robbed');
+  await until(() => listingOf(events).rows.some(({ cause }) => cause === 'ConfigMap plain: it is not in the cluster'));
+
+  await Promise.all([report('True'), cluster.patch('ConfigMap', 'checked', { data: { colour: 'blue' } })]);
+  await seeNotReady('balanced', 'plain', 'robbed');
+  expect(proxy.requests.filter(({ path }) => path.includes('strake.cli.a'))).toEqual([]);
+});
+
+test("a Helm release's row gets its version, although the first read of its Secret failed", async ({ cluster }) => {
+  await installWithHelm(cluster, 'plain');
+  const isRead = ({ path }) => path.includes('/secrets/sh.helm.release');
+  const proxy = await cluster.proxy((request) => isRead(request) && request.respond(403));
+  const user = await visit(cluster, { kubeconfig: proxy.kubeconfig });
+  const list = await followList(user, { namespace: cluster.namespace });
+  await until(() => proxy.requests.some(isRead));
+
+  proxy.handler = undefined;
+
+  await list.shows({ rows: [{ state: 'ready', version: '1.0.0' }] });
 });
 
 test('a user with rights in one namespace sees that one, nothing of another, and what is left out', async ({

@@ -1,6 +1,7 @@
 // Strake's records as a source of installs: a direct app is known by its record alone.
 import { StrakeError } from '../../base/index.ts';
 import {
+  type AppRecord,
   type AppRef,
   findRecord,
   type Head,
@@ -8,6 +9,7 @@ import {
   headOf,
   type RevisionSource,
   recordLabel,
+  recordWithin,
   statusOf,
 } from '../../deploy/index.ts';
 import { releaseOf } from '../../helm/index.ts';
@@ -27,13 +29,27 @@ export const records: Source = {
     kind === 'cli' ? { fieldSelector: `metadata.name=${headName({ kind, namespace, name })}` } : {},
   listingOf(object) {
     try {
-      return listingOfRecord(object, headOf(object));
+      const listing = listingOfRecord(object, headOf(object));
+      return listing && { ...listing, unpack: unpackerOf(object) };
     } catch (error) {
       if (!(error instanceof StrakeError)) throw error;
       return listingOfDamaged(object, error);
     }
   },
 };
+
+function unpackerOf(object: LiveObject): Listing['unpack'] {
+  let unpacked: { record?: AppRecord } | undefined;
+  return () => {
+    try {
+      unpacked ??= { record: recordWithin(object) };
+    } catch (error) {
+      if (!(error instanceof StrakeError)) throw error;
+      unpacked = {};
+    }
+    return unpacked.record;
+  };
+}
 
 const states = {
   succeeded: { state: 'deployed' },

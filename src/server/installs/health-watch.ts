@@ -1,31 +1,34 @@
-import { appendTo, groupBy, mapConcurrently, StrakeError, sleep } from '../../base/index.ts';
+import { mapConcurrently, StrakeError, sleep } from '../../base/index.ts';
+import type { AppRecord } from '../../deploy/index.ts';
 import {
   findInstall,
   type InstallSummary,
-  idOf,
   type Listing,
   type LiveHealth,
   readLiveHealth,
   withHealth,
 } from '../../installs/index.ts';
 import { evaluatorsOf } from '../evaluators.ts';
-import type { Mirror, Scope, Viewer } from './mirror.ts';
+import type { Scope, Viewer } from './mirror.ts';
+import { ObjectWatch, type Signs } from './object-watch.ts';
 import { Refresher } from './refresh.ts';
-import { type Sign, watchWorkloads } from './workload-signs.ts';
 
-/** A list of up to this many is looked at whole as soon as it opens. */
-const shortList = 50;
+/** Up to this many installs whose objects are not all watched are looked at as soon as a list opens. */
+const mostAtOnce = 50;
 const parallelLooks = 4;
 /** The least time between two routine looks, at whichever installs. */
 const paceMs = 1000;
 const lookAgainMs = { unwell: 5000, well: 15_000 };
 
+const well: LiveHealth = { state: 'well' };
+const notWatched: Signs = { fingerprint: '', isComplete: false };
+
+/** An install that needs looks. */
 interface Subject {
   summary: InstallSummary;
-  /** Its workloads, and what ails each. */
-  signs: string;
-  /** The signs as they were when `health` was read. */
-  signsSeen?: string;
+  signs: Signs;
+  /** The signs' fingerprint when `health` was read. */
+  seenAt?: string;
   isUrgent: boolean;
   isBusy: boolean;
   dueAt: number;
@@ -38,42 +41,49 @@ export function basisOf({ state, cause, latest }: InstallSummary): string {
 }
 
 /**
- * The health of a list's installs, from their live objects. An install is looked at as soon as one of its workloads
- * changes in health. For its other objects, the installs are looked at in turn, at a pace that does not grow with the list.
+ * The health of a list's installs, from their live objects. One whose objects are all watched and well costs no request.
+ * Any other gets a look, which reads its objects whole and finds the cause: at once when a watch tells of a change, and
+ * otherwise in turn, at a pace that does not grow with the list.
  */
 export class HealthWatch {
   readonly #viewer: Viewer;
-  readonly #scope: Scope;
   readonly #urgency: Refresher;
-  #workloads: Mirror<Sign>[] | undefined;
+  readonly #objects: ObjectWatch;
   #subjects = new Map<string, Subject>();
+  #isSettled = false;
 
   constructor(viewer: Viewer, scope: Scope) {
     this.#viewer = viewer;
-    this.#scope = scope;
+    this.#objects = new ObjectWatch(viewer, scope);
     this.#urgency = new Refresher(viewer.client, viewer.signal);
     Promise.all([this.#urgency.run(() => this.#lookAtUrgent()), this.#lookInTurn()]).catch(
       (error) => viewer.signal.aborted || viewer.onError(error),
     );
   }
 
-  /** The installs with their health as far as it is known. `parts` are the listings that they were combined from. */
-  judge(installs: readonly Listing[], parts: readonly Listing[]): readonly Listing[] {
-    if (installs.length > 0) this.#workloads ??= watchWorkloads(this.#viewer, this.#scope);
-    if (!this.#workloads?.every(({ isSettled }) => isSettled)) return installs;
-    const signsOf = signsByInstall(
-      this.#workloads.flatMap(({ items }) => items),
-      parts,
-    );
+  /** The last judgement waited for no watch's first answer. */
+  get isSettled(): boolean {
+    return this.#isSettled;
+  }
+
+  /** The installs with their health as far as it is known. */
+  judge(installs: readonly Listing[], recordOf: (install: Listing) => AppRecord | undefined): Listing[] {
     const before = this.#subjects;
     this.#subjects = new Map();
-    const judged = installs.map((listing, position) => {
-      const signs = signsOf(listing);
-      const known = before.get(listing.summary.id);
-      const subject = known ? updated(known, listing, signs) : added(listing, signs, position, installs.length);
+    this.#isSettled = true;
+    const healthOf = (listing: Listing): LiveHealth | undefined => {
+      const [record, known] = [recordOf(listing), before.get(listing.summary.id)];
+      const signs = (record ? this.#objects.signsOf(record) : notWatched) ?? known?.signs;
+      this.#isSettled &&= signs !== undefined;
+      if (!signs) return undefined;
+      if (signs.isComplete && !isInDoubt(listing, signs)) return well;
+      const subject = known ? updated(known, listing, signs) : added(listing, signs, this.#subjects.size);
       this.#subjects.set(listing.summary.id, subject);
-      return { ...listing, summary: withHealth(listing, bestKnown(subject, signs)) };
-    });
+      return bestKnown(subject);
+    };
+    const judged = installs.map((listing) => ({ ...listing, summary: withHealth(listing, healthOf(listing)) }));
+    if (this.#subjects.size <= mostAtOnce)
+      for (const [id, subject] of this.#subjects) subject.isUrgent ||= !before.has(id);
     this.#urgency.viewer.onChange();
     return judged;
   }
@@ -100,7 +110,7 @@ export class HealthWatch {
     Object.assign(subject, { isBusy: true, isUrgent: false });
     const { health, hasFailed } = await this.#read(summary);
     subject.isBusy = false;
-    if (basisOf(subject.summary) === basisOf(summary)) Object.assign(subject, { health, signsSeen: signs });
+    if (basisOf(subject.summary) === basisOf(summary)) Object.assign(subject, { health, seenAt: signs.fingerprint });
     const isUnwell = hasFailed || health?.state === 'faulty' || health?.state === 'waiting';
     // Half of the turns are left for those that are not well.
     const roundMs = Math.max(lookAgainMs.well, 2 * paceMs * this.#subjects.size);
@@ -123,44 +133,35 @@ export class HealthWatch {
   }
 }
 
-function signsByInstall(signs: readonly Sign[], parts: readonly Listing[]): (install: Listing) => Sign[] {
-  const byOwner = groupBy(signs, ({ owner }) => owner);
-  const partIds = new Map<string, string[]>();
-  for (const { summary, partOf = [] } of parts) for (const whole of partOf) appendTo(partIds, idOf(whole), summary.id);
-  return ({ summary: { id }, release }) => {
-    const owners = [id, ...(partIds.get(id) ?? []), ...(release ? [idOf({ kind: 'helm', ...release })] : [])];
-    return [...new Set(owners)].flatMap((owner) => byOwner.get(owner) ?? []);
-  };
+/** The watches have seen trouble, or have seen none where the last run or a controller reports some. */
+function isInDoubt(listing: Listing, { fingerprint }: Signs): boolean {
+  const { state } = listing.summary;
+  return (
+    fingerprint !== '' || (state !== 'deployed' && withHealth(listing, { ...well, isApplied: true }).state !== state)
+  );
 }
 
-const textOf = (signs: readonly Sign[]) =>
-  signs
-    .map(({ name, symptom }) => `${name} ${symptom}`)
-    .sort()
-    .join();
+/** What a controller has reported is news from the objects, and needs no second opinion at once. */
+function needsLookNow(listing: Listing, signs: Signs): boolean {
+  return listing.lastRun ? signs.fingerprint !== '' : isInDoubt(listing, signs);
+}
 
-function added({ summary, lastRun }: Listing, signs: readonly Sign[], position: number, count: number): Subject {
-  const isInDoubt = signs.some(({ symptom }) => symptom) || (!lastRun && summary.state === 'failed');
+function added(listing: Listing, signs: Signs, position: number): Subject {
   const dueAt = Date.now() + 2 * paceMs * position;
-  return { summary, signs: textOf(signs), isUrgent: isInDoubt || count <= shortList, isBusy: false, dueAt };
+  return { summary: listing.summary, signs, isUrgent: needsLookNow(listing, signs), isBusy: false, dueAt };
 }
 
-function updated(subject: Subject, { summary, lastRun }: Listing, signs: readonly Sign[]): Subject {
+function updated(subject: Subject, listing: Listing, signs: Signs): Subject {
+  const { summary, lastRun } = listing;
   const isVoid = basisOf(summary) !== basisOf(subject.summary);
-  const text = textOf(signs);
-  // What a controller has just reported is news from the objects, and needs no second opinion at once.
-  const needsLook = isVoid && (!lastRun || signs.some(({ symptom }) => symptom));
-  subject.isUrgent ||= needsLook || text !== subject.signs;
+  subject.isUrgent ||= signs.fingerprint !== subject.signs.fingerprint;
+  subject.isUrgent ||= isVoid && (!lastRun || needsLookNow(listing, signs));
   if (isVoid) subject.health = undefined;
-  return Object.assign(subject, { summary, signs: text });
+  return Object.assign(subject, { summary, signs });
 }
 
-/** Until its turn has come, and where its objects cannot be read, an install with an ailing workload is not called ready. */
-function bestKnown(subject: Subject, signs: readonly Sign[]): LiveHealth | undefined {
-  const { summary, health } = subject;
-  const ailing = signs.find(({ symptom }) => symptom);
-  const isOpen = health
-    ? health.state === 'well' && subject.signsSeen !== subject.signs
-    : summary.state !== 'unhealthy';
-  return ailing && isOpen ? { state: 'waiting', cause: `${ailing.name} is not ready` } : health;
+/** Until its look is done, and where its objects cannot be read, an install with an ailing object is not called ready. */
+function bestKnown({ summary, signs, seenAt, health }: Subject): LiveHealth | undefined {
+  const isOpen = health ? health.state === 'well' && seenAt !== signs.fingerprint : summary.state !== 'unhealthy';
+  return signs.ailing && isOpen ? { state: 'waiting', cause: `${signs.ailing} is not ready` } : health;
 }

@@ -23,7 +23,9 @@ interface MirrorOptions<Item> extends Scope, Pick<ListOptions, 'metadataOnly' | 
   /** A field selector that only saves traffic. A server that does not know the field sends everything instead. */
   narrowing?: string;
   /** What to keep of an object. */
-  project(object: LiveObject): Item | undefined;
+  project(object: LiveObject): Item | undefined | Promise<Item | undefined>;
+  /** What `get` finds an item by; its UID by default. */
+  keyOf?(object: LiveObject): string;
   /** Whether a change to this item is worth telling; all are by default. */
   matters?(item: Item): boolean;
   /** Whether a change has left an item as it was, and so is not worth telling. */
@@ -34,6 +36,8 @@ type Access = 'pending' | 'listed' | 'forbidden' | 'unserved' | Outage;
 
 /** One watch, and what it has brought. */
 interface Part<Item> {
+  /** Empty for all. */
+  namespace: string;
   access: Access;
   items: Map<string, Item>;
 }
@@ -61,6 +65,15 @@ export class Mirror<Item> {
 
   get items(): Item[] {
     return this.#parts.flatMap(({ items }) => [...items.values()]);
+  }
+
+  get(key: string): Item | undefined {
+    return this.#parts.find(({ items }) => items.has(key))?.items.get(key);
+  }
+
+  /** Whether it is up to date on this namespace, so that an object which it lacks does not exist. */
+  covers(namespace: string): boolean {
+    return this.#parts.some((part) => part.access === 'listed' && (!part.namespace || part.namespace === namespace));
   }
 
   /** The server has answered, or has failed to. */
@@ -94,12 +107,13 @@ export class Mirror<Item> {
   }
 
   #start(namespace: string, signal: AbortSignal): Part<Item> {
-    const part: Part<Item> = { access: 'pending', items: new Map() };
-    this.#follow(part, namespace, signal).catch((error) => signal.aborted || this.#viewer.onError(error));
+    const part: Part<Item> = { namespace, access: 'pending', items: new Map() };
+    this.#follow(part, signal).catch((error) => signal.aborted || this.#viewer.onError(error));
     return part;
   }
 
-  async #follow(part: Part<Item>, namespace: string, signal: AbortSignal): Promise<void> {
+  async #follow(part: Part<Item>, signal: AbortSignal): Promise<void> {
+    const { namespace } = part;
     const { client, onChange } = this.#viewer;
     const { metadataOnly, labels, fieldSelector } = this.#options;
     let { narrowing } = this.#options;
@@ -107,10 +121,11 @@ export class Mirror<Item> {
       try {
         const selection = { namespace, labels, fieldSelector: narrowing ?? fieldSelector };
         for await (const event of client.watch(this.#type, { ...selection, metadataOnly, quiet: true, signal })) {
+          const isNews = await this.#take(part, event);
           part.access = event.type === 'interrupted' ? outageAfter(part.access, event.cause) : 'listed';
           if (part.access === 'listed') refusalsToDoubt = doubt.refusals;
           if (!namespace) this.#adjustFallback();
-          if (this.#take(part.items, event)) onChange();
+          if (isNews) onChange();
         }
         return;
       } catch (error) {
@@ -145,19 +160,20 @@ export class Mirror<Item> {
   }
 
   /** Says whether the viewer should hear of it. */
-  #take(items: Map<string, Item>, event: WatchEvent): boolean {
+  async #take(part: Part<Item>, event: WatchEvent): Promise<boolean> {
     if (event.type === 'interrupted') return true;
-    const { project, matters, isSame } = this.#options;
-    const put = (object: LiveObject, item: Item | undefined) =>
-      item === undefined ? items.delete(object.metadata.uid) : items.set(object.metadata.uid, item);
+    const { project, matters, isSame, keyOf = ({ metadata }: LiveObject) => metadata.uid } = this.#options;
+    const put = (items: Map<string, Item>, object: LiveObject, item: Item | undefined) =>
+      item === undefined ? items.delete(keyOf(object)) : items.set(keyOf(object), item);
     if (event.type === 'listed') {
-      items.clear();
-      for (const object of event.objects) put(object, project(object));
+      const items = new Map<string, Item>();
+      for (const object of event.objects) put(items, object, await project(object));
+      part.items = items;
       return true;
     }
-    const before = items.get(event.object.metadata.uid);
-    const after = event.type === 'changed' ? project(event.object) : undefined;
-    put(event.object, after);
+    const before = part.items.get(keyOf(event.object));
+    const after = event.type === 'changed' ? await project(event.object) : undefined;
+    put(part.items, event.object, after);
     if (before !== undefined && after !== undefined && isSame?.(before, after)) return false;
     return [before, after].some((item) => item !== undefined && (matters?.(item) ?? true));
   }

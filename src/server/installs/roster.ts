@@ -1,13 +1,12 @@
-import { backoffMs, mapConcurrently, StrakeError, sleep } from '../../base/index.ts';
+import { backoffMs, StrakeError, sleep } from '../../base/index.ts';
 import {
   type Caller,
-  type ChartSummary,
   combine,
   type InstallKind,
   installSources,
   kinds,
   type Listing,
-  readChartSummary,
+  recordsAmong,
 } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { hasRunningReplica } from '../clusters/facts.ts';
@@ -15,6 +14,7 @@ import type { Settings, UserCluster } from '../context.ts';
 import { problemOf } from '../http/problem.ts';
 import type { Send } from '../http/stream.ts';
 import { HealthWatch } from './health-watch.ts';
+import { ListedReleases } from './listed-releases.ts';
 import { Mirror, type Scope, type Viewer } from './mirror.ts';
 import { Offers } from './offers.ts';
 import { rowOf } from './overview.ts';
@@ -22,6 +22,8 @@ import { Refresher } from './refresh.ts';
 import type { FleetUpdate, InstallRow, ListStatus, ListUpdate } from './wire.ts';
 
 const askForControllerMs = 5000;
+/** The first rows wait this long for their health, or all would blink whenever a tab is shown again. */
+const waitForHealthMs = 1000;
 
 type Reader = Caller & { settings: Settings };
 
@@ -31,12 +33,18 @@ export async function followInstalls(reader: Reader, scope: Scope, send: Send<Li
   const refresher = new Refresher(reader.client, AbortSignal.any([reader.signal, ended.signal]));
   const roster = new Roster(refresher.viewer, scope, reader.settings);
   let sent: { rows?: Map<string, string>; status?: string } = {};
+  let isPatient = true;
+  setTimeout(() => {
+    isPatient = false;
+    refresher.viewer.onChange();
+  }, waitForHealthMs).unref();
   const update = async () => {
     const { status } = roster;
     // An App or a Helm release is known for part of another install only once all kinds are in.
     if (!roster.isSettled && !status.unreachable) return;
     // During an outage, the rows stay as they were.
     const all = status.unreachable ? undefined : roster.rows();
+    if (all && !sent.rows && isPatient && !roster.hasHealth) return;
     const before = sent;
     const texts = all ? new Map(all.map((row) => [row.id, JSON.stringify(row)])) : before.rows;
     sent = { rows: texts, status: JSON.stringify(status) };
@@ -77,8 +85,7 @@ class Roster {
   readonly #scope: Scope;
   readonly #sources: { mirror: Mirror<Listing>; kinds: InstallKind[] }[];
   readonly #offers: Offers;
-  /** By the UID of Helm's Secret. Undefined while it is being read, and if it cannot be. */
-  #charts = new Map<string, ChartSummary | undefined>();
+  readonly #releases: ListedReleases;
   readonly #health: HealthWatch;
   #isControllerStopped = false;
 
@@ -86,6 +93,7 @@ class Roster {
     this.#viewer = viewer;
     this.#scope = scope;
     this.#offers = new Offers(viewer, scope);
+    this.#releases = new ListedReleases(viewer);
     this.#health = new HealthWatch(viewer, scope);
     this.#followController(settings).catch((error) => viewer.signal.aborted || viewer.onError(error));
     const inScope = (listing: Listing | undefined) =>
@@ -102,6 +110,10 @@ class Roster {
 
   get isSettled(): boolean {
     return this.#sources.every(({ mirror }) => mirror.isSettled);
+  }
+
+  get hasHealth(): boolean {
+    return this.#health.isSettled;
   }
 
   get status(): ListStatus {
@@ -123,15 +135,12 @@ class Roster {
   }
 
   rows(): InstallRow[] {
-    const wanted = new Map<string, Listing>();
     const parts = this.#sources.flatMap(({ mirror }) => mirror.items);
-    const listings = combine(parts, (secret) => {
-      const uid = secret.helmRevision?.uid ?? '';
-      wanted.set(uid, secret);
-      return this.#charts.get(uid);
-    });
-    this.#readCharts(wanted);
-    return this.#health.judge(listings, parts).map((listing) => rowOf(listing, this.#offers));
+    const listings = combine(parts, (secret) => this.#releases.get(secret)?.chart);
+    const recordOf = recordsAmong(parts, (secret) => this.#releases.get(secret)?.record);
+    const rows = this.#health.judge(listings, recordOf).map((listing) => rowOf(listing, this.#offers));
+    this.#releases.readAsked();
+    return rows;
   }
 
   /** A controller that dies changes no object, so no watch would tell of it. */
@@ -145,17 +154,5 @@ class Roster {
       this.#isControllerStopped = isRunning === false;
       onChange();
     }
-  }
-
-  /** Reads these in the background, and forgets all others. */
-  #readCharts(wanted: ReadonlyMap<string, Listing>): void {
-    const { onChange, onError, signal } = this.#viewer;
-    const unknown = [...wanted].filter(([uid]) => !this.#charts.has(uid));
-    this.#charts = new Map([...wanted.keys()].map((uid) => [uid, this.#charts.get(uid)]));
-    mapConcurrently(unknown, 8, async ([uid, secret]) => {
-      const chart = await readChartSummary(this.#viewer, secret);
-      this.#charts.set(uid, chart);
-      onChange();
-    }).catch((error) => signal.aborted || onError(error));
   }
 }
