@@ -139,7 +139,11 @@ test('the fleet shows a stack on its targets, compares them with the rights on e
   await proxy.goAway();
   await heading(production).getByText('Unreachable').waitFor();
   await cell('store', 'eu', 'revision 1, Not ready \\(old\\)').waitFor();
+  await cell('store', 'eu', '').click();
+  await drawer.getByRole('button', { name: 'Try again' }).waitFor();
   await proxy.comeBack();
+  await drawer.getByRole('region', { name: 'Objects' }).waitFor();
+  await page.keyboard.press('Escape');
   await cell('store', 'eu', 'revision 1, Not ready,').waitFor();
 
   await cell('store', 'qa', '').click();

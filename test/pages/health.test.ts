@@ -97,6 +97,27 @@ test('a change is sent once for two clicks, and its failure is shown although it
   await leavePictures(page, 'failure-notice');
 });
 
+test('a page whose script is asked for while the dashboard is away opens when that is back', async ({
+  cluster,
+  admin,
+  pageOf,
+}) => {
+  const page = await pageOf(admin);
+  await page.goto(`c/test/ns/${cluster.namespace}/installs`);
+  await see(page, 'Nothing is installed');
+  await page.evaluate(() => Object.assign(window, { isFirstLoad: true }));
+  await page.route('**', (route) => route.abort());
+
+  await page.getByRole('link', { name: 'Repositories' }).click();
+  await see(page, 'opens by itself');
+  await leavePictures(page, 'script-awaited');
+  await page.unroute('**');
+
+  await page.getByRole('heading', { name: 'Repositories', exact: true }).waitFor();
+  await page.getByText('opens by itself').waitFor({ state: 'detached' });
+  expect(await page.evaluate(() => window.isFirstLoad)).toBe(true);
+});
+
 test("a credential plugin's tokens are renewed, and its failure is told and passes, in contexts with long names", async ({
   cluster,
   pageOf,

@@ -1,5 +1,6 @@
 import { createElement } from 'react';
 import type { RouteObject } from 'react-router';
+import { whenReachable } from './api/index.ts';
 import { catalogRoutes } from './catalog/routes.ts';
 import { allClustersRoutes, installRoutes } from './installs/routes.ts';
 import { ClusterGate } from './shell/cluster-gate.tsx';
@@ -17,7 +18,10 @@ const unscoped: RouteObject[] = [{ path: 'fleet', lazy: () => import('./fleet/fl
 /** The frame stays while a page's script loads, and when the page fails. */
 const framed = (pages: RouteObject[]) =>
   pages.map(
-    (page): RouteObject => ({ ErrorBoundary: Crashed, HydrateFallback: () => createElement(LoadingState), ...page }),
+    ({ lazy, ...page }): RouteObject => ({
+      ...{ ErrorBoundary: Crashed, HydrateFallback: () => createElement(LoadingState), ...page },
+      lazy: typeof lazy === 'function' ? whenReachable(lazy) : lazy,
+    }),
   );
 
 export const routes: RouteObject[] = [

@@ -5,5 +5,6 @@ export { ApiProblem } from './problem.ts';
 export { api, apiUrl, useApi } from './request.ts';
 export { useConsent, useReview, useReviewedAction } from './review.ts';
 export { type Scope, scopeOf, useScope } from './scope.ts';
+export { whenReachable } from './scripts.ts';
 export { useSession } from './session.ts';
 export { type Stream, useStream } from './stream.ts';

@@ -23,7 +23,7 @@ export function CellButton({ cell, isOld, isActive }: { cell: Cell; isOld: boole
   const { upgrade, cause } = row;
   const [look, words] = lookOfState(row.state);
   const state = isOld ? `${words} (old)` : words;
-  const notes = [...notesOn(row), look !== 'ready' && cause && sentence(cause)].filter(Boolean);
+  const notes = [...notesOn(row), row.state !== 'ready' && cause && sentence(cause)].filter(Boolean);
   const newer = upgrade && `${upgrade.version} ${upgrade.awaitsApproval ? 'awaits approval' : 'available'}`;
   const label = [version, differs && 'differs', state, ...notes, newer].filter(Boolean).join(', ');
   // The tick says that all is well, which leaves the eye free for what is not.

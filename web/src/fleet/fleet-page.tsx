@@ -1,7 +1,9 @@
 import { Button, Stack } from '@mantine/core';
+import { useDidUpdate } from '@mantine/hooks';
 import { useMemo } from 'react';
 import { useLocation } from 'react-router';
 import { useSession } from '../api/index.ts';
+import { retryFailedReads } from '../api/query-client.ts';
 import { useFleet } from '../installs/list/use-fleet.ts';
 import { isTroubled } from '../installs/vocabulary.tsx';
 import { EmptyState, ErrorState, LoadingState, OldData, OutageNotice, PageHeader, useFilter } from '../ui/index.ts';
@@ -36,9 +38,13 @@ function FleetPage() {
   const { data: news, error, outage, refetch } = useFleet();
   const [filter, change] = useFilter({ ...noFilter, at: '', with: '' });
   const names = useMemo(() => clusters.map(({ name }) => name), [clusters]);
-  const sources = useSourceChecks(
-    names.filter((name) => sightOf(news?.get(name)) === 'live' && news?.get(name)?.listing?.rows.size),
-  );
+  const live = names.filter((name) => sightOf(news?.get(name)) === 'live');
+  const sources = useSourceChecks(live.filter((name) => news?.get(name)?.listing?.rows.size));
+  // A comparison or a source check that met an outage is made again once that is over.
+  const reached = outage ? '' : live.join();
+  useDidUpdate(() => {
+    if (reached) retryFailedReads();
+  }, [reached]);
   const rows = useMemo(
     () =>
       names

@@ -24,7 +24,7 @@ export function kindNameOf({ kind, catalogKind, stack }: InstallRow): string {
 
 const states: Record<InstallState, [look: HealthState, label: string]> = {
   ready: ['ready', 'Ready'],
-  deployed: ['ready', 'Deployed'],
+  deployed: ['unknown', 'Deployed'],
   progressing: ['waiting', 'In progress'],
   unhealthy: ['failed', 'Not ready'],
   failed: ['failed', 'Failed'],

@@ -44,7 +44,7 @@ function ClusterCard({ name, ...news }: ClusterNews & { name: string }) {
   const { listing, problem, outage } = news;
   const rows = [...(listing?.rows.values() ?? [])];
   const troubled = rows.filter(isTroubled).length;
-  const ready = rows.filter(({ state }) => state === 'ready' || state === 'deployed').length;
+  const ready = rows.filter(({ state }) => state === 'ready').length;
   const fault = problem?.message ?? outage?.cause;
   const isOld = useOutage() !== undefined;
   const omissions = listing && omissionsOf(listing.status);

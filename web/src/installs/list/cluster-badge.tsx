@@ -16,5 +16,11 @@ export function ClusterBadge({ listing, problem, outage }: ClusterNews) {
   const busy = rows.filter(({ state }) => state === 'progressing' || state === 'deleting').length;
   if (troubled > 0) return <HealthBadge state="failed">{troubled} in trouble</HealthBadge>;
   if (rows.length === 0) return <HealthBadge state="unknown">Empty</HealthBadge>;
-  return busy > 0 ? <HealthBadge state="waiting">{busy} not ready yet</HealthBadge> : <HealthBadge state="ready" />;
+  if (busy > 0) return <HealthBadge state="waiting">{busy} not ready yet</HealthBadge>;
+  const unchecked = rows.filter(({ state }) => state === 'deployed').length;
+  return unchecked > 0 ? (
+    <HealthBadge state="unknown">{unchecked} not checked</HealthBadge>
+  ) : (
+    <HealthBadge state="ready" />
+  );
 }
