@@ -24,7 +24,7 @@ import { isCredentialKey, Mask } from '../mask/index.ts';
 import type { Install, ValuesSource } from './install.ts';
 import { inventoryOf } from './inventory.ts';
 
-/** What the caller may read of one install. A part that is out of reach is absent, and `gaps` says why. */
+/** What the caller may read of one install. A part that is out of reach is absent, and `gaps` says why, or what is in doubt. */
 export interface Comparable {
   namespace: string;
   values?: readonly ValuesSource[];
@@ -55,6 +55,9 @@ export async function readComparable(install: Install): Promise<Comparable> {
     return undefined;
   };
   const values = await install.values(true).catch(asGap('values'));
+  const { lastRun, summary } = install;
+  const mayLag = lastRun && lastRun.state !== 'deployed' && summary.heldAt === undefined;
+  if (values?.length && mayLag) gaps.push('its values are those that its spec asks for, and may not be running yet');
   const { objects, unread = [] } = (await readObjects(install).catch(asGap('objects'))) ?? {};
   const kinds = [...new Set(unread.map((key) => parseKey(key).kind))];
   if (kinds.length > 0) gaps.push(`you may not read its objects of these kinds: ${kinds.join(', ')}`);

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { beforeAll, expect } from 'vitest';
 import { app, configMap, deployment, settled } from '../controller/support.ts';
 import { anInstall, aPackage } from '../packaging/objects.ts';
-import { chart, clusterKind, installed, loadBalancer, prepare, release } from '../releases/support.ts';
+import { chart, clusterKind, installed, kind, loadBalancer, prepare, release } from '../releases/support.ts';
 import { type Cluster, until } from '../support/cluster.ts';
 import { neighbourOf } from '../support/controller.ts';
 import { test, Visitor, visit } from '../support/dashboard.ts';
@@ -86,6 +86,21 @@ test("a CLI app's row follows its workloads, and goes with it", async ({ cluster
 
   await cluster.strake(['delete', '-a', 'shop', '-y']);
   await list.shows({ rows: [] });
+});
+
+test('a comparison says when the values of one side are only asked for', async ({ cluster, admin }) => {
+  const repository = await prepare(cluster);
+  await installed(cluster, release(repository, { forProvider: { values: { replicas: 1 } } }));
+  const side = { cluster: 'test', kind: 'release', namespace: cluster.namespace, name: 'web' };
+  const gaps = async () => (await admin.ok('/api/compare', { body: { first: side, second: side } })).gaps[0];
+  expect(await gaps()).toEqual([]);
+
+  await cluster.patch(kind, 'web', {
+    metadata: { annotations: { 'crossplane.io/paused': 'true' } },
+    spec: { forProvider: { values: { replicas: 2 } } },
+  });
+
+  expect(await gaps()).toEqual([expect.stringContaining('may not be running yet')]);
 });
 
 /** Records of further apps, which share the objects of one that was deployed. */

@@ -11,7 +11,7 @@ export interface Comparison {
   values?: { lines: DiffLine[]; isEmpty: boolean };
   /** `delete` is an object that only the first has, and `create` one that only the second has. */
   objects?: { changes: ResourceChange[]; alike: number };
-  /** What could not be read of each, and why. */
+  /** What could not be read of each and why, or is in doubt. */
   gaps: [first: string[], second: string[]];
 }
 

@@ -26,7 +26,7 @@ export function Toolbar({ filter, change, counts, clusters, stacks }: Props) {
   const choices = [...new Set([...stacks, filter.stack])].filter(Boolean);
   return (
     <Group gap="sm" justify="space-between">
-      <Group gap="xs" flex="1 1 26rem" maw={{ lg: 680 }}>
+      <Group gap="xs" flex="1 1 36rem" maw={{ lg: 680 }}>
         <SearchBox
           hasHotkey
           label="Search apps"
