@@ -223,7 +223,6 @@ export {
 export { conditionOfObject, healthOfObjects, type LiveHealth, withHealth } from './standing.ts';
 export {
   type ChartOrigin,
-  type ChartSummary,
   combine,
   type InstallKind,
   type InstallRef,
