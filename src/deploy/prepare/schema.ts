@@ -56,7 +56,7 @@ const implicitFields: JsonObject = { apiVersion: {}, kind: {}, metadata: objectM
 const publishingTries = 10;
 
 /** Built-in schemas change only with the server, so they are kept as long as what discovery said of it. */
-const builtinSchemas = new WeakMap<Discovery, Map<string, Promise<JsonObject>>>();
+const builtinSchemas = new WeakMap<Discovery['types'], Map<string, Promise<JsonObject>>>();
 
 /**
  * Finds misspelt fields before anything is written, and removes the nulls that a custom resource's schema does not
@@ -69,8 +69,8 @@ export async function checkAgainstSchemas(
   signal: AbortSignal,
   unknownFields: 'refuse' | 'drop' = 'refuse',
 ): Promise<void> {
-  const shared = builtinSchemas.get(types.discovery) ?? new Map<string, Promise<JsonObject>>();
-  builtinSchemas.set(types.discovery, shared);
+  const shared = builtinSchemas.get(types.discovery.types) ?? new Map<string, Promise<JsonObject>>();
+  builtinSchemas.set(types.discovery.types, shared);
   const custom = new Map<string, Promise<JsonObject>>();
   const schemaOf = async (type: ResourceType): Promise<Schema | undefined> => {
     // What the server publishes of a custom resource lags behind its CRD, by up to seconds.
