@@ -10,6 +10,7 @@ import { counted, Icon, sentence, shortNameOf, useOutage } from '../ui/index.ts'
 import { CellButton } from './cell.tsx';
 import classes from './fleet.module.css';
 import { cellAfterKey, cellIn, type Layout, type Line, type Slot } from './layout.ts';
+import { useLanesInView } from './use-lanes-in-view.ts';
 
 /** Whether a cluster's column says what is there now, what was, or nothing at all. */
 export function sightOf({ listing, outage }: ClusterNews = {}): 'live' | 'old' | 'none' {
@@ -30,7 +31,7 @@ interface Props {
   onOpen(key: string): void;
 }
 
-/** Draws only the lines in view. It is one stop for Tab, and the arrow keys move within it. */
+/** Draws only the cells in view. It is one stop for Tab, and the arrow keys move within it. */
 export function Grid({ layout: { columns, lines }, news, view, opened, onOpen }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const [wanted, setWanted] = useState(opened);
@@ -84,6 +85,7 @@ export function Grid({ layout: { columns, lines }, news, view, opened, onOpen }:
   };
 
   const lanes = columns.reduce((sum, { span }) => sum + span, 0);
+  const [firstLane, lastLane] = useLanesInView(scroller, lanes);
   return (
     <div
       ref={scroller}
@@ -96,6 +98,7 @@ export function Grid({ layout: { columns, lines }, news, view, opened, onOpen }:
         role="grid"
         aria-label="Apps by cluster"
         aria-rowcount={lines.length + 1}
+        aria-colcount={lanes + 1}
         className={classes.grid}
         style={{ '--lanes': lanes } as object}
       >
@@ -123,7 +126,10 @@ export function Grid({ layout: { columns, lines }, news, view, opened, onOpen }:
               >
                 {line && !line.app && <GroupCells line={line} />}
                 {line?.app && (
-                  <AppCells {...{ line, sights, isOld }} active={index === activeLine ? active : undefined} />
+                  <AppCells
+                    {...{ line, sights, isOld, firstLane, lastLane }}
+                    active={index === activeLine ? active : undefined}
+                  />
                 )}
               </tr>
             );
@@ -134,7 +140,12 @@ export function Grid({ layout: { columns, lines }, news, view, opened, onOpen }:
   );
 }
 
-const placed = ({ span }: Slot) => ({ colSpan: span, style: { gridColumn: `span ${span}` } });
+/** Columns count from 1, and the first holds the names. */
+const placed = ({ lane, span }: Slot) => ({
+  colSpan: span,
+  'aria-colindex': lane + 2,
+  style: { gridColumn: `${lane + 2} / span ${span}` },
+});
 
 interface HeadingProps {
   column: Slot;
@@ -199,9 +210,12 @@ interface AppProps {
   isOld: boolean;
   /** The key of the cell that Tab leads to. */
   active: string | undefined;
+  firstLane: number;
+  lastLane: number;
 }
 
-const AppCells = memo(function AppCells({ line: { app, slots, group }, sights, isOld, active }: AppProps) {
+const AppCells = memo(function AppCells({ line, sights, isOld, active, firstLane, lastLane }: AppProps) {
+  const { app, slots, group } = line;
   if (!app) return null;
   const [first] = app.cells;
   const needs = app.needs.length > 0 ? `needs ${app.needs.join(', ')}` : undefined;
@@ -231,6 +245,8 @@ const AppCells = memo(function AppCells({ line: { app, slots, group }, sights, i
       </th>
       {slots.map((slot) => {
         const [cell, sight] = [cellIn(slot, app), sights.get(slot.cluster)];
+        const isInView = slot.lane + slot.span > firstLane && slot.lane <= lastLane;
+        if (!isInView && !(cell && cell.key === active)) return null;
         const isHere = group.stack === undefined || group.targets.has(slot.cluster);
         return (
           <td key={slot.lane} className={classes.slot} {...placed(slot)} data-sight={sight}>
