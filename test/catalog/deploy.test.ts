@@ -7,7 +7,10 @@ import { pageOf, untilVersion } from '../packaging/support.ts';
 import { atRevision, chart, dataOf, helm, kind, release, secretOf, untilRelease } from '../releases/support.ts';
 import { until } from '../support/cluster.ts';
 import { test } from '../support/dashboard.ts';
+import { usePrograms } from '../support/programs.ts';
 import { demoChart, offerChart, offerPackage, pathIn, tenant, webPackage } from './support.ts';
+
+await usePrograms('helm');
 
 /** The form's calls about one package or install. */
 function formFor(user, cluster, subject) {

@@ -1,4 +1,5 @@
 // An install moves between the command line and the controller.
+
 import { expect } from 'vitest';
 import { deleteApp, deployApp } from '../../src/deploy/index.ts';
 import { parseManifests } from '../../src/manifest/index.ts';
@@ -9,7 +10,10 @@ import { aPackage } from '../packaging/objects.ts';
 import * as releases from '../releases/support.ts';
 import { until } from '../support/cluster.ts';
 import { test } from '../support/controller.ts';
+import { usePrograms } from '../support/programs.ts';
 import { addDeployer, app, configMap, deployment, inline, settled, untilGone } from './support.ts';
+
+await usePrograms('helm');
 
 const adopt = { 'strake.dev/existing': 'adopt' };
 const adopting = ['--existing', 'adopt'];

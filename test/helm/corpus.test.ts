@@ -8,8 +8,11 @@ import { addClusterDeployer, untilGone } from '../controller/support.ts';
 import { conditionIn, installed, kind, release as releaseOf, untilRelease } from '../releases/support.ts';
 import { provideProgram, test } from '../support/controller.ts';
 import { engineOptions } from '../support/options.ts';
+import { usePrograms } from '../support/programs.ts';
 import { respond, startWebServer } from '../support/servers.ts';
 import { releaseIn } from './support.ts';
+
+await usePrograms('helm');
 
 const corpus = join(import.meta.dirname, '../../../shared/corpus/charts');
 const charts = existsSync(corpus) ? readdirSync(corpus).filter((name) => !name.endsWith('.md')) : [];

@@ -4,7 +4,10 @@ import { ageOf, hasSameSpec, withOrigin } from '../../src/helm/crds/age.ts';
 import { breakingChanges, harmTo } from '../../src/helm/crds/stranded.ts';
 import { appIn, configMap, uidOf, widgets, yaml } from '../deploy/support.ts';
 import { test, until } from '../support/cluster.ts';
+import { usePrograms } from '../support/programs.ts';
 import { chartFiles, chartOf, releaseIn, settings, under } from './support.ts';
+
+await usePrograms('helm');
 
 const text = { type: 'string' };
 /** `fields` are names of text fields, or a map of schemas. */

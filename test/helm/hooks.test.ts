@@ -1,7 +1,10 @@
 import { expect } from 'vitest';
 import { claim, configMap, decoded, deployment, job, namesOf, object, uidOf } from '../deploy/support.ts';
 import { test, until } from '../support/cluster.ts';
+import { usePrograms } from '../support/programs.ts';
 import { chartOf, hook, randomSecret, releaseIn } from './support.ts';
+
+await usePrograms('helm');
 
 const marker = (name, ...args) => configMap(name, undefined, hook(...args));
 const endless = { node: { 'run-time': 'never' } };

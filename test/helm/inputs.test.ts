@@ -11,9 +11,12 @@ import { test } from '../support/cluster.ts';
 import { failure } from '../support/failure.ts';
 import { folderOf, packed, writeFiles } from '../support/files.ts';
 import { engineOptions } from '../support/options.ts';
+import { usePrograms } from '../support/programs.ts';
 import { startRegistry } from '../support/registry.ts';
 import { basic, respond, startWebServer } from '../support/servers.ts';
 import { chartFiles, chartOf, hook, optionsFor, releaseIn, settings, under } from './support.ts';
+
+await usePrograms('helm');
 
 const archiveOf = (version) =>
   packed(under('shop', chartFiles([settings('main', { version: '.Chart.Version' })], { version })));

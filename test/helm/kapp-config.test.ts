@@ -3,7 +3,10 @@ import { expect } from 'vitest';
 import { configMap, decoded, uidOf, widgets, yaml } from '../deploy/support.ts';
 import { test } from '../support/cluster.ts';
 import { folderOf } from '../support/files.ts';
+import { usePrograms } from '../support/programs.ts';
 import { chartOf, hook, randomSecret, releaseIn } from './support.ts';
+
+await usePrograms('helm');
 
 const config = (rules) => ({ apiVersion: 'kapp.k14s.io/v1alpha1', kind: 'Config', ...rules });
 const flagFor = (rules) => ['--kapp-config', join(folderOf({ 'config.yml': config(rules) }), 'config.yml')];

@@ -3,7 +3,10 @@ import { expect } from 'vitest';
 import { configMap, decoded, deployment, namesOf, recordObjects, uidOf, widgets, yaml } from '../deploy/support.ts';
 import { test } from '../support/cluster.ts';
 import { folderOf, packed } from '../support/files.ts';
+import { usePrograms } from '../support/programs.ts';
 import { chartFiles, chartOf, randomSecret, releaseIn, settings, under } from './support.ts';
+
+await usePrograms('helm');
 
 test('a release is installed, upgraded, rolled back and deleted, and Helm shows each step', async ({ cluster }) => {
   const shop = releaseIn(cluster);

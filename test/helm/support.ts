@@ -7,9 +7,7 @@ import { Cache } from '../../src/sources/index.ts';
 import { appIn, describeWrite, yaml } from '../deploy/support.ts';
 import { folderOf } from '../support/files.ts';
 import { engineOptions } from '../support/options.ts';
-import { runProgram, usePrograms } from '../support/programs.ts';
-
-await usePrograms('helm');
+import { runProgram } from '../support/programs.ts';
 
 /** Each template is text, or a resource. */
 export function chartFiles(templates, { name = 'shop', version = '1.0.0', chart = {}, ...files } = {}) {

@@ -7,7 +7,10 @@ import { configMap, decoded, deployment, namesOf, object, uidOf, yaml } from '..
 import { test } from '../support/cluster.ts';
 import { failure } from '../support/failure.ts';
 import { engineOptions } from '../support/options.ts';
+import { usePrograms } from '../support/programs.ts';
 import { chartFiles, chartOf, hook, optionsFor, randomSecret, releaseIn, settings, under } from './support.ts';
+
+await usePrograms('helm');
 
 const web = (...names) => deployment('web', { container: { env: names.map((name) => ({ name, value: 'on' })) } });
 const envOf = async (cluster) =>

@@ -1,4 +1,5 @@
 // An edit is never lost, half applied or shown to another user, and values from Secrets are shown only on a reveal.
+
 import type { Page } from 'playwright-core';
 import { beforeAll, expect } from 'vitest';
 import { secretOf as ownSecretOf } from '../../src/installs/packages/secrets.ts';
@@ -14,7 +15,10 @@ import { expectAccessible, prepareBrowser } from '../support/browser.ts';
 import { until } from '../support/cluster.ts';
 import { test, Visitor, visit } from '../support/dashboard.ts';
 import { startIdentityProvider } from '../support/identity-provider.ts';
+import { usePrograms } from '../support/programs.ts';
 import { fillIn, picture } from './repositories-support.ts';
+
+await usePrograms('helm');
 
 beforeAll(prepareBrowser, 600_000);
 

@@ -2,6 +2,9 @@ import { expect } from 'vitest';
 import { appIn, configMap, job, namesOf, object, secret } from '../deploy/support.ts';
 import { chartOf, hook, releaseIn } from '../helm/support.ts';
 import { test } from '../support/cluster.ts';
+import { usePrograms } from '../support/programs.ts';
+
+await usePrograms('helm');
 
 function pod(name, { node = {}, ...manner } = {}) {
   const simulated = Object.entries(node).map(([key, value]) => [`sandbox.strake.dev/${key}`, value]);

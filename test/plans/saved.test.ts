@@ -4,7 +4,10 @@ import { expect } from 'vitest';
 import { appIn, configMap, decoded, job, namesOf, secret, widgets } from '../deploy/support.ts';
 import { chartOf, hook, randomSecret, releaseIn, settings } from '../helm/support.ts';
 import { test, until } from '../support/cluster.ts';
+import { usePrograms } from '../support/programs.ts';
 import { applyPlan, digestIn, newPlanFile, savePlan } from './support.ts';
+
+await usePrograms('helm');
 
 const all = (names, value) => names.map((name) => configMap(name, { key: value }));
 

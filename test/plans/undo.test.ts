@@ -2,6 +2,9 @@ import { expect } from 'vitest';
 import { appIn, claim, configMap, deployment, namesOf, recordObjects } from '../deploy/support.ts';
 import { chartOf, releaseIn } from '../helm/support.ts';
 import { test } from '../support/cluster.ts';
+import { usePrograms } from '../support/programs.ts';
+
+await usePrograms('helm');
 
 const flags = ['--rollback-on-failure'];
 const web = deployment('web');

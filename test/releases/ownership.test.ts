@@ -3,7 +3,10 @@ import { configMap } from '../deploy/support.ts';
 import { chartOf } from '../helm/support.ts';
 import { until } from '../support/cluster.ts';
 import { test } from '../support/controller.ts';
+import { usePrograms } from '../support/programs.ts';
 import { dataOf, helm, history, installed, kind, prepare, refused, release } from './support.ts';
+
+await usePrograms('helm');
 
 test("a Release neither upgrades nor deletes another chart's release of its name", async ({ cluster }) => {
   const repository = await prepare(cluster);
