@@ -4,7 +4,7 @@ import type { KubeClient } from '../kube/index.ts';
 import { Mask } from '../mask/index.ts';
 import * as deletion from './delete.ts';
 import * as deployment from './deploy.ts';
-import { maskChanges } from './diff/index.ts';
+import { maskChanges, withoutFormerValues } from './diff/index.ts';
 import type { RunOptions } from './options.ts';
 import type { Proposal } from './proposal.ts';
 import * as hooks from './run-hooks.ts';
@@ -80,8 +80,11 @@ class Exit {
   proposal(proposal: Proposal): Proposal {
     const mask = this.#mask;
     const diff = async () => {
-      const [diffs] = await Promise.all([this.outcome(proposal.diff()), mask.complete()]);
-      return diffs.map((one) => ({ ...one, fields: maskChanges(one.fields, mask) }));
+      const [diffs, isComplete] = await Promise.all([this.outcome(proposal.diff()), mask.complete()]);
+      return diffs.map((one) => {
+        const fields = maskChanges(one.fields, mask);
+        return { ...one, fields: isComplete ? fields : withoutFormerValues(fields) };
+      });
     };
     const [digest, snapshot] = [() => this.outcome(proposal.digest()), () => this.outcome(proposal.snapshot())];
     return { ...mask.fields(proposal), diff, digest, snapshot };

@@ -26,7 +26,7 @@ export class Mask {
   readonly #names = new Set<string>();
   /** This mask and those that it includes. */
   readonly #parts = new Set<Mask>([this]);
-  readonly #loaders: (() => Promise<void>)[] = [];
+  readonly #loaders: (() => Promise<boolean>)[] = [];
   #secretFinder: Finder | undefined;
   #nameMatcher: Matcher | undefined;
 
@@ -56,19 +56,23 @@ export class Mask {
 
   /** For secrets that cost a request to learn. `complete` calls `load`, which adds them, until that has succeeded. */
   addLater(load: () => Promise<void>): void {
-    let loading: Promise<void> | undefined;
+    let loading: Promise<boolean> | undefined;
     const forget = () => {
       loading = undefined;
+      return false;
     };
     this.#loaders.push(() => {
-      loading ??= load().catch(forget);
+      loading ??= load().then(() => true, forget);
       return loading;
     });
   }
 
-  /** Await it before masking what may quote an earlier revision. It never rejects: what has to be said is said anyway. */
-  async complete(): Promise<void> {
-    await Promise.all(this.#loaders.map((load) => load()));
+  /**
+   * Await it before masking what may quote an earlier revision. It never rejects, since what has to be said is said
+   * anyway, but gives false if some secrets could not be learnt.
+   */
+  async complete(): Promise<boolean> {
+    return (await Promise.all(this.#loaders.map((load) => load()))).every(Boolean);
   }
 
   /** The name of an object is public, so it stays readable even where a secret value is a part of it. */

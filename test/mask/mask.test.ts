@@ -193,7 +193,7 @@ test('nothing is read until there is a text to mask', async () => {
   expect(calls).toEqual([]);
   mask.text('hunter2');
   mask.text('again');
-  for (let tries = 0; tries < 3; tries++) await mask.complete();
+  expect([await mask.complete(), await mask.complete(), await mask.complete()]).toEqual([false, true, true]);
   expect(calls).toEqual(['parse', 'load', 'load']);
 });
 

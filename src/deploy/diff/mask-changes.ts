@@ -37,6 +37,19 @@ export function maskChanges(changes: readonly FieldChange[], mask: Mask): FieldC
   });
 }
 
+/** For when the secrets of earlier revisions could not be read, so that any former value may be one. */
+export function withoutFormerValues(changes: readonly FieldChange[]): FieldChange[] {
+  const hideFormer = ({ line, lines }: Hunk): Hunk => ({
+    line,
+    lines: lines.map((text) => (text.startsWith('-') ? `-${maskedText}` : text)),
+  });
+  return changes.map((change): FieldChange => {
+    if (change.type === 'removed') return { ...change, value: maskedText };
+    if (change.type === 'changed') return { ...change, before: maskedText };
+    return change.type === 'edited' ? { ...change, hunks: change.hunks.map(hideFormer) } : change;
+  });
+}
+
 function secretsIn(value: Json, mask: Mask): string {
   return JSON.stringify(leavesOf(value).flatMap((text) => mask.secretsIn(text)));
 }
