@@ -23,6 +23,8 @@ import { test } from '../support/dashboard.ts';
 import { usePrograms } from '../support/programs.ts';
 import { admitOnly, installPackage, installWithHelm, namesOf, openInstall, packageWith, textOf } from './support.ts';
 
+await usePrograms('helm');
+
 const claim = (name: string) => ({
   apiVersion: 'v1',
   kind: 'PersistentVolumeClaim',
@@ -131,7 +133,7 @@ test('a cluster-scoped Release is reviewed object by object, and loses data only
   const claims = (...names: string[]) => [settings, ...names.map((one) => JSON.stringify(claim(one)))];
   const versions = { '1.0.0': claims('a', 'b'), '2.0.0': claims('b'), '3.0.0': claims() };
   const charts = Object.entries(versions).map(([version, templates]) => [version, chart(version, templates)]);
-  const [repository] = await Promise.all([prepare(cluster, Object.fromEntries(charts)), usePrograms('helm')]);
+  const repository = await prepare(cluster, Object.fromEntries(charts));
   await cluster.create(aSecret('access', { kubeconfig: readFileSync(cluster.kubeconfig, 'utf8') }));
   await cluster.create(config('ProviderConfig', name, inSecret(cluster, 'access'), clusterKind));
   cluster.onClose(() => cluster.kubectl(['delete', `providerconfig.helm.crossplane.io/${name}`, '--wait=false']));
@@ -272,7 +274,6 @@ test('the deletion of a Helm release names its hooks, and asks anew once an obje
   cluster,
   admin,
 }) => {
-  await usePrograms('helm');
   const farewell = configMap('farewell', {}, { annotations: { 'helm.sh/hook': 'pre-delete' } });
   await installWithHelm(cluster, 'web', chart('1.0.0', [settings, JSON.stringify(farewell)]));
   const web = await openInstall(admin, cluster, 'helm');

@@ -297,6 +297,7 @@ test('values from Secrets are kept and replaced unseen, and reach the browser on
   await until(async () => (await field('region').inputValue()) === 'c4n4ry-region');
   await see('# c4n4ry-note');
   await button('Hide values').click();
+  await until(async () => !(await leaks()).includes('page'));
   expect(new Set(await leaks())).toEqual(new Set(['stored']));
 
   await field('greeting').fill('c4n4ry-new');

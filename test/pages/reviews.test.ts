@@ -11,8 +11,9 @@ import { chart, dataOf, isReady, kind, secretOf, settings, untilRelease } from '
 import { expectAccessible, prepareBrowser } from '../support/browser.ts';
 import { until } from '../support/cluster.ts';
 import { test } from '../support/dashboard.ts';
+import { usePrograms } from '../support/programs.ts';
 
-beforeAll(prepareBrowser, 600_000);
+beforeAll(() => Promise.all([prepareBrowser(), usePrograms('helm')]), 600_000);
 
 const claim = {
   apiVersion: 'v1',
