@@ -1,6 +1,6 @@
 // What the engine adds to a run's mask: the secrets in the app's objects, and those of its earlier revisions.
 import { asText, isObject, type Json, type JsonPath, leavesOf, objectAt, StrakeError, valueAt } from '../base/index.ts';
-import type { KubeClient } from '../kube/index.ts';
+import { ApiError, type KubeClient } from '../kube/index.ts';
 import { identityOf, parseKey, type Resource } from '../manifest/index.ts';
 import { Mask } from '../mask/index.ts';
 import type { Config } from './config/config.ts';
@@ -77,7 +77,8 @@ function addRevisions(mask: Mask, client: KubeClient, head: Head, revisions: Ite
       if (masksWith.get(revision)?.has(mask)) return;
       const content = await loadRevision(client, head, revision, AbortSignal.timeout(historyTimeoutMs)).catch(
         (error) => {
-          if (!(error instanceof StrakeError) || error.code !== 'invalid') throw error;
+          const isDamaged = error instanceof StrakeError && error.code === 'invalid' && !(error instanceof ApiError);
+          if (!isDamaged) throw error;
         },
       );
       if (content) addRevision(mask, content);

@@ -311,6 +311,8 @@ test('values from Secrets are kept and replaced unseen, and reach the browser on
   await button('Upgrade').click();
   await page.waitForURL(/installs\/packageInstall\/web$/);
   await untilVersion(cluster, 'web', '1.1.0');
+  // The review, which shows what was typed, stays until the install's page has loaded.
+  await page.getByRole('tab', { name: 'History' }).waitFor();
   await see('1.1.0');
 
   expect(new Set(await leaks())).toEqual(new Set(['stored']));
