@@ -4,6 +4,7 @@ import { secretOf, startRepository } from '../releases/support.ts';
 import { until } from '../support/cluster.ts';
 import { untilCondition } from '../support/controller.ts';
 import { test, Visitor, visit } from '../support/dashboard.ts';
+import { usePrograms } from '../support/programs.ts';
 import { basic, respond, startWebServer } from '../support/servers.ts';
 import {
   chartVersions,
@@ -16,6 +17,8 @@ import {
   tokenWith,
   webPackage,
 } from './support.ts';
+
+await usePrograms('helm');
 
 /** Other tests may have put packages into the global catalog. */
 const namesIn = ({ items }) => items.map(({ name }) => name).filter((name) => /^(web\.|charts\/)/.test(name));

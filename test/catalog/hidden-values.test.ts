@@ -3,7 +3,10 @@ import { aSecret } from '../packaging/objects.ts';
 import { pageOf } from '../packaging/support.ts';
 import { atRevision, dataOf, kind, untilRelease } from '../releases/support.ts';
 import { test } from '../support/dashboard.ts';
+import { usePrograms } from '../support/programs.ts';
 import { demoChart, offerChart, offerPackage, pathIn, tenant, webPackage } from './support.ts';
+
+await usePrograms('helm');
 
 /** Goes through every step of the form, as the page would, and searches each answer. */
 async function submit(user, cluster, subject, request, edit = (values: string) => values) {
