@@ -4,7 +4,7 @@ metadata:
   name: settings
   labels: { app: sample }
 data:
-  greeting: 'Hello, world'
+  greeting: "Hello, world"
   page.txt: |
     Welcome
 ---
