@@ -3,16 +3,13 @@ import {
   type DeployOptions,
   type ExistingPolicy,
   existingPolicies,
-  type HeadStart,
   type UpdateStrategy,
   updateStrategies,
 } from '../deploy/index.ts';
-import { loadManifests } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import { addFilterFlags, appOf } from './app-flags.ts';
 import { evaluators } from './evaluators.ts';
 import { commaList, pathList, usage, wholeNumber } from './flags.ts';
-import { inputOptions } from './input-options.ts';
 import { acceptWithNotice, addHidden, refuse } from './kapp-flags.ts';
 import { type RunFlags, runPolicyOf } from './run-flags.ts';
 
@@ -114,70 +111,11 @@ export function deployPolicyOf(flags: Omit<PolicyFlags, 'app'>, home: string): D
   };
 }
 
-export async function deployOptionsOf(
-  flags: DeployFlags,
-  client: KubeClient,
-  signal: AbortSignal,
-  headStart?: HeadStart,
-): Promise<DeployOptions> {
-  const { file = [], intoNs, mapNs } = flags;
-  if (file.length === 0)
-    throw usage(
-      'there is nothing to deploy',
-      'name the manifests with -f PATH, or -f - for standard input, or a chart with --chart',
-    );
-  if (intoNs && mapNs) throw usage('--into-ns and --map-ns exclude each other', 'use one of them');
-  const unknownCheck = flags.preflight?.find(
-    (name) => !['', 'PermissionValidation', 'CRDUpgradeSafety'].includes(name),
-  );
-  if (unknownCheck)
-    throw usage(`there is no preflight check ${unknownCheck}`, 'use PermissionValidation or CRDUpgradeSafety');
-
-  const options = policyOptionsOf(flags, client);
-  const defaultNamespace = flags.namespace || client.namespace;
-  const allowed = {
-    namespaces: flags.allowAllNs ? undefined : (flags.allowNs ?? []),
-    cluster: flags.allowCluster ?? false,
-  };
-  const allowEmpty = flags.dangerousAllowEmptyListOfResources;
-  const { manifests, emptyFiles, source } = await loadManifests(file, {
-    ...inputOptions(flags, signal),
-    appName: options.app.name,
-    namespace: defaultNamespace,
-    client,
-    allowEmpty,
-    beforeLongParse: headStart && (() => headStart.begin(client, options, signal)),
-  });
-  return {
-    ...options,
-    policy: {
-      ...options.policy,
-      prune: !flags.patch,
-      createNamespace: flags.createNamespace,
-      allowEmpty,
-      checkCrdUpgrades: flags.preflight?.includes('CRDUpgradeSafety'),
-    },
-    input: {
-      placement: {
-        defaultNamespace,
-        into: intoNs || undefined,
-        map: mapNs && Object.fromEntries(pairs('--map-ns', mapNs)),
-        allowed: flags.allowCheck ? allowed : undefined,
-      },
-      emptyFiles,
-      source,
-      previousName: flags.prevApp,
-      labels: labelsOf(flags),
-      manifests,
-    },
-  };
-}
-
 export function labelsOf({ labels = [] }: DeployFlags): Record<string, string> {
   return Object.fromEntries(pairs('--labels', labels));
 }
 
-function pairs(flag: string, items: readonly string[]): [string, string][] {
+export function pairs(flag: string, items: readonly string[]): [string, string][] {
   return items.map((item) => {
     const [, name, value = ''] = /^([^=]+)=(.*)$/.exec(item) ?? [];
     if (!name) throw usage(`${flag} cannot take "${item}"`, 'write it as name=value');

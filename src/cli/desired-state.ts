@@ -1,27 +1,20 @@
 // From the flags of `deploy` and `diff` to what the app should be.
-import type { HeadStart } from '../deploy/index.ts';
 import { checkedValues, type DesiredState, parseFiles, readSettings, recordedOriginOf } from '../installs/index.ts';
 import type { KubeClient } from '../kube/index.ts';
 import type { Manifest } from '../manifest/index.ts';
 import { type ChartFlags, releasePolicyOf } from './chart-flags.ts';
-import { type DeployFlags, deployOptionsOf, labelsOf, policyOptionsOf } from './deploy-flags.ts';
+import { type DeployFlags, labelsOf, policyOptionsOf } from './deploy-flags.ts';
+import { openFiles } from './file-source.ts';
 import { usage } from './flags.ts';
 import { inputOptions } from './input-options.ts';
-
-const largeHeapBytes = 48 * 2 ** 20;
 
 export async function desiredStateOf(
   flags: DeployFlags & ChartFlags,
   client: KubeClient,
   signal: AbortSignal,
-  headStart?: HeadStart,
 ): Promise<DesiredState> {
   const { chart, file, patch, intoNs, mapNs, prevApp, allowCheck } = flags;
-  if (!chart) {
-    const { app, input, policy } = await deployOptionsOf(flags, client, signal, headStart);
-    limitGarbageOfLargeInput();
-    return { format: 'manifests', app, input, policy };
-  }
+  if (!chart) return (await openFiles(flags, client, signal)).load();
   if (file)
     throw usage('-f names manifests, and cannot be used with --chart', "give the chart's values with --values FILE");
   const { app, policy: given } = policyOptionsOf(flags, client);
@@ -66,12 +59,6 @@ export async function desiredStateOf(
       force: flags.forceUpgrade,
     },
   };
-}
-
-/** V8 lets garbage grow to three times the live heap. With an input of many megabytes, that is more than a CI job may have. */
-function limitGarbageOfLargeInput(): void {
-  if (process.memoryUsage().heapUsed > largeHeapBytes)
-    process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=20');
 }
 
 async function readKappConfig({ kappConfig = [] }: ChartFlags, signal: AbortSignal): Promise<Manifest[]> {

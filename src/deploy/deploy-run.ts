@@ -244,7 +244,10 @@ export function memberOf(want: Want, rules: HealthRules): WatchTargets['members'
 }
 
 /** Whether the record tells of a run that has not ended, or lacks the labels or the stack that it is to have. */
-export function isRecordOutdated(stored: StoredRecord | undefined, input: DeployInput): boolean {
+export function isRecordOutdated(
+  stored: StoredRecord | undefined,
+  input: Pick<DeployInput, 'labels' | 'stack'>,
+): boolean {
   const { head, object } = stored ?? {};
   const { labels = {}, stack = head?.stack } = input;
   return (

@@ -1,10 +1,12 @@
-import { abortable, sleep } from '../base/index.ts';
+import { abortable, canonicalJson, sleep } from '../base/index.ts';
 import type { Discovery, KubeClient } from '../kube/index.ts';
-import type { EarlyReads, RunOptions } from './options.ts';
+import type { DeployTerms, EarlyReads } from './options.ts';
 import { startSurveyEarly } from './plan/reading.ts';
+import { loadMemo } from './record/history.ts';
 import type { AppRecord } from './record/record.ts';
 import { findRecord, type StoredRecord } from './record/store.ts';
-import { knowsAll, type Survey } from './survey.ts';
+import { knowsAll, type Survey, survey } from './survey.ts';
+import { findUntouched, type Untouched } from './untouched.ts';
 
 /** A cluster that is slow to answer must not hold up the report of a mistake in the input. */
 const patienceMs = 250;
@@ -18,21 +20,32 @@ export class HeadStart implements EarlyReads {
   #record: Promise<StoredRecord | undefined> | undefined;
   #surveyed: { record: AppRecord; discovery: Discovery; survey: Promise<Survey> | undefined } | undefined;
 
-  /** Resolves once the requests have left, which they cannot do while the thread is parsing. */
-  async begin(client: KubeClient, options: Pick<RunOptions, 'app' | 'policy'>, canceled: AbortSignal): Promise<void> {
+  /**
+   * Resolves once the requests have left, which they cannot do while the thread is parsing. If the input's `memo` is that
+   * of the last revision, it waits for the answers too, and says so if there is nothing to parse the input for.
+   */
+  async begin(client: KubeClient, terms: DeployTerms, canceled: AbortSignal): Promise<Untouched | undefined> {
     const signal = AbortSignal.any([canceled, this.#stop.signal]);
     const read = async () => {
       const [record, discovery] = await Promise.all([
-        findRecord(client, options.app, signal),
+        findRecord(client, terms.app, signal),
         client.discover({ signal }),
       ]);
       if (!record || record.head.lease || !knowsAll(discovery, record)) return undefined;
-      this.#surveyed = { record, discovery, survey: startSurveyEarly(client, options, { record, discovery, signal }) };
-      return record;
+      const isRepeat = await hasMemo(client, record, terms.input.memo, signal);
+      const basis = { record, discovery, signal };
+      const surveying = startSurveyEarly(client, terms, basis) ?? (isRepeat ? survey(client, basis) : undefined);
+      surveying?.catch(() => {});
+      this.#surveyed = { record, discovery, survey: surveying };
+      return { record, discovery, repeated: isRepeat ? surveying : undefined };
     };
-    this.#record = read().catch(() => undefined);
-    await abortable(this.#record, AbortSignal.timeout(patienceMs)).catch(() => {});
-    await sleep(1, signal);
+    const reading = read().catch(() => undefined);
+    this.#record = reading.then((found) => found?.record);
+    const found = await abortable(reading, AbortSignal.timeout(patienceMs)).catch(() => undefined);
+    if (!found?.repeated) return void (await sleep(1, signal));
+    return found.repeated
+      .then((surveyed) => findUntouched(client, terms, { ...found, surveyed }, signal))
+      .catch(() => undefined);
   }
 
   /** The record, unless there is none, another run was writing it, or it has been taken before. */
@@ -53,4 +66,10 @@ export class HeadStart implements EarlyReads {
   abandon(): void {
     this.#stop.abort();
   }
+}
+
+async function hasMemo(client: KubeClient, { head }: AppRecord, memo: object | undefined, signal: AbortSignal) {
+  const last = head.revisions.at(-1);
+  if (!memo || last?.status !== 'succeeded') return false;
+  return canonicalJson(await loadMemo(client, head, last, signal)) === canonicalJson(memo);
 }

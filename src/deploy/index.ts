@@ -73,6 +73,7 @@ export type {
   DeployInput,
   DeployOptions,
   DeployPolicy,
+  DeployTerms,
   RunCallbacks,
   RunOptions,
   RunPolicy,
@@ -158,3 +159,4 @@ export {
   type Owner,
   stampedBy,
 } from './stamp.ts';
+export { reportUntouched } from './untouched.ts';

@@ -168,6 +168,9 @@ export interface DeployOptions extends RunOptions {
   policy: DeployPolicy;
 }
 
+/** All of a deploy that is known before its manifests are parsed. */
+export type DeployTerms = Omit<DeployOptions, 'input'> & { input: Omit<DeployInput, 'manifests'> };
+
 export interface DeleteOptions extends RunOptions, TakeoverInput {
   policy: DeletePolicy;
   /** The hooks of the deletion. */

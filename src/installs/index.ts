@@ -71,7 +71,13 @@ export {
 export { type HistoryEntry, readHistory, resourcesOfRevision, revisionToRestore } from './history.ts';
 export { type ChartReference, type LoadedChart, loadChart, recordedOriginOf } from './inputs/chart.ts';
 export { decrypted, type InputFile, isAddress, readLocalInput } from './inputs/files.ts';
-export { isPlainInput, type LoadedManifests, loadManifests, resolveAddress } from './inputs/manifests.ts';
+export {
+  isPlainInput,
+  type LoadedManifests,
+  loadManifests,
+  openManifests,
+  resolveAddress,
+} from './inputs/manifests.ts';
 export type { InputOptions, InputSource } from './inputs/options.ts';
 export { parseFiles } from './inputs/parse.ts';
 export { sourceContextOf } from './inputs/source-context.ts';

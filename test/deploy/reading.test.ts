@@ -1,7 +1,7 @@
 // The short cuts by which a deploy reads less, or earlier, must see what the long way sees.
-import { expect } from 'vitest';
+import { describe, expect } from 'vitest';
 import { test } from '../support/cluster.ts';
-import { appIn, configMap, yaml } from './support.ts';
+import { appIn, configMap, decoded, deployment, kapp, secret, service, widgets, yaml } from './support.ts';
 
 const numbered = (prefix: string, count: number, data?) =>
   Array.from({ length: count }, (_, index) => configMap(`${prefix}-${index}`, data));
@@ -18,7 +18,11 @@ test('a large app is read once, while its input is parsed, and its drift is seen
   expect(repair.writes.filter((write) => write.includes('part-'))).toEqual(['PATCH configmaps/part-7']);
   expect((await cluster.get('ConfigMap', 'part-7')).data.key).toBe('value');
   const read = again.requests.filter(({ path }) => path.includes(cluster.namespace));
-  expect(read.map(({ path }) => path.split('/').at(-1))).toEqual(['strake.cli.shop', 'configmaps']);
+  expect(read.map(({ path }) => path.split('/').at(-1))).toEqual([
+    'strake.cli.shop',
+    expect.stringMatching(/^strake-history/),
+    'configmaps',
+  ]);
 });
 
 test('a mistake in a large input is reported while the cluster is silent', async ({ cluster }) => {
@@ -46,4 +50,79 @@ test.for([
   expect(requests.filter(({ method, path }) => method === 'GET' && path.includes('/own-'))).toHaveLength(
     row.singleReads,
   );
+});
+
+describe('a large input that is that of the last revision', () => {
+  const filler = configMap('filler', { text: 'x'.repeat(140_000) });
+  const shop = (password = 'first-password') => [
+    filler,
+    configMap('settings'),
+    secret('login', { password }),
+    service('web'),
+    deployment('web'),
+  ];
+  /** Only a plan reads the cluster's ceiling. */
+  const wasPlanned = ({ requests }) => requests.some(({ path }) => path.endsWith('/strake-config'));
+  const objectsWritten = ({ writes }) => writes.filter((write) => /^PATCH /.test(write));
+
+  test('is not planned again, and is reported as a plan would report it', async ({ cluster }) => {
+    const app = appIn(cluster);
+    await app.deploy(shop());
+
+    const repeated = await app.watchDeploy(shop(), ['--json']);
+    const planned = await app.watchDeploy(shop().toReversed(), ['--json']);
+
+    expect([wasPlanned(repeated), wasPlanned(planned)]).toEqual([false, true]);
+    expect([repeated.code, repeated.stdout, repeated.writes]).toEqual([0, planned.stdout, []]);
+  });
+
+  test('still undoes each kind of edit, and takes other values and flags', async ({ cluster }) => {
+    const app = appIn(cluster);
+    await app.deploy(shop());
+    const login = secret('login', { password: 'someone-elses' }, { namespace: cluster.namespace });
+    const edits = {
+      'PATCH configmaps/settings': [
+        () => cluster.patch('ConfigMap', 'settings', { data: { key: null } }),
+        () => cluster.delete('ConfigMap', 'settings'),
+      ],
+      'PATCH secrets/login': [() => cluster.apply(login), () => app.deploy(shop('second-password'))],
+      'PATCH deployments/web': [() => cluster.patch('Deployment.apps', 'web', { spec: { replicas: 0 } })],
+    };
+
+    for (const [repair, ways] of Object.entries(edits)) {
+      for (const edit of ways) {
+        await edit();
+        expect(objectsWritten(await app.watchDeploy(shop())), String(edit)).toEqual([repair]);
+      }
+    }
+    const refused = await app.tryDeploy(shop(), ['--allow-check']);
+
+    expect(decoded(await cluster.get('Secret', 'login'), 'password')).toBe('first-password');
+    expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining('is not allowed in')]);
+  });
+
+  test('still waits for an object that is no longer ready', async ({ cluster }) => {
+    const app = appIn(cluster);
+    const { crd, widget, kind } = widgets(cluster);
+    const annotations = { 'strake.dev/check.up': 'status.phase == "Up"' };
+    const deploy = () => app.tryDeploy([filler, widget('one', {}, { annotations })], ['--wait-timeout=2s']);
+    const report = (phase) => cluster.patch(kind, 'one', { status: { phase } }, { subresource: 'status' });
+    await cluster.create(crd());
+    await cluster.typeOf(kind);
+    await deploy();
+    await report('Up');
+    expect((await deploy()).code).toBe(0);
+
+    await report('Down');
+
+    expect(await deploy()).toMatchObject({ code: 1, stderr: expect.stringContaining('Widget') });
+  });
+
+  test('still changes a nonce', async ({ cluster }) => {
+    const app = appIn(cluster);
+    const resources = [filler, configMap('restart', {}, { annotations: kapp({ nonce: '' }) })];
+    await app.deploy(resources);
+
+    expect(objectsWritten(await app.watchDeploy(resources))).toEqual(['PATCH configmaps/restart']);
+  });
 });

@@ -1,12 +1,13 @@
 import { type Command, Option } from 'commander';
-import { asksForLogs, HeadStart } from '../../deploy/index.ts';
-import { deployInstall, planInstall, type UndoPoint } from '../../installs/index.ts';
+import { asksForLogs, HeadStart, reportUntouched } from '../../deploy/index.ts';
+import { type DesiredState, deployInstall, planInstall, type UndoPoint } from '../../installs/index.ts';
 import type { KubeClient } from '../../kube/index.ts';
 import { addChartFlags, type ChartFlags } from '../chart-flags.ts';
 import { connect } from '../connect.ts';
 import { addDeployFlags, addFileFlag, type DeployFlags } from '../deploy-flags.ts';
 import { desiredStateOf } from '../desired-state.ts';
 import { evaluators } from '../evaluators.ts';
+import { openFiles } from '../file-source.ts';
 import { usage } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { mask } from '../output.ts';
@@ -16,6 +17,7 @@ import { addRunFlags } from '../run-flags.ts';
 import { printWarning, showPlan } from '../show-diff.ts';
 
 type Flags = DeployFlags & ChartFlags & PlanFlags;
+type PreparedRun = Omit<PreparedDeploy, 'show'>;
 
 export function define(command: Command): void {
   addExpectFlag(addSafetyFlags(addRunFlags(command, { shown: true }), { shown: true }));
@@ -25,9 +27,11 @@ export function define(command: Command): void {
     const flags = withSafetyImplied(command.optsWithGlobals<Flags>());
     const signal = interruptSignal();
     const client = await connect(flags);
+    if (flags.plan === undefined && !flags.chart && !flags.diffRun)
+      return deploy(client, await prepareFiles(client, flags, signal), flags, signal);
     const prepared =
       flags.plan === undefined
-        ? await prepare(client, flags, signal)
+        ? preparedFor(client, await desiredStateOf(flags, client, signal), flags)
         : await (await import('../saved-plan.ts')).prepareSaved(client, { ...flags, plan: flags.plan }, signal);
     if (flags.diffRun)
       return setExitStatus(flags, await prepared.show({ signal, mask, evaluators, onEvent: printWarning }));
@@ -35,12 +39,27 @@ export function define(command: Command): void {
   });
 }
 
-async function prepare(client: KubeClient, flags: Flags, signal: AbortSignal): Promise<PreparedDeploy> {
-  const headStart = flags.diffRun ? undefined : new HeadStart();
-  const desired = await desiredStateOf(flags, client, signal, headStart).catch((error) => {
-    headStart?.abandon();
+/** Large files are parsed while the cluster is read, or not at all if they are the last revision's and that is untouched. */
+async function prepareFiles(client: KubeClient, flags: Flags, signal: AbortSignal): Promise<PreparedRun> {
+  const { terms, load } = await openFiles(flags, client, signal);
+  if (!terms.input.memo) return preparedFor(client, await load(), flags);
+  const headStart = new HeadStart();
+  const untouched = await headStart.begin(client, { ...terms, evaluators }, signal);
+  if (untouched && flags.expect === undefined && flags.prevApp === undefined)
+    return {
+      app: terms.app,
+      release: undefined,
+      asksForLogs: false,
+      run: async (run) => reportUntouched(untouched, run),
+    };
+  const desired = await load().catch((error) => {
+    headStart.abandon();
     throw error;
   });
+  return preparedFor(client, desired, flags, headStart);
+}
+
+function preparedFor(client: KubeClient, desired: DesiredState, flags: Flags, headStart?: HeadStart): PreparedDeploy {
   const { app } = desired;
   const { expect } = flags;
   return {
@@ -53,7 +72,7 @@ async function prepare(client: KubeClient, flags: Flags, signal: AbortSignal): P
   };
 }
 
-async function deploy(client: KubeClient, prepared: PreparedDeploy, flags: Flags, signal: AbortSignal): Promise<void> {
+async function deploy(client: KubeClient, prepared: PreparedRun, flags: Flags, signal: AbortSignal): Promise<void> {
   const { app, release } = prepared;
   if (flags.test && !release) throw usage("--test runs a chart's tests, and there is no chart", 'leave it out');
   let point: UndoPoint | undefined;

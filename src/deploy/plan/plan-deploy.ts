@@ -290,6 +290,6 @@ function findPredecessor({ client, record, isNew, options, signal }: PlanContext
   return findKappApp(client, options.app.namespace, names, signal);
 }
 
-export function digestOf(placed: readonly Want[], { documents }: Config): string {
+export function digestOf(placed: readonly { hash?: string }[], { documents }: Pick<Config, 'documents'>): string {
   return shortDigest(canonicalJson([placed.map(({ hash }) => hash).sort(), documents]));
 }

@@ -91,6 +91,18 @@ export async function replaceMemo(
     await client.patch(builtin.secret, name, { format: 'merge', body }, { fieldManager, metadataOnly: true, signal });
 }
 
+/** Without unpacking the revision. */
+export async function loadMemo(
+  client: KubeClient,
+  owner: Owner,
+  revision: Revision,
+  signal: AbortSignal,
+): Promise<Json | undefined> {
+  const [name] = secretNames(owner, revision);
+  const secret = name && (await client.get(builtin.secret, name, { signal }).catch(unlessForbidden));
+  return decodedMemo(stringAt(secret, 'data', 'memo'));
+}
+
 /** Undefined if it was never stored, is gone, or may not be read. */
 export async function loadRevision(
   client: KubeClient,

@@ -1,6 +1,7 @@
+import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { StrakeError, statUserFile } from '../../base/index.ts';
+import { StrakeError, statUserFile, sum } from '../../base/index.ts';
 import { holdsCiphertext } from '../../manifest/index.ts';
 import type { Fingerprint } from '../../render/index.ts';
 import { isAddress, isArchiveName, packagingOf, readLocalInput } from './files.ts';
@@ -26,38 +27,60 @@ const packages = () => import('./packages.ts');
 const recall = () => import('./recall.ts');
 const templates = () => import('./templates.ts');
 
+/** Inputs that have been read or fetched, and not yet parsed or rendered. */
+export interface OpenedManifests {
+  /** Set for large plain files, which alone decide what `load` gives, and need no call of it. */
+  textDigest?: string;
+  load(): Promise<LoadedManifests>;
+}
+
 /** The resources that files, folders, archives and addresses stand for, in the order given. */
-export async function loadManifests(references: readonly string[], given: ManifestOptions): Promise<LoadedManifests> {
+export async function loadManifests(references: readonly string[], options: ManifestOptions): Promise<LoadedManifests> {
+  return (await openManifests(references, options)).load();
+}
+
+export async function openManifests(references: readonly string[], given: ManifestOptions): Promise<OpenedManifests> {
   if (references.filter((reference) => reference === '-').length > 1) {
     throw new StrakeError('standard input can be read only once', { code: 'usage', waysOn: ['give -f - once'] });
   }
   // The engine refuses a lone input that is empty.
   const options = { ...given, allowEmpty: given.allowEmpty || references.length === 1 };
   const cleanUps: (() => void)[] = [];
+  const cleanUp = () => {
+    for (const remove of cleanUps.splice(0)) remove();
+  };
+  const inputs: OpenedInput[] = [];
   try {
-    const inputs: OpenedInput[] = [];
     for (const [index, reference] of references.entries()) {
       inputs.push(await openInput(reference, options, options.pins?.[index], cleanUps));
     }
-    if (isLongParse(inputs)) await options.beforeLongParse?.();
-    const { history } = options;
-    const parse = (options: ManifestOptions) => parseInputs(inputs, options);
-    const { manifests, emptyFiles, memo, isRecalled }: Recallable =
-      history && inputs.some(({ packaged }) => packaged?.needsProgram)
-        ? await (await recall()).recallOrRender(inputs, { ...options, history }, parse)
-        : await parse(options);
-    const sources = inputs.map(({ source }) => source);
-    return { manifests, emptyFiles, memo, isRecalled, sources, source: joinSources(sources) };
-  } finally {
-    for (const cleanUp of cleanUps) cleanUp();
+  } catch (error) {
+    cleanUp();
+    throw error;
   }
+  const textDigest = digestOfLargeText(inputs);
+  if (textDigest) cleanUp();
+  return { textDigest, load: () => loadOpened(inputs, options).finally(cleanUp) };
 }
 
-/** A render or a decryption may take any time, after which what was read of the cluster before it would be old. */
-function isLongParse(inputs: readonly OpenedInput[]): boolean {
-  if (inputs.some(({ plain }) => !plain || templateMarkOf(plain))) return false;
-  const texts = inputs.flatMap(({ plain }) => plain?.files.map(({ text }) => text) ?? []);
-  return texts.reduce((sum, { length }) => sum + length, 0) > longParseLength && !texts.some(holdsCiphertext);
+async function loadOpened(inputs: readonly OpenedInput[], options: ManifestOptions): Promise<LoadedManifests> {
+  const { history } = options;
+  const parse = (options: ManifestOptions) => parseInputs(inputs, options);
+  const { manifests, emptyFiles, memo, isRecalled }: Recallable =
+    history && inputs.some(({ packaged }) => packaged?.needsProgram)
+      ? await (await recall()).recallOrRender(inputs, { ...options, history }, parse)
+      : await parse(options);
+  const sources = inputs.map(({ source }) => source);
+  return { manifests, emptyFiles, memo, isRecalled, sources, source: joinSources(sources) };
+}
+
+/** None where something is rendered or decrypted, which takes more than the text, and any time. */
+function digestOfLargeText(inputs: readonly OpenedInput[]): string | undefined {
+  if (inputs.some(({ plain }) => !plain || templateMarkOf(plain))) return undefined;
+  const texts = inputs.map(({ plain }) => plain?.files.map(({ text }) => text) ?? []);
+  const all = texts.flat();
+  if (sum(all.map(({ length }) => length)) <= longParseLength || all.some(holdsCiphertext)) return undefined;
+  return hash('sha256', JSON.stringify(texts.map((own) => own.map((text) => hash('sha256', text)))));
 }
 
 /** What an address stands for now, for a lock. It is fetched, and not rendered. */

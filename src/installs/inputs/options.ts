@@ -49,8 +49,6 @@ export interface ManifestOptions extends InputOptions {
     /** What the same inputs have just given for another cluster. It is taken where this app's revision will not do. */
     rendered?: { manifests: Manifest[]; emptyFiles: string[]; memo?: object };
   };
-  /** Awaited before large plain files are parsed, which holds the thread for long enough to have a server work meanwhile. */
-  beforeLongParse?(): Promise<void>;
 }
 
 /** Where an input came from, and what its tag, branch or range stood for. */
