@@ -2,7 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
-const names = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+/** The first is the same engine without a browser's windows, which cost more than most pages. */
+const names = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
 const macChrome = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
 const lock = '/var/lock/strake-chromium';
 
@@ -15,10 +16,10 @@ function installed() {
 /** The browser for tests and benchmarks: the one named, else one on PATH, else Debian's, where root can install it. */
 export function findChromium() {
   if (!installed() && process.getuid?.() === 0 && existsSync('/etc/debian_version')) {
-    console.error("installing Debian's chromium");
-    const install = 'apt-get update -qq && apt-get install -qq -y --no-install-recommends chromium fonts-dejavu-core';
+    console.error("installing Debian's Chromium");
+    const install = `apt-get update -qq && apt-get install -qq -y --no-install-recommends ${names[0]} fonts-dejavu-core`;
     // Several test files may get here at once.
-    spawnSync('flock', [lock, 'sh', '-c', `command -v chromium || { ${install}; }`], {
+    spawnSync('flock', [lock, 'sh', '-c', `command -v ${names[0]} || { ${install}; }`], {
       stdio: ['ignore', 'ignore', 'inherit'],
       env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
     });

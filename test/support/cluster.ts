@@ -8,6 +8,7 @@ import { startSandbox } from '../../src/sandbox/index.ts';
 import { type Handler, startFaultProxy } from './fault-proxy.ts';
 import { readKubeconfig, writeKubeconfig } from './kubeconfig.ts';
 import { runProgram } from './programs.ts';
+import { sandboxEnv } from './sandbox-env.ts';
 import { startStrake } from './strake.ts';
 
 /** A kind's name, `Kind.group`, or an object that has `apiVersion` and `kind`. */
@@ -188,6 +189,7 @@ export async function sharedKubeconfig(): Promise<string> {
 /** A sandbox that nothing else uses. The caller stops it. */
 export function startPrivateSandbox(options = {}) {
   return startSandbox({
+    env: sandboxEnv,
     ...options,
     folder: join(dirname(inject('strakeBin')), `sandbox-${randomBytes(4).toString('hex')}`),
   });

@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import { globalNamespace } from '../../src/api/index.ts';
 import { startSandbox } from '../../src/sandbox/index.ts';
 import { installController, servedPrefix, spawnController } from './controller-process.ts';
+import { sandboxEnv } from './sandbox-env.ts';
 
 /** One sandbox, one controller and one build of the pages for the whole run, each made when the first test asks for it. */
 export default async function setup({ provide }) {
@@ -15,6 +16,7 @@ export default async function setup({ provide }) {
     if (process.env.STRAKE_TEST_KUBECONFIG) return resolve(process.env.STRAKE_TEST_KUBECONFIG);
     starting ??= startSandbox({
       folder: resolve('.build', `sandbox-${process.pid}`),
+      env: sandboxEnv,
       onProgress: (message) => console.error(`sandbox: ${message}`),
     });
     const sandbox = await starting;

@@ -2,10 +2,11 @@ import { spawn } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import { inject } from 'vitest';
 
-/** The environment of a test's child process: it can reach no cluster, cache or cloud identity of the user's. */
+/** The environment of a test's child process: it can reach no cluster, cache, authority or cloud identity of the user's. */
 export function isolatedEnv(overrides = {}) {
   const scratch = dirname(inject('strakeBin'));
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(KUBE|KAPP_|STRAKE_|AWS_)|_PROXY$/i.test(name));
+  const personal = /^(KUBE|KAPP_|STRAKE_|AWS_|NODE_EXTRA_CA_CERTS)|_PROXY$/i;
+  const inherited = Object.entries(process.env).filter(([name]) => !personal.test(name));
   return {
     ...Object.fromEntries(inherited),
     KUBECONFIG: join(scratch, 'no-kubeconfig'),
