@@ -65,28 +65,25 @@ async function addable({ client, kinds, signal }: RequestScope, namespace: strin
 
 function rowOf(kind: PackageKind, repository: Repository): RepositoryRow {
   const { metadata, status } = repository;
-  const { catalog, failure, usefulErrorMessage } = status ?? {};
+  const catalog = status?.catalog;
   const state = stateOf(repository);
-  const lacksParts = !failure && usefulErrorMessage;
   return {
     ...settingsOf(repository),
     kind,
     namespace: metadata.namespace ?? '',
     state,
-    failure:
-      state !== 'failed'
-        ? undefined
-        : lacksParts
-          ? { code: 'unavailable', message: usefulErrorMessage }
-          : failure && inFormWords(failure),
+    failure: state === 'failed' ? failureOf(repository) : undefined,
     offers: catalog && ('packages' in catalog ? catalog.packages : catalog.charts),
     digest: catalog && hash('sha256', JSON.stringify(catalog)).slice(0, 12),
     secret: secretOf(repository),
   };
 }
 
-/** The controller's advice names the spec's field, which the form does not show. */
-function inFormWords(failure: Failure): Failure {
+function failureOf({ status }: Repository): Failure | undefined {
+  const { failure, usefulErrorMessage: message } = status ?? {};
+  // A sync that had to leave some packages out has only a message.
+  if (!failure) return message ? { code: 'unavailable', message } : undefined;
+  // The controller's advice names the spec's field, which the form does not show.
   const reword = (way: string) => (way.includes('secretRef') ? 'edit the repository, and give it a valid login' : way);
   return { ...failure, waysOn: failure.waysOn?.map(reword) };
 }
