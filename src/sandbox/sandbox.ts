@@ -39,7 +39,7 @@ export interface SandboxOptions extends ControlPlaneOptions {
   /** Further arguments for the API server, such as those that make it trust an OIDC issuer. */
   apiServerFlags?: readonly string[];
   /** The programs' environment, such as settings of Go's runtime. They get none of this process's. */
-  env?: Record<string, string>;
+  programEnv?: Record<string, string>;
 }
 
 const startLimitMs = 3 * 60_000;
@@ -76,7 +76,8 @@ async function launch(programs: Record<ProgramName, string>, options: SandboxOpt
 
   const processes = new ProcessGroup(folder, onBreak);
   undo.push(() => processes.stop());
-  const start = (name: ProgramName, args: string[]) => processes.start(name, resolve(programs[name]), args, options.env);
+  const start = (name: ProgramName, args: string[]) =>
+    processes.start(name, resolve(programs[name]), args, options.programEnv);
   const waitFor = async (name: string, isReady: () => Promise<unknown>) => {
     const deadline = Date.now() + startLimitMs;
     while (!(await isReady())) {
@@ -90,7 +91,10 @@ async function launch(programs: Record<ProgramName, string>, options: SandboxOpt
   const startApiServer = async (name = 'kube-apiserver', port = api) => {
     const args = [...apiServerArguments({ ...ports, api: port }), ...(options.apiServerFlags ?? [])];
     // A webhook that names no authority of its own then trusts the stand-ins for its pods.
-    processes.start(name, resolve(programs['kube-apiserver']), args, { ...options.env, SSL_CERT_FILE: 'ca.crt' });
+    processes.start(name, resolve(programs['kube-apiserver']), args, {
+      ...options.programEnv,
+      SSL_CERT_FILE: 'ca.crt',
+    });
     await waitFor(name, () => isListening(port));
     await waitFor(name, () => isServing(kubeconfig, port));
   };

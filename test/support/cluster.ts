@@ -189,7 +189,7 @@ export async function sharedKubeconfig(): Promise<string> {
 /** A sandbox that nothing else uses. The caller stops it. */
 export function startPrivateSandbox(options = {}) {
   return startSandbox({
-    env: sandboxEnv,
+    programEnv: sandboxEnv,
     ...options,
     folder: join(dirname(inject('strakeBin')), `sandbox-${randomBytes(4).toString('hex')}`),
   });

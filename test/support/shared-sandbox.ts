@@ -16,7 +16,7 @@ export default async function setup({ provide }) {
     if (process.env.STRAKE_TEST_KUBECONFIG) return resolve(process.env.STRAKE_TEST_KUBECONFIG);
     starting ??= startSandbox({
       folder: resolve('.build', `sandbox-${process.pid}`),
-      env: sandboxEnv,
+      programEnv: sandboxEnv,
       onProgress: (message) => console.error(`sandbox: ${message}`),
     });
     const sandbox = await starting;
