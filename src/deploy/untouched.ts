@@ -1,17 +1,20 @@
 // Tells from the record and the live objects, without the manifests, that deploying the last revision again would do nothing.
 import { assess, loadLiveHealthRules, needsAssessing } from '../health/index.ts';
 import type { Discovery, KubeClient } from '../kube/index.ts';
-import { type Key, type LiveObject, parseKey } from '../manifest/index.ts';
+import { identityOf, type Key, keyOf, type LiveObject, parseKey, type Resource } from '../manifest/index.ts';
 import { isRecordOutdated } from './deploy-run.ts';
-import { fingerprintOf, lastEditor } from './fields/drift.ts';
+import { fingerprintOf, hasSameData, lastEditor } from './fields/drift.ts';
 import { LiveFacts } from './inspect/index.ts';
+import { isSecret } from './kinds.ts';
+import type { Observation } from './observe.ts';
 import type { DeployTerms, RunCallbacks } from './options.ts';
 import { digestOf } from './plan/plan-deploy.ts';
 import { isWaitedFor, kappAnnotation } from './prepare/annotations.ts';
+import { loadRevision } from './record/history.ts';
 import type { Entry } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
 import type { RunResult } from './session.ts';
-import { stampAnnotation, stampFor } from './stamp.ts';
+import { type Owner, stampAnnotation, stampFor } from './stamp.ts';
 import { type Survey, survey } from './survey.ts';
 
 export interface Untouched {
@@ -43,34 +46,33 @@ export async function findUntouched(
   if (last?.status !== 'succeeded' || config.length > 0 || head.mirroredIn || isRecordOutdated(record, input))
     return undefined;
 
-  const isAsLeft = (entry: Entry) => {
-    const live = observed.objects.get(entry.key);
-    return (
-      live !== undefined &&
-      discovery.find(parseKey(entry.key), entry.version) !== undefined &&
-      live.metadata.annotations?.[stampAnnotation] === stampFor(head, entry.key) &&
-      isUnedited(live, entry)
-    );
-  };
   // The inventory has the revision's digest only if it holds all of its objects, as they were asked for, and no others.
-  if (digestOf(entries, { documents: config }) !== last.digest || !entries.every(isAsLeft)) return undefined;
-  const untouched = { revision: last.number, objects: entries.length, awaited: [] };
-  if (policy.wait === false) return untouched;
+  if (digestOf(entries, { documents: config }) !== last.digest) return undefined;
+  const isAsLeft = (entry: Entry) =>
+    discovery.find(parseKey(entry.key), entry.version) && isUnedited(observed.objects.get(entry.key), entry, head);
+  if (!entries.every(isAsLeft)) return undefined;
 
   const liveRules = await loadLiveHealthRules([...observed.objects.values()], [], evaluators);
   const rules = { ...liveRules, cluster: new LiveFacts(client) };
   const isAwaited = ({ key }: Entry) => {
-    const live = observed.objects.get(key);
-    return live === undefined || (isWaitedFor(live) && needsAssessing(live, rules));
+    const live = policy.wait === false ? undefined : observed.objects.get(key);
+    return live !== undefined && isWaitedFor(live) && needsAssessing(live, rules);
   };
-  await survey(client, { record, discovery, earlier: observed, needsBody: isAwaited, signal });
+  const secrets = entries.filter(({ key }) => isSecret(parseKey(key)));
+  const wanted = new Set([...secrets, ...entries.filter(isAwaited)]);
+  const [stored] = await Promise.all([
+    secrets.length > 0 ? loadRevision(client, head, last, signal) : { resources: [] },
+    survey(client, { record, discovery, earlier: observed, needsBody: (entry) => wanted.has(entry), signal }),
+  ]);
+  if (![...wanted].every((entry) => observed.whole.has(entry.key) && isAsLeft(entry))) return undefined;
+  if (!stored || !holdsSecretValues(observed, stored.resources)) return undefined;
+
+  // Only its body tells whether a Service has an address to wait for.
   const awaited = entries.filter(isAwaited).map(({ key }) => key);
-  const verdicts = awaited.map(async (key) => {
-    const live = observed.whole.has(key) ? observed.objects.get(key) : undefined;
-    return live && assess(live, rules);
-  });
-  const isReady = (await Promise.all(verdicts)).every((verdict) => verdict?.state === 'ready');
-  return isReady ? { ...untouched, awaited } : undefined;
+  const objects = awaited.flatMap((key) => observed.objects.get(key) ?? []);
+  const verdicts = await Promise.all(objects.map((live) => assess(live, rules)));
+  const isReady = verdicts.every(({ state }) => state === 'ready');
+  return isReady ? { revision: last.number, objects: entries.length, awaited } : undefined;
 }
 
 /** Gives the events and the result that the plan would have come to. */
@@ -81,12 +83,24 @@ export function reportUntouched({ revision, objects, awaited }: Untouched, { onE
   return { outcome: 'unchanged', changes: [], revision };
 }
 
-function isUnedited(live: LiveObject, entry: Entry): boolean {
-  const { uid, generation, deletionTimestamp } = live.metadata;
+/** No hash covers them, so a record that was restored from a backup would not tell of later ones. */
+function holdsSecretValues({ objects }: Observation, resources: readonly Resource[]): boolean {
+  return resources.every((resource) => {
+    const identity = identityOf(resource);
+    if (!isSecret(identity)) return true;
+    const live = objects.get(keyOf(identity));
+    return live !== undefined && hasSameData(resource, live);
+  });
+}
+
+function isUnedited(live: LiveObject | undefined, entry: Entry, owner: Owner): boolean {
+  if (!live) return false;
+  const { uid, generation, deletionTimestamp, annotations } = live.metadata;
   const changesByItself = ['nonce', 'renew-duration'].some((name) => kappAnnotation(live, name) !== undefined);
   return (
     (entry.tenure === 'created' || entry.tenure === 'adopted') &&
     !(changesByItself || entry.selfDeleting || entry.carried || entry.spared || deletionTimestamp) &&
+    annotations?.[stampAnnotation] === stampFor(owner, entry.key) &&
     uid === entry.uid &&
     generation === entry.generation &&
     lastEditor(live) === undefined &&

@@ -85,7 +85,15 @@ describe('a large input that is that of the last revision', () => {
         () => cluster.patch('ConfigMap', 'settings', { data: { key: null } }),
         () => cluster.delete('ConfigMap', 'settings'),
       ],
-      'PATCH secrets/login': [() => cluster.apply(login), () => app.deploy(shop('second-password'))],
+      'PATCH secrets/login': [
+        async function restoreRecord() {
+          const { data, binaryData } = await cluster.get('ConfigMap', 'strake.cli.shop');
+          await app.deploy(shop('second-password'));
+          await cluster.patch('ConfigMap', 'strake.cli.shop', { data, binaryData });
+        },
+        () => cluster.apply(login),
+        () => app.deploy(shop('second-password')),
+      ],
       'PATCH deployments/web': [() => cluster.patch('Deployment.apps', 'web', { spec: { replicas: 0 } })],
     };
 
