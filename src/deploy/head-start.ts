@@ -16,36 +16,36 @@ const patienceMs = 250;
  * and whatever fails here is read again, and reported, by that plan.
  */
 export class HeadStart implements EarlyReads {
+  /** Set if the input's `memo` is that of the last revision, and deploying it would do nothing. */
+  readonly untouched: Promise<Untouched | undefined>;
   readonly #stop = new AbortController();
+  readonly #signal: AbortSignal;
+  readonly #isRepeat: Promise<boolean>;
   #record: Promise<StoredRecord | undefined> | undefined;
   #surveyed: { record: AppRecord; discovery: Discovery; survey: Promise<Survey> | undefined } | undefined;
 
-  /**
-   * Resolves once the requests have left, which they cannot do while the thread is parsing. If the input's `memo` is that
-   * of the last revision, it waits for the answers too, and says so if there is nothing to parse the input for.
-   */
-  async begin(client: KubeClient, terms: DeployTerms, canceled: AbortSignal): Promise<Untouched | undefined> {
+  constructor(client: KubeClient, terms: DeployTerms, canceled: AbortSignal) {
     const signal = AbortSignal.any([canceled, this.#stop.signal]);
-    const read = async () => {
-      const [record, discovery] = await Promise.all([
-        findRecord(client, terms.app, signal),
-        client.discover({ signal }),
-      ]);
-      if (!record || record.head.lease || !knowsAll(discovery, record)) return undefined;
-      const isRepeat = await hasMemo(client, record, terms.input.memo, signal);
-      const basis = { record, discovery, signal };
-      const surveying = startSurveyEarly(client, terms, basis) ?? (isRepeat ? survey(client, basis) : undefined);
-      surveying?.catch(() => {});
-      this.#surveyed = { record, discovery, survey: surveying };
-      return { record, discovery, repeated: isRepeat ? surveying : undefined };
-    };
-    const reading = read().catch(() => undefined);
+    this.#signal = signal;
+    const reading = this.#read(client, terms).catch(() => undefined);
     this.#record = reading.then((found) => found?.record);
-    const found = await abortable(reading, AbortSignal.timeout(patienceMs)).catch(() => undefined);
-    if (!found?.repeated) return void (await sleep(1, signal));
-    return found.repeated
-      .then((surveyed) => findUntouched(client, terms, { ...found, surveyed }, signal))
+    this.#isRepeat = reading.then((found) => found?.repeated !== undefined);
+    this.untouched = reading
+      .then(
+        async (found) =>
+          found?.repeated && findUntouched(client, terms, { ...found, surveyed: await found.repeated }, signal),
+      )
       .catch(() => undefined);
+  }
+
+  /**
+   * Whether the input is known to be the last revision's, so that its parse can wait for `untouched`. It resolves once the
+   * requests have left, which they cannot do while the thread is parsing.
+   */
+  async isRepeat(): Promise<boolean> {
+    const isRepeat = await abortable(this.#isRepeat, AbortSignal.timeout(patienceMs)).catch(() => false);
+    await sleep(1, this.#signal);
+    return isRepeat;
   }
 
   /** The record, unless there is none, another run was writing it, or it has been taken before. */
@@ -65,6 +65,17 @@ export class HeadStart implements EarlyReads {
   /** Ends the reads that are under way, so that the process can end. */
   abandon(): void {
     this.#stop.abort();
+  }
+
+  async #read(client: KubeClient, terms: DeployTerms) {
+    const signal = this.#signal;
+    const [record, discovery] = await Promise.all([findRecord(client, terms.app, signal), client.discover({ signal })]);
+    if (!record || record.head.lease || !knowsAll(discovery, record)) return undefined;
+    const isRepeat = await hasMemo(client, record, terms.input.memo, signal);
+    const basis = { record, discovery, signal };
+    const surveying = startSurveyEarly(client, terms, basis) ?? (isRepeat ? survey(client, basis) : undefined);
+    this.#surveyed = { record, discovery, survey: surveying };
+    return { record, discovery, repeated: isRepeat ? surveying : undefined };
   }
 }
 

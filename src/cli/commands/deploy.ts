@@ -43,20 +43,19 @@ export function define(command: Command): void {
 async function prepareFiles(client: KubeClient, flags: Flags, signal: AbortSignal): Promise<PreparedRun> {
   const { terms, load } = await openFiles(flags, client, signal);
   if (!terms.input.memo) return preparedFor(client, await load(), flags);
-  const headStart = new HeadStart();
-  const untouched = await headStart.begin(client, { ...terms, evaluators }, signal);
-  if (untouched && flags.expect === undefined && flags.prevApp === undefined)
-    return {
-      app: terms.app,
-      release: undefined,
-      asksForLogs: false,
-      run: async (run) => reportUntouched(untouched, run),
-    };
-  const desired = await load().catch((error) => {
-    headStart.abandon();
-    throw error;
-  });
-  return preparedFor(client, desired, flags, headStart);
+  const headStart = new HeadStart(client, { ...terms, evaluators }, signal);
+  const parse = () =>
+    load().catch((error) => {
+      headStart.abandon();
+      throw error;
+    });
+  const parsed = (await headStart.isRepeat()) ? undefined : await parse();
+  const untouched = await headStart.untouched;
+  // Only a plan can be held to a digest, or finds an app under its former name.
+  if (!untouched || flags.expect !== undefined || flags.prevApp !== undefined)
+    return preparedFor(client, parsed ?? (await parse()), flags, headStart);
+  const run: PreparedRun['run'] = async (callbacks) => reportUntouched(untouched, callbacks);
+  return { app: terms.app, release: undefined, asksForLogs: false, run };
 }
 
 function preparedFor(client: KubeClient, desired: DesiredState, flags: Flags, headStart?: HeadStart): PreparedDeploy {
