@@ -1,10 +1,7 @@
 // Sets up a fresh clone, then lints, type-checks and tests it. With arguments, it only hands them to Vitest.
-import { installDependencies, step } from './support/project.mjs';
+import { installDependencies, scriptsAtOnce, step } from './support/project.mjs';
 
 const args = process.argv.slice(2);
 installDependencies();
-if (args.length === 0) {
-  step('npm', ['run', '--silent', 'lint']);
-  step('npm', ['run', '--silent', 'typecheck']);
-}
+if (args.length === 0) await scriptsAtOnce('lint', 'typecheck');
 step(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', ...args]);

@@ -1,5 +1,6 @@
 // What the npm scripts share. It runs on a fresh clone, so it may import nothing but Node's own modules.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -7,12 +8,24 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const strakeBin = join(root, 'dist', 'strake.cjs');
 
+const optionsFor = (command) => ({
+  cwd: root,
+  stdio: 'inherit',
+  shell: process.platform === 'win32' && command === 'npm',
+});
+
 /** Runs a step with the terminal as its own, and ends the script if it fails. */
 export function step(command, args) {
-  const shell = process.platform === 'win32' && command === 'npm';
-  const { status, error } = spawnSync(command, args, { cwd: root, stdio: 'inherit', shell });
+  const { status, error } = spawnSync(command, args, optionsFor(command));
   if (error) console.error(`cannot run ${command}: ${error.message}`);
   if (status !== 0) process.exit(status ?? 1);
+}
+
+/** The same for several of the package's scripts, side by side. */
+export async function scriptsAtOnce(...names) {
+  const run = (name) => once(spawn('npm', ['run', '--silent', name], optionsFor('npm')), 'exit');
+  const ends = await Promise.all(names.map(run));
+  if (ends.some(([status]) => status !== 0)) process.exit(1);
 }
 
 /** Runs `npm ci`, unless each package that the project names is there in its locked version. */
