@@ -232,6 +232,6 @@ export function kappNamesOf(app: AppRef, { kappName, formerKappName }: TakeoverI
   return [kappName ?? (app.kind === 'cli' ? app.name : undefined), formerKappName];
 }
 
-export function placementOf({ input: { placement }, app }: DeployOptions): Placement {
+export function placementOf({ input: { placement }, app }: DeployTerms): Placement {
   return { ...placement, defaultNamespace: placement?.defaultNamespace || app.namespace };
 }

@@ -3,13 +3,14 @@ import { assess, loadLiveHealthRules, needsAssessing } from '../health/index.ts'
 import type { Discovery, KubeClient } from '../kube/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, parseKey, type Resource } from '../manifest/index.ts';
 import { isRecordOutdated } from './deploy-run.ts';
-import { fingerprintOf, hasSameData, lastEditor } from './fields/drift.ts';
+import { fingerprintOf, hasSameData, isNewerThanRecord, lastEditor } from './fields/drift.ts';
 import { LiveFacts } from './inspect/index.ts';
 import { isSecret } from './kinds.ts';
 import type { Observation } from './observe.ts';
-import type { DeployTerms, RunCallbacks } from './options.ts';
+import { type DeployTerms, placementOf, type RunCallbacks } from './options.ts';
 import { digestOf } from './plan/plan-deploy.ts';
 import { isWaitedFor, kappAnnotation } from './prepare/annotations.ts';
+import { placedNamespace } from './prepare/place.ts';
 import { loadRevision } from './record/history.ts';
 import type { Entry } from './record/record.ts';
 import type { StoredRecord } from './record/store.ts';
@@ -36,10 +37,11 @@ interface Reads {
  */
 export async function findUntouched(
   client: KubeClient,
-  { input, policy, evaluators }: DeployTerms,
+  terms: DeployTerms,
   { record, discovery, surveyed: { observed } }: Reads,
   signal: AbortSignal,
 ): Promise<Untouched | undefined> {
+  const { input, policy, evaluators } = terms;
   const { head, config } = record;
   const last = head.revisions.at(-1);
   const entries = [...record.entries.values()];
@@ -48,18 +50,21 @@ export async function findUntouched(
 
   // The inventory has the revision's digest only if it holds all of its objects, as they were asked for, and no others.
   if (digestOf(entries, { documents: config }) !== last.digest) return undefined;
-  const isAsLeft = (entry: Entry) =>
-    discovery.find(parseKey(entry.key), entry.version) && isUnedited(observed.objects.get(entry.key), entry, head);
-  if (!entries.every(isAsLeft)) return undefined;
+  const isAsLeft = (entry: Entry) => {
+    const type = discovery.find(parseKey(entry.key), entry.version);
+    // A CRD may have given up its status subresource since, and a manifest's status then counts.
+    return type && !type.plainStatus && isUnedited(observed.objects.get(entry.key), entry, head);
+  };
+  if (!entries.every(isAsLeft) || mayCreateNamespace(terms, entries)) return undefined;
 
   const liveRules = await loadLiveHealthRules([...observed.objects.values()], [], evaluators);
   const rules = { ...liveRules, cluster: new LiveFacts(client) };
-  const isAwaited = ({ key }: Entry) => {
+  const hasHealth = ({ key }: Entry) => {
     const live = policy.wait === false ? undefined : observed.objects.get(key);
-    return live !== undefined && isWaitedFor(live) && needsAssessing(live, rules);
+    return live !== undefined && needsAssessing(live, rules);
   };
   const secrets = entries.filter(({ key }) => isSecret(parseKey(key)));
-  const wanted = new Set([...secrets, ...entries.filter(isAwaited)]);
+  const wanted = new Set([...secrets, ...entries.filter(hasHealth)]);
   const [stored] = await Promise.all([
     secrets.length > 0 ? loadRevision(client, head, last, signal) : { resources: [] },
     survey(client, { record, discovery, earlier: observed, needsBody: (entry) => wanted.has(entry), signal }),
@@ -68,11 +73,11 @@ export async function findUntouched(
   if (!stored || !holdsSecretValues(observed, stored.resources)) return undefined;
 
   // Only its body tells whether a Service has an address to wait for.
-  const awaited = entries.filter(isAwaited).map(({ key }) => key);
-  const objects = awaited.flatMap((key) => observed.objects.get(key) ?? []);
+  const objects = entries.filter(hasHealth).flatMap(({ key }) => observed.objects.get(key) ?? []);
   const verdicts = await Promise.all(objects.map((live) => assess(live, rules)));
-  const isReady = verdicts.every(({ state }) => state === 'ready');
-  return isReady ? { revision: last.number, objects: entries.length, awaited } : undefined;
+  if (verdicts.some(({ state }) => state !== 'ready')) return undefined;
+  const awaited = objects.filter(isWaitedFor).map((live) => keyOf(identityOf(live)));
+  return { revision: last.number, objects: entries.length, awaited };
 }
 
 /** Gives the events and the result that the plan would have come to. */
@@ -83,7 +88,13 @@ export function reportUntouched({ revision, objects, awaited }: Untouched, { onE
   return { outcome: 'unchanged', changes: [], revision };
 }
 
-/** No hash covers them, so a record that was restored from a backup would not tell of later ones. */
+/** Only the record and the objects show that their namespaces exist. */
+function mayCreateNamespace(terms: DeployTerms, entries: readonly Entry[]): boolean {
+  const home = terms.policy.createNamespace && placedNamespace(undefined, placementOf(terms));
+  return Boolean(home) && home !== terms.app.namespace && !entries.some(({ key }) => parseKey(key).namespace === home);
+}
+
+/** No hash covers them. */
 function holdsSecretValues({ objects }: Observation, resources: readonly Resource[]): boolean {
   return resources.every((resource) => {
     const identity = identityOf(resource);
@@ -104,6 +115,7 @@ function isUnedited(live: LiveObject | undefined, entry: Entry, owner: Owner): b
     uid === entry.uid &&
     generation === entry.generation &&
     lastEditor(live) === undefined &&
+    !isNewerThanRecord(live, entry) &&
     fingerprintOf(live) === entry.fingerprint
   );
 }

@@ -1,7 +1,7 @@
 // The short cuts by which a deploy reads less, or earlier, must see what the long way sees.
 import { describe, expect } from 'vitest';
-import { test } from '../support/cluster.ts';
-import { appIn, configMap, decoded, deployment, kapp, secret, service, widgets, yaml } from './support.ts';
+import { test, until } from '../support/cluster.ts';
+import { appIn, configMap, decoded, deployment, kapp, object, secret, service, widgets, yaml } from './support.ts';
 
 const numbered = (prefix: string, count: number, data?) =>
   Array.from({ length: count }, (_, index) => configMap(`${prefix}-${index}`, data));
@@ -124,6 +124,19 @@ describe('a large input that is that of the last revision', () => {
     await report('Down');
 
     expect(await deploy()).toMatchObject({ code: 1, stderr: expect.stringContaining('Widget') });
+  });
+
+  test('still makes a namespace that holds none of its objects', async ({ cluster }) => {
+    const [app, name] = [appIn(cluster), `${cluster.namespace}-made`];
+    const role = object('rbac.authorization.k8s.io/v1', 'ClusterRole', name, { annotations: filler.data });
+    const deploy = () => app.deploy([role], ['--into-ns', name, '--create-namespace']);
+    await deploy();
+    await cluster.delete('Namespace', name);
+    await until(async () => !(await cluster.get('Namespace', name)));
+
+    await deploy();
+
+    expect(await cluster.get('Namespace', name)).toBeDefined();
   });
 
   test('still changes a nonce', async ({ cluster }) => {

@@ -17,9 +17,14 @@ import { childOf, type FieldSet, isOurEntry, isWhole, members, ourEntry, stepTo,
  * What the inventory notes of an object right after a write, from the write's own reply. Whoever edits or removes a
  * field takes it out of our `managedFields` entry, so metadata alone shows drift; adding a field of their own does not.
  */
-export function baselineOf(object: LiveObject): Pick<Entry, 'uid' | 'fingerprint' | 'generation'> {
+export function baselineOf(object: LiveObject): Pick<Entry, 'uid' | 'fingerprint' | 'generation' | 'appliedAt'> {
   const { uid, generation } = object.metadata;
-  return { uid, generation, fingerprint: fingerprintOf(object) };
+  return { uid, generation, fingerprint: fingerprintOf(object), appliedAt: ourEntry(object)?.time };
+}
+
+/** Our own later writes leave the fingerprint as it is, and a record that was restored from a backup knows nothing of them. */
+export function isNewerThanRecord(live: LiveObject, { appliedAt }: Entry): boolean {
+  return appliedAt !== undefined && (ourEntry(live)?.time ?? '') > appliedAt;
 }
 
 export function fingerprintOf(object: LiveObject): string {

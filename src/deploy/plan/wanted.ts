@@ -1,7 +1,7 @@
 import { canonicalJson, objectAt, valueAt } from '../../base/index.ts';
 import { identityOf, type Key, keyOf, type LiveObject, type Resource } from '../../manifest/index.ts';
 import { cleansUpAfterItself } from '../execute/self-deleting-job.ts';
-import { fingerprintOf, hasSameData, keepsOrder, lastEditor } from '../fields/drift.ts';
+import { fingerprintOf, hasSameData, isNewerThanRecord, keepsOrder, lastEditor } from '../fields/drift.ts';
 import { fieldsLeftToOthers, rebase, rebaseRulesFor } from '../fields/rebase.ts';
 import { isSame } from '../fields/yielding.ts';
 import { isNamespace, isSecret, isService, podPathOf } from '../kinds.ts';
@@ -120,6 +120,7 @@ async function decide(want: Want, state: DeployState, options: PlanOptions): Pro
   if (!recorded.hash) return update('an earlier run did not finish');
   if (recorded.hash !== want.hash) return update();
   if (live.metadata.uid !== recorded.uid) return update('it was restored or made anew');
+  if (isNewerThanRecord(live, recorded)) return update('it is newer than the record');
   const isOutdated =
     (isSecret(type) && !state.filledSecrets.has(key) && !hasSameData(await rebased(want, live, state), live)) ||
     (options.input.mode !== 'repair' && isDue(want, live, state.now));

@@ -1,5 +1,5 @@
 import { type Json, mapConcurrently, StrakeError, stringAt } from '../../base/index.ts';
-import { alreadyExists, builtin, type KubeClient, unlessForbidden } from '../../kube/index.ts';
+import { alreadyExists, builtin, type KubeClient, type ObjectName, unlessForbidden } from '../../kube/index.ts';
 import type { Resource } from '../../manifest/index.ts';
 import { describeApp, fieldManager, type Owner } from '../stamp.ts';
 import { formatVersion, pack, packAside, recordLabel, recordOfLabel, splitIntoParts, unpack } from './format.ts';
@@ -31,6 +31,18 @@ function secretNames({ id, app }: Owner, { number, parts }: Revision): { namespa
   }));
 }
 
+/** A record that was restored from a backup uses its later numbers again. This tells their Secrets apart. */
+function markOf({ digest, startedAt }: Revision): string {
+  return Buffer.from(`${digest} ${startedAt}`).toString('base64');
+}
+
+/** Undefined if it is gone, may not be read, or holds another revision of that number. */
+async function readPart(client: KubeClient, name: ObjectName, revision: Revision, signal: AbortSignal | undefined) {
+  const secret = await client.get(builtin.secret, name, { signal }).catch(unlessForbidden);
+  const mark = stringAt(secret, 'data', 'revision');
+  return mark === undefined || mark === markOf(revision) ? secret : undefined;
+}
+
 interface StoreOptions {
   memo?: object;
   /** Runs the write of one part, perhaps several times. Each part has its own, so that a retry repeats no other. */
@@ -45,20 +57,21 @@ export async function storeRevision(
   { memo, write }: StoreOptions,
 ): Promise<void> {
   const labels = { [recordLabel]: 'history', [recordOfLabel]: owner.id };
-  const send = (verb: 'create' | 'replace', secret: Resource) =>
-    write((signal) => client[verb](builtin.secret, secret, { fieldManager, metadataOnly: true, signal }));
+  const create = (secret: Resource) =>
+    write((signal) => client.create(builtin.secret, secret, { fieldManager, metadataOnly: true, signal }));
   for (const [index, name] of secretNames(owner, revision).entries()) {
     const secret = {
       apiVersion: 'v1',
       kind: 'Secret',
       metadata: { ...name, labels },
       type: 'strake.dev/revision',
-      data: { content: parts[index], memo: index === 0 ? encodedMemo(memo) : undefined },
+      data: { content: parts[index], revision: markOf(revision), memo: index === 0 ? encodedMemo(memo) : undefined },
     };
-    await send('create', secret).catch((error) => {
+    await create(secret).catch(async (error) => {
       if (!alreadyExists(error)) throw error;
       // Our own create has succeeded and its reply was lost, or the Secret is newer than a record that was restored from a backup.
-      return send('replace', secret);
+      await write((signal) => client.delete(builtin.secret, name, { signal }));
+      await create(secret);
     });
   }
 }
@@ -99,7 +112,7 @@ export async function loadMemo(
   signal: AbortSignal,
 ): Promise<Json | undefined> {
   const [name] = secretNames(owner, revision);
-  const secret = name && (await client.get(builtin.secret, name, { signal }).catch(unlessForbidden));
+  const secret = name && (await readPart(client, name, revision, signal));
   return decodedMemo(stringAt(secret, 'data', 'memo'));
 }
 
@@ -120,7 +133,7 @@ export async function loadRevisionWithMemo(
   signal?: AbortSignal,
 ): Promise<{ content: RevisionContent; memo: Json | undefined } | undefined> {
   const secrets = await mapConcurrently(secretNames(owner, revision), 4, (name) =>
-    client.get(builtin.secret, name, { signal }).catch(unlessForbidden),
+    readPart(client, name, revision, signal),
   );
   const parts = secrets.map((secret) => stringAt(secret, 'data', 'content') ?? '');
   const memo = decodedMemo(stringAt(secrets[0], 'data', 'memo'));

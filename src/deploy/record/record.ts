@@ -32,6 +32,8 @@ export interface Entry {
   /** Of the fields that Strake held after that write; it moves when someone edits or removes one. */
   fingerprint?: string;
   generation?: number;
+  /** The server's time of that write. An object with a later one has had a deploy that this record does not know of. */
+  appliedAt?: string;
   /** A Secret that a webhook gave other values than those that were sent. */
   filledIn?: boolean;
   /** The plain name, if this is one version of a versioned resource. */

@@ -77,10 +77,11 @@ async function loadOpened(inputs: readonly OpenedInput[], options: ManifestOptio
 /** None where something is rendered or decrypted, which takes more than the text, and any time. */
 function digestOfLargeText(inputs: readonly OpenedInput[]): string | undefined {
   if (inputs.some(({ plain }) => !plain || templateMarkOf(plain))) return undefined;
-  const texts = inputs.map(({ plain }) => plain?.files.map(({ text }) => text) ?? []);
-  const all = texts.flat();
-  if (sum(all.map(({ length }) => length)) <= longParseLength || all.some(holdsCiphertext)) return undefined;
-  return hash('sha256', JSON.stringify(texts.map((own) => own.map((text) => hash('sha256', text)))));
+  const files = inputs.map(({ plain }) => plain?.files ?? []);
+  const texts = files.flat().map(({ text }) => text);
+  if (sum(texts.map(({ length }) => length)) <= longParseLength || texts.some(holdsCiphertext)) return undefined;
+  const digests = files.map((own) => own.map(({ text, piped }) => [hash('sha256', text), piped]));
+  return hash('sha256', JSON.stringify(digests));
 }
 
 /** What an address stands for now, for a lock. It is fetched, and not rendered. */
