@@ -1,4 +1,4 @@
-import { type ErrorCode, isObject, objectsAt, StrakeError, stringAt } from '../base/index.ts';
+import { type ErrorCode, isObject, objectsAt, StrakeError, stringAt, systemCodeOf } from '../base/index.ts';
 
 export interface StatusCause {
   reason: string;
@@ -66,6 +66,11 @@ export class ConnectionError extends StrakeError {
   constructor(message: string, cause?: unknown) {
     super(message, { code: 'unavailable', cause });
   }
+}
+
+/** The server took the request, and then reset its stream. */
+export function wasReset(error: unknown): boolean {
+  return error instanceof ConnectionError && systemCodeOf(error.cause) === 'ERR_HTTP2_STREAM_ERROR';
 }
 
 /** Server-side apply reports an object that does not fit its schema, or its stored version, as an internal error. */

@@ -10,7 +10,7 @@ import {
   strakeVersion,
 } from '../base/index.ts';
 import { Mask } from '../mask/index.ts';
-import { ApiError, ConnectionError, hasStatus } from './api-error.ts';
+import { ApiError, ConnectionError, hasStatus, wasReset } from './api-error.ts';
 import type { Credential, CredentialSource } from './credentials.ts';
 import { warningsIn } from './headers.ts';
 import { isWarmingUp, patienceFor, retryAfterMs, type Timing } from './retry-policy.ts';
@@ -236,6 +236,8 @@ export class Requester {
     const usual = patienceFor(error, call, this.#channel.contacted, timing);
     const patience = Math.min(usual, call.patienceMs ?? usual);
     const waited = Date.now() - past.started;
+    // A server that is starting can hold a request for longer than that and then drop it, which shows that it is there.
+    if (waited >= patience && past.retries === 0 && call.patienceMs === undefined && wasReset(error)) return 0;
     if (waited >= patience) throw error instanceof ConnectionError ? this.#unreachable(error) : error;
 
     const pause = past.retryAfterMs + backoffMs(past.retries, firstPauseMs, longestPauseMs);

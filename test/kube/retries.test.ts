@@ -1,4 +1,5 @@
 import { createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { builtin } from '../../src/kube/index.ts';
 import { retryAfterMs } from '../../src/kube/retry-policy.ts';
@@ -101,6 +102,19 @@ test('a server that is down from the start is named, without the patience of an 
   expect(error.code).toBe('unavailable');
   expect(error.message).toBe(`cannot reach the cluster at ${proxy.server}: the connection was refused`);
   expect(warnings).toEqual([]);
+});
+
+test('a first request that is held and then dropped is sent once more', async ({ cluster }) => {
+  const outcomeOf = async (drops) => {
+    const dropLate = (request) => drops-- > 0 && sleep(150).then(() => request.reset());
+    const { client } = await clientBehind(cluster, dropLate, { firstContactMs: 100 });
+    return applyTo(client).then(
+      () => 'done',
+      ({ code }) => code,
+    );
+  };
+
+  expect(await Promise.all([1, 2].map(outcomeOf))).toEqual(['done', 'unavailable']);
 });
 
 test('a server that accepts a connection and says nothing is given up on', async ({ cluster }) => {
