@@ -1,5 +1,5 @@
 import { delimiter } from 'node:path';
-import { cacheDir } from '../base/index.ts';
+import { cacheDir, onAbort } from '../base/index.ts';
 import {
   type Connection,
   connectionFromText,
@@ -9,6 +9,7 @@ import {
   type RequestRecord,
 } from '../kube/index.ts';
 import type { GlobalFlags } from './flags.ts';
+import { commandFailure } from './interrupt.ts';
 import { printNotice } from './output.ts';
 
 /** With kapp's own ways of naming a cluster, for the commands that declare those flags. */
@@ -20,7 +21,7 @@ export interface ClusterFlags extends GlobalFlags {
 /** The client for the cluster that the flags and the environment name. An idle client lets the process end. */
 export async function connect(flags: ClusterFlags): Promise<KubeClient> {
   const shown = new Set<string>();
-  return createClient(connectionFor(flags, process.env), {
+  const client = createClient(connectionFor(flags, process.env), {
     cacheDir: cacheDir(),
     onRequest: flags.debug ? logRequest : undefined,
     onWarning(message) {
@@ -28,6 +29,8 @@ export async function connect(flags: ClusterFlags): Promise<KubeClient> {
       shown.add(message);
     },
   });
+  onAbort(commandFailure.signal, () => client.close());
+  return client;
 }
 
 /** Any flag wins over any variable. */

@@ -2,6 +2,7 @@ import { CommanderError } from 'commander';
 import { commandTable } from './command-table.ts';
 import { createProgram } from './command-tree.ts';
 import type { GlobalFlags } from './flags.ts';
+import { commandFailure } from './interrupt.ts';
 import { reportError } from './report-error.ts';
 
 export async function run(args: string[]): Promise<void> {
@@ -17,5 +18,6 @@ export async function run(args: string[]): Promise<void> {
     // Commander has printed the help, the version or its own complaint.
     if (!(error instanceof CommanderError)) reportError(error, flags);
     process.exitCode = error instanceof CommanderError ? error.exitCode : 1;
+    commandFailure.abort();
   }
 }

@@ -1,7 +1,10 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { expect } from 'vitest';
-import { test } from '../support/cluster.ts';
-import { alteredKubeconfig } from './fixtures.ts';
+import { test, until } from '../support/cluster.ts';
+import { startStrake } from '../support/strake.ts';
+import { alteredKubeconfig, serve } from './fixtures.ts';
 
 test.for(['h2', 'http/1.1'])(
   'over %s, --debug logs requests, a warning shows once, and the process ends',
@@ -45,4 +48,25 @@ test.for([
   const { stderr } = await cluster.strake(['list', ...args], { env });
 
   expect(stderr).toContain('the kubeconfig has no context named "other"');
+});
+
+test('Ctrl-C gives up a connection that is still being made', async ({ cluster }) => {
+  const silent = createServer();
+  const server = `https://127.0.0.1:${await serve(silent)}`;
+  const kubeconfig = alteredKubeconfig(cluster.kubeconfig, { cluster: { server } });
+  const { child, output, done } = startStrake(['list', '--kubeconfig', kubeconfig]);
+  const [socket] = await once(silent, 'connection');
+  const [hello] = await once(socket, 'data');
+
+  child.kill('SIGINT');
+  await until(() => output.stderr.includes('interrupted'));
+  // A client that still waited would go on with its handshake, now that the server answers.
+  const upstream = connect(Number(new URL(cluster.client.server).port), '127.0.0.1').on('error', () => {});
+  upstream.pipe(socket);
+  upstream.write(hello);
+
+  expect((await done).code).toBe(1);
+  await until(() => socket.destroyed);
+  upstream.destroy();
+  expect(socket.bytesRead).toBe(hello.length);
 });
