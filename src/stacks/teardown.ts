@@ -4,6 +4,7 @@ import { type ConnectedTarget, connectTargets, isAmong, listMembers, refOf } fro
 import type { Failure } from './failures.ts';
 import type { Stack } from './file/stack.ts';
 import { locatedAt } from './lock/sources.ts';
+import { refuseNamesake } from './namesakes.ts';
 import type { PlanOptions, StackPlan, TargetPlan } from './plan/plan-stack.ts';
 import { planRemovals } from './plan/removals.ts';
 import { checkSelectedApps, isSelected } from './select.ts';
@@ -22,6 +23,7 @@ export async function planTeardown(stack: Stack, options: PlanOptions): Promise<
     try {
       const members = await listMembers(stack, target, options).catch(locatedAt(target.place.within('context')));
       known.push(...target.apps, ...members.map(({ app }) => app));
+      if (!options.selection.apps) refuseNamesake(stack, target, members);
       const going = members.filter(({ app }) => isSelected(app, options.selection));
       refuseNeeded(members, going);
       await warnOfOutsiders(target, members, options);

@@ -251,6 +251,30 @@ test("an app and a Helm release are taken in with no restart, but not another st
   expect(await namesOf(cluster, 'Deployment')).toEqual(['plain']);
 });
 
+test("a second file of the same name deletes none of the first one's apps, which may be renamed and moved", async ({
+  cluster,
+}) => {
+  const stack = await setUp(cluster);
+  const elsewhere = (app) => ({ ...app, namespace: `${cluster.namespace}-b` });
+  stack.write({ apps: [settings('cache'), settings('shop')] });
+  await stack.ends(0, 'deploy', '-y');
+  const writesBefore = stack.writes().length;
+
+  stack.write({ apps: [settings('cache'), settings('mail')].map(elsewhere) });
+  for (const command of [['deploy'], ['deploy', '-a', 'mail'], ['delete']]) {
+    const { stderr } = await stack.ends(1, ...command, '-y');
+    expect(stderr).toMatch(/runs here already.*\/shop\n.*metadata\.name.*stack delete --target one -a shop/s);
+  }
+  expect(stack.writes()).toHaveLength(writesBefore);
+
+  const inPlace = { ...configMap('shop'), metadata: { name: 'shop', namespace: cluster.namespace } };
+  stack.write({ apps: [settings('cache'), { name: 'store', objects: [inPlace] }].map(elsewhere) });
+  await stack.ends(0, 'deploy', '-y', '--adopt-from', `${cluster.namespace}/shop`);
+  stack.write({ apps: [elsewhere(settings('mail'))] });
+  await stack.ends(0, 'deploy', '-y');
+  expect(await namesOf(cluster, 'ConfigMap')).toEqual([]);
+});
+
 test('with a lock, an unchanged stack writes nothing, asks no source and needs no program, even with an empty cache', async ({
   cluster,
 }) => {

@@ -7,6 +7,7 @@ import type { Failure } from '../failures.ts';
 import type { Stack, StackApp } from '../file/stack.ts';
 import { Inputs } from '../inputs.ts';
 import { locatedAt } from '../lock/sources.ts';
+import { refuseNamesake } from '../namesakes.ts';
 import { Reporter, type StackOptions } from '../options.ts';
 import { runByNeeds } from '../schedule.ts';
 import { checkSelectedApps, isSelected } from '../select.ts';
@@ -89,7 +90,8 @@ class TargetPlanner {
       if (this.failures.length > 0) return result;
       this.#order(result.apps);
       // A run of some apps cannot tell what the others still need.
-      if (!options.selection.apps) result.removals = await this.#planPrunes(members, result.apps);
+      if (options.selection.apps) refuseNamesake(stack, target, members);
+      else result.removals = await this.#planPrunes(members, result.apps);
     } catch (error) {
       this.failures.push({ target: target.name, error });
     }
@@ -170,6 +172,8 @@ class TargetPlanner {
     }
     const claimed = new Set(plans.flatMap(({ plan }) => plan?.keys ?? []));
     const removals = await planRemovals(target, gone, { ...options, claimed });
+    const handingOver = removals.filter(({ claimed }) => claimed.length > 0).map(({ app }) => app);
+    refuseNamesake(stack, target, members, (app) => isAmong(app, handingOver));
     for (const removal of removals) {
       try {
         refuseDataLoss(removal.changes, options.policy);
