@@ -9,7 +9,14 @@ import { formOf, laidOver, problemsOf, textToStore } from '../../src/server/valu
 import { fileOf } from '../../src/server/values/text.ts';
 import { afterMistyping, afterRemoving, afterSetting, entryOf, mustBeMended } from '../../web/src/values/entry.ts';
 import { withRevealed } from '../../web/src/values/hidden.ts';
-import { formatValue, parseValue, readValues, withoutValue, withValue } from '../../web/src/values/values-text.ts';
+import {
+  formatValue,
+  parseNumber,
+  parseValue,
+  readValues,
+  withoutValue,
+  withValue,
+} from '../../web/src/values/values-text.ts';
 
 const seeded = { seed: 11, numRuns: 60 };
 const read = (text: string) => mergeValues([fileOf(text)]);
@@ -295,4 +302,16 @@ describe('YAML in a field', () => {
       seeded,
     );
   });
+});
+
+test.for([
+  [' -12 ', -12],
+  ['1.', 1],
+  ['.5', 0.5],
+  ['9007199254740991', 2 ** 53 - 1],
+  ['123456789012345678', undefined],
+  ['0x10', undefined],
+  ['1,5', undefined],
+])('%j in a field for a number is %s', ([typed, number]) => {
+  expect(parseNumber(typed)).toBe(number);
 });

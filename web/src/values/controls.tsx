@@ -4,7 +4,7 @@ import { type ReactNode, useState } from 'react';
 import type { FormField, Json } from '../../../src/server/values/wire.ts';
 import { isPlaceholder } from './hidden.ts';
 import { isSame } from './json.ts';
-import { formatValue, parseValue } from './values-text.ts';
+import { formatValue, parseNumber, parseValue } from './values-text.ts';
 
 export interface ControlProps {
   field: FormField;
@@ -109,7 +109,7 @@ function Numeric(props: ControlProps) {
       placeholder={isPlaceholder(value) ? hiddenHint : shown(fallback ?? field.suggestion)}
       onChange={({ target: { value: text } }) => {
         setTyped(text);
-        if (text.trim()) set(/^\s*-?(\d{1,15}\.?\d*|\.\d+)\s*$/.test(text) ? Number(text) : text);
+        if (text.trim()) set(parseNumber(text) ?? text);
         else if (hidden) set(hidden);
         else unset();
       }}

@@ -46,6 +46,12 @@ export function parseValue(typed: string): { value?: Json } | { problem: string 
   return isExact(document) ? { value } : { problem: 'has a value that would not be stored as it is; put it in quotes' };
 }
 
+/** Undefined for text that is no number, or has more digits before the point than a number keeps. */
+export function parseNumber(typed: string): number | undefined {
+  const isNumber = /^-?(\d+(\.\d*)?|\.\d+)$/.test(typed.trim());
+  return isNumber && Math.abs(Number(typed)) <= Number.MAX_SAFE_INTEGER ? Number(typed) : undefined;
+}
+
 const mistakes: Partial<Record<ErrorCode, string>> = {
   DUPLICATE_KEY: 'repeats a key',
   TAB_AS_INDENT: 'is indented with a tab',
