@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { unpack } from '../../src/deploy/index.ts';
 import { test, until } from '../support/cluster.ts';
 import {
   appIn,
@@ -277,7 +278,10 @@ test('an immutable field names the annotation that allows a replace, which then 
 
 test("a Secret's values are in no record, hash or error", async ({ cluster }) => {
   const app = appIn(cluster);
-  const inventoryOf = async () => (await cluster.get('ConfigMap', 'strake.cli.shop')).binaryData;
+  const inventoryOf = async () => {
+    const inventory = unpack([(await cluster.get('ConfigMap', 'strake.cli.shop')).binaryData.inventory]);
+    return { ...inventory, entries: inventory.entries.map(({ appliedAt: _, ...entry }) => entry) };
+  };
   await app.deploy([secret('login', { password: 'first-password' })]);
   const before = await inventoryOf();
 
