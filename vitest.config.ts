@@ -8,7 +8,7 @@ export default defineConfig({
   test: {
     globalSetup: ['test/support/build.ts', 'test/support/shared-sandbox.ts'],
     // Most tests wait for a server, so more of them run at once than there are cores.
-    maxWorkers: 3,
+    maxWorkers: 4,
     projects: [
       // Loading the source takes seconds, so a worker does it once, and not once for each file.
       {
