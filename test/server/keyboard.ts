@@ -6,7 +6,8 @@ const mostTabs = 150;
 
 /** For `addInitScript`. An uncaught error fails the test. Enter on a button is a click too, but counts no presses. */
 export function refuseMouse(): void {
-  for (const type of ['pointerdown', 'pointermove', 'mousedown', 'wheel', 'click']) {
+  // Not `pointermove`, which Chromium may send by itself.
+  for (const type of ['pointerdown', 'mousedown', 'wheel', 'click']) {
     const refuse = ({ detail, isTrusted }: UIEvent) => {
       if (isTrusted && (type !== 'click' || detail > 0)) throw new Error(`the mouse was used: ${type}`);
     };
