@@ -17,7 +17,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [test, compat]
+        script: [test, "test:long", compat]
     steps:
       - uses: actions/checkout@v5
         with:
