@@ -59,13 +59,15 @@ test('what kubectl reads, we read the same', { timeout }, async () => {
   expectAgreement(rows);
 });
 
-/** kubectl refuses a null key too, but only after a merge has had its chance to replace the map that holds it. */
+/** kubectl refuses a null key too, but not in a map that a merge or a repeated key replaces. */
 function hasReplacedBadKey(text: string): boolean {
   try {
     parseYaml(text, 'in.yml');
     return false;
   } catch (error) {
-    return text.includes('<<') && error.message.startsWith('a key must be');
+    const keys = text.match(/^ *[^\s:?][^:\n]*:/gm) ?? [];
+    const mayReplace = text.includes('<<') || new Set(keys).size < keys.length;
+    return mayReplace && error.message.startsWith('a key must be');
   }
 }
 
