@@ -6,8 +6,10 @@ import { altersProcess, testFiles } from './test/support/kinds-of-test.ts';
  * edge cases, or join in one journey what other files test piece by piece. Comparisons with the peers do not belong here.
  */
 const long = [
+  'catalog/pages',
   'distribution/installed',
   'installs/kinds',
+  'installs/pages',
   'kctrl/journey',
   'pages/edits',
   'pages/health',
