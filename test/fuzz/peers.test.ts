@@ -1,6 +1,7 @@
 // Random input, read by us and by the program whose reading we follow.
 import { isDeepStrictEqual } from 'node:util';
 import { expect, test } from 'vitest';
+import { parseDocument } from 'yaml';
 import { findProgram, mapConcurrently, parseDuration, StrakeError } from '../../src/base/index.ts';
 import { parseYaml } from '../../src/manifest/index.ts';
 import { assignmentFlags } from '../../src/render/chart/assignments.ts';
@@ -65,9 +66,8 @@ function hasReplacedBadKey(text: string): boolean {
     parseYaml(text, 'in.yml');
     return false;
   } catch (error) {
-    const keys = text.match(/^ *[^\s:?][^:\n]*:/gm) ?? [];
-    const mayReplace = text.includes('<<') || new Set(keys).size < keys.length;
-    return mayReplace && error.message.startsWith('a key must be');
+    const repeatsKey = parseDocument(text).errors.some(({ code }) => code === 'DUPLICATE_KEY');
+    return (repeatsKey || text.includes('<<')) && error.message.startsWith('a key must be');
   }
 }
 
